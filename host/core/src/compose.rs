@@ -1,0 +1,293 @@
+//! One pass of the interceptors under a profile (§7.3 to §7.6).
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use crate::approval::Consultation;
+use crate::{
+    Answer, Context, Decision, DecisionKind, Emitter, HostError, Json, Mode, OnApproval,
+    OnConflict, Panel, Point, Profile, ResolvedBy, Verdict,
+};
+
+/// The combined verdict, and the index of the interceptor that it is owed to.
+pub(crate) struct Ruling {
+    pub verdict: Verdict,
+    pub decided_by: Option<usize>,
+}
+
+impl Ruling {
+    pub fn by_nobody(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            decided_by: None,
+        }
+    }
+}
+
+/// What a pass has gathered so far.
+pub(crate) struct Pass<'a, P> {
+    emitter: &'a Emitter,
+    panel: &'a P,
+    profile: Profile,
+    /// The context, with every transform that was applied.
+    pub context: Context,
+    pub rewritten: bool,
+    pub answers: Vec<Answer>,
+    /// Each verdict of the resolver, after how many answers it came.
+    resolutions: Vec<(usize, Verdict)>,
+    pub resolved_by: Option<ResolvedBy>,
+}
+
+impl<'a, P: Panel> Pass<'a, P> {
+    pub fn new(emitter: &'a Emitter, panel: &'a P, profile: Profile, context: Context) -> Self {
+        let answers = Vec::with_capacity(panel.count());
+        Self {
+            emitter,
+            panel,
+            profile,
+            context,
+            rewritten: false,
+            answers,
+            resolutions: Vec::new(),
+            resolved_by: None,
+        }
+    }
+
+    pub async fn run(&mut self) -> Ruling {
+        if self.panel.count() == 0 {
+            let message = format!("no interceptor is bound at {}", self.context.point());
+            return Ruling::by_nobody(Verdict::from_host(HostError::NoInterceptor, message));
+        }
+        let ruling = match self.profile {
+            Profile::FirstDeny { on_approval } => self.first_deny(on_approval).await,
+            Profile::RunAll => self.run_all().await,
+            Profile::Strictest {
+                on_transform_conflict,
+            } => self.strictest(on_transform_conflict).await,
+            Profile::Unanimous { on_disagreement } => self.unanimous(on_disagreement).await,
+        };
+        // An error is the deny for a transform that could not be applied.
+        ruling.unwrap_or_else(|deny| Ruling::by_nobody(*deny))
+    }
+
+    /// In order, until one denies. Else the last transform; else allow.
+    async fn first_deny(&mut self, on_approval: OnApproval) -> Result<Ruling, Box<Verdict>> {
+        let mut standing = Ruling::by_nobody(Verdict::allow());
+        for index in 0..self.panel.count() {
+            if self.ask(index).await == DecisionKind::Allow {
+                continue;
+            }
+            let mut ruling = self.ruling_of(index);
+            if ruling.verdict.permits() {
+                self.apply(&ruling.verdict)?;
+            } else {
+                ruling = self.consult(ruling).await?;
+                if !ruling.verdict.permits() || on_approval == OnApproval::Stop {
+                    return Ok(ruling);
+                }
+            }
+            if ruling.verdict.kind() == DecisionKind::Transform {
+                standing = ruling;
+            }
+        }
+        Ok(standing)
+    }
+
+    /// All, in order. The highest severity.
+    async fn run_all(&mut self) -> Result<Ruling, Box<Verdict>> {
+        for index in 0..self.panel.count() {
+            if self.ask(index).await == DecisionKind::Transform {
+                let verdict = self.answers[index].verdict.clone();
+                self.apply(&verdict).inspect_err(|deny| {
+                    self.answers[index].verdict = Verdict {
+                        warnings: verdict.warnings,
+                        ..Verdict::clone(deny)
+                    };
+                })?;
+            }
+        }
+        self.consult(self.most_severe()).await
+    }
+
+    /// All, on the original context. The highest severity; transforms do not combine.
+    async fn strictest(&mut self, on_conflict: OnConflict) -> Result<Ruling, Box<Verdict>> {
+        self.ask_all().await;
+        let ruling = self.most_severe();
+        if ruling.verdict.kind() != DecisionKind::Transform {
+            return self.consult(ruling).await;
+        }
+        if self.objectors().count() > 1 {
+            return self
+                .stalemate(
+                    HostError::TransformConflict,
+                    "conflicting rewrites from",
+                    on_conflict,
+                )
+                .await;
+        }
+        self.apply(&ruling.verdict)?;
+        Ok(ruling)
+    }
+
+    /// All, on the original context. Allow if all allowed.
+    async fn unanimous(&mut self, on_disagreement: OnConflict) -> Result<Ruling, Box<Verdict>> {
+        self.ask_all().await;
+        if self.objectors().count() == 0 {
+            return Ok(Ruling::by_nobody(Verdict::allow()));
+        }
+        self.stalemate(
+            HostError::CompositionDisagreement,
+            "no plain allow from",
+            on_disagreement,
+        )
+        .await
+    }
+
+    async fn ask(&mut self, index: usize) -> DecisionKind {
+        let reply = self.panel.ask(index, &self.context).await;
+        self.answers.push(Answer::new(self.panel, index, reply));
+        self.answers[index].verdict.kind()
+    }
+
+    async fn ask_all(&mut self) {
+        let replies = self.panel.ask_all(&self.context).await;
+        assert_eq!(
+            replies.len(),
+            self.panel.count(),
+            "a panel replies once for each interceptor"
+        );
+        let answers = replies
+            .into_iter()
+            .enumerate()
+            .map(|(index, reply)| Answer::new(self.panel, index, reply));
+        self.answers.extend(answers);
+    }
+
+    fn objectors(&self) -> impl Iterator<Item = &Answer> {
+        self.answers
+            .iter()
+            .filter(|answer| answer.verdict.kind() != DecisionKind::Allow)
+    }
+
+    fn ruling_of(&self, index: usize) -> Ruling {
+        Ruling {
+            verdict: self.answers[index].verdict.clone(),
+            decided_by: Some(index),
+        }
+    }
+
+    /// Among equal denies the first wins, and among transforms the last.
+    fn most_severe(&self) -> Ruling {
+        let mut winner: Option<usize> = None;
+        for (index, Answer { verdict, .. }) in self.answers.iter().enumerate() {
+            let best = winner.map_or(0, |winner| self.answers[winner].verdict.severity());
+            if verdict.severity() > best
+                || (verdict.severity() == best && verdict.kind() == DecisionKind::Transform)
+            {
+                winner = Some(index);
+            }
+        }
+        winner.map_or_else(
+            || Ruling::by_nobody(Verdict::allow()),
+            |index| self.ruling_of(index),
+        )
+    }
+
+    /// The deny that the profile itself makes.
+    async fn stalemate(
+        &mut self,
+        error: HostError,
+        what: &str,
+        knob: OnConflict,
+    ) -> Result<Ruling, Box<Verdict>> {
+        let names: Vec<&str> = self.objectors().map(|answer| &*answer.name).collect();
+        let mut verdict = Verdict::from_host(error, format!("{what} {}", names.join(", ")));
+        if knob == OnConflict::Approval {
+            verdict.decision = Decision::Escalate(Json::empty_object());
+        }
+        self.consult(Ruling::by_nobody(verdict)).await
+    }
+
+    /// Puts a liftable deny to the resolver, where the contract has that done. Any other ruling stands.
+    async fn consult(&mut self, ruling: Ruling) -> Result<Ruling, Box<Verdict>> {
+        let emitter = self.emitter;
+        let askable = emitter.mode == Mode::Enforce && self.context.point() != Point::AgentShutdown;
+        let Some(resolver) = emitter
+            .resolver
+            .as_deref()
+            .filter(|_| askable && ruling.verdict.is_liftable())
+        else {
+            return Ok(ruling);
+        };
+        let consultation = Consultation {
+            resolver,
+            redactor: emitter.redactor.as_ref(),
+            identity: &emitter.identity,
+            context: &self.context,
+            answers: &self.answers,
+            folded: self.profile.is_sequential(),
+        };
+        // Boxed, so that the rare wait does not enlarge every emission's future.
+        let verdict = Box::pin(consultation.about(&ruling.verdict)).await;
+        self.resolved_by = Some(if verdict.permits() {
+            ResolvedBy::Approval
+        } else {
+            ResolvedBy::Rejection
+        });
+        self.resolutions.push((self.answers.len(), verdict.clone()));
+        self.apply(&verdict)?;
+        Ok(Ruling { verdict, ..ruling })
+    }
+
+    /// Moves on to the next snapshot if `verdict` is a transform. `evaluate_only` just checks it.
+    fn apply(&mut self, verdict: &Verdict) -> Result<(), Box<Verdict>> {
+        let Decision::Transform(transform) = &verdict.decision else {
+            return Ok(());
+        };
+        let refused = |error, why| Box::new(Verdict::from_host(error, why));
+        let next = self
+            .context
+            .transformed(transform)
+            .map_err(|error| match error {
+                HostError::TransformTargetForbidden => {
+                    refused(error, "nothing can be rewritten at this point")
+                }
+                _ => refused(
+                    error,
+                    "the transform's path leads nowhere, or its value does not fit there",
+                ),
+            })?;
+        if next.len() > self.emitter.max_context_bytes.max(self.context.len()) {
+            return Err(refused(
+                HostError::TransformInvalid,
+                "the transform takes the context over its size limit",
+            ));
+        }
+        if self.emitter.mode == Mode::Enforce {
+            self.context = next;
+            self.rewritten = true;
+        }
+        Ok(())
+    }
+
+    /// Gives `combined` the warnings of every verdict and, if it permits, their labels (§7.3).
+    pub fn add_unions(&self, combined: &mut Verdict) {
+        let all = || {
+            self.answers.iter().enumerate().flat_map(|(index, answer)| {
+                let resolutions = self
+                    .resolutions
+                    .iter()
+                    .filter(move |(after, _)| *after == index + 1);
+                std::iter::once(&answer.verdict).chain(resolutions.map(|(_, verdict)| verdict))
+            })
+        };
+        combined.warnings = first_seen(all().flat_map(|verdict| &verdict.warnings));
+        let permitting = all().filter(|verdict| verdict.permits() && combined.permits());
+        combined.labels = first_seen(permitting.flat_map(|verdict| &verdict.labels));
+    }
+}
+
+fn first_seen<'a, T: Clone + Eq + Hash + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.filter(|item| seen.insert(*item)).cloned().collect()
+}

@@ -1,0 +1,166 @@
+//! One emission: validate, identify, compose, record.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compose::{Pass, Ruling};
+use crate::record::{Record, Summary, Trace};
+use crate::{
+    Composition, Context, HostError, Identity, InvalidContext, JsonRef, Outcome, Panel, Point,
+    Redactor, Resolver, Verdict,
+};
+
+/// Whether verdicts are acted on (§8).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// A deny blocks, and a transform rewrites.
+    #[default]
+    Enforce,
+    /// Verdicts are recorded, and every action goes ahead unchanged.
+    EvaluateOnly,
+}
+
+/// All that the host decides before dispatch. No verdict can change any of it.
+#[derive(Clone)]
+pub struct Emitter {
+    /// Whether verdicts are acted on.
+    pub mode: Mode,
+    /// The profile at each point.
+    pub composition: Composition,
+    /// Names contexts.
+    pub identity: Identity,
+    /// The longest context, in bytes.
+    pub max_context_bytes: usize,
+    /// Is asked about liftable denies. It must bound its own time.
+    pub resolver: Option<Arc<dyn Resolver>>,
+    /// Limits what the resolver sees.
+    pub redactor: Option<Redactor>,
+    /// The version of the host declaration that this came from, if it came from one (§7.7.8).
+    pub declaration: Option<String>,
+}
+
+impl Emitter {
+    /// The contract's recommended size limit (§12.3).
+    pub const DEFAULT_MAX_CONTEXT_BYTES: usize = 5 << 20;
+
+    /// Runs `panel` on `context`. The caller has held the context to the size limit, ideally
+    /// before reading it.
+    pub async fn emit(&self, context: Context, panel: &impl Panel) -> Outcome {
+        let input_identity = match self.identity.of(&context) {
+            Ok(identity) => identity,
+            Err(invalid) => return self.refuse(invalid, panel.count()),
+        };
+        let profile = self.composition.at(context.point());
+        let mut pass = Pass::new(self, panel, profile, context);
+        let mut ruling = pass.run().await;
+
+        let mut enforced_identity = input_identity.clone();
+        if pass.rewritten {
+            enforced_identity = self.identity.of(&pass.context).unwrap_or_else(|invalid| {
+                // A liftable deny must not stay liftable on a context that can never be enforced.
+                if ruling.verdict.permits() || ruling.verdict.is_liftable() {
+                    ruling = Ruling::by_nobody(Verdict::from_host(
+                        HostError::ContextInvalid,
+                        invalid.message,
+                    ));
+                }
+                None
+            });
+        }
+        pass.add_unions(&mut ruling.verdict);
+
+        let context = pass.context;
+        let record = Record {
+            input_identity,
+            enforced_identity,
+            session_id: context.session_id().to_owned(),
+            sequence: context.sequence().cast_signed(),
+            timestamp: context
+                .json()
+                .get("timestamp")
+                .and_then(JsonRef::as_str)
+                .map(Into::into),
+            trace: context.json().get("trace").and_then(Trace::read),
+            decided_by: ruling.decided_by,
+            verdicts: pass.answers.iter().enumerate().map(Summary::of).collect(),
+            fold_truncated: profile
+                .is_sequential()
+                .then_some(pass.answers.len() < panel.count()),
+            resolved_by: pass.resolved_by,
+            ..self.blank_record(context.point(), &ruling.verdict, panel.count())
+        };
+        let target = Some(context.target().to_json());
+        Outcome {
+            verdict: ruling.verdict,
+            record,
+            answers: pass.answers,
+            target,
+            rewritten: pass.rewritten,
+        }
+    }
+
+    /// The outcome for a context that no interceptor may see (§10.3). `bound` is how many there are.
+    pub fn refuse(&self, invalid: InvalidContext, bound: usize) -> Outcome {
+        self.deny_unasked(HostError::ContextInvalid, invalid, bound)
+    }
+
+    /// As [`Self::refuse`], with another reason.
+    pub fn deny_unasked(&self, error: HostError, invalid: InvalidContext, bound: usize) -> Outcome {
+        let InvalidContext { message, envelope } = invalid;
+        let verdict = Verdict::from_host(error, message);
+        // A record must name a point even when the context did not.
+        let point = envelope.point.unwrap_or(Point::AgentStartup);
+        let record = Record {
+            session_id: envelope.session_id.unwrap_or_default(),
+            sequence: envelope.sequence.map_or(-1, u64::cast_signed),
+            timestamp: envelope.timestamp,
+            ..self.blank_record(point, &verdict, bound)
+        };
+        Outcome {
+            verdict,
+            record,
+            answers: Vec::new(),
+            target: envelope.target,
+            rewritten: false,
+        }
+    }
+
+    fn blank_record(&self, point: Point, verdict: &Verdict, bound: usize) -> Record {
+        let composition = self.composition.at(point);
+        Record {
+            interception_point: point,
+            mode: self.mode,
+            verdict: verdict.into(),
+            input_identity: None,
+            enforced_identity: None,
+            identity_provider: self.identity.name().map(str::to_owned),
+            session_id: String::new(),
+            sequence: -1,
+            timestamp: None,
+            trace: None,
+            decided_by: None,
+            composition,
+            declaration: self.declaration.clone(),
+            verdicts: Vec::new(),
+            fold_truncated: composition.is_sequential().then_some(bound > 0),
+            resolved_by: None,
+            interceptors_registered: bound,
+        }
+    }
+}
+
+impl Default for Emitter {
+    fn default() -> Self {
+        Self {
+            mode: Mode::default(),
+            composition: Composition::default(),
+            identity: Identity::default(),
+            max_context_bytes: Self::DEFAULT_MAX_CONTEXT_BYTES,
+            resolver: None,
+            redactor: None,
+            declaration: None,
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Immutable JSON that keeps its text.
+//!
+//! The contract needs what a tree of decoded values loses: duplicate keys, and the exact digits of
+//! a number. So a document is its text and an index into it. Reading a part is then a slice, and a
+//! string is decoded only when someone asks for it.
+
+mod canonical;
+mod convert;
+mod edit;
+mod index;
+mod pointer;
+#[cfg(test)]
+mod tests;
+mod wide;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+pub(crate) use index::Twins;
+use index::{Document, Node};
+pub use index::{JsonError, Kind};
+pub use pointer::PointerError;
+pub(crate) use pointer::tokens;
+
+/// A JSON value. Clones share its text.
+///
+/// It holds no duplicate key, lone surrogate or infinite number, and nests at most 128 levels.
+/// It serializes and deserializes with `serde_json` only.
+#[derive(Clone)]
+pub struct Json {
+    document: Arc<Document>,
+    node: u32,
+}
+
+/// A borrowed part of a [`Json`].
+#[derive(Clone, Copy)]
+pub struct JsonRef<'a> {
+    document: &'a Arc<Document>,
+    node: u32,
+}
+
+impl Json {
+    /// Parses one JSON value.
+    ///
+    /// # Errors
+    /// If the text is no JSON, or breaks one of the rules on [`Json`].
+    pub fn parse(text: impl Into<String>) -> Result<Self, JsonError> {
+        Self::parse_with(text.into(), |_, _| false)
+    }
+
+    pub(crate) fn parse_with(text: String, twins: Twins) -> Result<Self, JsonError> {
+        let document = Arc::new(Document::index(text, twins)?);
+        Ok(Self { document, node: 0 })
+    }
+
+    /// `null`.
+    pub fn null() -> Self {
+        Self::parse("null").expect("a literal")
+    }
+
+    /// `{}`.
+    pub fn empty_object() -> Self {
+        Self::parse("{}").expect("a literal")
+    }
+
+    /// Borrows the value, to look inside it.
+    pub fn view(&self) -> JsonRef<'_> {
+        JsonRef {
+            document: &self.document,
+            node: self.node,
+        }
+    }
+
+    /// A member of an object.
+    pub fn get(&self, key: &str) -> Option<JsonRef<'_>> {
+        self.view().get(key)
+    }
+
+    /// The value as it was written.
+    pub fn text(&self) -> &str {
+        self.view().text()
+    }
+
+    pub(crate) fn at(&self, node: u32) -> JsonRef<'_> {
+        self.view().at(node)
+    }
+}
+
+impl<'a> JsonRef<'a> {
+    fn at(self, node: u32) -> Self {
+        Self { node, ..self }
+    }
+
+    fn entry(self) -> &'a Node {
+        &self.document.nodes[self.node as usize]
+    }
+
+    pub(crate) fn id(self) -> u32 {
+        self.node
+    }
+
+    /// Keeps this part, without copying it.
+    pub fn to_json(self) -> Json {
+        Json {
+            document: Arc::clone(self.document),
+            node: self.node,
+        }
+    }
+
+    /// The value's type.
+    pub fn kind(self) -> Kind {
+        self.entry().kind
+    }
+
+    /// The value as it was written.
+    pub fn text(self) -> &'a str {
+        &self.document.text[self.entry().span()]
+    }
+
+    /// Whether this is `null`.
+    pub fn is_null(self) -> bool {
+        self.kind() == Kind::Null
+    }
+
+    /// The value, if it is a boolean.
+    pub fn as_bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| self.text() == "true")
+    }
+
+    /// The value, if it is written as an integer that fits.
+    pub fn as_u64(self) -> Option<u64> {
+        self.text().parse().ok()
+    }
+
+    /// The decoded text, if this is a string.
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        (self.kind() == Kind::String).then(|| index::decode(self.text()))
+    }
+
+    /// A member of an object.
+    pub fn get(self, key: &str) -> Option<Self> {
+        let keys = self.document.sorted_keys(self.entry());
+        let name = |id: &u32| self.document.key(*id);
+        // Comparing lengths first beats bisection on the few members that most objects have.
+        let found = if keys.len() <= 16 {
+            keys.iter().position(|id| name(id) == key)
+        } else {
+            keys.binary_search_by(|id| index::utf16_order(name(id), key))
+                .ok()
+        };
+        found.map(|position| self.at(keys[position] + 1))
+    }
+
+    /// An item of an array.
+    pub fn item(self, index: usize) -> Option<Self> {
+        let items = self.document.children(self.entry(), Kind::Array);
+        items.get(index).map(|id| self.at(*id))
+    }
+
+    /// An array's items. Other values have none.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator {
+        let items = self.document.children(self.entry(), Kind::Array);
+        items.iter().map(move |id| self.at(*id))
+    }
+
+    /// An object's members, in the order written. Other values have none.
+    pub fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
+        let keys = self.document.children(self.entry(), Kind::Object);
+        keys.iter()
+            .map(move |id| (self.document.key(*id), self.at(id + 1)))
+    }
+}
+
+/// Equal as JSON values: spacing, escapes, member order and a number's spelling do not count.
+impl PartialEq for JsonRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (*self, *other);
+        if a.kind() != b.kind() {
+            return false;
+        }
+        // Only the outermost call compares text, or deep nesting would be read once per level.
+        a.document.twins(a.entry(), b.document, b.entry())
+            || a.text() == b.text()
+            || same_value(a, b)
+    }
+}
+
+fn same_value(a: JsonRef<'_>, b: JsonRef<'_>) -> bool {
+    match (a.kind(), b.kind()) {
+        (Kind::String, Kind::String) => a.as_str() == b.as_str(),
+        (Kind::Array, Kind::Array) => {
+            a.items().len() == b.items().len()
+                && a.items().zip(b.items()).all(|(a, b)| same_value(a, b))
+        }
+        (Kind::Object, Kind::Object) => {
+            let matched = |(key, a)| b.get(key).is_some_and(|b| same_value(a, b));
+            a.members().len() == b.members().len() && a.members().all(matched)
+        }
+        // Two integers that round to the same float are still two integers.
+        (Kind::Number, Kind::Number) if !a.has_wide_integer() && !b.has_wide_integer() => {
+            a.text().parse::<f64>() == b.text().parse::<f64>()
+        }
+        _ => a.text() == b.text(),
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.view() == other.view()
+    }
+}

@@ -1,0 +1,73 @@
+//! Makes new text from a value by replacing parts of it. The rest stays as it was written.
+
+use std::ops::Range;
+
+use super::{JsonRef, Kind};
+
+impl JsonRef<'_> {
+    /// Where this value's text lies within that of `ancestor`, from which it was reached.
+    ///
+    /// A twin shares the children of its first copy, so their places count from that copy.
+    /// `ancestor` therefore must not lie above a twin that the way passes through.
+    fn place_in(self, ancestor: Self) -> Range<usize> {
+        let own = self.entry().span();
+        if self.node == ancestor.node {
+            return 0..own.len();
+        }
+        let origin = ancestor.first_copy_start();
+        own.start - origin..own.end - origin
+    }
+
+    fn first_copy_start(self) -> usize {
+        match self.document.children(self.entry(), self.kind()).first() {
+            // A container's node directly precedes that of its first child.
+            Some(child) => self.at(child - 1).entry().span().start,
+            None => self.entry().span().start,
+        }
+    }
+
+    /// This value's text, with each of `parts` replaced. Of parts that overlap, the outer counts,
+    /// and of equal parts the first.
+    pub(crate) fn splice<T: AsRef<str>>(
+        self,
+        parts: impl IntoIterator<Item = (Self, T)>,
+    ) -> String {
+        let mut parts: Vec<_> = parts
+            .into_iter()
+            .map(|(old, new)| (old.place_in(self), new))
+            .collect();
+        parts.sort_by_key(|(place, _)| place.start);
+        let text = self.text();
+        let mut out = String::with_capacity(text.len());
+        let mut copied = 0;
+        for (place, new) in parts {
+            if place.start >= copied {
+                out.push_str(&text[copied..place.start]);
+                out.push_str(new.as_ref());
+                copied = place.end;
+            }
+        }
+        out.push_str(&text[copied..]);
+        out
+    }
+
+    /// This value's text with `value` at the end of `keys`. Missing objects on the way are made.
+    /// `None` if the way leads through anything but objects.
+    pub(crate) fn with_member(self, keys: &[&str], value: &str) -> Option<String> {
+        let Some((key, rest)) = keys.split_first() else {
+            return Some(value.to_owned());
+        };
+        if self.kind() != Kind::Object {
+            return None;
+        }
+        if let Some(member) = self.get(key) {
+            return Some(self.splice([(member, member.with_member(rest, value)?)]));
+        }
+        let quoted = |key: &str| serde_json::Value::from(key).to_string();
+        let nest = |inner: String, key: &&str| format!("{{{}:{inner}}}", quoted(key));
+        let member = rest.iter().rev().fold(value.to_owned(), nest);
+        let comma = if self.members().len() == 0 { "" } else { "," };
+        let unclosed = &self.text()[..self.text().len() - 1];
+        Some(format!("{unclosed}{comma}{}:{member}}}", quoted(key)))
+    }
+}

@@ -1,0 +1,372 @@
+//! Builds a document's index from `jiter`'s tokens.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use jiter::{Jiter, JiterError, Peek};
+
+/// The contract's recommended bound (§12.3). It also bounds every recursion over a document.
+const MAX_DEPTH: u8 = 128;
+/// 2⁵³ − 1, the last integer that every JSON reader holds exactly.
+const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
+/// A context has at most a handful of members that could mirror one another.
+const MAX_TWINS: usize = 8;
+
+/// The type of a JSON value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "JSON's own names")]
+pub enum Kind {
+    Null,
+    Bool,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// Why text was refused. It never quotes the text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum JsonError {
+    /// The text is no JSON.
+    #[error("invalid JSON: {0}")]
+    Syntax(String),
+    /// An object names a member twice.
+    #[error("the object at byte {0} has a duplicate key")]
+    DuplicateKey(usize),
+    /// Arrays and objects nest too deeply.
+    #[error("nested deeper than {MAX_DEPTH} levels")]
+    TooDeep,
+    /// A number is too large for a float.
+    #[error("the number at byte {0} is not finite")]
+    NotFinite(usize),
+    /// The text is longer than an index can address.
+    #[error("larger than 4 GiB")]
+    TooLarge,
+    /// A Rust value has no JSON form.
+    #[error("the value cannot be written as JSON")]
+    Unserializable,
+}
+
+/// Says, from its depth and key, whether a member is likely to repeat another such member.
+pub(crate) type Twins = fn(u8, &str) -> bool;
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    start: u32,
+    end: u32,
+    /// A container's children in `links`. An escaped key's decoded text in `keys`.
+    first: u32,
+    len: u32,
+    pub kind: Kind,
+    /// Levels of containers at and below this node.
+    height: u8,
+    /// It is or holds an integer beyond ±(2⁵³ − 1).
+    pub wide: bool,
+    /// It holds whitespace between tokens.
+    pub spaced: bool,
+}
+
+impl Node {
+    pub fn span(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+pub(super) struct Document {
+    pub text: String,
+    /// A member's value directly follows its key.
+    pub nodes: Vec<Node>,
+    /// For an array, its items. For an object, its keys as written, then again sorted.
+    links: Vec<u32>,
+    keys: String,
+}
+
+impl Document {
+    pub fn index(text: String, twins: Twins) -> Result<Self, JsonError> {
+        if u32::try_from(text.len()).is_err() {
+            return Err(JsonError::TooLarge);
+        }
+        // One node per 16 bytes covers most documents, up to a size that is cheap to waste.
+        let expected = (text.len() / 16).clamp(1, 1024);
+        let mut indexer = Indexer {
+            text: &text,
+            tokens: Jiter::new(text.as_bytes()),
+            base: 0,
+            nodes: Vec::with_capacity(expected),
+            links: Vec::with_capacity(expected),
+            open: Vec::with_capacity(expected.min(32)),
+            keys: String::new(),
+            twins,
+            seen: Vec::new(),
+        };
+        indexer.document().map_err(|stop| match stop {
+            Stop::Refused(error) => error,
+            Stop::Syntax(error) => {
+                let at = indexer.base + error.index;
+                JsonError::Syntax(format!("{} at byte {at}", error.error_type))
+            }
+        })?;
+        let Indexer {
+            nodes, links, keys, ..
+        } = indexer;
+        Ok(Self {
+            text,
+            nodes,
+            links,
+            keys,
+        })
+    }
+
+    pub fn children(&self, node: &Node, kind: Kind) -> &[u32] {
+        if node.kind == kind {
+            &self.links[node.first as usize..][..node.len as usize]
+        } else {
+            &[]
+        }
+    }
+
+    /// An object's keys in the order of RFC 8785.
+    pub fn sorted_keys(&self, node: &Node) -> &[u32] {
+        match node.kind {
+            Kind::Object => &self.links[(node.first + node.len) as usize..][..node.len as usize],
+            _ => &[],
+        }
+    }
+
+    pub fn key(&self, id: u32) -> &str {
+        key_text(&self.nodes[id as usize], &self.text, &self.keys)
+    }
+
+    /// Whether two containers were found, while indexing, to have the same text.
+    pub fn twins(&self, a: &Node, other: &Self, b: &Node) -> bool {
+        let container = matches!(a.kind, Kind::Array | Kind::Object);
+        std::ptr::eq(self, other) && container && (a.first, a.len) == (b.first, b.len)
+    }
+}
+
+fn key_text<'a>(key: &Node, text: &'a str, decoded: &'a str) -> &'a str {
+    match key.len {
+        0 => &text[key.start as usize + 1..key.end as usize - 1],
+        len => &decoded[key.first as usize..][..len as usize],
+    }
+}
+
+/// Decodes a string literal that has been indexed, quotes included.
+pub(super) fn decode(literal: &str) -> Cow<'_, str> {
+    let inner = &literal[1..literal.len() - 1];
+    if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+        return Cow::Borrowed(inner);
+    }
+    let mut tokens = Jiter::with_tape(literal.as_bytes(), Vec::with_capacity(inner.len()));
+    Cow::Owned(tokens.next_str().expect("checked when indexed").to_owned())
+}
+
+/// Orders by UTF-16 code unit. That is byte order, except that U+E000 to U+FFFF (lead bytes EE and
+/// EF) come after the characters that need surrogates (lead bytes from F0).
+pub(super) fn utf16_order(a: &str, b: &str) -> Ordering {
+    let rank = |byte: u8| match byte {
+        0xEE | 0xEF => u16::from(byte) + 0x100,
+        _ => u16::from(byte),
+    };
+    match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
+        Some((a, b)) => rank(a).cmp(&rank(b)),
+        None => a.len().cmp(&b.len()),
+    }
+}
+
+enum Stop {
+    Syntax(JiterError),
+    Refused(JsonError),
+}
+
+impl From<JiterError> for Stop {
+    fn from(error: JiterError) -> Self {
+        Self::Syntax(error)
+    }
+}
+
+struct Indexer<'a> {
+    text: &'a str,
+    tokens: Jiter<'a>,
+    /// Where in `text` the input of `tokens` starts.
+    base: usize,
+    nodes: Vec<Node>,
+    links: Vec<u32>,
+    /// The children of the containers that are still open.
+    open: Vec<u32>,
+    keys: String,
+    twins: Twins,
+    /// Members that a later one may repeat.
+    seen: Vec<u32>,
+}
+
+impl Indexer<'_> {
+    fn document(&mut self) -> Result<(), Stop> {
+        let peek = self.tokens.peek()?;
+        self.value(peek, 0)?;
+        Ok(self.tokens.finish()?)
+    }
+
+    fn position(&self) -> usize {
+        self.base + self.tokens.current_index()
+    }
+
+    fn push(&mut self, kind: Kind, span: Range<usize>) -> u32 {
+        self.nodes.push(Node {
+            start: span.start as u32,
+            end: span.end as u32,
+            first: 0,
+            len: 0,
+            kind,
+            height: 0,
+            wide: false,
+            spaced: false,
+        });
+        self.nodes.len() as u32 - 1
+    }
+
+    fn value(&mut self, peek: Peek, depth: u8) -> Result<u32, Stop> {
+        let start = self.position();
+        let kind = match peek {
+            Peek::Array => return self.container(Kind::Array, depth),
+            Peek::Object => return self.container(Kind::Object, depth),
+            Peek::Null => self.tokens.known_null().map(|()| Kind::Null)?,
+            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| Kind::Bool)?,
+            Peek::String => self.tokens.known_bytes().map(|_| Kind::String)?,
+            _ => return self.number(peek),
+        };
+        Ok(self.push(kind, start..self.position()))
+    }
+
+    fn number(&mut self, peek: Peek) -> Result<u32, Stop> {
+        let start = self.position();
+        self.tokens.known_number_bytes(peek)?;
+        let literal = &self.text[start..self.position()];
+        let digits = literal.trim_start_matches('-').as_bytes();
+        let id = self.push(Kind::Number, start..self.position());
+        if digits.iter().all(u8::is_ascii_digit) {
+            let wide = (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER);
+            self.nodes[id as usize].wide = wide;
+        } else if !literal.parse().is_ok_and(f64::is_finite) {
+            return Err(Stop::Refused(JsonError::NotFinite(start)));
+        }
+        Ok(id)
+    }
+
+    fn container(&mut self, kind: Kind, depth: u8) -> Result<u32, Stop> {
+        if depth == MAX_DEPTH {
+            return Err(Stop::Refused(JsonError::TooDeep));
+        }
+        let start = self.position();
+        let id = self.push(kind, start..start);
+        let mark = self.open.len();
+        match kind {
+            Kind::Array => self.array_items(depth + 1)?,
+            _ => self.object_members(depth + 1)?,
+        }
+
+        let mut node = self.nodes[id as usize];
+        node.end = self.position() as u32;
+        node.first = self.links.len() as u32;
+        node.len = (self.open.len() - mark) as u32;
+        // Brackets, commas, and then each child: any more than that is whitespace.
+        let mut tight = 2 + node.len.saturating_sub(1) as usize;
+        for &link in &self.open[mark..] {
+            let mut child = &self.nodes[link as usize];
+            if kind == Kind::Object {
+                tight += child.span().len() + 1;
+                child = &self.nodes[link as usize + 1];
+            }
+            tight += child.span().len();
+            node.height = node.height.max(child.height);
+            node.wide |= child.wide;
+            node.spaced |= child.spaced;
+        }
+        node.height += 1;
+        node.spaced |= tight != node.span().len();
+        self.nodes[id as usize] = node;
+
+        self.links.extend_from_slice(&self.open[mark..]);
+        if kind == Kind::Object {
+            let name = |id: &u32| key_text(&self.nodes[*id as usize], self.text, &self.keys);
+            let keys = &mut self.open[mark..];
+            keys.sort_unstable_by(|a, b| utf16_order(name(a), name(b)));
+            if keys.windows(2).any(|pair| name(&pair[0]) == name(&pair[1])) {
+                return Err(Stop::Refused(JsonError::DuplicateKey(start)));
+            }
+            self.links.extend_from_slice(keys);
+        }
+        self.open.truncate(mark);
+        Ok(id)
+    }
+
+    fn array_items(&mut self, depth: u8) -> Result<(), Stop> {
+        let mut next = self.tokens.known_array()?;
+        while let Some(peek) = next {
+            let item = self.value(peek, depth)?;
+            self.open.push(item);
+            next = self.tokens.array_step()?;
+        }
+        Ok(())
+    }
+
+    fn object_members(&mut self, depth: u8) -> Result<(), Stop> {
+        let origin = self.text.as_ptr().addr();
+        let locate = |inner: &[u8]| {
+            let start = inner.as_ptr().addr() - origin;
+            (start - 1..start + inner.len() + 1, inner.contains(&b'\\'))
+        };
+        let mut next = self.tokens.next_object_bytes()?.map(locate);
+        while let Some((span, escaped)) = next {
+            let key = self.push(Kind::String, span.clone());
+            if escaped {
+                let decoded = decode(&self.text[span]);
+                let node = &mut self.nodes[key as usize];
+                (node.first, node.len) = (self.keys.len() as u32, decoded.len() as u32);
+                self.keys.push_str(&decoded);
+            }
+            let peek = self.tokens.peek()?;
+            let name = key_text(&self.nodes[key as usize], self.text, &self.keys);
+            if depth <= 2 && (self.twins)(depth, name) {
+                self.likely_twin(peek, depth)?;
+            } else {
+                self.value(peek, depth)?;
+            }
+            self.open.push(key);
+            next = self.tokens.next_key_bytes()?.map(locate);
+        }
+        Ok(())
+    }
+
+    /// A context holds its target twice. Where the second copy is the first byte for byte, it
+    /// shares the first one's children and is not read again.
+    fn likely_twin(&mut self, peek: Peek, depth: u8) -> Result<(), Stop> {
+        let start = self.position();
+        let rest = &self.text.as_bytes()[start..];
+        let mut earlier = self.seen.iter().map(|id| self.nodes[*id as usize]);
+        let repeated = earlier.find(|node| {
+            node.height <= MAX_DEPTH - depth && rest.starts_with(self.text[node.span()].as_bytes())
+        });
+        if let Some(node) = repeated {
+            self.base = start + node.span().len();
+            self.tokens = Jiter::new(&self.text.as_bytes()[self.base..]);
+            self.nodes.push(Node {
+                start: start as u32,
+                end: self.base as u32,
+                ..node
+            });
+        } else {
+            // No twins inside it: an edit finds its place by the text of what it passes through.
+            let twins = std::mem::replace(&mut self.twins, |_, _| false);
+            let id = self.value(peek, depth)?;
+            self.twins = twins;
+            // A number is left out: it does not end itself, so `1` would match the start of `12`.
+            if self.nodes[id as usize].kind != Kind::Number && self.seen.len() < MAX_TWINS {
+                self.seen.push(id);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! The result of an emission, and the only way to its target (§6).
+
+use std::fmt;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::host_error::CONTROL_FAILED;
+use crate::{Answer, HostError, Json, Mode, Record, Verdict};
+
+/// What the host decided about one step. Failures are denies, so there is no error to overlook.
+///
+/// Its JSON form is `{"proceed", "verdict", "target", "record"}`, with `target` only if it proceeds.
+#[derive(Clone)]
+#[must_use = "the action may be blocked: take its target with `into_target`"]
+pub struct Outcome {
+    pub(crate) verdict: Verdict,
+    pub(crate) record: Record,
+    pub(crate) answers: Vec<Answer>,
+    pub(crate) target: Option<Json>,
+    pub(crate) rewritten: bool,
+}
+
+impl Outcome {
+    /// Whether the action goes ahead. Under `evaluate_only` it always does.
+    pub fn proceeds(&self) -> bool {
+        self.verdict.permits() || self.record.mode == Mode::EvaluateOnly
+    }
+
+    /// What the action must use, after every transform. `None` if it is blocked, and under
+    /// `evaluate_only` for a context that was too broken to have a target.
+    pub fn target(&self) -> Option<&Json> {
+        self.target.as_ref().filter(|_| self.proceeds())
+    }
+
+    /// What the action must use, after every transform.
+    ///
+    /// # Errors
+    /// If it is blocked, or there is no target to act on.
+    pub fn into_target(self) -> Result<Json, Blocked> {
+        match self.target() {
+            Some(target) => Ok(target.clone()),
+            None => Err(Blocked(Box::new(Self {
+                target: None,
+                ..self
+            }))),
+        }
+    }
+
+    /// For a liftable deny that nobody was asked about: the target that an approval would let
+    /// through. It is for a caller that puts the question to a person itself.
+    pub fn target_if_approved(&self) -> Option<&Json> {
+        let open = self.verdict.is_liftable() && self.record.resolved_by.is_none();
+        self.target.as_ref().filter(|_| open)
+    }
+
+    /// Whether a transform was applied. An approval can leave the verdict an allow all the same.
+    pub fn is_rewritten(&self) -> bool {
+        self.rewritten
+    }
+
+    /// The combined verdict.
+    pub fn verdict(&self) -> &Verdict {
+        &self.verdict
+    }
+
+    /// The record, which is safe to keep.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// What each interceptor that ran said.
+    pub fn answers(&self) -> &[Answer] {
+        &self.answers
+    }
+
+    /// One line for each control that failed and was passed over. The user must be shown them.
+    pub fn notices(&self) -> impl Iterator<Item = &str> {
+        let failed = self
+            .verdict
+            .warnings
+            .iter()
+            .filter(|w| w.reason.as_deref() == Some(CONTROL_FAILED));
+        failed.filter_map(|warning| warning.message.as_deref())
+    }
+
+    /// Gives back the integers of `original` that interceptors were shown as strings (§4.4).
+    pub fn restore_wide_integers(&mut self, original: &Json) {
+        self.target = self
+            .target
+            .as_ref()
+            .map(|target| target.restore_wide_integers(original));
+    }
+
+    /// Turns this into the host's own deny, for a failure after composition. `message` reaches the
+    /// record, so it must not quote any payload.
+    pub fn overrule(&mut self, error: HostError, message: &str) {
+        let warnings = std::mem::take(&mut self.verdict.warnings);
+        self.verdict = Verdict {
+            warnings,
+            ..Verdict::from_host(error, message)
+        };
+        self.record.verdict = (&self.verdict).into();
+        self.record.decided_by = None;
+    }
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("proceed", &self.proceeds())?;
+        map.serialize_entry("verdict", &self.verdict)?;
+        if let Some(target) = self.target() {
+            map.serialize_entry("target", target)?;
+        }
+        map.serialize_entry("record", &self.record)?;
+        map.end()
+    }
+}
+
+/// Shows the record alone, so that an outcome can be logged.
+impl fmt::Debug for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Outcome")
+            .field("record", &self.record)
+            .finish_non_exhaustive()
+    }
+}
+
+/// An action that must not go ahead. It displays as a message for the agent.
+#[derive(Clone, Debug)]
+pub struct Blocked(Box<Outcome>);
+
+impl Blocked {
+    /// The deny.
+    pub fn verdict(&self) -> &Verdict {
+        self.0.verdict()
+    }
+
+    /// The record.
+    pub fn record(&self) -> &Record {
+        self.0.record()
+    }
+}
+
+impl fmt::Display for Blocked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("blocked")?;
+        if let Some(answer) = self
+            .record()
+            .decided_by
+            .and_then(|index| self.0.answers.get(index))
+        {
+            write!(f, " by {}", answer.name)?;
+        }
+        if let Some(reason) = &self.verdict().reason {
+            write!(f, " ({reason})")?;
+        }
+        match &self.verdict().message {
+            Some(message) => write!(f, ": {message}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Blocked {}

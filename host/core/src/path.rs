@@ -1,0 +1,133 @@
+//! Transform paths (§5.2).
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{HostError, JsonRef};
+
+pub(crate) const ROOT: &str = "$target";
+const OLD_ROOT: &str = "$policy_target";
+
+/// A place in the target: `$target`, then `.name`, `["name"]` or `[0]` steps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Path(Vec<Segment>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Segment {
+    Member(String),
+    Index(usize),
+}
+
+/// Whether a path can name the member with this key.
+pub(crate) fn is_name(key: &str) -> bool {
+    !key.is_empty() && key.chars().all(is_name_character)
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
+}
+
+impl Path {
+    /// The value that this path names in `target`, if there is one.
+    pub fn resolve<'a>(&self, target: JsonRef<'a>) -> Option<JsonRef<'a>> {
+        self.0
+            .iter()
+            .try_fold(target, |value, segment| match segment {
+                Segment::Member(key) => value.get(key),
+                Segment::Index(index) => value.item(*index),
+            })
+    }
+}
+
+impl FromStr for Path {
+    type Err = HostError;
+
+    fn from_str(path: &str) -> Result<Self, HostError> {
+        let root = path
+            .strip_prefix(ROOT)
+            .or_else(|| path.strip_prefix(OLD_ROOT));
+        let mut rest = root.ok_or(HostError::TransformTargetForbidden)?;
+        let mut segments = Vec::new();
+        while !rest.is_empty() {
+            let segment;
+            (segment, rest) = first_segment(rest).ok_or(HostError::TransformInvalid)?;
+            segments.push(segment);
+        }
+        Ok(Self(segments))
+    }
+}
+
+fn first_segment(text: &str) -> Option<(Segment, &str)> {
+    let member = |name: &str| is_name(name).then(|| Segment::Member(name.to_owned()));
+    if let Some(text) = text.strip_prefix('.') {
+        let end = text.find(|c| !is_name_character(c)).unwrap_or(text.len());
+        return Some((member(&text[..end])?, &text[end..]));
+    }
+    let (inner, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let segment = match inner.strip_prefix('"') {
+        Some(quoted) => member(quoted.strip_suffix('"')?)?,
+        None if inner.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Segment::Index(inner.parse().ok()?)
+        }
+        None => return None,
+    };
+    Some((segment, rest))
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(ROOT)?;
+        self.0.iter().try_for_each(|segment| match segment {
+            Segment::Member(key) => write!(f, ".{key}"),
+            Segment::Index(index) => write!(f, "[{index}]"),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_reads_as_the_plain_one() {
+        for (path, plain) in [
+            ("$target", "$target"),
+            ("$policy_target.a", "$target.a"),
+            (r#"$target["a-b"][007].c_1"#, "$target.a-b[7].c_1"),
+        ] {
+            assert_eq!(path.parse::<Path>().unwrap().to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn another_root_is_forbidden_and_a_bad_step_is_invalid() {
+        for path in ["", "$", "target.a", "$.target", "$context.a", " $target"] {
+            assert_eq!(
+                path.parse::<Path>(),
+                Err(HostError::TransformTargetForbidden),
+                "{path}"
+            );
+        }
+        let steps = [
+            ".",
+            "..a",
+            ".a b",
+            ".é",
+            "[]",
+            "[-1]",
+            "[+1]",
+            "[1",
+            r#"[""]"#,
+            r#"["a.b"]"#,
+            "['a']",
+            "x",
+        ];
+        for step in steps.into_iter().chain(["[99999999999999999999999]"]) {
+            assert_eq!(
+                format!("$target{step}").parse::<Path>(),
+                Err(HostError::TransformInvalid),
+                "{step}"
+            );
+        }
+    }
+}
