@@ -1,1 +1,62 @@
-//! x
+//! What the integration tests and benchmarks share: where things are.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The checkout.
+pub fn root() -> &'static Path {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
+    tests.parent().expect("tests/ is in the checkout")
+}
+
+/// A file or directory of the public data beside the checkout. `None` means: skip the test.
+pub fn data(name: &str) -> Option<PathBuf> {
+    let path = root().join("../shared/data").join(name);
+    if path.exists() {
+        return Some(path);
+    }
+    let missing = format!("../shared/data/{name} is missing");
+    assert!(std::env::var_os("CI").is_none(), "{missing}");
+    // Past the harness's capture, so that a passing run says it too.
+    let mut stderr = std::io::stderr();
+    std::io::Write::write_all(&mut stderr, format!("skipped: {missing}\n").as_bytes()).ok();
+    None
+}
+
+/// A component of `tests/guests`, which `just guests` builds.
+pub fn guest(name: &str) -> PathBuf {
+    let release = root().join("target/guests/wasm32-unknown-unknown/release");
+    let path = release.join(format!("{name}.wasm"));
+    assert!(path.exists(), "{name}.wasm is not built: run `just guests`");
+    path
+}
+
+/// Where compiled code is kept between tests, away from the user's own cache.
+pub fn cache() -> PathBuf {
+    root().join("target/test-cache")
+}
+
+/// The `hookcell` binary that was built with this test.
+pub fn binary() -> PathBuf {
+    let test = std::env::current_exe().expect("the test's own path");
+    let profile = test.ancestors().nth(2).expect("target/<profile>/deps");
+    let path = profile.join("hookcell");
+    assert!(path.exists(), "the binary is not built: pass --workspace");
+    path
+}
+
+/// A command for that binary, to run in `dir`, which is also its home.
+pub fn hookcell(dir: &Path) -> Command {
+    let mut command = Command::new(binary());
+    command.current_dir(dir).env("HOME", dir);
+    command.env("HOOKCELL_CACHE_DIR", cache());
+    for inherited in ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "RUST_BACKTRACE"] {
+        command.env_remove(inherited);
+    }
+    command
+}
+
+/// A builder that uses the tests' cache.
+pub fn builder(config: hookcell::Config) -> hookcell::Builder {
+    hookcell::Host::builder(config).cache_dir(Some(cache()))
+}
