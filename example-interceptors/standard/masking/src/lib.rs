@@ -1,0 +1,28 @@
+//! What `secrets` and `pii` share: everything but the finding of values in plain text.
+
+mod embedded;
+mod escapes;
+mod masker;
+mod policy;
+pub mod scan;
+
+use std::ops::Range;
+
+pub use masker::Masker;
+pub use policy::{Policy, ToolArguments};
+
+/// One value to mask.
+#[derive(Debug)]
+pub struct Finding {
+    /// Where it lies, on character boundaries.
+    pub span: Range<usize>,
+    /// A stable name for its type.
+    pub kind: &'static str,
+}
+
+/// Finds values in plain text.
+pub trait Detector {
+    /// Adds findings in any order; they may overlap. `key` names the member that holds the text,
+    /// and is empty if there is none. Must take linear time.
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>);
+}

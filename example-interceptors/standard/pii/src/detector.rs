@@ -1,0 +1,100 @@
+//! Runs every kind of search over one text.
+
+use std::ops::Range;
+
+use masking::scan::{before, byte, is_word, run};
+use masking::{Detector, Finding};
+use serde::Deserialize;
+
+use crate::number::Number;
+use crate::{card, email, iban, ip, phone, ssn};
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Email,
+    Phone,
+    Card,
+    Iban,
+    Ssn,
+    Ip,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Email => "email",
+            Self::Phone => "phone",
+            Self::Card => "card",
+            Self::Iban => "iban",
+            Self::Ssn => "ssn",
+            Self::Ip => "ip",
+        }
+    }
+}
+
+pub struct PersonalData {
+    pub disabled: Vec<Kind>,
+}
+
+impl Detector for PersonalData {
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>) {
+        // A disabled kind is still recognised, so that it is not masked as another.
+        let mut add = |kind: Kind, span| {
+            if !self.disabled.contains(&kind) {
+                found.push(Finding {
+                    span,
+                    kind: kind.name(),
+                });
+            }
+        };
+        let bytes = text.as_bytes();
+        email::find(text).for_each(|span| add(Kind::Email, span));
+        ip::find_v6(bytes).for_each(|span| add(Kind::Ip, span));
+
+        let mut at = 0;
+        while let Some(digit) = next_digit(bytes, at) {
+            at = match numeric(key.as_bytes(), bytes, digit) {
+                Some((kind, span)) => {
+                    add(kind, span.clone());
+                    span.end
+                }
+                None => end_of_word(bytes, digit),
+            };
+        }
+    }
+}
+
+/// Tests whole blocks first, which the compiler turns into vector instructions.
+fn next_digit(text: &[u8], from: usize) -> Option<usize> {
+    let (blocks, _) = text[from..].as_chunks::<16>();
+    let is_clear = |block: &&[u8; 16]| !block.iter().fold(false, |any, b| any | b.is_ascii_digit());
+    let from = from + 16 * blocks.iter().take_while(is_clear).count();
+    Some(from + text[from..].iter().position(u8::is_ascii_digit)?)
+}
+
+/// Passes over the rest of an id, a date or a decimal, whose tail is no value of its own.
+fn end_of_word(text: &[u8], digit: usize) -> usize {
+    let mut end = run(text, digit, is_word);
+    while matches!(byte(text, end), b'.' | b'-')
+        && before(text, end).is_ascii_hexdigit()
+        && byte(text, end + 1).is_ascii_digit()
+    {
+        end = run(text, end + 1, is_word);
+    }
+    end
+}
+
+fn numeric(key: &[u8], text: &[u8], digit: usize) -> Option<(Kind, Range<usize>)> {
+    if is_word(before(text, digit)) {
+        return Some((Kind::Iban, iban::at(text, digit.checked_sub(2)?)?));
+    }
+    if let Some(span) = ip::v4_at(text, digit) {
+        return Some((Kind::Ip, span));
+    }
+    let number = Number::read(key, text, digit)?;
+    let as_kind = |kind, find: fn(&Number) -> Option<Range<usize>>| Some((kind, find(&number)?));
+    as_kind(Kind::Card, card::find)
+        .or_else(|| as_kind(Kind::Ssn, ssn::find))
+        .or_else(|| as_kind(Kind::Phone, phone::find))
+}

@@ -1,0 +1,72 @@
+//! E-mail addresses.
+
+use std::ops::Range;
+
+use masking::scan::ends_with;
+
+/// `logo@2x.png` has the form of an address.
+const FILE_ENDINGS: &[&str] = &[
+    ".avif", ".css", ".gif", ".jpeg", ".jpg", ".js", ".json", ".patch", ".png", ".service", ".svg",
+    ".tgz", ".webp",
+];
+
+/// Neither side reads past another `@`, so the time is linear.
+pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| {
+        let local = local_part(&text[..at]);
+        let domain = domain(&text[at + 1..])?;
+        // `git@host` is a remote, and no person.
+        (!matches!(local, "" | "git")).then(|| at - local.len()..at + 1 + domain.len())
+    })
+}
+
+/// Scripts from Thai onwards are mostly written without spaces, where an address would swallow
+/// its sentence.
+fn is_letter_or_digit(c: char) -> bool {
+    c.is_alphanumeric() && matches!(c, ..'\u{e00}' | '\u{1e00}'..='\u{1fff}')
+}
+
+fn local_part(before: &str) -> &str {
+    let mut start = before.len();
+    for (at, c) in before.char_indices().rev() {
+        // An apostrophe belongs to `o'neill`, and not to `to='neill`.
+        let is_inner_apostrophe = c == '\'' && before[..at].ends_with(is_letter_or_digit);
+        if !(is_letter_or_digit(c)
+            || matches!(c, '.' | '_' | '%' | '+' | '-')
+            || is_inner_apostrophe)
+        {
+            break;
+        }
+        start = at;
+    }
+    before[start..].trim_start_matches(['.', '+', '-'])
+}
+
+fn domain(after: &str) -> Option<&str> {
+    let end = after.find(|c| !is_letter_or_digit(c) && c != '.' && c != '-');
+    let mut domain = after[..end.unwrap_or(after.len())].split("..").next()?;
+    // What follows an address may be joined to it, as in `a@b.com.2024` or `a@b.com-old`.
+    loop {
+        let (name, last) = domain
+            .rsplit_once('.')
+            .filter(|(name, _)| !name.is_empty())?;
+        let top = if last.starts_with("xn--") {
+            last
+        } else {
+            last.split('-').next()?
+        };
+        if top.len() >= 2 && (top.starts_with("xn--") || top.chars().all(char::is_alphabetic)) {
+            let domain = &domain[..name.len() + 1 + top.len()];
+            let is_file = FILE_ENDINGS
+                .iter()
+                .any(|ending| ends_with(domain.as_bytes(), ending));
+            let is_version = name.contains('.')
+                && name
+                    .split('.')
+                    .take(2)
+                    .all(|part| part.starts_with(|c: char| c.is_ascii_digit()));
+            return (!is_file && !is_version).then_some(domain);
+        }
+        domain = name;
+    }
+}

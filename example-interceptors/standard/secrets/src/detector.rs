@@ -1,0 +1,41 @@
+//! Runs every kind of search over one text.
+
+use std::collections::BTreeSet;
+
+use hookcell_guest::Result;
+use masking::{Detector, Finding};
+
+use crate::formats::FORMATS;
+use crate::{assignment, private_key, token, url};
+
+pub struct Credentials {
+    disabled: Vec<String>,
+}
+
+impl Credentials {
+    pub fn without(disabled: Vec<String>) -> Result<Self> {
+        let general = [assignment::KIND, private_key::KIND, token::JWT, url::KIND];
+        let kinds = || FORMATS.iter().map(|format| format.kind).chain(general);
+        match disabled
+            .iter()
+            .find(|name| !kinds().any(|kind| kind == *name))
+        {
+            Some(name) => {
+                let kinds = Vec::from_iter(BTreeSet::from_iter(kinds())).join(", ");
+                Err(format!("`disable`: unknown kind `{name}`, expected one of {kinds}").into())
+            }
+            None => Ok(Self { disabled }),
+        }
+    }
+}
+
+impl Detector for Credentials {
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>) {
+        // Among findings of one span the first names the mask, so the most telling go first.
+        token::find(text.as_bytes(), found);
+        private_key::find(text.as_bytes(), found);
+        url::find(text.as_bytes(), found);
+        assignment::find(key.as_bytes(), text.as_bytes(), found);
+        found.retain(|finding| !self.disabled.iter().any(|kind| kind == finding.kind));
+    }
+}

@@ -1,0 +1,113 @@
+//! The token formats of providers: a prefix, then a body.
+
+use Alphabet::{Alnum, Base64, Dotted, Hex, Upper, Url};
+use Length::{AtLeast, Exactly};
+
+pub struct Format {
+    pub kind: &'static str,
+    pub prefixes: &'static [&'static str],
+    pub alphabet: Alphabet,
+    pub length: Length,
+}
+
+#[derive(Clone, Copy)]
+pub enum Alphabet {
+    Hex,
+    /// Capitals and digits.
+    Upper,
+    Alnum,
+    /// URL-safe base64.
+    Url,
+    /// URL-safe base64, in parts joined by dots.
+    Dotted,
+    /// Either kind of base64, with padding.
+    Base64,
+}
+
+impl Alphabet {
+    pub fn holds(self, b: u8) -> bool {
+        match self {
+            Hex => b.is_ascii_hexdigit(),
+            Upper => b.is_ascii_uppercase() || b.is_ascii_digit(),
+            Alnum => b.is_ascii_alphanumeric(),
+            Url => Alnum.holds(b) || matches!(b, b'-' | b'_'),
+            Dotted => Url.holds(b) || b == b'.',
+            Base64 => Url.holds(b) || matches!(b, b'+' | b'/' | b'='),
+        }
+    }
+}
+
+/// Of the body. Providers lengthen tokens over time, so it is exact only where the prefix says little.
+#[derive(Clone, Copy)]
+pub enum Length {
+    Exactly(usize),
+    AtLeast(usize),
+}
+
+const fn format(
+    kind: &'static str,
+    prefixes: &'static [&'static str],
+    alphabet: Alphabet,
+    length: Length,
+) -> Format {
+    Format {
+        kind,
+        prefixes,
+        alphabet,
+        length,
+    }
+}
+
+#[rustfmt::skip]
+pub const FORMATS: &[Format] = &[
+    format("age", &["AGE-SECRET-KEY-1"], Upper, Exactly(58)),
+    format("anthropic", &["sk-ant-"], Url, AtLeast(32)),
+    format("atlassian", &["ATATT3"], Base64, AtLeast(100)),
+    format("aws", &["AKIA", "ASIA"], Upper, Exactly(16)),
+    format("buildkite", &["bkua_"], Hex, Exactly(40)),
+    format("crates_io", &["cio"], Alnum, Exactly(32)),
+    format("databricks", &["dapi"], Hex, Exactly(32)),
+    format("digitalocean", &["dop_v1_", "doo_v1_", "dor_v1_"], Hex, Exactly(64)),
+    format("docker", &["dckr_pat_", "dckr_oat_"], Url, AtLeast(27)),
+    format("doppler", &["dp.pt.", "dp.st.", "dp.sa.", "dp.ct."], Dotted, AtLeast(40)),
+    format("figma", &["figd_"], Url, AtLeast(40)),
+    format("github", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], Alnum, AtLeast(36)),
+    format("github", &["github_pat_"], Url, AtLeast(60)),
+    format("gitlab", &["glpat-", "gldt-", "glrt-", "glptt-"], Dotted, AtLeast(20)),
+    format("google", &["AIza"], Url, Exactly(35)),
+    format("google", &["GOCSPX-"], Url, AtLeast(28)),
+    format("google", &["ya29."], Dotted, AtLeast(40)),
+    format("grafana", &["glsa_"], Url, AtLeast(40)),
+    format("grafana", &["glc_"], Base64, AtLeast(32)),
+    format("groq", &["gsk_"], Alnum, AtLeast(48)),
+    format("huggingface", &["hf_"], Alnum, AtLeast(34)),
+    format("linear", &["lin_api_"], Alnum, AtLeast(40)),
+    format("netlify", &["nfp_"], Alnum, AtLeast(36)),
+    format("new_relic", &["NRAK-"], Upper, Exactly(27)),
+    format("notion", &["ntn_"], Alnum, AtLeast(40)),
+    format("npm", &["npm_"], Alnum, AtLeast(36)),
+    format("openrouter", &["sk-or-v1-"], Hex, Exactly(64)),
+    format("openai", &["sk-proj-", "sk-svcacct-", "sk-admin-"], Url, AtLeast(40)),
+    format("openai", &["sk-"], Alnum, AtLeast(32)),
+    format("perplexity", &["pplx-"], Alnum, AtLeast(40)),
+    format("planetscale", &["pscale_tkn_", "pscale_pw_"], Dotted, AtLeast(32)),
+    format("postman", &["PMAK-"], Url, AtLeast(59)),
+    format("pulumi", &["pul-"], Hex, Exactly(40)),
+    format("pypi", &["pypi-AgE"], Url, AtLeast(50)),
+    format("replicate", &["r8_"], Alnum, AtLeast(37)),
+    format("rubygems", &["rubygems_"], Hex, Exactly(48)),
+    format("sendgrid", &["SG."], Dotted, Exactly(66)),
+    format("sentry", &["sntrys_", "sntryu_"], Base64, AtLeast(60)),
+    format("shopify", &["shpat_", "shpca_", "shppa_", "shpss_"], Hex, Exactly(32)),
+    format("slack", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-"], Url, AtLeast(24)),
+    format("slack", &["hooks.slack.com/services/"], Base64, AtLeast(40)),
+    format("square", &["sq0atp-", "sq0csp-"], Url, AtLeast(22)),
+    format("stripe", &["sk_live_", "sk_test_", "rk_live_", "rk_test_"], Alnum, AtLeast(24)),
+    format("stripe", &["whsec_"], Base64, AtLeast(32)),
+    format("supabase", &["sbp_"], Hex, Exactly(40)),
+    format("supabase", &["sb_secret_"], Url, AtLeast(30)),
+    format("tailscale", &["tskey-"], Url, AtLeast(30)),
+    format("twilio", &["SK"], Hex, Exactly(32)),
+    format("vault", &["hvs.", "hvb."], Url, AtLeast(24)),
+    format("xai", &["xai-"], Alnum, AtLeast(60)),
+];

@@ -1,0 +1,75 @@
+//! Private keys in PEM and OpenPGP armour.
+
+use masking::Finding;
+use masking::scan::{byte, ends_with, run, run_back, run_up_to};
+
+use crate::formats::Alphabet;
+
+pub const KIND: &str = "private_key";
+
+const DASHES: &[u8] = b"-----";
+
+/// Shorter than a line of any key, and longer than the words that code puts between two markers.
+const MIN_LINE: usize = 40;
+
+pub fn find(text: &[u8], found: &mut Vec<Finding>) {
+    let mut at = 0;
+    while let Some(offset) = memchr::memchr(b'-', &text[at..]) {
+        let start = at + offset;
+        at = start + 1;
+        if let Some(body) = marker(text, start, b"-----BEGIN ")
+            && let Some(end) = block(text, body)
+        {
+            found.push(Finding {
+                span: start..end,
+                kind: KIND,
+            });
+            at = end;
+        }
+    }
+}
+
+/// Where the marker of a private key that starts at `start` ends.
+fn marker(text: &[u8], start: usize, opening: &[u8]) -> Option<usize> {
+    text[start..].starts_with(opening).then_some(())?;
+    let is_label = |b: u8| b == b' ' || Alphabet::Upper.holds(b);
+    let end = run_up_to(text, start + opening.len(), 40, is_label);
+    let is_private = ["PRIVATE KEY", "PRIVATE KEY BLOCK"]
+        .iter()
+        .any(|label| ends_with(&text[..end], label));
+    (is_private && text[end..].starts_with(DASHES)).then_some(end + DASHES.len())
+}
+
+/// Lines may carry numbers, quotes or diff signs, so all up to the closing marker is taken.
+fn block(text: &[u8], body: usize) -> Option<usize> {
+    let next =
+        memchr::memmem::find(&text[body..], DASHES).map_or(text.len(), |offset| body + offset);
+    // A diff's own minus sign may stand before the marker.
+    let last = run(text, next, |b| b == b'-')
+        .saturating_sub(DASHES.len())
+        .max(next);
+    let is_base64 = |b| b != b'-' && Alphabet::Base64.holds(b);
+    let mut end = None;
+    let mut at = body;
+    // Headers, line numbers and indentation lie between the lines; a longer gap is other text.
+    while at < next && at - end.unwrap_or(body) < 200 {
+        let line = run(text, at, is_base64);
+        if line - at >= MIN_LINE {
+            end = Some(line);
+        }
+        at = line + 1;
+    }
+    let end = end?;
+    let closed = marker(text, last, b"-----END ").filter(|_| at >= next);
+    // Output that was cut off has no closing marker, and may end in part of a line.
+    closed.or_else(|| {
+        let line = run(text, end, |b| b == b'\r' || b == b'\n');
+        let line = run(text, line, is_base64);
+        let is_whole = matches!(byte(text, line), 0 | b'\r' | b'\n' | b'"');
+        Some(if is_whole {
+            run_back(text, line, line - end, |b| !is_base64(b))
+        } else {
+            end
+        })
+    })
+}
