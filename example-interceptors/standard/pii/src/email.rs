@@ -60,11 +60,8 @@ fn domain(after: &str) -> Option<&str> {
             let is_file = FILE_ENDINGS
                 .iter()
                 .any(|ending| ends_with(domain.as_bytes(), ending));
-            let is_version = name.contains('.')
-                && name
-                    .split('.')
-                    .take(2)
-                    .all(|part| part.starts_with(|c: char| c.is_ascii_digit()));
+            let is_number = |part: &str| part.bytes().all(|b| b.is_ascii_digit());
+            let is_version = name.contains('.') && name.split('.').take(2).all(is_number);
             return (!is_file && !is_version).then_some(domain);
         }
         domain = name;

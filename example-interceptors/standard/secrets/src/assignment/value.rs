@@ -88,20 +88,14 @@ pub fn is_placeholder(value: &[u8]) -> bool {
 }
 
 fn is_location(value: &[u8]) -> bool {
-    let starts = [
-        "./",
-        "../",
-        "~/",
-        "http:",
-        "https:",
-        "arn:",
-        "npm:",
-        "workspace:",
-    ];
+    let starts = ["./", "../", "~/", "arn:", "npm:", "workspace:"];
     // Base64 may start with a slash too.
     let is_absolute =
         value[0] == b'/' && !changes_case_often(value) || value[1..].starts_with(b":\\");
+    // A URL's password is found on its own.
+    let is_url = value.windows(3).any(|w| w == b"://");
     is_absolute
+        || is_url
         || starts
             .iter()
             .any(|start| value.starts_with(start.as_bytes()))
@@ -125,8 +119,10 @@ fn is_variable_name(value: &[u8]) -> bool {
 fn is_code(value: &[u8]) -> bool {
     let end = run(value, 0, |b| is_word(b) || b == b'.' || b == b':');
     let head = &value[..end];
-    let is_wordy =
-        !changes_case_often(head) && head.iter().filter(|b| b.is_ascii_digit()).count() <= 3;
+    let numbers = head
+        .split(|b| !b.is_ascii_digit())
+        .filter(|digits| !digits.is_empty());
+    let is_wordy = !changes_case_often(head) && numbers.count() <= 3;
     let is_joined = head
         .windows(2)
         .any(|w| matches!(w[0], b'.' | b'_' | b':') && w[1].is_ascii_alphabetic());
