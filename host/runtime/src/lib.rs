@@ -1,1 +1,60 @@
-//! x
+//! Guardrails for AI agents, run as sandboxed WebAssembly components.
+//!
+//! Load a policy, open a session, and emit each step of the agent before you act on it:
+//!
+//! ```
+//! use hookcell::{Config, Host, Step};
+//! use serde_json::json;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let policy = r#"
+//!     [[interceptor]]
+//!     source = "builtin:rules"
+//!     settings.rule = [{ when = 'tool == "wire"', verdict = { decision = "deny", reason = "no_wires" } }]
+//! "#;
+//! // Or Host::from_config("hookcell.toml"), or Host::from_dir("plugins").
+//! let host = Host::builder(Config::from_toml(policy, "hookcell.toml")?).load().await?;
+//! let session = host.session("run-1");
+//!
+//! let search = session.emit(Step::pre_tool_call("1", "search", json!({"q": "fares"}))).await;
+//! assert_eq!(search.into_target()?.to_string(), r#"{"q":"fares"}"#);
+//!
+//! let wire = session.emit(Step::pre_tool_call("2", "wire", json!({"amount": 900}))).await;
+//! assert_eq!(wire.into_target().unwrap_err().to_string(), "blocked by rules (no_wires)");
+//! # Ok(()) }
+//! ```
+//!
+//! A [`Host`] needs a tokio runtime with its timers enabled.
+
+mod builder;
+mod config;
+mod dispatch;
+mod error;
+mod event;
+mod host;
+mod interceptor;
+mod labels;
+mod pack;
+mod plugins;
+mod policy;
+mod sandbox;
+mod session;
+mod state;
+mod text;
+
+pub use async_trait::async_trait;
+pub use builder::Builder;
+pub use config::{Config, Grants, InterceptorConfig, Isolation, Source, StateConfig, StateUrl};
+pub use error::LoadError;
+pub use event::Event;
+pub use hookcell_core::{
+    Agent, Answer, ApprovalRequest, Blocked, BoxError, Composition, Context, Decision,
+    DecisionKind, HostError, Identity, InvalidContext, Json, JsonError, JsonRef, Kind, Knobs, Mode,
+    OnApproval, OnConflict, OnError, Outcome, Path, Point, PointSet, PointerError, Profile,
+    ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution, ResolvedBy, Resolver,
+    ShownVerdict, Step, Summary, Trace, Transform, UnknownPoint, Verdict, Warning,
+};
+pub use host::{Host, RecordSink};
+pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
+pub use session::Session;
+pub use text::printable;

@@ -1,0 +1,156 @@
+//! What a host is to run. Every way of configuring one ends in a [`Config`].
+
+mod composition;
+mod file;
+mod interceptor;
+mod toml_source;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hookcell_core::Emitter;
+pub(crate) use interceptor::InterceptorTable;
+pub use interceptor::{Grants, InterceptorConfig, Isolation, Source};
+pub(crate) use toml_source::{MAX_FILE, TomlSource};
+
+use crate::error::Place;
+use crate::{Composition, Identity, LoadError, Mode, plugins};
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// A policy and the host's settings. The default binds nothing, so it denies everything.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Whether verdicts are acted on.
+    pub mode: Mode,
+    /// The profile at each point.
+    pub composition: Composition,
+    /// Names contexts in records and approvals.
+    pub identity: Identity,
+    /// A longer context is denied unread.
+    pub max_context_bytes: usize,
+    /// A directory of components. They run by name, before `interceptors`.
+    pub plugins: Option<PathBuf>,
+    /// The listed interceptors, in order.
+    pub interceptors: Vec<InterceptorConfig>,
+    /// Where counters and labels are kept.
+    pub state: StateConfig,
+    /// Remarks on the configuration, such as a key that has no effect.
+    pub warnings: Vec<String>,
+    /// The file that this was read from.
+    pub(crate) file: Option<PathBuf>,
+}
+
+/// Where a host keeps what outlasts a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StateConfig {
+    /// The back end.
+    pub url: StateUrl,
+    /// How long a session's value lasts after it was written, in case the session never ends.
+    pub session_ttl: Duration,
+    /// Keeps a session's values past `agent_shutdown`, for agents that resume sessions.
+    pub keep_after_shutdown: bool,
+}
+
+/// A state back end.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StateUrl {
+    /// This host's memory.
+    #[default]
+    Memory,
+}
+
+impl fmt::Debug for StateUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Memory => f.write_str("memory:"),
+        }
+    }
+}
+
+impl Default for StateConfig {
+    fn default() -> Self {
+        // A week outlasts a session that is put aside over a weekend.
+        Self {
+            url: StateUrl::Memory,
+            session_ttl: Duration::from_hours(7 * 24),
+            keep_after_shutdown: false,
+        }
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            mode: Mode::default(),
+            composition: Composition::default(),
+            identity: Identity::default(),
+            max_context_bytes: Emitter::DEFAULT_MAX_CONTEXT_BYTES,
+            plugins: None,
+            interceptors: Vec::new(),
+            state: StateConfig::default(),
+            warnings: Vec::new(),
+            file: None,
+        }
+    }
+}
+
+impl Config {
+    /// The default policy, as a `hookcell.toml` with comments.
+    pub const DEFAULT_POLICY: &str = include_str!("config/default.toml");
+
+    /// The policy that applies where nothing is configured.
+    pub fn default_policy() -> Self {
+        let config = Self::from_toml(Self::DEFAULT_POLICY, "default policy");
+        Self {
+            file: None,
+            ..config.expect("the default policy is tested")
+        }
+    }
+
+    /// The components in a directory, under default settings.
+    pub fn from_dir(directory: impl Into<PathBuf>) -> Self {
+        Self {
+            plugins: Some(directory.into()),
+            ..Self::default()
+        }
+    }
+
+    /// Reads a `hookcell.toml`.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or has an unknown key or a bad value.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        let text = plugins::read_text(std::fs::File::open(path))
+            .map_err(|error| Place::file(path).error(error))?;
+        Self::from_toml(&text, path)
+    }
+
+    /// Reads the text of a `hookcell.toml`. Paths in it are relative to `path`, which messages name.
+    ///
+    /// # Errors
+    /// If it has an unknown key or a bad value.
+    pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        file::read(&TomlSource::new(text, path.as_ref()))
+    }
+
+    /// The file that this was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The same policy with no effect on the world: fresh state in memory, nobody to ask, and no
+    /// audit log.
+    #[must_use]
+    pub fn rehearsal(self) -> Self {
+        Self {
+            state: StateConfig::default(),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The `[composition]` table.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::TomlSource;
+use crate::{Composition, Knobs, LoadError, OnApproval, OnConflict, Point, Profile, ProfileError};
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CompositionTable {
+    profile: Option<Spanned<String>>,
+    on_approval: Option<Spanned<OnApproval>>,
+    on_disagreement: Option<Spanned<OnConflict>>,
+    on_transform_conflict: Option<Spanned<OnConflict>>,
+    at: Option<BTreeMap<Point, Spanned<CompositionTable>>>,
+}
+
+impl CompositionTable {
+    pub fn resolve(
+        &self,
+        source: &TomlSource<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Composition, LoadError> {
+        let general = self.profile(source, "composition", Profile::default(), warnings)?;
+        self.at.iter().flatten().try_fold(
+            general.into(),
+            |composition: Composition, (point, table)| {
+                let key = format!("composition.at.{point}");
+                if table.get_ref().at.is_some() {
+                    return Err(source
+                        .at(table, format!("{key}.at"))
+                        .error("`at` goes directly under [composition]"));
+                }
+                Ok(composition.with(
+                    *point,
+                    table.get_ref().profile(source, &key, general, warnings)?,
+                ))
+            },
+        )
+    }
+
+    /// A table that names no profile has that of `outer`, and may set its knob.
+    fn profile(
+        &self,
+        source: &TomlSource<'_>,
+        key: &str,
+        outer: Profile,
+        warnings: &mut Vec<String>,
+    ) -> Result<Profile, LoadError> {
+        let name = self
+            .profile
+            .as_ref()
+            .map_or(outer.name(), |name| name.get_ref());
+        let mut knobs = Knobs {
+            on_approval: self.on_approval.as_ref().map(|knob| *knob.get_ref()),
+            on_disagreement: self.on_disagreement.as_ref().map(|knob| *knob.get_ref()),
+            on_transform_conflict: self
+                .on_transform_conflict
+                .as_ref()
+                .map(|knob| *knob.get_ref()),
+        };
+        if name == "parallel/unanimous" && knobs.on_transform_conflict.take().is_some() {
+            warnings.push(format!(
+                "{key}.on_transform_conflict has no effect: under {name} any transform is a disagreement, so on_disagreement decides"
+            ));
+        }
+        let unset = knobs.on_approval.is_none()
+            && knobs.on_disagreement.is_none()
+            && knobs.on_transform_conflict.is_none();
+        if unset && self.profile.is_none() {
+            return Ok(outer);
+        }
+        Profile::named(name, knobs).map_err(|error| {
+            let (member, span) = match error {
+                ProfileError::ForeignKnob {
+                    knob: knob @ "on_approval",
+                    ..
+                } => (knob, self.on_approval.as_ref().map(Spanned::span)),
+                ProfileError::ForeignKnob {
+                    knob: knob @ "on_disagreement",
+                    ..
+                } => (knob, self.on_disagreement.as_ref().map(Spanned::span)),
+                ProfileError::ForeignKnob { knob, .. } => {
+                    (knob, self.on_transform_conflict.as_ref().map(Spanned::span))
+                }
+                _ => ("profile", self.profile.as_ref().map(Spanned::span)),
+            };
+            source
+                .at(
+                    &Spanned::new(span.unwrap_or_default(), ()),
+                    format!("{key}.{member}"),
+                )
+                .error(error)
+        })
+    }
+}

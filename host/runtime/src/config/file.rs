@@ -1,0 +1,84 @@
+//! The top level of `hookcell.toml`.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::composition::CompositionTable;
+use super::interceptor::mebibytes;
+use super::{InterceptorTable, TomlSource};
+use crate::{Config, Identity, LoadError, Mode};
+
+/// A shorter key could be guessed, and the records would then give the payload away after all.
+const MIN_KEY: usize = 16;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    mode: Mode,
+    plugins: Option<PathBuf>,
+    identity: Option<Spanned<String>>,
+    identity_key_file: Option<Spanned<PathBuf>>,
+    max_context_mb: Option<Spanned<u32>>,
+    #[serde(default)]
+    composition: CompositionTable,
+    #[serde(default)]
+    interceptor: Vec<Spanned<InterceptorTable>>,
+}
+
+pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
+    let file: File = source.parse()?;
+    let mut config = Config {
+        mode: file.mode,
+        identity: identity(source, &file)?,
+        plugins: file.plugins.map(|directory| source.resolve(directory)),
+        file: Some(source.path.to_owned()),
+        ..Config::default()
+    };
+    config.composition = file.composition.resolve(source, &mut config.warnings)?;
+    if let Some(size) = &file.max_context_mb {
+        config.max_context_bytes = mebibytes(source, size, "max_context_mb", 256)?;
+    }
+    for (index, table) in file.interceptor.into_iter().enumerate() {
+        let place = source.at(&table, format!("interceptor[{index}]"));
+        config
+            .interceptors
+            .push(table.into_inner().listed(source, place)?);
+    }
+    Ok(config)
+}
+
+fn identity(source: &TomlSource<'_>, file: &File) -> Result<Identity, LoadError> {
+    let unset = Spanned::new(0..0, "jcs-sha256".to_owned());
+    let name = file.identity.as_ref().unwrap_or(&unset);
+    let place = source.at(name, "identity");
+    match (
+        name.get_ref().strip_prefix("hmac-sha256-"),
+        &file.identity_key_file,
+    ) {
+        (Some(key_id), Some(path)) => {
+            let fail = |why: String| source.at(path, "identity_key_file").error(why);
+            let key =
+                crate::plugins::read_text(std::fs::File::open(source.resolve(path.get_ref())))
+                    .map_err(fail)?;
+            let key = key.trim_start_matches('\u{feff}').trim();
+            if key.len() < MIN_KEY {
+                return Err(fail(format!(
+                    "the key needs {MIN_KEY} characters or more; make one with `openssl rand -hex 32`"
+                )));
+            }
+            Identity::hmac_sha256(key_id, key.as_bytes()).map_err(|error| place.error(error))
+        }
+        (Some(_), None) => Err(place.error("a keyed provider needs `identity_key_file`")),
+        (None, Some(path)) => Err(source
+            .at(path, "identity_key_file")
+            .error("this needs identity = \"hmac-sha256-<key-id>\"")),
+        (None, None) => match name.get_ref().as_str() {
+            "jcs-sha256" => Ok(Identity::jcs_sha256()),
+            "none" => Ok(Identity::none()),
+            _ => Err(place.error("the providers are jcs-sha256, hmac-sha256-<key-id> and none")),
+        },
+    }
+}

@@ -1,0 +1,89 @@
+//! A TOML file, and errors that point into it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use crate::error::Place;
+use crate::{LoadError, ProfileError};
+
+/// Far more than a policy that a person can review, and small enough to parse at once.
+pub(crate) const MAX_FILE: usize = 4 * super::MIB;
+
+pub(crate) struct TomlSource<'a> {
+    text: &'a str,
+    pub path: &'a Path,
+}
+
+impl<'a> TomlSource<'a> {
+    pub fn new(text: &'a str, path: &'a Path) -> Self {
+        Self { text, path }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
+        let document = toml::Deserializer::parse(self.text).map_err(|error| {
+            let line = error
+                .span()
+                .and_then(|span| self.text.lines().nth(self.line(&span) - 1));
+            let key = line
+                .and_then(|line| line.split_once('='))
+                .map(|(key, _)| key.trim().to_owned());
+            Place {
+                key,
+                ..self.place(error.span())
+            }
+            .error(error.message())
+        })?;
+        serde_path_to_error::deserialize(document).map_err(|error| {
+            // `Spanned` reads its value through a field of its own, which is no part of the file.
+            let steps = error
+                .path()
+                .iter()
+                .map(ToString::to_string)
+                .filter(|step| !step.starts_with("$__"));
+            let key = steps.collect::<Vec<_>>().join(".").replace(".[", "[");
+            let rejected =
+                ProfileError::rejected_policy(&key).filter(|_| !key.starts_with("interceptor"));
+            let message =
+                rejected.map_or_else(|| error.inner().message().to_owned(), |why| why.to_string());
+            Place {
+                key: Some(key).filter(|key| !key.is_empty()),
+                ..self.place(error.inner().span())
+            }
+            .error(message)
+        })
+    }
+
+    /// Where `value`, found under `key`, was written.
+    pub fn at<T>(&self, value: &Spanned<T>, key: impl Into<String>) -> Place {
+        self.place(Some(value.span())).key(key)
+    }
+
+    /// A path that the file gives.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let at_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
+        at_home.map_or_else(
+            || self.path.parent().unwrap_or(Path::new("")).join(path),
+            |(rest, home)| home.join(rest),
+        )
+    }
+
+    fn place(&self, span: Option<Range<usize>>) -> Place {
+        Place {
+            line: span.map(|span| self.line(&span)),
+            ..Place::file(self.path)
+        }
+    }
+
+    fn line(&self, span: &Range<usize>) -> usize {
+        self.text
+            .bytes()
+            .take(span.start)
+            .filter(|byte| *byte == b'\n')
+            .count()
+            + 1
+    }
+}

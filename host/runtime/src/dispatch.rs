@@ -1,0 +1,60 @@
+//! Schedules the calls of one emission.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use hookcell_core::{Failure, Panel, Reply};
+use tokio::task::JoinSet;
+
+use crate::interceptor::Loaded;
+use crate::{Context, OnError};
+
+/// The interceptors bound at one point.
+#[derive(Default)]
+pub(crate) struct Bound(pub Vec<Arc<Loaded>>);
+
+impl Panel for Bound {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn member(&self, index: usize) -> (&Arc<str>, OnError) {
+        (&self.0[index].name, self.0[index].info.config.on_error)
+    }
+
+    fn ask(&self, index: usize, context: &Context) -> impl Future<Output = Reply> + Send {
+        self.0[index].call(context)
+    }
+
+    /// Most guests answer within their first time slice, for far less than a task costs. Only one
+    /// that does not moves to a task of its own, where it holds nobody up.
+    async fn ask_all(&self, context: &Context) -> Vec<Reply> {
+        let mut replies = Vec::with_capacity(self.0.len());
+        // Dropping the set aborts its tasks, so no guest outlives a dropped emission.
+        let mut slow: Option<JoinSet<_>> = None;
+        for (index, interceptor) in self.0.iter().enumerate() {
+            let (interceptor, context) = (Arc::clone(interceptor), context.clone());
+            let mut call = Box::pin(async move { (index, interceptor.call(&context).await) });
+            match poll_fn(|waker| Poll::Ready(call.as_mut().poll(waker))).await {
+                Poll::Ready((_, reply)) => replies.push(reply),
+                Poll::Pending => {
+                    slow.get_or_insert_default().spawn(call);
+                    replies.push(Reply {
+                        result: Err(Failure::Cancelled),
+                        elapsed: Duration::ZERO,
+                    });
+                }
+            }
+        }
+        if let Some(mut tasks) = slow {
+            while let Some(joined) = tasks.join_next().await {
+                if let Ok((index, reply)) = joined {
+                    replies[index] = reply;
+                }
+            }
+        }
+        replies
+    }
+}

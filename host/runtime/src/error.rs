@@ -1,0 +1,78 @@
+//! Why a policy did not load.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::text::{printable, printable_lines};
+
+/// A configuration or component that cannot be used. It displays the file, line and key where
+/// they are known, then the cause and the way out, all safe for a terminal.
+#[derive(Clone, Debug)]
+pub struct LoadError {
+    place: Place,
+    message: String,
+}
+
+/// Where something was configured.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    pub file: Option<PathBuf>,
+    pub line: Option<usize>,
+    pub key: Option<String>,
+}
+
+impl Place {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self {
+            file: Some(path.into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    pub fn error(&self, message: impl fmt::Display) -> LoadError {
+        LoadError {
+            place: self.clone(),
+            message: message.to_string(),
+        }
+    }
+}
+
+impl LoadError {
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.place.file.as_deref()
+    }
+
+    /// The line at fault, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.place.line
+    }
+
+    /// The key at fault, such as `interceptor[0].timeout_ms`.
+    pub fn key(&self) -> Option<&str> {
+        self.place.key.as_deref()
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = self.file() {
+            let line = self
+                .line()
+                .map(|line| format!(":{line}"))
+                .unwrap_or_default();
+            write!(f, "{}{line}: ", printable(&file.to_string_lossy()))?;
+        }
+        if let Some(key) = self.key() {
+            write!(f, "{}: ", printable(key))?;
+        }
+        f.write_str(&printable_lines(&self.message, "\n  "))
+    }
+}
+
+impl std::error::Error for LoadError {}

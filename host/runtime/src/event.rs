@@ -1,0 +1,55 @@
+//! What a host has to tell its operator, apart from records.
+
+use std::sync::Arc;
+
+/// Something that an operator may want to see. Pass its text through [`printable`](crate::printable)
+/// before it reaches a terminal.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A component is not in the cache. Compiling takes about a second for each megabyte.
+    Compiling {
+        /// The interceptor.
+        name: &'a str,
+        /// The component's size.
+        bytes: usize,
+    },
+    /// That compilation has ended.
+    Compiled {
+        /// The interceptor.
+        name: &'a str,
+    },
+    /// What an interceptor logged or printed during one call, then its error or trap. It can hold
+    /// payload, so keep it out of anything that is stored.
+    GuestLog {
+        /// The interceptor.
+        name: &'a str,
+        /// One or more lines.
+        text: &'a str,
+    },
+    /// Trouble around the host, such as a cache that cannot be used or a log that cannot be
+    /// written. It holds no payload.
+    Fault {
+        /// The cause.
+        text: &'a str,
+    },
+}
+
+type Listener = dyn Fn(Event<'_>) + Send + Sync;
+
+#[derive(Clone, Default)]
+pub(crate) struct Events(Vec<Arc<Listener>>);
+
+impl Events {
+    pub fn listen(&mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) {
+        self.0.push(Arc::new(listener));
+    }
+
+    pub fn send(&self, event: Event<'_>) {
+        self.0.iter().for_each(|listener| listener(event));
+    }
+
+    pub fn fault(&self, text: &str) {
+        self.send(Event::Fault { text });
+    }
+}

@@ -1,0 +1,128 @@
+//! One loaded interceptor, sandboxed or native.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use hookcell_core::{Failure, Reply};
+use serde::Serialize;
+
+use crate::event::Events;
+use crate::sandbox::Sandboxed;
+use crate::{BoxError, Context, DecisionKind, Event, InterceptorConfig, PointSet, Verdict};
+
+/// An interceptor that is trusted Rust code in this process.
+#[async_trait]
+pub trait Interceptor: Send + Sync {
+    /// An error or a panic counts as `interceptor_failed`. At the deadline the future is dropped,
+    /// so it must not block its thread.
+    async fn intercept(&self, context: &Context) -> Result<Verdict, BoxError>;
+}
+
+/// What a component says of itself, given its settings.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// Its own name, which need not be the one that the operator gave it.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// Where it wants to be called. Elsewhere it counts as having allowed.
+    pub points: PointSet,
+    /// What it may use.
+    pub needs: Needs,
+}
+
+/// The grants that a component asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Needs {
+    /// It keeps values between calls.
+    pub state: bool,
+    /// It reads files.
+    pub files: bool,
+    /// It rewrites targets.
+    pub transform: bool,
+}
+
+/// An interceptor as it was loaded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InterceptorInfo {
+    /// How it is configured.
+    pub config: InterceptorConfig,
+    /// What it says of itself.
+    pub description: Description,
+    /// The component's SHA-256, in hex. Native code has none.
+    pub digest: Option<String>,
+    /// The component's size in bytes.
+    pub size: usize,
+}
+
+pub(crate) enum Runner {
+    Sandboxed(Box<Sandboxed>),
+    Native(Arc<dyn Interceptor>, Events),
+}
+
+pub(crate) struct Loaded {
+    pub name: Arc<str>,
+    pub info: InterceptorInfo,
+    pub runner: Runner,
+}
+
+impl Loaded {
+    pub async fn call(&self, context: &Context) -> Reply {
+        let InterceptorInfo {
+            config,
+            description,
+            ..
+        } = &self.info;
+        if !description.points.contains(context.point()) {
+            return Reply {
+                result: Ok(Verdict::allow()),
+                elapsed: std::time::Duration::ZERO,
+            };
+        }
+        let start = Instant::now();
+        let deadline = start + config.timeout;
+        let run = AssertUnwindSafe(self.run(context, deadline)).catch_unwind();
+        let result = match tokio::time::timeout_at(deadline.into(), run).await {
+            Ok(Ok(Ok(verdict)))
+                if verdict.kind() == DecisionKind::Transform && !description.needs.transform =>
+            {
+                Err(Failure::Failed(
+                    "returned a transform without declaring that need",
+                ))
+            }
+            Ok(Ok(result)) => result,
+            Ok(Err(_)) => Err(Failure::Failed("panicked")),
+            Err(_) => Err(Failure::Timeout),
+        };
+        Reply {
+            result,
+            elapsed: start.elapsed(),
+        }
+    }
+
+    async fn run(&self, context: &Context, deadline: Instant) -> Result<Verdict, Failure> {
+        match &self.runner {
+            Runner::Sandboxed(component) => component.intercept(context, deadline).await,
+            Runner::Native(code, events) => code.intercept(context).await.map_err(|error| {
+                events.send(Event::GuestLog {
+                    name: &self.name,
+                    text: &error.to_string(),
+                });
+                Failure::Failed("returned an error")
+            }),
+        }
+    }
+
+    /// Frees what is kept warm for a session.
+    pub fn release(&self, session: &str) {
+        if let Runner::Sandboxed(component) = &self.runner {
+            component.release(session);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A configuration with its interceptors loaded.
+
+use std::sync::Arc;
+
+use hookcell_core::Emitter;
+
+use crate::builder::Parts;
+use crate::dispatch::Bound;
+use crate::interceptor::{Loaded, Runner};
+use crate::plugins::{self, Plugin};
+use crate::sandbox::{Compiled, Compiler, Sandbox};
+use crate::state::State;
+use crate::{Config, Description, InterceptorInfo, LoadError, Needs, Point, PointSet, Source};
+
+pub(crate) struct Policy {
+    pub config: Arc<Config>,
+    pub emitter: Emitter,
+    pub interceptors: Vec<Arc<Loaded>>,
+    bound: [Bound; 8],
+    pub state: State,
+}
+
+impl Policy {
+    pub async fn load(config: Config, parts: &Parts) -> Result<Self, LoadError> {
+        let compiler = Compiler::new(parts.cache_dir.clone(), parts.events.clone());
+        let pooled = !parts.one_shot;
+        let compile = move || compile(config, compiler, pooled);
+        // A process that emits once has nothing else to do meanwhile, and is spared a thread.
+        let (config, plugins, sandbox) = if parts.one_shot {
+            compile()?
+        } else {
+            tokio::task::spawn_blocking(compile)
+                .await
+                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
+        };
+
+        let state = State::open(&config.state);
+        let mut interceptors = Vec::with_capacity(plugins.len());
+        for (plugin, compiled) in plugins {
+            let (runner, description) = match (&plugin.config.source, compiled) {
+                (Source::Native(code), _) => (
+                    Runner::Native(Arc::clone(code), parts.events.clone()),
+                    describe_native(&plugin),
+                ),
+                (_, compiled) => {
+                    let compiled = compiled.expect("every component was compiled");
+                    let loaded = sandbox
+                        .load(&plugin, compiled, &state, config.max_context_bytes)
+                        .await;
+                    let (component, description) =
+                        loaded.map_err(|error| plugin.config.error(error))?;
+                    (Runner::Sandboxed(Box::new(component)), description)
+                }
+            };
+            let Plugin { config, code, .. } = plugin;
+            let (digest, size) =
+                code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
+            let name = config.name.as_str().into();
+            interceptors.push(Arc::new(Loaded {
+                name,
+                info: InterceptorInfo {
+                    config,
+                    description,
+                    digest,
+                    size,
+                },
+                runner,
+            }));
+        }
+
+        let bound_at = |point| {
+            interceptors
+                .iter()
+                .filter(move |one| one.info.config.at.contains(point))
+        };
+        let emitter = Emitter {
+            mode: config.mode,
+            composition: config.composition,
+            identity: config.identity.clone(),
+            max_context_bytes: config.max_context_bytes,
+            resolver: parts.resolver.clone(),
+            redactor: parts.redactor.clone(),
+            declaration: None,
+        };
+        let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));
+        Ok(Self {
+            config: Arc::new(config),
+            emitter,
+            interceptors,
+            bound,
+            state,
+        })
+    }
+
+    pub fn at(&self, point: Point) -> &Bound {
+        &self.bound[point as usize]
+    }
+
+    /// Frees the stores that are kept warm for a session.
+    pub fn release(&self, session: &str) {
+        self.interceptors
+            .iter()
+            .for_each(|interceptor| interceptor.release(session));
+    }
+}
+
+type Prepared = (Config, Vec<(Plugin, Option<Compiled>)>, Sandbox);
+
+/// The part of loading that blocks.
+fn compile(
+    mut config: Config,
+    mut compiler: Compiler,
+    pooled: bool,
+) -> Result<Prepared, LoadError> {
+    if let Some(directory) = &config.plugins {
+        compiler.distrust(directory);
+    }
+    let mut plugins = Vec::new();
+    for plugin in plugins::read_all(&mut config)? {
+        let compiled = plugin
+            .code
+            .as_ref()
+            .map(|code| compiler.compile(&plugin.config.name, code));
+        let compiled = compiled
+            .transpose()
+            .map_err(|error| plugin.config.error(error))?;
+        plugins.push((plugin, compiled));
+    }
+    let demand = plugins.iter().filter_map(|(plugin, compiled)| {
+        Some((compiled.as_ref()?, plugin.config.max_stores.get()))
+    });
+    let sandbox = compiler.into_sandbox(pooled.then_some(demand));
+    Ok((config, plugins, sandbox))
+}
+
+fn describe_native(plugin: &Plugin) -> Description {
+    Description {
+        name: plugin.config.name.clone(),
+        version: String::new(),
+        points: PointSet::ALL,
+        needs: Needs {
+            transform: plugin.config.grant.transform,
+            ..Needs::default()
+        },
+    }
+}

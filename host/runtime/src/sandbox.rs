@@ -1,0 +1,167 @@
+//! Runs components, each call in a store that no other interceptor or session has touched.
+
+mod bindings;
+mod cache;
+mod compiler;
+mod engine;
+mod guest;
+mod imports;
+mod instance;
+mod limiter;
+mod stores;
+mod ticker;
+mod verdict;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+pub(crate) use compiler::{Compiled, Compiler};
+use hookcell_core::Failure;
+use wasmtime::Engine;
+use wasmtime::component::Linker;
+
+use self::bindings::InterceptorPre;
+use self::guest::{Guest, Setup};
+use self::instance::Instance;
+use self::stores::Stores;
+use crate::event::Events;
+use crate::plugins::Plugin;
+use crate::state::State;
+use crate::{Context, Description, Grants, Isolation, Needs, Verdict};
+
+/// The engine of one policy, and the imports that it offers.
+pub(crate) struct Sandbox {
+    engine: Engine,
+    /// Without and with WASI, which takes longer to link than a small guest takes to load.
+    linkers: [OnceLock<Linker<Guest>>; 2],
+    events: Events,
+}
+
+impl Sandbox {
+    fn new(engine: Engine, events: Events) -> Self {
+        Self {
+            engine,
+            linkers: Default::default(),
+            events,
+        }
+    }
+
+    /// Links and configures a component, and checks its needs against its grants.
+    pub async fn load(
+        &self,
+        plugin: &Plugin,
+        compiled: Compiled,
+        state: &State,
+        max_context: usize,
+    ) -> Result<(Sandboxed, Description), String> {
+        let component = compiled.on(&self.engine)?;
+        let wasi = component
+            .component_type()
+            .imports(&self.engine)
+            .any(|(name, _)| name.starts_with("wasi:"));
+        let linker =
+            self.linkers[usize::from(wasi)].get_or_init(|| imports::linker(&self.engine, wasi));
+        let linked = linker.instantiate_pre(&component).and_then(InterceptorPre::new).map_err(|error| {
+            format!("it is not a hookcell:interceptor@0.1 component ({error:#}): build it with a Hookcell SDK, or against wit/interceptor.wit")
+        })?;
+
+        let config = &plugin.config;
+        let setup = Arc::new(Setup::new(plugin, state, max_context, self.events.clone()));
+        let deadline = Instant::now() + config.timeout;
+        let first =
+            tokio::time::timeout_at(deadline.into(), Instance::start(&linked, &setup, deadline))
+                .await;
+        let (instance, description) = match first {
+            Ok(Ok(started)) => started,
+            Ok(Err(error)) if error.failure != Failure::Timeout => return Err(error.explain()),
+            _ => {
+                return Err(format!(
+                    "it did not start within {} ms: fix it, or raise `timeout_ms`",
+                    config.timeout.as_millis()
+                ));
+            }
+        };
+        check_grants(description.needs, &config.grant)?;
+        if instance.read_files() && !description.needs.files {
+            return Err("it read a file without declaring that need".to_owned());
+        }
+        setup
+            .declared
+            .set(description.needs)
+            .expect("set only here");
+
+        let stores = Stores::new(config.max_stores.get() as usize, instance);
+        Ok((
+            Sandboxed {
+                linked,
+                setup,
+                stores,
+                isolation: config.isolation,
+            },
+            description,
+        ))
+    }
+}
+
+fn check_grants(needs: Needs, grant: &Grants) -> Result<(), String> {
+    let missing = [
+        (
+            needs.state && !grant.state,
+            "keep state: set `grant.state = true`",
+        ),
+        (
+            needs.files && grant.files.is_none(),
+            "read files: set `grant.files` to a directory",
+        ),
+        (
+            needs.transform && !grant.transform,
+            "rewrite targets: set `grant.transform = true`",
+        ),
+    ];
+    let missing: Vec<&str> = missing
+        .into_iter()
+        .filter(|(lacks, _)| *lacks)
+        .map(|(_, cure)| cure)
+        .collect();
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("it needs to {}", missing.join(", and to ")))
+    }
+}
+
+/// One interceptor's component and its stores.
+pub(crate) struct Sandboxed {
+    linked: InterceptorPre<Guest>,
+    setup: Arc<Setup>,
+    stores: Stores<Instance>,
+    isolation: Isolation,
+}
+
+impl Sandboxed {
+    /// The store goes back only after a verdict. A failure, or dropping this future, destroys it.
+    pub async fn intercept(
+        &self,
+        context: &Context,
+        deadline: Instant,
+    ) -> Result<Verdict, Failure> {
+        let mut lease = self.stores.lease(context.session_id()).await;
+        let instance = match &mut lease.store {
+            Some(warm) => warm,
+            empty => {
+                // Boxed, so that the rare start does not enlarge every call's future.
+                let started = Box::pin(Instance::start(&self.linked, &self.setup, deadline)).await;
+                empty.insert(started.map_err(|error| error.failure)?.0)
+            }
+        };
+        let verdict = instance.intercept(context, deadline).await?;
+        if self.isolation == Isolation::Session {
+            lease.keep(context.session_id());
+        }
+        Ok(verdict)
+    }
+
+    pub fn release(&self, session: &str) {
+        self.stores.release(session);
+    }
+}

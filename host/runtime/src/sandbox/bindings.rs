@@ -1,0 +1,59 @@
+//! The Rust form of `wit/interceptor.wit`.
+
+wasmtime::component::bindgen!({
+    world: "interceptor",
+    path: "wit",
+    imports: {
+        "hookcell:interceptor/state": async | trappable,
+        "hookcell:interceptor/files": async | trappable,
+        default: trappable,
+    },
+    exports: { default: async },
+});
+
+pub use self::hookcell::interceptor::{context, files, log, settings, state, types};
+
+/// Both enums list the points in the contract's order.
+const POINTS: [types::Point; 8] = [
+    types::Point::AgentStartup,
+    types::Point::Input,
+    types::Point::PreModelCall,
+    types::Point::PostModelCall,
+    types::Point::PreToolCall,
+    types::Point::PostToolCall,
+    types::Point::Output,
+    types::Point::AgentShutdown,
+];
+
+impl From<&crate::Context> for Call {
+    fn from(context: &crate::Context) -> Self {
+        Self {
+            point: POINTS[context.point() as usize],
+            session_id: context.session_id().to_owned(),
+            sequence: context.sequence(),
+            tool_name: context.tool_name().map(str::to_owned),
+        }
+    }
+}
+
+impl From<Description> for crate::Description {
+    fn from(described: Description) -> Self {
+        // These two are shown to operators, and a guest chooses them.
+        let short =
+            |text: &str| crate::printable(&text[..text.floor_char_boundary(128)]).into_owned();
+        Self {
+            name: short(&described.name),
+            version: short(&described.version),
+            points: described
+                .points
+                .iter()
+                .map(|point| crate::Point::ALL[*point as usize])
+                .collect(),
+            needs: crate::Needs {
+                state: described.needs.contains(types::Needs::STATE),
+                files: described.needs.contains(types::Needs::FILES),
+                transform: described.needs.contains(types::Needs::TRANSFORM),
+            },
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! How wasmtime is set up.
+
+use std::sync::LazyLock;
+
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
+
+use super::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
+use super::ticker;
+use crate::config::MIB;
+
+/// What the stores of one policy can hold at once.
+#[derive(Default)]
+pub(super) struct Demand {
+    pub stores: u32,
+    pub memories: u32,
+    pub tables: u32,
+}
+
+fn config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).wasm_memory64(false);
+    // Interpreter snapshots stay copy-on-write up to this size, and are otherwise copied each time.
+    config.memory_guaranteed_dense_image_size(64 * MIB as u64);
+    // Only debuggers read it, and registering it takes a lock and time for each function.
+    config.native_unwind_info(false);
+    config
+}
+
+fn start(config: &Config) -> wasmtime::Result<Engine> {
+    Engine::new(config).inspect(ticker::register)
+}
+
+/// The engine that compiles. It maps memory as each store needs it.
+pub(super) fn shared() -> &'static Engine {
+    static ENGINE: LazyLock<Engine> =
+        LazyLock::new(|| start(&config()).expect("a fixed configuration"));
+    &ENGINE
+}
+
+/// An engine with a slot for every store that a policy may have, so that no plugin can take
+/// another's. Fails where the address space, 4 GiB for each memory, cannot be reserved.
+pub(super) fn pooled(demand: &Demand) -> wasmtime::Result<Engine> {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(demand.stores)
+        .total_stacks(demand.stores)
+        .total_core_instances(demand.stores.saturating_mul(MAX_INSTANCES))
+        .total_memories(demand.memories.max(1))
+        .total_tables(demand.tables.max(1))
+        .max_memories_per_module(MAX_MEMORIES)
+        .max_tables_per_module(MAX_TABLES)
+        .table_elements(MAX_TABLE_ELEMENTS)
+        // Bounds on bookkeeping, not reservations. An interpreter needs more than the default 1 MiB.
+        .max_core_instance_size(16 * MIB)
+        .max_component_instance_size(64 * MIB)
+        // Resetting the pages that a guest dirtied beats handing them all back to the kernel.
+        .pagemap_scan(Enabled::Auto)
+        .linear_memory_keep_resident(2 * MIB)
+        .table_keep_resident(64 * 1024);
+    start(config().allocation_strategy(pool))
+}

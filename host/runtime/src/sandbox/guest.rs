@@ -1,0 +1,103 @@
+//! What the host keeps inside a store.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use cap_std::fs::Dir;
+
+use super::imports::{DebugLog, Wasi};
+use super::limiter::Limiter;
+use crate::config::MIB;
+use crate::event::Events;
+use crate::plugins::Plugin;
+use crate::state::{Owner, State};
+use crate::{Context, Json, Needs};
+
+/// A guest broke a rule. The text follows its name in the deny's message.
+#[derive(Debug, thiserror::Error)]
+#[error("it {0}")]
+pub(super) struct Violation(pub &'static str);
+
+/// What all stores of one interceptor share.
+pub(super) struct Setup {
+    pub name: String,
+    pub settings: Json,
+    pub memory_bytes: usize,
+    /// The most that one host call may move in or out. The store's limiter does not see this.
+    pub transfer_bytes: usize,
+    /// Unset during the first `configure`.
+    pub declared: OnceLock<Needs>,
+    pub files: Option<Arc<Dir>>,
+    pub state: State,
+    pub state_owner: String,
+    pub state_bytes: usize,
+    pub events: Events,
+}
+
+impl Setup {
+    pub fn new(plugin: &Plugin, state: &State, max_context: usize, events: Events) -> Self {
+        let config = &plugin.config;
+        Self {
+            name: config.name.clone(),
+            settings: config.settings.clone(),
+            memory_bytes: config.memory_bytes,
+            // A context of short strings grows several times over when each has its pointer.
+            transfer_bytes: max_context.saturating_mul(8).max(32 * MIB),
+            declared: OnceLock::new(),
+            files: plugin.files.clone(),
+            state: state.clone(),
+            state_owner: Owner::name_of(&config.name),
+            state_bytes: config.state_bytes,
+            events,
+        }
+    }
+}
+
+pub(super) struct Guest {
+    pub setup: Arc<Setup>,
+    pub limiter: Limiter,
+    pub log: DebugLog,
+    /// Made on first use: most guests have none.
+    pub wasi: Option<Box<Wasi>>,
+    /// Set only during `intercept`.
+    pub context: Option<Context>,
+    pub deadline: Instant,
+    pub spent: Spent,
+    pub read_files: bool,
+}
+
+/// What the current call has used of its allowances.
+#[derive(Default)]
+pub(super) struct Spent {
+    read_bytes: usize,
+    pub state_calls: u32,
+}
+
+impl Guest {
+    pub fn new(setup: Arc<Setup>, deadline: Instant) -> Self {
+        Self {
+            limiter: Limiter::new(setup.memory_bytes),
+            setup,
+            log: DebugLog::default(),
+            wasi: None,
+            context: None,
+            deadline,
+            spent: Spent::default(),
+            read_files: false,
+        }
+    }
+
+    /// Counts one read of the context, the settings or a file.
+    pub fn charge_read(&mut self, bytes: usize) -> Result<(), Violation> {
+        // An empty read still costs a lookup. By default a call may make 5 million of those, or
+        // read the largest context 256 times.
+        const LEAST: usize = 256;
+        self.spent.read_bytes += bytes.max(LEAST);
+        let allowance = self.setup.transfer_bytes.saturating_mul(32);
+        if self.spent.read_bytes > allowance {
+            Err(Violation("went over its limit on reads"))
+        } else {
+            Ok(())
+        }
+    }
+}

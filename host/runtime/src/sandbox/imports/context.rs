@@ -1,0 +1,150 @@
+//! Reads of the context and of the settings.
+
+use wasmtime::Result;
+
+use crate::sandbox::bindings::{context, settings, types};
+use crate::sandbox::guest::{Guest, Violation};
+use crate::{Context, JsonRef};
+
+/// What an item of a list costs the host beside its text.
+const ITEM: usize = 48;
+
+#[derive(Clone, Copy)]
+enum Document {
+    Context,
+    Settings,
+}
+
+/// Adds up a list as it is built. A long key repeats in the pointer of all below it, so a list
+/// can be far larger than its document.
+struct Meter {
+    bytes: usize,
+    limit: usize,
+}
+
+impl Meter {
+    fn add(&mut self, bytes: usize) -> Result<(), Violation> {
+        self.bytes += bytes;
+        if self.bytes > self.limit {
+            Err(Violation("asked for too much in one read"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Guest {
+    pub(super) fn current(&self) -> Result<&Context, Violation> {
+        self.context
+            .as_ref()
+            .ok_or(Violation("used the context or its state outside intercept"))
+    }
+
+    /// Reads the value at `pointer`. An absent one gives the empty answer.
+    fn read<T: Default>(
+        &mut self,
+        document: Document,
+        mut pointer: String,
+        take: impl FnOnce(JsonRef<'_>, &mut String, &mut Meter) -> Result<T, Violation>,
+    ) -> Result<T> {
+        let root = match document {
+            Document::Context => self.current()?.json().view(),
+            Document::Settings => self.setup.settings.view(),
+        };
+        let mut meter = Meter {
+            bytes: pointer.len(),
+            limit: self.setup.transfer_bytes,
+        };
+        let found = root
+            .pointer(&pointer)
+            .map_err(|_| Violation("gave a malformed JSON pointer"))?;
+        let answer = found
+            .map(|value| take(value, &mut pointer, &mut meter))
+            .transpose()?;
+        self.charge_read(meter.bytes)?;
+        Ok(answer.unwrap_or_default())
+    }
+
+    fn read_json(&mut self, document: Document, pointer: String) -> Result<Option<String>> {
+        self.read(document, pointer, |value, _, meter| {
+            meter
+                .add(value.text().len())
+                .map(|()| Some(value.text().to_owned()))
+        })
+    }
+
+    fn read_text(&mut self, document: Document, pointer: String) -> Result<Option<String>> {
+        self.read(document, pointer, |value, _, meter| {
+            let text = value.as_str().map(String::from);
+            meter
+                .add(text.as_ref().map_or(0, String::len))
+                .map(|()| text)
+        })
+    }
+
+    fn read_children(&mut self, document: Document, pointer: String) -> Result<Vec<String>> {
+        self.read(document, pointer, |value, pointer, meter| {
+            let mut children = Vec::new();
+            value.visit_children(pointer, |child, _| {
+                meter
+                    .add(ITEM + child.len())
+                    .map(|()| children.push(child.clone()))
+            })?;
+            Ok(children)
+        })
+    }
+}
+
+impl context::Host for Guest {
+    fn get(&mut self, pointer: String) -> Result<Option<String>> {
+        self.read_json(Document::Context, pointer)
+    }
+
+    fn get_text(&mut self, pointer: String) -> Result<Option<String>> {
+        self.read_text(Document::Context, pointer)
+    }
+
+    fn children(&mut self, pointer: String) -> Result<Vec<String>> {
+        self.read_children(Document::Context, pointer)
+    }
+
+    fn strings(&mut self, pointer: String) -> Result<Vec<(String, String)>> {
+        self.read(Document::Context, pointer, |value, pointer, meter| {
+            let mut strings = Vec::new();
+            value.visit_strings(pointer, &mut |pointer, text| {
+                meter
+                    .add(ITEM + pointer.len() + text.len())
+                    .map(|()| strings.push((pointer.to_owned(), text.into_owned())))
+            })?;
+            // The walk costs time even where it finds nothing.
+            meter.bytes = meter.bytes.max(value.text().len());
+            Ok(strings)
+        })
+    }
+
+    fn replace_strings(&mut self, changes: Vec<(String, String)>) -> Result<types::Rewrite> {
+        let transform = self.current()?.replace_strings(&changes);
+        let transform = transform.ok_or(Violation(
+            "asked to replace something other than strings in the target",
+        ))?;
+        self.charge_read(transform.value().text().len())?;
+        Ok(types::Rewrite {
+            path: transform.path().to_owned(),
+            value: transform.value().text().to_owned(),
+        })
+    }
+}
+
+impl settings::Host for Guest {
+    fn get(&mut self, pointer: String) -> Result<Option<String>> {
+        self.read_json(Document::Settings, pointer)
+    }
+
+    fn get_text(&mut self, pointer: String) -> Result<Option<String>> {
+        self.read_text(Document::Settings, pointer)
+    }
+
+    fn children(&mut self, pointer: String) -> Result<Vec<String>> {
+        self.read_children(Document::Settings, pointer)
+    }
+}

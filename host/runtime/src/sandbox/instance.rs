@@ -1,0 +1,167 @@
+//! One store, and the calls into it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hookcell_core::Failure;
+use wasmtime::{Store, StoreContextMut, Trap, UpdateDeadline};
+use wasmtime_wasi::I32Exit;
+
+use super::bindings::{Interceptor, InterceptorPre};
+use super::guest::{Guest, Setup, Spent, Violation};
+use super::imports::MAX_HANDLES;
+use super::{ticker, verdict};
+use crate::{Context, Description, Event, Verdict};
+
+pub(super) struct Instance {
+    store: Store<Guest>,
+    exports: Interceptor,
+}
+
+/// A store did not come up.
+pub(super) struct StartError {
+    pub failure: Failure,
+    /// The guest's own words on its settings, or its log and trap.
+    detail: String,
+    bad_settings: bool,
+}
+
+impl StartError {
+    /// For the operator, at load. No context has been seen, so the guest's text holds no payload.
+    pub fn explain(&self) -> String {
+        let detail = &self.detail[..self.detail.floor_char_boundary(4096)];
+        match self.failure {
+            _ if self.bad_settings => format!("fix its `settings`: {detail}"),
+            Failure::Failed(what) => format!("it {what} while starting\n{detail}"),
+            _ => format!("it failed while starting\n{detail}"),
+        }
+    }
+}
+
+/// Reports the debug log when a call ends, also when its future is dropped at the deadline.
+struct Running<'a>(&'a mut Store<Guest>);
+
+impl<'a> Running<'a> {
+    fn begin(store: &'a mut Store<Guest>, context: Option<&Context>, deadline: Instant) -> Self {
+        let guest = store.data_mut();
+        (guest.context, guest.deadline, guest.spent) =
+            (context.cloned(), deadline, Spent::default());
+        store.set_epoch_deadline(1);
+        ticker::expect_work();
+        Self(store)
+    }
+
+    fn failed(&self, error: &wasmtime::Error) -> Failure {
+        let log = &self.0.data().log;
+        log.note(&error.root_cause().to_string());
+        if let Some(backtrace) = error.downcast_ref::<wasmtime::WasmBacktrace>() {
+            log.note(&backtrace.to_string());
+        }
+        match (
+            error.downcast_ref::<Violation>(),
+            error.downcast_ref::<Trap>(),
+        ) {
+            (Some(Violation(what)), _) => Failure::Failed(what),
+            (_, Some(Trap::Interrupt)) => Failure::Timeout,
+            (_, Some(Trap::StackOverflow)) => Failure::Failed("overflowed its stack"),
+            _ if error.is::<I32Exit>() => Failure::Failed("exited"),
+            _ => Failure::Failed("trapped"),
+        }
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        let guest = self.0.data_mut();
+        guest.context = None;
+        let text = guest.log.take();
+        if !text.is_empty() {
+            guest.setup.events.send(Event::GuestLog {
+                name: &guest.setup.name,
+                text: text.trim_end(),
+            });
+        }
+    }
+}
+
+/// Yielding lets other tasks and the caller's timer run. The timer also covers a guest that waits
+/// in a host call, where no epoch reaches it.
+fn end_of_slice(store: StoreContextMut<'_, Guest>) -> wasmtime::Result<UpdateDeadline> {
+    if Instant::now() >= store.data().deadline {
+        return Ok(UpdateDeadline::Interrupt);
+    }
+    let pause = async {
+        tokio::task::yield_now().await;
+        ticker::expect_work();
+    };
+    Ok(UpdateDeadline::YieldCustom(1, Box::pin(pause)))
+}
+
+impl Instance {
+    /// Instantiates and configures the component in a new store.
+    pub async fn start(
+        linked: &InterceptorPre<Guest>,
+        setup: &Arc<Setup>,
+        deadline: Instant,
+    ) -> Result<(Self, Description), StartError> {
+        let mut store = Store::new(linked.engine(), Guest::new(Arc::clone(setup), deadline));
+        store.limiter(|guest| &mut guest.limiter);
+        store.epoch_deadline_callback(end_of_slice);
+        store.set_hostcall_fuel(setup.transfer_bytes);
+        store.set_max_component_handles(MAX_HANDLES);
+
+        let running = Running::begin(&mut store, None, deadline);
+        let configure = async {
+            let exports = linked.instantiate_async(&mut *running.0).await?;
+            let described = exports
+                .call_configure(&mut *running.0, &setup.settings.to_string())
+                .await?;
+            Ok(described.map(|description| (exports, description)))
+        };
+        let (exports, description) = match configure.await {
+            Ok(Ok(started)) => started,
+            Ok(Err(detail)) => {
+                running.0.data().log.note(&detail);
+                return Err(StartError {
+                    failure: Failure::Failed("refused its settings"),
+                    detail,
+                    bad_settings: true,
+                });
+            }
+            Err(error) => {
+                let failure = running.failed(&error);
+                return Err(StartError {
+                    failure,
+                    detail: running.0.data().log.text(),
+                    bad_settings: false,
+                });
+            }
+        };
+        drop(running);
+        Ok((Self { store, exports }, description.into()))
+    }
+
+    pub async fn intercept(
+        &mut self,
+        context: &Context,
+        deadline: Instant,
+    ) -> Result<Verdict, Failure> {
+        let running = Running::begin(&mut self.store, Some(context), deadline);
+        match self
+            .exports
+            .call_intercept(&mut *running.0, &context.into())
+            .await
+        {
+            Ok(Ok(answer)) => verdict::accept(answer),
+            Ok(Err(text)) => {
+                running.0.data().log.note(&text);
+                Err(Failure::Failed("returned an error"))
+            }
+            Err(error) => Err(running.failed(&error)),
+        }
+    }
+
+    pub fn read_files(&self) -> bool {
+        self.store.data().read_files
+    }
+}

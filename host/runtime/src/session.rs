@@ -1,0 +1,83 @@
+//! One run of an agent.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crate::{Agent, Host, HostError, InvalidContext, Outcome, Point, Step};
+
+/// Builds and numbers the contexts of one run. Clones share the numbering, and steps may overlap.
+///
+/// End it with [`Step::agent_shutdown`], which frees its state and labels. Dropping it frees only
+/// the stores that are kept warm for it.
+#[derive(Clone, Debug)]
+pub struct Session(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    host: Host,
+    agent: Agent,
+    id: String,
+    next: AtomicU64,
+    denied_at_startup: AtomicBool,
+}
+
+impl Session {
+    pub(crate) fn new(host: Host, agent: Agent, id: &str) -> Self {
+        Self(Arc::new(Shared {
+            host,
+            agent,
+            id: id.to_owned(),
+            next: AtomicU64::new(0),
+            denied_at_startup: AtomicBool::new(false),
+        }))
+    }
+
+    /// The session's id.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// Judges one step. After a deny at start-up, every step but the shutdown is denied unasked.
+    pub async fn emit(&self, step: Step) -> Outcome {
+        let Shared {
+            host,
+            agent,
+            id,
+            next,
+            denied_at_startup,
+        } = &*self.0;
+        let (policy, point) = (host.policy(), step.point());
+        let sequence = next.fetch_add(1, Ordering::Relaxed);
+        if point != Point::AgentShutdown && denied_at_startup.load(Ordering::Acquire) {
+            let invalid =
+                InvalidContext::new("the session was denied at start-up").at(point, id, sequence);
+            return host
+                .deny_unasked(&policy, HostError::AdapterUnsupported, invalid)
+                .await;
+        }
+        let context = step.into_context(agent, id, sequence, policy.emitter.max_context_bytes);
+        let outcome = host.emit_under(&policy, context).await;
+        if point == Point::AgentStartup && !outcome.proceeds() {
+            denied_at_startup.store(true, Ordering::Release);
+        }
+        outcome
+    }
+
+    /// As [`Self::emit`], for data that may hold 64-bit identifiers. A context with an integer
+    /// beyond ±(2⁵³ − 1) is invalid, so interceptors are shown such integers as decimal strings.
+    /// The outcome's target has the numbers again.
+    pub async fn emit_adapted(&self, mut step: Step) -> Outcome {
+        let original = step.quote_wide_integers();
+        let mut outcome = self.emit(step).await;
+        if let Some(original) = original {
+            outcome.restore_wide_integers(&original);
+        }
+        outcome
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.host.policy().release(&self.id);
+    }
+}

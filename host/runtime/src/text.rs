@@ -1,0 +1,46 @@
+//! Makes untrusted text safe to show.
+
+use std::borrow::Cow;
+
+/// `text` with every character that could steer a terminal, or hide or reorder what it shows,
+/// written as an escape such as `\n` or `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe(character) {
+            out.extend(character.escape_default());
+        } else {
+            out.push(character);
+        }
+    }
+    Cow::Owned(out)
+}
+
+/// [`printable`], for text whose line breaks are meant.
+pub(crate) fn printable_lines(text: &str, separator: &str) -> String {
+    text.lines()
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join(separator)
+}
+
+fn is_unsafe(character: char) -> bool {
+    let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let invisible = matches!(
+        character,
+        '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}'
+    );
+    character.is_control() || reorders || invisible
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn controls_are_escaped_and_other_text_is_kept() {
+        let shown = super::printable("é😀 \"a\"\x1b[2J\r\n\u{9b}\u{202e}\u{e0041}");
+        assert_eq!(shown, r#"é😀 "a"\u{1b}[2J\r\n\u{9b}\u{202e}\u{e0041}"#);
+    }
+}
