@@ -1,1 +1,3 @@
 //! Every integration test, in one binary so that wasmtime is linked once.
+
+mod cli;

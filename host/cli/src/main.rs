@@ -1,2 +1,55 @@
-//! x
-fn main(){}
+//! The `hookcell` command. Each subcommand is a module with its `Args` and a `run`.
+
+mod check;
+mod demo;
+mod eval;
+mod init;
+mod input;
+mod policy;
+mod replay;
+mod ruling;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Sandboxed guardrails for AI agents
+#[derive(Parser)]
+#[command(name = "hookcell", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    policy: policy::Flags,
+}
+
+const EXAMPLES: &str = "\
+Getting started:
+  hookcell demo                 See the four profiles decide
+  hookcell init                 Write a hookcell.toml
+  hookcell replay chats.jsonl   Try it on recorded conversations";
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Args),
+    Init(init::Args),
+    Check(check::Args),
+    Eval(eval::Args),
+    Replay(replay::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, policy } = Cli::parse();
+    let result = match command {
+        Command::Demo(args) => demo::run(args, &policy),
+        Command::Init(args) => init::run(args, &policy),
+        Command::Check(args) => check::run(args, &policy),
+        Command::Eval(args) => eval::run(args, &policy),
+        Command::Replay(args) => replay::run(args, &policy),
+    };
+    result.unwrap_or_else(|error| {
+        terminal::error(&error);
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,162 @@
+//! `hookcell check`: loads a configuration, and shows what runs where.
+
+mod warnings;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use console::style;
+use hookcell::{
+    Config, InterceptorInfo, Isolation, Mode, OnApproval, OnConflict, OnError, Point, Profile,
+    Source, printable,
+};
+
+use crate::policy;
+use crate::terminal::{self, Table};
+
+const EXAMPLES: &str = "\
+The exit code is 0 if everything loads, even with warnings, and 2 if not.
+
+Examples:
+  hookcell check
+  hookcell check --plugins dist";
+
+/// Load the configuration, and show what runs where and with which grants
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {}
+
+pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    let policy = flags.policy()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let host = runtime.block_on(flags.load_one_shot(policy.config))?;
+    let (config, interceptors) = (host.config(), host.interceptors());
+
+    let mut out = io::stdout().lock();
+    let mode = match config.mode {
+        Mode::Enforce => "enforce",
+        Mode::EvaluateOnly => "evaluate_only (nothing is blocked or rewritten)",
+    };
+    writeln!(
+        out,
+        "Loaded {} from {}\nMode {mode}, identity {}, contexts up to {}\n",
+        terminal::count(interceptors.len() as u64, "interceptor"),
+        policy.origin,
+        config.identity.name().unwrap_or("none"),
+        terminal::size(config.max_context_bytes),
+    )?;
+    for interceptor in &interceptors {
+        describe(&mut out, interceptor)?;
+    }
+    write!(out, "{}", points(&config, &interceptors))?;
+    for warning in warnings::about(&config, &interceptors) {
+        terminal::warn(&warning);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Whether it is called at `point`. One that is bound there but has no interest counts as allowing.
+fn runs_at(interceptor: &InterceptorInfo, point: Point) -> bool {
+    interceptor.config.at.contains(point) && interceptor.description.points.contains(point)
+}
+
+fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<()> {
+    let (config, about) = (&interceptor.config, &interceptor.description);
+    let source = match &config.source {
+        Source::Builtin(name) => format!("builtin:{name}"),
+        Source::File(path) => path.display().to_string(),
+        _ => "embedded".to_owned(),
+    };
+    let size = terminal::size(interceptor.size);
+    let source = format!("{source} ({} {}, {size})", about.name, about.version);
+
+    let files = config.grant.files.as_ref();
+    let files = files.map(|dir| format!("files in {}", dir.display()));
+    let grants = [
+        (config.grant.transform, "transform", about.needs.transform),
+        (config.grant.state, "state", about.needs.state),
+        (
+            files.is_some(),
+            files.as_deref().unwrap_or_default(),
+            about.needs.files,
+        ),
+    ];
+    let grants = grants.into_iter().filter(|(granted, ..)| *granted);
+    let grants: Vec<_> = grants
+        .map(|(_, name, used)| format!("{name}{}", if used { "" } else { " (unused)" }))
+        .collect();
+    let grants = if grants.is_empty() {
+        "none".to_owned()
+    } else {
+        grants.join(", ")
+    };
+    let limits = format!(
+        "{} ms, {}, {}; a failure {}",
+        config.timeout.as_millis(),
+        terminal::size(config.memory_bytes),
+        match config.isolation {
+            Isolation::Call => "a store for each call",
+            _ => "a store for each session",
+        },
+        match config.on_error {
+            OnError::Deny => "denies",
+            OnError::Continue => "is passed over",
+        },
+    );
+
+    writeln!(out, "{}", style(printable(&config.name)).bold())?;
+    let digest = interceptor.digest.clone().map(|digest| ("digest", digest));
+    let rest = [("grants", grants), ("limits", limits)];
+    for (key, value) in [("source", source)].into_iter().chain(digest).chain(rest) {
+        writeln!(out, "  {}  {}", style(key).dim(), printable(&value))?;
+    }
+    writeln!(out)
+}
+
+fn points(config: &Config, interceptors: &[InterceptorInfo]) -> Table {
+    let mut table = Table::new(["Point", "Profile", "Runs"]);
+    for point in Point::ALL {
+        let profile = config.composition.at(point);
+        let running = interceptors.iter().filter(|one| runs_at(one, point));
+        let names: Vec<_> = running.map(|one| printable(&one.config.name)).collect();
+        let runs = if !names.is_empty() {
+            names.join(if profile.is_sequential() {
+                " → "
+            } else {
+                " + "
+            })
+        } else if interceptors.iter().any(|one| one.config.at.contains(point)) {
+            style("none has a check here: allows").dim().to_string()
+        } else {
+            style("nothing is bound: denies").red().to_string()
+        };
+        table.row([point.to_string(), with_knob(profile), runs]);
+    }
+    table
+}
+
+fn with_knob(profile: Profile) -> String {
+    let word = |knob| match knob {
+        OnConflict::Deny => "deny",
+        OnConflict::Approval => "approval",
+    };
+    let (knob, value) = match profile {
+        Profile::RunAll => return profile.to_string(),
+        Profile::FirstDeny {
+            on_approval: OnApproval::Stop,
+        } => ("on_approval", "stop"),
+        Profile::FirstDeny {
+            on_approval: OnApproval::Resume,
+        } => ("on_approval", "resume"),
+        Profile::Strictest {
+            on_transform_conflict: knob,
+        } => ("on_transform_conflict", word(knob)),
+        Profile::Unanimous {
+            on_disagreement: knob,
+        } => ("on_disagreement", word(knob)),
+    };
+    format!("{profile}, {knob} = {value}")
+}

@@ -1,0 +1,85 @@
+//! Configurations that load, but probably do not do what was meant.
+
+use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, Profile, Source};
+
+use super::runs_at;
+
+/// What is wrong, and the way out.
+type Finding = (String, &'static str);
+
+/// One line for each finding, with all the points where it holds.
+pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
+    let mut found: Vec<(Finding, Vec<&str>)> = Vec::new();
+    for point in Point::ALL {
+        let profile = config.composition.at(point);
+        let running = |one: &&InterceptorInfo| runs_at(one, point) && !is_builtin(one, "allow");
+        let running: Vec<_> = interceptors.iter().filter(running).collect();
+        let mut here = Vec::from_iter(unbound(point, interceptors));
+        if point.permits_transform() {
+            here.extend(unchecked_rewrites(profile, &running));
+        }
+        if point != Point::AgentShutdown && config.mode == Mode::Enforce {
+            here.extend(skipped_by_approval(profile, &running));
+        }
+        for finding in here {
+            match found.iter_mut().find(|(known, _)| *known == finding) {
+                Some((_, points)) => points.push(point.as_str()),
+                None => found.push((finding, vec![point.as_str()])),
+            }
+        }
+    }
+    let line = |((what, cure), points): (Finding, Vec<&str>)| {
+        format!("{what} at {}. {cure}", points.join(", "))
+    };
+    found.into_iter().map(line).collect()
+}
+
+fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Finding> {
+    let cure = "Every action there is denied. To let them pass, add an interceptor with \
+                source = \"builtin:allow\".";
+    let bound = interceptors.iter().any(|one| one.config.at.contains(point));
+    (!bound).then(|| ("nothing is bound".to_owned(), cure))
+}
+
+fn unchecked_rewrites(profile: Profile, running: &[&InterceptorInfo]) -> Vec<Finding> {
+    let cure = match profile {
+        Profile::FirstDeny { .. } | Profile::RunAll => "To have the rewrite checked, put it first.",
+        Profile::Strictest { .. } => "To have the rewrite checked, use a sequential profile.",
+        Profile::Unanimous { .. } => return Vec::new(),
+    };
+    // These two only put fixed masks in place of text, so neither can undo the other's work.
+    let masks = |one| is_builtin(one, "secrets") || is_builtin(one, "pii");
+    let finding = |(index, rewriter): (usize, &&InterceptorInfo)| {
+        let blind = |other| other < index || (other > index && !profile.is_sequential());
+        let guards = (0..running.len()).filter(|other| blind(*other));
+        let guards = guards.map(|other| running[other]);
+        let guards = names(guards.filter(|guard| !(masks(guard) && masks(running[index]))));
+        let name = &rewriter.config.name;
+        (rewriter.description.needs.transform && !guards.is_empty())
+            .then(|| (format!("{name} may rewrite what {guards} passed"), cure))
+    };
+    running.iter().enumerate().filter_map(finding).collect()
+}
+
+fn skipped_by_approval(profile: Profile, running: &[&InterceptorInfo]) -> Option<Finding> {
+    let stops = Profile::FirstDeny {
+        on_approval: OnApproval::Stop,
+    };
+    let (first, later) = running.split_first()?;
+    let what = format!(
+        "with on_approval = \"stop\", approving a deny from {} would skip {}",
+        first.config.name,
+        names(later.iter().copied()),
+    );
+    let cure = "Set on_approval = \"resume\", or use sequential/run_all.";
+    (profile == stops && !later.is_empty()).then_some((what, cure))
+}
+
+fn is_builtin(interceptor: &InterceptorInfo, name: &str) -> bool {
+    matches!(&interceptor.config.source, Source::Builtin(own) if own == name)
+}
+
+fn names<'a>(interceptors: impl Iterator<Item = &'a InterceptorInfo>) -> String {
+    let names: Vec<_> = interceptors.map(|one| one.config.name.as_str()).collect();
+    names.join(", ")
+}

@@ -1,0 +1,58 @@
+//! `hookcell eval`: contexts in, outcomes out.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use hookcell::{HostError, InvalidContext};
+
+use crate::input::{Documents, Lines, Source};
+use crate::{policy, terminal};
+
+const EXAMPLES: &str = r#"Each answer is one line: {"proceed", "verdict", "target", "record"}, with `target` only if the
+action proceeds. The exit code is 0, or 1 if any action was blocked.
+
+Examples:
+  hookcell eval context.json
+  hookcell eval --config strict.toml < contexts.jsonl | jq .verdict"#;
+
+/// Judge contexts, and answer each with a line of JSON
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Contexts as JSON Lines, or one JSON document; `-` is stdin
+    #[arg(default_value = "-")]
+    file: PathBuf,
+}
+
+pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    let source = Source::open(&args.file)?;
+    let config = flags.policy()?.config;
+    let limit = config.max_context_bytes;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let host = runtime.block_on(flags.load(config))?;
+    if args.file.as_os_str() == "-" && io::stdin().is_terminal() {
+        terminal::note("Reading contexts from the terminal, one on each line. Ctrl-D ends.");
+    }
+
+    let mut out = io::stdout().lock();
+    let mut blocked = false;
+    for entry in Documents::new(Lines::new(source.reader, limit)).live(source.length.is_none()) {
+        let entry = entry.with_context(|| format!("cannot read {}", source.name))?;
+        let outcome = match &entry.bytes {
+            Some(bytes) => runtime.block_on(host.emit_json(bytes)),
+            None => runtime.block_on(host.refuse(InvalidContext::too_large(limit))),
+        };
+        let verdict = outcome.verdict();
+        if verdict.host_error() == Some(HostError::ContextInvalid) {
+            let why = verdict.message.as_deref().unwrap_or_default();
+            terminal::warn(&format!("{}, {}: {why}", source.name, entry.place()));
+        }
+        terminal::notices(&outcome);
+        blocked |= !outcome.proceeds();
+        terminal::json_line(&mut out, &outcome)?;
+        out.flush()?;
+    }
+    Ok(ExitCode::from(u8::from(blocked)))
+}

@@ -1,0 +1,158 @@
+//! The flags that every command takes, and the way from them to a host.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use hookcell::{Builder, Config, Event, Host, printable};
+use indicatif::ProgressBar;
+
+use crate::terminal;
+
+/// The configuration that is read from the current directory.
+pub const FILE_NAME: &str = "hookcell.toml";
+
+/// Smaller components compile too quickly for a log to need a line about it.
+const SLOW_COMPILE_BYTES: usize = 4 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+pub struct Flags {
+    /// The configuration [default: ./hookcell.toml, else the built-in policy]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A directory of components. It replaces the configuration's `plugins`
+    #[arg(long, global = true, value_name = "DIR")]
+    pub plugins: Option<PathBuf>,
+    /// Show what interceptors log, which may hold payload
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+}
+
+/// A configuration, and where it came from.
+pub struct Policy {
+    pub config: Config,
+    /// For a person to read. It is already escaped.
+    pub origin: String,
+}
+
+impl Policy {
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let config = Config::from_file(path).map_err(complete)?;
+        let origin = terminal::path(path);
+        for warning in &config.warnings {
+            terminal::warn(warning);
+        }
+        Ok(Self { config, origin })
+    }
+}
+
+impl Flags {
+    /// Whether the command line names a policy.
+    pub fn given(&self) -> bool {
+        self.config.is_some() || self.plugins.is_some()
+    }
+
+    /// What the flags name, else `./hookcell.toml`, else the default policy.
+    pub fn policy(&self) -> Result<Policy> {
+        self.policy_or(Path::new(FILE_NAME))
+    }
+
+    /// What the flags name, else `usual` if there is such a file, else the default policy.
+    pub fn policy_or(&self, usual: &Path) -> Result<Policy> {
+        match (&self.config, &self.plugins) {
+            (Some(file), None) => Policy::from_file(file),
+            (Some(file), Some(dir)) => {
+                let mut policy = Policy::from_file(file)?;
+                policy.config.plugins = Some(dir.clone());
+                policy.origin += &format!(" with {}", terminal::path(dir));
+                Ok(policy)
+            }
+            (None, Some(dir)) => Ok(Policy {
+                config: Config::from_dir(dir),
+                origin: terminal::path(dir),
+            }),
+            // Only absence selects the default: a dangling link is a policy that failed to load.
+            (None, None) => match usual.symlink_metadata() {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Policy {
+                    config: Config::default_policy(),
+                    origin: "the built-in policy".to_owned(),
+                }),
+                _ => Policy::from_file(usual),
+            },
+        }
+    }
+
+    /// A builder that reports on stderr.
+    pub fn builder(&self, config: Config) -> Builder {
+        let verbose = self.verbose;
+        let compiling = std::sync::Mutex::new(Compiling::default());
+        Host::builder(config).on_event(move |event: Event<'_>| match (event, compiling.lock()) {
+            (Event::Compiling { name, bytes }, Ok(mut compiling)) => compiling.start(name, bytes),
+            (Event::Compiled { name }, Ok(mut compiling)) => compiling.finish(name),
+            (Event::GuestLog { name, text }, _) if verbose => {
+                for line in text.lines() {
+                    terminal::note(&format!("[{name}] {line}"));
+                }
+            }
+            (Event::Fault { text }, _) => terminal::warn(text),
+            _ => {}
+        })
+    }
+
+    pub async fn load(&self, config: Config) -> Result<Host> {
+        self.builder(config).load().await.map_err(complete)
+    }
+
+    /// For a process that emits only a few times.
+    pub async fn load_one_shot(&self, config: Config) -> Result<Host> {
+        let builder = self.builder(config).one_shot();
+        builder.load().await.map_err(complete)
+    }
+}
+
+/// A load error's text already includes its causes, which `anyhow` would print again.
+pub fn complete(error: hookcell::LoadError) -> anyhow::Error {
+    anyhow!("{error}")
+}
+
+/// Shows which components are being compiled.
+#[derive(Default)]
+struct Compiling {
+    names: Vec<String>,
+    spinner: Option<ProgressBar>,
+}
+
+impl Compiling {
+    fn start(&mut self, name: &str, bytes: usize) {
+        self.names.push(name.to_owned());
+        self.show();
+        if bytes >= SLOW_COMPILE_BYTES && self.spinner.as_ref().is_some_and(ProgressBar::is_hidden)
+        {
+            let size = terminal::size(bytes);
+            terminal::note(&format!("Compiling {name} ({size}); later runs reuse it"));
+        }
+    }
+
+    fn finish(&mut self, name: &str) {
+        self.names.retain(|other| other != name);
+        self.show();
+    }
+
+    fn show(&mut self) {
+        if self.names.is_empty() {
+            self.spinner = None;
+            return;
+        }
+        let spinner = self.spinner.get_or_insert_with(|| {
+            let spinner = terminal::progress(None, "{spinner} {wide_msg}");
+            spinner.enable_steady_tick(Duration::from_millis(100));
+            spinner
+        });
+        let names = self.names.join(", ");
+        spinner.set_message(format!(
+            "Compiling {}; later runs reuse it",
+            printable(&names)
+        ));
+    }
+}

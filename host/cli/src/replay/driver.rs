@@ -1,0 +1,266 @@
+//! Acts out one conversation, emitting each point that its agent would have passed.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use hookcell::{Agent, Host, Json, JsonRef, Outcome, Session, Step};
+use serde::{Deserialize, Serialize};
+
+use super::conversation::{Call, Conversation, Response, Turn};
+use crate::terminal;
+
+/// One emission, and its place in the recording.
+pub struct Emission<'a> {
+    pub outcome: &'a Outcome,
+    pub elapsed: Duration,
+    /// The turn, and the call within it. With the point, it names the step under any policy.
+    pub position: (usize, usize),
+    conversation: &'a Conversation,
+    tool: Option<&'a str>,
+}
+
+/// Where to look in the file.
+#[derive(Serialize, Deserialize)]
+pub struct Place {
+    pub line: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+}
+
+impl Emission<'_> {
+    pub fn place(&self) -> Place {
+        let turn = self.conversation.turns.get(self.position.0);
+        Place {
+            line: self.conversation.line,
+            conversation: self.conversation.id.clone(),
+            message: turn.map(|(message, _)| *message),
+            tool: self.tool.map(str::to_owned),
+        }
+    }
+}
+
+/// The position of start-up and shutdown, which belong to no turn.
+const OUTSIDE: (usize, usize) = (usize::MAX, 0);
+
+/// Plays the file's `number`th conversation. Returns how many results answered no call.
+pub async fn play(
+    host: &Host,
+    conversation: &Conversation,
+    number: u64,
+    observe: impl FnMut(&Emission<'_>) -> Result<()>,
+) -> Result<u64> {
+    // Numbered, since conversations that share an id must not share state.
+    let id = format!(
+        "{}#{number}",
+        conversation.id.as_deref().unwrap_or("conversation")
+    );
+    let open = |id: &str| host.session_for(Agent::new("replay", "hookcell"), id);
+    let mut player = Player {
+        session: open(&id),
+        conversation,
+        observe,
+        position: OUTSIDE,
+        history: Vec::new(),
+        unanswered: HashMap::new(),
+        orphans: 0,
+    };
+    if let Fate::Blocked(_) = player
+        .emit(Step::agent_startup(&conversation.tools), None)
+        .await?
+    {
+        // That session would deny everything unasked, which would hide the rest.
+        player.session = open(&format!("{id}/continued"));
+    }
+    for (index, (_, turn)) in conversation.turns.iter().enumerate() {
+        player.position = (index, 0);
+        match turn {
+            Turn::Instruction { role, content } => player.remember(Message::new(role, content))?,
+            Turn::User(content) => player.user(content).await?,
+            Turn::Model(response) => player.model(response).await?,
+            Turn::Result {
+                id,
+                value,
+                is_error,
+            } => player.result(id, value, *is_error).await?,
+        }
+    }
+    player.position = OUTSIDE;
+    player.emit(Step::agent_shutdown("completed"), None).await?;
+    Ok(player.orphans)
+}
+
+/// What became of a step.
+enum Fate {
+    Unchanged,
+    Rewritten(Json),
+    /// With the text that the agent gets in its place.
+    Blocked(Json),
+}
+
+/// An item of `messages` at `pre_model_call`.
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'a str,
+    content: &'a Json,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tool_calls: &'a [Call],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+}
+
+impl<'a> Message<'a> {
+    fn new(role: &'a str, content: &'a Json) -> Self {
+        Self {
+            role,
+            content,
+            tool_calls: &[],
+            tool_call_id: None,
+        }
+    }
+}
+
+struct Player<'a, F> {
+    session: Session,
+    conversation: &'a Conversation,
+    observe: F,
+    position: (usize, usize),
+    /// What the model would have been sent: with rewrites, and without what was blocked.
+    history: Vec<Box<serde_json::value::RawValue>>,
+    /// By id, latest last: the call as it ran, or the error that the agent got for it.
+    unanswered: HashMap<String, Vec<Result<Call, Json>>>,
+    orphans: u64,
+}
+
+impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
+    async fn emit(&mut self, step: Step, tool: Option<&str>) -> Result<Fate> {
+        let started = Instant::now();
+        let outcome = self.session.emit_adapted(step).await;
+        (self.observe)(&Emission {
+            outcome: &outcome,
+            elapsed: started.elapsed(),
+            position: self.position,
+            conversation: self.conversation,
+            tool,
+        })?;
+        terminal::notices(&outcome);
+        if outcome.proceeds() && !outcome.is_rewritten() {
+            return Ok(Fate::Unchanged);
+        }
+        Ok(match outcome.into_target() {
+            Ok(target) => Fate::Rewritten(target),
+            Err(blocked) => Fate::Blocked(blocked.to_string().as_str().into()),
+        })
+    }
+
+    fn remember(&mut self, message: impl Serialize) -> Result<()> {
+        self.history
+            .push(serde_json::value::to_raw_value(&message)?);
+        Ok(())
+    }
+
+    async fn user(&mut self, content: &Json) -> Result<()> {
+        let content = match self.emit(Step::input(content), None).await? {
+            Fate::Unchanged => content.clone(),
+            Fate::Rewritten(input) => content_of(&input),
+            Fate::Blocked(error) => error,
+        };
+        self.remember(Message::new("user", &content))
+    }
+
+    async fn model(&mut self, recorded: &Response) -> Result<()> {
+        let model = &self.conversation.model;
+        let step = Step::pre_model_call(model, &self.history);
+        if let Fate::Rewritten(messages) = self.emit(step, None).await? {
+            self.history = messages.decode()?;
+        }
+
+        let Response {
+            content,
+            tool_calls,
+            finish_reason,
+        } = recorded;
+        let step = Step::post_model_call(model, content, tool_calls, finish_reason);
+        let fate = self.emit(step, None).await?;
+        let response: Response = match &fate {
+            Fate::Rewritten(response) => response.decode()?,
+            _ => recorded.clone(),
+        };
+        self.remember(match &fate {
+            Fate::Blocked(error) => Message::new("assistant", error),
+            _ => Message {
+                tool_calls: &response.tool_calls,
+                ..Message::new("assistant", &response.content)
+            },
+        })?;
+
+        if response.tool_calls.is_empty()
+            && let Fate::Rewritten(output) =
+                self.emit(Step::output(response.output()), None).await?
+            && !matches!(fate, Fate::Blocked(_))
+        {
+            self.history.pop();
+            self.remember(Message::new("assistant", &content_of(&output)))?;
+        }
+        self.call_tools(&recorded.tool_calls, response.tool_calls)
+            .await
+    }
+
+    /// `calls` differ from `recorded` if the response was rewritten.
+    async fn call_tools(&mut self, recorded: &[Call], mut calls: Vec<Call>) -> Result<()> {
+        if calls.len() == recorded.len() {
+            // The results name the recorded ids, even if a rewrite has masked them.
+            for (call, recorded) in calls.iter_mut().zip(recorded) {
+                call.id.clone_from(&recorded.id);
+            }
+        }
+        let kept: HashSet<_> = calls.iter().map(|call| &call.id).collect();
+        for removed in recorded.iter().filter(|call| !kept.contains(&call.id)) {
+            let waiting = self.unanswered.entry(removed.id.clone()).or_default();
+            waiting.push(Err("removed by a transform".into()));
+        }
+        for (index, call) in calls.into_iter().enumerate() {
+            self.position.1 = index;
+            let id = call.id.clone();
+            let step = Step::pre_tool_call(&id, &call.name, &call.args);
+            let ran = match self.emit(step, Some(&call.name)).await? {
+                Fate::Unchanged => Ok(call),
+                Fate::Rewritten(args) => Ok(call.with_args(args)),
+                Fate::Blocked(error) => Err(error),
+            };
+            self.unanswered.entry(id).or_default().push(ran);
+        }
+        Ok(())
+    }
+
+    async fn result(&mut self, id: &str, value: &Json, is_error: bool) -> Result<()> {
+        let content = match self.unanswered.get_mut(id).and_then(Vec::pop) {
+            Some(Ok(call)) => {
+                let step = Step::post_tool_call(id, &call.name, &call.args, value, is_error);
+                match self.emit(step, Some(&call.name)).await? {
+                    Fate::Unchanged => value.clone(),
+                    Fate::Rewritten(instead) | Fate::Blocked(instead) => instead,
+                }
+            }
+            Some(Err(error)) => error,
+            None => {
+                self.orphans += 1;
+                value.clone()
+            }
+        };
+        self.remember(Message {
+            tool_call_id: Some(id),
+            ..Message::new("tool", &content)
+        })
+    }
+}
+
+fn content_of(target: &Json) -> Json {
+    target
+        .get("content")
+        .map_or_else(Json::null, JsonRef::to_json)
+}
