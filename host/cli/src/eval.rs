@@ -37,7 +37,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     }
 
     let mut out = io::stdout().lock();
-    let mut blocked = false;
+    let (mut blocked, mut empty) = (false, true);
     for entry in Documents::new(Lines::new(source.reader, limit)).live(source.length.is_none()) {
         let entry = entry.with_context(|| format!("cannot read {}", source.name))?;
         let outcome = match &entry.bytes {
@@ -47,12 +47,20 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         let verdict = outcome.verdict();
         if verdict.host_error() == Some(HostError::ContextInvalid) {
             let why = verdict.message.as_deref().unwrap_or_default();
-            terminal::warn(&format!("{}, {}: {why}", source.name, entry.place()));
+            let hint = match entry.bytes.as_deref().map(<[u8]>::trim_ascii) {
+                Some([b'[', ..]) => ". To judge each item of an array, pipe it through jq -c '.[]'",
+                _ => "",
+            };
+            terminal::warn(&format!("{}, {}: {why}{hint}", source.name, entry.place()));
         }
         terminal::notices(&outcome);
+        empty = false;
         blocked |= !outcome.proceeds();
         terminal::json_line(&mut out, &outcome)?;
         out.flush()?;
+    }
+    if empty {
+        terminal::warn(&format!("{} holds no context", source.name));
     }
     Ok(ExitCode::from(u8::from(blocked)))
 }

@@ -134,3 +134,11 @@ fn a_missing_file_exits_2() {
     let run = Scratch::new().run(&["eval", "absent.jsonl"]);
     assert!(run.code == 2 && run.err.contains("absent.jsonl"), "{run:?}");
 }
+
+#[test]
+fn an_empty_input_or_an_array_is_explained() {
+    assert!(eval(ALLOW, "\n").err.contains("holds no context"));
+    let run = eval(ALLOW, format!("{:#}", json!([call("ls", json!({}))])));
+    assert_eq!(reasons(&run), [INVALID]);
+    assert!(run.err.contains("each item of an array"), "{run:?}");
+}

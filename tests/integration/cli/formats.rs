@@ -141,3 +141,14 @@ fn bad_conversations_are_counted_and_reported_with_their_line() {
         }
     }
 }
+
+#[test]
+fn a_layout_or_format_that_would_be_misread_is_refused_by_name() {
+    let scratch = Scratch::with_config(ALLOW);
+    let foreign = json!([{"role": "assistant", "content": [{"toolUse": {"name": "rm"}}]}]);
+    scratch.write("chats", format!("{foreign}\n{}", json!([{"messages": []}])));
+    let run = scratch.run(&["replay", "chats"]);
+    for cause in ["in another format", "must start the file"] {
+        assert!(run.err.contains(cause), "{run:?}");
+    }
+}

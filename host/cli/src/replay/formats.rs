@@ -44,12 +44,26 @@ pub fn read(value: JsonRef<'_>, line: u64) -> Result<Conversation> {
 }
 
 fn read_message(message: JsonRef<'_>) -> Result<Vec<Turn>> {
+    ensure!(
+        message.get("messages").is_none(),
+        "it is a conversation itself: an array of conversations must start the file"
+    );
     let role = text(message, "role").context("it has no \"role\"")?;
+    let mut parts = message.get("content").into_iter().flat_map(JsonRef::items);
+    ensure!(
+        !parts.any(is_foreign_call),
+        "its tool call is in another format than OpenAI chat or Anthropic Messages"
+    );
     // Without tool blocks, an Anthropic message is also an OpenAI one.
     match anthropic::has_tool_blocks(message) {
         true => anthropic::read(&role, message),
         false => Ok(vec![openai::read(role, message)?]),
     }
+}
+
+/// A call as Bedrock's Converse or the AI SDK writes it. As mere content it would go unjudged.
+fn is_foreign_call(part: JsonRef<'_>) -> bool {
+    part.get("toolUse").is_some() || text(part, "type").as_deref() == Some("tool-call")
 }
 
 fn id(conversation: JsonRef<'_>) -> Option<String> {
