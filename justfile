@@ -1,0 +1,61 @@
+# `scripts/test` sets up what these recipes need, then runs `just check`.
+
+set shell := ["bash", "-euo", "pipefail", "-c"]
+
+# Guests use the stock toolchain if it has the Wasm target, else the one from `scripts/setup`.
+# The host always uses the stock one.
+wasm := 'PATH="' + `[[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] || printf %s '$PWD/.tools/rust/bin:'` + '$PATH"'
+
+# The tests look for components here. One directory lets guest workspaces share dependencies.
+guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests"'
+guest_workspaces := "guest-sdk/rust example-interceptors/standard tests/guests"
+
+[private]
+default:
+    @{{ quote(just_executable()) }} --list --unsorted
+
+# Everything that CI checks, quickest first
+check: format-check pack-check lint test
+
+# Format every Rust workspace
+format *flags:
+    for dir in . {{ guest_workspaces }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
+
+[private]
+format-check: (format "--check")
+
+# Run clippy on every Rust workspace
+lint:
+    for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
+    cargo clippy --workspace --all-targets --locked -- -D warnings
+
+# Run every unit test, integration test and doctest
+test: test-guests test-host
+
+# Run the host's tests, or those whose names hold a filter
+test-host *filter: guests
+    cargo test --workspace --locked {{ filter }}
+
+# Run the guests' unit tests and doctests, natively
+test-guests:
+    for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo test --workspace --locked --manifest-path $dir/Cargo.toml; done
+
+# Build the components that the tests load
+guests:
+    {{ wasm }} {{ guest_dir }} scripts/cargo-wasm build --release --locked --manifest-path tests/guests/Cargo.toml
+
+# Print the results of the Agent Hooks vectors, by part
+conformance: guests
+    cargo test --workspace --locked --test integration conformance -- --nocapture
+
+# Rebuild the standard pack
+pack:
+    {{ wasm }} {{ guest_dir }} scripts/build-pack
+
+# Fail if the standard pack is older than its sources
+pack-check:
+    scripts/build-pack --check
+
+# Install from git and from packaged crates, and run `demo` outside the checkout (slow)
+install-check:
+    scripts/install-check
