@@ -14,7 +14,7 @@ use serde::{Serialize, Serializer};
 pub(crate) use shape::{Member, required_members};
 pub use step::{Agent, Step};
 
-use crate::{Json, JsonRef, Point};
+use crate::{Json, JsonRef, Point, Trace};
 
 /// A valid context. It never changes; clones share it.
 #[derive(Clone)]
@@ -45,6 +45,7 @@ pub(crate) struct Envelope {
     pub session_id: Option<String>,
     pub sequence: Option<u64>,
     pub timestamp: Option<String>,
+    pub trace: Option<Trace>,
     /// For `evaluate_only`, where even this action goes ahead.
     pub target: Option<Json>,
 }
@@ -95,6 +96,7 @@ impl InvalidContext {
                 .filter(|id| shape::is_session_id(id)),
             sequence: json.get("sequence").and_then(shape::sequence),
             timestamp: text(json.get("timestamp")).filter(|time| shape::is_timestamp(time)),
+            trace: json.get("trace").and_then(Trace::read),
             target: json.get("target").map(JsonRef::to_json),
         };
         self

@@ -116,6 +116,7 @@ impl Emitter {
             session_id: envelope.session_id.unwrap_or_default(),
             sequence: envelope.sequence.map_or(-1, u64::cast_signed),
             timestamp: envelope.timestamp,
+            trace: envelope.trace,
             ..self.blank_record(point, &verdict, bound)
         };
         Outcome {
