@@ -1,3 +1,6 @@
 //! Every integration test, in one binary so that wasmtime is linked once.
 
 mod cli;
+mod conformance;
+mod differential;
+mod properties;
