@@ -6,8 +6,8 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 # The host always uses the stock one.
 wasm := 'PATH="' + `[[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] || printf %s '$PWD/.tools/rust/bin:'` + '$PATH"'
 
-# The tests look for components here. One directory lets guest workspaces share dependencies.
-guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests"'
+# The tests look for components here. With one directory and profile, guests share dependencies.
+guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests" CARGO_PROFILE_DEV_DEBUG=false'
 guest_workspaces := "guest-sdk/rust example-interceptors/standard tests/guests"
 
 [private]
