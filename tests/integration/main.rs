@@ -4,3 +4,4 @@ mod cli;
 mod conformance;
 mod differential;
 mod properties;
+mod host;

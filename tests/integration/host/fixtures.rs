@@ -1,0 +1,106 @@
+//! Components and hosts for these tests.
+
+use std::sync::{Arc, Mutex};
+
+use hookcell::{Builder, Config, Event, Host, Outcome, Session, Step};
+use hookcell_tests::{builder, guest, root};
+use serde_json::Value;
+
+/// An `[[interceptor]]` table for the guest that misbehaves on request.
+pub fn rogue(name: &str, keys: &str) -> String {
+    format!(
+        "[[interceptor]]\nname = '{name}'\nsource = '{}'\n{keys}\n",
+        guest("rogue").display()
+    )
+}
+
+/// The rogue at index 1, between two calm ones, so that a test sees whom a failure is laid on.
+pub fn surrounded(keys: &str) -> String {
+    let calm = |name| rogue(name, "settings.calm = true");
+    format!(
+        "composition.profile = 'sequential/run_all'\n{}{}{}",
+        calm("before"),
+        rogue("rogue", keys),
+        calm("after")
+    )
+}
+
+pub fn configure(toml: &str) -> Builder {
+    builder(Config::from_toml(toml, "hookcell.toml").unwrap())
+}
+
+pub async fn load(toml: &str) -> Host {
+    configure(toml).load().await.unwrap()
+}
+
+pub async fn load_error(toml: &str) -> String {
+    configure(toml).load().await.unwrap_err().to_string()
+}
+
+pub async fn call(session: &Session, tool: &str, args: Value) -> Outcome {
+    session.emit(Step::pre_tool_call("1", tool, args)).await
+}
+
+/// The reason that the interceptor at `index` gave.
+pub fn said(outcome: &Outcome, index: usize) -> &str {
+    outcome.answers()[index]
+        .verdict
+        .reason
+        .as_deref()
+        .unwrap_or_default()
+}
+
+/// The events of a host, each as a line.
+#[derive(Clone, Default)]
+pub struct Heard(Arc<Mutex<Vec<String>>>);
+
+impl Heard {
+    pub fn listen(&self, builder: Builder) -> Builder {
+        let lines = Arc::clone(&self.0);
+        builder.on_event(move |event| {
+            lines.lock().unwrap().push(match event {
+                Event::GuestLog { name, text } => format!("{name}: {text}"),
+                other => format!("{other:?}"),
+            });
+        })
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+}
+
+/// A core module that allows at `pre_tool_call`, after running `body`.
+pub fn module(definitions: &str, body: &str) -> Vec<u8> {
+    // At 0, an `ok` description with one point; at 64, that point; at 128, an `ok` allow.
+    let text = format!(
+        r#"(module
+            (memory (export "memory") 1)
+            (data (i32.const 20) "\40\00\00\00\01") (data (i32.const 64) "\04")
+            {definitions}
+            (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) i32.const 1024)
+            (func (export "configure") (param i32 i32) (result i32) i32.const 0)
+            (func (export "intercept") (param i32 i32 i32 i64 i32 i32 i32) (result i32) {body} i32.const 128))"#
+    );
+    wat::parse_str(text).unwrap()
+}
+
+/// That module as a component.
+pub fn component(definitions: &str, body: &str) -> Vec<u8> {
+    let mut module = module(definitions, body);
+    let mut wit = wit_parser::Resolve::new();
+    let (package, _) = wit.push_dir(root().join("wit")).unwrap();
+    let world = wit.select_world(&[package], None).unwrap();
+    wit_component::embed_component_metadata(
+        &mut module,
+        &wit,
+        world,
+        wit_component::StringEncoding::UTF8,
+    )
+    .unwrap();
+    wit_component::ComponentEncoder::default()
+        .module(&module)
+        .unwrap()
+        .encode()
+        .unwrap()
+}
