@@ -44,7 +44,8 @@ async fn no_verdict_changes_the_profile() {
     }
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+/// On one thread, so that the order in which native interceptors finish follows from the seed.
+#[tokio::test]
 async fn a_parallel_result_does_not_depend_on_timing() {
     let mut reordered = 0;
     for (mut case, guests) in cases(40) {
@@ -69,6 +70,7 @@ async fn a_parallel_result_does_not_depend_on_timing() {
             reordered += usize::from(first_shown.contexts != second_shown.contexts);
         }
     }
+    println!("{reordered} finished in another order");
     assert!(reordered > 50, "only {reordered} finished in another order");
 }
 
