@@ -6,6 +6,7 @@ mod embedding;
 mod escapes;
 mod fixtures;
 mod grants;
+mod host_work;
 mod isolation;
 mod limits;
 mod loading;

@@ -146,6 +146,10 @@ impl Sandboxed {
         deadline: Instant,
     ) -> Result<Verdict, Failure> {
         let mut lease = self.stores.lease(context.session_id()).await;
+        // Calls that time out together hand their room to one another. None may start work.
+        if Instant::now() >= deadline {
+            return Err(Failure::Timeout);
+        }
         let instance = match &mut lease.store {
             Some(warm) => warm,
             empty => {

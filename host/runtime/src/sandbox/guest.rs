@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use cap_std::fs::Dir;
+use wasmtime::Trap;
 
 use super::imports::{DebugLog, Wasi};
 use super::limiter::Limiter;
@@ -23,6 +24,7 @@ pub(super) struct Setup {
     pub name: String,
     pub settings: Json,
     pub memory_bytes: usize,
+    pub context_bytes: usize,
     /// The most that one host call may move in or out. The store's limiter does not see this.
     pub transfer_bytes: usize,
     /// Unset during the first `configure`.
@@ -41,6 +43,7 @@ impl Setup {
             name: config.name.clone(),
             settings: config.settings.clone(),
             memory_bytes: config.memory_bytes,
+            context_bytes: max_context,
             // A context of short strings grows several times over when each has its pointer.
             transfer_bytes: max_context.saturating_mul(8).max(32 * MIB),
             declared: OnceLock::new(),
@@ -87,15 +90,23 @@ impl Guest {
         }
     }
 
+    /// Whether the call's deadline has passed. Epochs are checked only at loops and on entering a
+    /// function, so a row of host calls has to be stopped by the host.
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
     /// Counts one read of the context, the settings or a file.
-    pub fn charge_read(&mut self, bytes: usize) -> Result<(), Violation> {
+    pub fn charge_read(&mut self, bytes: usize) -> wasmtime::Result<()> {
         // An empty read still costs a lookup. By default a call may make 5 million of those, or
         // read the largest context 256 times.
         const LEAST: usize = 256;
         self.spent.read_bytes += bytes.max(LEAST);
         let allowance = self.setup.transfer_bytes.saturating_mul(32);
         if self.spent.read_bytes > allowance {
-            Err(Violation("went over its limit on reads"))
+            Err(Violation("went over its limit on reads").into())
+        } else if self.is_late() {
+            Err(Trap::Interrupt.into())
         } else {
             Ok(())
         }

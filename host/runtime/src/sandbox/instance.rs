@@ -11,7 +11,11 @@ use super::bindings::{Interceptor, InterceptorPre};
 use super::guest::{Guest, Setup, Spent, Violation};
 use super::imports::MAX_HANDLES;
 use super::{ticker, verdict};
+use crate::config::MIB;
 use crate::{Context, Description, Event, Verdict};
+
+/// Without a context a guest has only its log and its description to hand over.
+const START_TRANSFER: usize = 2 * MIB;
 
 pub(super) struct Instance {
     store: Store<Guest>,
@@ -62,7 +66,7 @@ impl<'a> Running<'a> {
             error.downcast_ref::<Trap>(),
         ) {
             (Some(Violation(what)), _) => Failure::Failed(what),
-            (_, Some(Trap::Interrupt)) => Failure::Timeout,
+            _ if self.0.data().is_late() => Failure::Timeout,
             (_, Some(Trap::StackOverflow)) => Failure::Failed("overflowed its stack"),
             _ if error.is::<I32Exit>() => Failure::Failed("exited"),
             _ => Failure::Failed("trapped"),
@@ -87,11 +91,16 @@ impl Drop for Running<'_> {
 /// Yielding lets other tasks and the caller's timer run. The timer also covers a guest that waits
 /// in a host call, where no epoch reaches it.
 fn end_of_slice(store: StoreContextMut<'_, Guest>) -> wasmtime::Result<UpdateDeadline> {
-    if Instant::now() >= store.data().deadline {
+    if store.data().is_late() {
         return Ok(UpdateDeadline::Interrupt);
     }
-    let pause = async {
+    let deadline = store.data().deadline;
+    let pause = async move {
         tokio::task::yield_now().await;
+        // Another slice could begin a long host call. The caller's timer ends this wait.
+        if Instant::now() >= deadline {
+            std::future::pending::<()>().await;
+        }
         ticker::expect_work();
     };
     Ok(UpdateDeadline::YieldCustom(1, Box::pin(pause)))
@@ -107,7 +116,7 @@ impl Instance {
         let mut store = Store::new(linked.engine(), Guest::new(Arc::clone(setup), deadline));
         store.limiter(|guest| &mut guest.limiter);
         store.epoch_deadline_callback(end_of_slice);
-        store.set_hostcall_fuel(setup.transfer_bytes);
+        store.set_hostcall_fuel(START_TRANSFER);
         store.set_max_component_handles(MAX_HANDLES);
 
         let running = Running::begin(&mut store, None, deadline);
@@ -138,6 +147,7 @@ impl Instance {
             }
         };
         drop(running);
+        store.set_hostcall_fuel(setup.transfer_bytes);
         Ok((Self { store, exports }, description.into()))
     }
 
@@ -152,7 +162,8 @@ impl Instance {
             .call_intercept(&mut *running.0, &context.into())
             .await
         {
-            Ok(Ok(answer)) => verdict::accept(answer),
+            Ok(Ok(_)) if running.0.data().is_late() => Err(Failure::Timeout),
+            Ok(Ok(answer)) => verdict::accept(answer, running.0.data().setup.context_bytes),
             Ok(Err(text)) => {
                 running.0.data().log.note(&text);
                 Err(Failure::Failed("returned an error"))

@@ -21,7 +21,8 @@ fn json(text: String) -> Result<Json, Failure> {
     Json::parse(text).map_err(|_| Failure::Invalid("returned text that is no valid JSON"))
 }
 
-pub(super) fn accept(answer: types::Verdict) -> Result<Verdict, Failure> {
+/// A value over `context_bytes` could never be applied, and its index can be ten times its size.
+pub(super) fn accept(answer: types::Verdict, context_bytes: usize) -> Result<Verdict, Failure> {
     let types::Verdict {
         decision,
         reason,
@@ -43,7 +44,9 @@ pub(super) fn accept(answer: types::Verdict) -> Result<Verdict, Failure> {
         && within(evidence.as_ref(), MAX_EVIDENCE)
         && match &decision {
             types::Decision::Escalate(approval) => approval.len() <= MAX_TEXT,
-            types::Decision::Transform(rewrite) => rewrite.path.len() <= Transform::MAX_PATH,
+            types::Decision::Transform(rewrite) => {
+                rewrite.path.len() <= Transform::MAX_PATH && rewrite.value.len() <= context_bytes
+            }
             types::Decision::Allow | types::Decision::Deny => true,
         };
     if !bounded {

@@ -23,7 +23,20 @@ pub fn act(action: &str, n: usize, key: &str) {
             (0..n).for_each(|_| drop(stdout.blocking_write_and_flush(&[b'x'; 1000])));
         }
         "reads" => (0..n).for_each(|_| drop(context::get(""))),
-        "strings" => drop(context::strings("/target")),
+        "strings" => (0..n).for_each(|_| drop(context::strings("/target"))),
+        "replace" => drop(context::replace_strings(&[(
+            "/target/key".into(),
+            "\0".repeat(n),
+        )])),
+        "replace_all" => {
+            let changes = context::strings("/target");
+            (0..n).for_each(|_| drop(context::replace_strings(&changes)));
+        }
+        "spin_if_file" if crate::files::read(key).is_ok() => act("spin", n, key),
+        "poll" => {
+            let ready = monotonic_clock::subscribe_duration(0);
+            assert_eq!(wasip2::io::poll::poll(&vec![&ready; n]).len(), n);
+        }
         "state_calls" => (0..n).for_each(|_| drop(state::get(Scope::Session, key))),
         "state_bytes" => (0..n).for_each(|i| {
             state::compare_and_swap(

@@ -9,6 +9,8 @@ use crate::sandbox::guest::{Guest, Violation};
 
 /// Room for a long block list, and little enough to read within a deadline.
 const MAX_FILE: usize = 16 * MIB;
+/// Linux's own limit. A longer path would be walked a step at a time, where no deadline reaches.
+const MAX_PATH: usize = 4096;
 
 impl files::Host for Guest {
     async fn read(&mut self, path: String) -> wasmtime::Result<Result<Vec<u8>, FileError>> {
@@ -22,6 +24,9 @@ impl files::Host for Guest {
             .clone()
             .ok_or(Violation("read a file, but `grant.files` is not set"))?;
         self.read_files = true;
+        if path.len() > MAX_PATH {
+            return Err(Violation("used a file path that is too long").into());
+        }
         let read = move || read_regular(open_within(&directory, path.as_ref())?, MAX_FILE);
         let content = tokio::task::spawn_blocking(read).await?;
         // Opening a file costs about as much as copying this many bytes.

@@ -15,7 +15,8 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use super::DebugLog;
 use crate::sandbox::guest::Guest;
 
-/// A guest has use for a few streams and timers. Each handle takes host memory.
+/// A guest has use for a few streams and timers. Each handle takes host memory, and each entry
+/// of a poll list counts as one.
 pub(in crate::sandbox) const MAX_HANDLES: usize = 1024;
 /// Seeds are small, and no deadline interrupts the host while it generates bytes.
 const MAX_RANDOM: u64 = 64 * 1024;
@@ -28,6 +29,7 @@ pub(in crate::sandbox) struct Wasi {
 
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {
+        let late = self.is_late();
         let wasi = self.wasi.get_or_insert_with(|| {
             let mut builder = WasiCtx::builder();
             builder
@@ -45,6 +47,10 @@ impl WasiView for Guest {
                 table,
             })
         });
+        // No error can be returned from here. Without its handles, a late guest's call traps.
+        if late {
+            wasi.table = ResourceTable::new();
+        }
         WasiCtxView {
             ctx: &mut wasi.context,
             table: &mut wasi.table,
