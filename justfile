@@ -19,7 +19,7 @@ check: format-check pack-check lint test
 
 # Format every Rust workspace
 format *flags:
-    for dir in . {{ guest_workspaces }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
+    for dir in . fuzz {{ guest_workspaces }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
 
 [private]
 format-check: (format "--check")
@@ -59,3 +59,11 @@ pack-check:
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check
+
+# Measure memory and deadlines under load; a divisor shortens the run (slow)
+soak divisor="1": guests
+    cargo bench --workspace --locked --bench soak -- {{ divisor }}
+
+# Run each fuzz target, or those named, for so many seconds
+fuzz seconds="60" *targets:
+    fuzz/run {{ seconds }} {{ targets }}
