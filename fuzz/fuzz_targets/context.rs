@@ -9,10 +9,12 @@ use hookcell_fuzz::{assert_indexed, generate, pointers, same, value};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
 
+type Members = &'static [(&'static str, &'static str)];
+
 /// A point, its mirror, the form of its target around a value `@`, and its other members around
 /// the mirror `@`.
 #[rustfmt::skip]
-const POINTS: &[(&str, &str, &str, &[(&str, &str)])] = &[
+const POINTS: &[(&str, &str, &str, Members)] = &[
     ("pre_tool_call", "/tool_call/args", r#"{"args":@}"#, &[("tool_call", r#"{"id":"1","args":@,"name":"t"}"#)]),
     ("post_tool_call", "/tool_result/value", "@", &[("tool_result", r#"{"value":@,"is_error":false}"#), ("tool_call", r#"{"id":"1","name":"t","args":{}}"#)]),
     ("post_tool_call", "/tool_result/value", r#"{"value":@}"#, &[("tool_result", r#"{"is_error":true,"value":@}"#), ("tool_call", r#"{"id":"1","name":"t","args":@}"#)]),
@@ -21,14 +23,14 @@ const POINTS: &[(&str, &str, &str, &[(&str, &str)])] = &[
     ("pre_model_call", "/messages", r#"[{"role":"user","content":@}]"#, &[("messages", "@"), ("model", r#"{"id":"m"}"#)]),
     ("post_model_call", "/response", r#"{"content":@,"finish_reason":"stop","tool_calls":[]}"#, &[("response", "@"), ("model", r#"{"id":"m"}"#)]),
 ];
-const ENVELOPE: &[(&str, &str)] = &[
+const ENVELOPE: Members = &[
     ("spec", r#""agent-hooks/0.1""#),
     ("timestamp", r#""2026-01-01T00:00:00Z""#),
     ("sequence", "0"),
     ("agent", r#"{"id":"a","framework":"f"}"#),
     ("session", r#"{"id":"s"}"#),
 ];
-const DECOYS: &[(&str, &str)] = &[
+const DECOYS: Members = &[
     ("extensions", r#"{"args":@,"value":@}"#),
     ("other", r#"{"value":@,"args":{"args":@}}"#),
     ("messages", "@"),
