@@ -1,12 +1,15 @@
 //! The `hookcell` crate, as an embedder and an operator meet it.
 
+pub mod approvals;
+mod audit;
 mod cache;
 mod config;
 mod embedding;
 mod escapes;
-mod fixtures;
+pub mod fixtures;
 mod grants;
 mod host_work;
 mod isolation;
 mod limits;
 mod loading;
+mod reload;

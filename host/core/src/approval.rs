@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
     Answer, BoxError, Context, Decision, HostError, Identity, Json, JsonRef, Point, Transform,
@@ -23,7 +24,7 @@ pub trait Resolver: Send + Sync {
 pub type Redactor = Arc<dyn Fn(&Context) -> Result<Context, BoxError> + Send + Sync>;
 
 /// What an approver is asked.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ApprovalRequest {
     /// The identity of `context`, which the resolution must give back.
@@ -39,7 +40,7 @@ pub struct ApprovalRequest {
 }
 
 /// One interceptor's verdict, as an approver sees it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ShownVerdict {
     /// The interceptor's place.
@@ -134,6 +135,28 @@ impl Resolution {
             context_identity,
             choice,
         }
+    }
+}
+
+/// The form that [`Resolution::from_json`] reads.
+impl Serialize for Resolution {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("context_identity", &self.context_identity)?;
+        let outcome = match self.choice {
+            Choice::Approve(_) | Choice::Pick(_) => "approve",
+            Choice::Reject(_) => "reject",
+            Choice::Unresolved | Choice::Malformed(_) => "unresolved",
+        };
+        map.serialize_entry("outcome", outcome)?;
+        match &self.choice {
+            Choice::Approve(verdict) | Choice::Reject(verdict) => {
+                map.serialize_entry("verdict", verdict)?
+            }
+            Choice::Pick(index) => map.serialize_entry("pick", index)?,
+            Choice::Unresolved | Choice::Malformed(_) => {}
+        }
+        map.end()
     }
 }
 

@@ -28,6 +28,16 @@ fn is_name_character(character: char) -> bool {
 }
 
 impl Path {
+    /// The same place as a JSON pointer from the root of the context.
+    pub fn to_pointer(&self) -> String {
+        self.0
+            .iter()
+            .fold("/target".to_owned(), |pointer, segment| match segment {
+                Segment::Member(key) => format!("{pointer}/{key}"),
+                Segment::Index(index) => format!("{pointer}/{index}"),
+            })
+    }
+
     /// The value that this path names in `target`, if there is one.
     pub fn resolve<'a>(&self, target: JsonRef<'a>) -> Option<JsonRef<'a>> {
         self.0

@@ -2,20 +2,26 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use hookcell_core::Redactor;
 
 use crate::event::Events;
 use crate::policy::Policy;
+use crate::reload::{self, Fingerprint};
 use crate::{BoxError, Config, Context, Event, Host, LoadError, RecordSink, Resolver};
 
 /// Sets up a [`Host`].
 #[must_use]
 pub struct Builder {
-    config: Config,
+    source: ConfigSource,
     parts: Parts,
+    watch: Option<Duration>,
 }
+
+/// Gives the configuration, at load and at each reload.
+pub(crate) type ConfigSource = Box<dyn Fn() -> Result<Config, LoadError> + Send + Sync>;
 
 /// The parts of a host that come from code.
 #[derive(Default)]
@@ -29,7 +35,7 @@ pub(crate) struct Parts {
 }
 
 impl Builder {
-    pub(crate) fn new(config: Config) -> Self {
+    pub(crate) fn new(source: ConfigSource) -> Self {
         let chosen = std::env::var_os("HOOKCELL_CACHE_DIR")
             .filter(|path| !path.is_empty())
             .map(PathBuf::from);
@@ -42,7 +48,8 @@ impl Builder {
             )
         };
         Self {
-            config,
+            source,
+            watch: None,
             parts: Parts {
                 cache_dir: chosen.or_else(usual),
                 ..Parts::default()
@@ -85,6 +92,13 @@ impl Builder {
         self
     }
 
+    /// Looks at the policy's files at this interval, and [reloads](Host::reload) when they have
+    /// changed and then stayed the same for one interval. A second suits most hosts.
+    pub fn watch(mut self, interval: Duration) -> Self {
+        self.watch = Some(interval);
+        self
+    }
+
     /// Calls `listener` with each [`Event`]. It must not block.
     pub fn on_event(mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
         self.parts.events.listen(listener);
@@ -96,7 +110,16 @@ impl Builder {
     /// # Errors
     /// If any of them cannot be used. None is ever skipped.
     pub async fn load(self) -> Result<Host, LoadError> {
-        let policy = Policy::load(self.config, &self.parts).await?;
-        Ok(Host::new(policy, self.parts))
+        let config = (self.source)()?;
+        // Before the files are read, so that a change during the load is not missed.
+        let watch = self
+            .watch
+            .map(|interval| (interval, Fingerprint::of(Ok(&config))));
+        let policy = Policy::load(config, &self.parts, None).await?;
+        let host = Host::new(policy, self.source, self.parts);
+        if let Some((interval, loaded)) = watch {
+            tokio::spawn(reload::watch(host.downgrade(), interval, loaded));
+        }
+        Ok(host)
     }
 }

@@ -3,15 +3,15 @@
 mod composition;
 mod file;
 mod interceptor;
+mod services;
 mod toml_source;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use hookcell_core::Emitter;
 pub(crate) use interceptor::InterceptorTable;
 pub use interceptor::{Grants, InterceptorConfig, Isolation, Source};
+pub use services::{ApprovalConfig, AuditConfig, ResolverConfig, StateConfig, StateUrl};
 pub(crate) use toml_source::{MAX_FILE, TomlSource};
 
 use crate::error::Place;
@@ -37,50 +37,14 @@ pub struct Config {
     pub interceptors: Vec<InterceptorConfig>,
     /// Where counters and labels are kept.
     pub state: StateConfig,
+    /// Who is asked about liftable denies.
+    pub approval: ApprovalConfig,
+    /// Where records are kept.
+    pub audit: Option<AuditConfig>,
     /// Remarks on the configuration, such as a key that has no effect.
     pub warnings: Vec<String>,
     /// The file that this was read from.
     pub(crate) file: Option<PathBuf>,
-}
-
-/// Where a host keeps what outlasts a call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct StateConfig {
-    /// The back end.
-    pub url: StateUrl,
-    /// How long a session's value lasts after it was written, in case the session never ends.
-    pub session_ttl: Duration,
-    /// Keeps a session's values past `agent_shutdown`, for agents that resume sessions.
-    pub keep_after_shutdown: bool,
-}
-
-/// A state back end.
-#[derive(Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum StateUrl {
-    /// This host's memory.
-    #[default]
-    Memory,
-}
-
-impl fmt::Debug for StateUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Memory => f.write_str("memory:"),
-        }
-    }
-}
-
-impl Default for StateConfig {
-    fn default() -> Self {
-        // A week outlasts a session that is put aside over a weekend.
-        Self {
-            url: StateUrl::Memory,
-            session_ttl: Duration::from_hours(7 * 24),
-            keep_after_shutdown: false,
-        }
-    }
 }
 
 impl Default for Config {
@@ -93,6 +57,8 @@ impl Default for Config {
             plugins: None,
             interceptors: Vec::new(),
             state: StateConfig::default(),
+            approval: ApprovalConfig::default(),
+            audit: None,
             warnings: Vec::new(),
             file: None,
         }
@@ -144,12 +110,24 @@ impl Config {
         self.file.as_deref()
     }
 
+    /// An error about a key of this configuration.
+    pub(crate) fn error(&self, key: &str, message: impl std::fmt::Display) -> LoadError {
+        Place {
+            file: self.file.clone(),
+            ..Place::default()
+        }
+        .key(key)
+        .error(message)
+    }
+
     /// The same policy with no effect on the world: fresh state in memory, nobody to ask, and no
     /// audit log.
     #[must_use]
     pub fn rehearsal(self) -> Self {
         Self {
             state: StateConfig::default(),
+            approval: ApprovalConfig::default(),
+            audit: None,
             ..self
         }
     }

@@ -27,6 +27,13 @@ pub enum Event<'a> {
         /// One or more lines.
         text: &'a str,
     },
+    /// A changed policy is in force.
+    Reloaded,
+    /// A changed policy could not be loaded. The one before stays in force.
+    ReloadFailed {
+        /// Why.
+        error: &'a crate::LoadError,
+    },
     /// Trouble around the host, such as a cache that cannot be used or a log that cannot be
     /// written. It holds no payload.
     Fault {

@@ -1,28 +1,18 @@
 //! The host: contexts in, outcomes out.
 
 use std::fmt;
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use arc_swap::ArcSwap;
-use async_trait::async_trait;
-use futures_util::FutureExt;
-use hookcell_core::Panel;
 
-use crate::builder::Parts;
+use crate::builder::{ConfigSource, Parts};
 use crate::policy::Policy;
+use crate::reload::Fingerprint;
 use crate::{
-    Agent, BoxError, Builder, Config, Context, HostError, InterceptorInfo, InvalidContext,
-    LoadError, Outcome, Point, Record, Session, labels,
+    Agent, ApprovalQueue, Builder, Config, Context, Event, InterceptorInfo, InvalidContext,
+    LoadError, Outcome, Session,
 };
-
-/// Receives every record before its verdict is released.
-#[async_trait]
-pub trait RecordSink: Send + Sync {
-    /// An error or a panic denies the action, since it would otherwise go unrecorded.
-    async fn record(&self, record: &Record) -> Result<(), BoxError>;
-}
 
 /// A loaded policy. Clones are cheap and share it, and emissions may overlap.
 #[derive(Clone)]
@@ -30,20 +20,45 @@ pub struct Host(Arc<Shared>);
 
 struct Shared {
     policy: ArcSwap<Policy>,
+    source: ConfigSource,
     parts: Parts,
+    /// Held during a reload, so that an older one cannot finish after a newer.
+    reloading: tokio::sync::Mutex<()>,
+}
+
+/// A handle that does not keep the host alive.
+pub(crate) struct WeakHost(Weak<Shared>);
+
+impl WeakHost {
+    pub fn upgrade(&self) -> Option<Host> {
+        self.0.upgrade().map(Host)
+    }
 }
 
 impl Host {
-    pub(crate) fn new(policy: Policy, parts: Parts) -> Self {
+    pub(crate) fn new(policy: Policy, source: ConfigSource, parts: Parts) -> Self {
         Self(Arc::new(Shared {
             policy: ArcSwap::from_pointee(policy),
+            source,
             parts,
+            reloading: tokio::sync::Mutex::default(),
         }))
     }
 
-    /// Starts setting up a host for `config`.
+    pub(crate) fn downgrade(&self) -> WeakHost {
+        WeakHost(Arc::downgrade(&self.0))
+    }
+
+    /// Starts setting up a host for `config`. A reload reads the files that it names again.
     pub fn builder(config: Config) -> Builder {
-        Builder::new(config)
+        Self::builder_with(move || Ok(config.clone()))
+    }
+
+    /// Starts setting up a host whose configuration can change: each reload calls `source` again.
+    pub fn builder_with(
+        source: impl Fn() -> Result<Config, LoadError> + Send + Sync + 'static,
+    ) -> Builder {
+        Builder::new(Box::new(source))
     }
 
     /// Loads the components in a directory, under default settings.
@@ -59,7 +74,70 @@ impl Host {
     /// # Errors
     /// If the file, or anything that it names, cannot be used.
     pub async fn from_config(file: impl AsRef<Path>) -> Result<Self, LoadError> {
-        Self::builder(Config::from_file(file)?).load().await
+        let file = file.as_ref().to_owned();
+        Self::builder_with(move || Config::from_file(&file))
+            .load()
+            .await
+    }
+
+    /// Loads the policy again and swaps it in as a whole. Emissions under way finish on the old
+    /// one, and state carries over.
+    ///
+    /// # Errors
+    /// If anything in it cannot be used, or it has no interceptor. The old policy stays in force.
+    pub async fn reload(&self) -> Result<(), LoadError> {
+        self.reload_if(|| true).await.expect("nothing calls it off")
+    }
+
+    /// `None` if the files changed while they were read, so that the load may hold parts of both.
+    pub(crate) async fn reload_unless_changed_from(
+        &self,
+        files: &Fingerprint,
+    ) -> Option<Result<(), LoadError>> {
+        self.reload_if(|| self.fingerprint() == *files).await
+    }
+
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of((self.0.source)().as_ref())
+    }
+
+    async fn reload_if(&self, still_wanted: impl Fn() -> bool) -> Option<Result<(), LoadError>> {
+        let Shared {
+            policy,
+            source,
+            parts,
+            reloading,
+        } = &*self.0;
+        let _turn = reloading.lock().await;
+        let load = async {
+            let next = Policy::load(source()?, parts, Some(&self.policy())).await?;
+            // What a file looks like between being emptied and being written.
+            if next.interceptors.is_empty() {
+                return Err(next.config.error(
+                    "interceptor",
+                    "the new policy has none, so it would deny everything",
+                ));
+            }
+            Ok(next)
+        };
+        let loaded = load.await;
+        still_wanted().then(|| {
+            let next =
+                loaded.inspect_err(|error| parts.events.send(Event::ReloadFailed { error }))?;
+            policy.store(Arc::new(next));
+            parts.events.send(Event::Reloaded);
+            Ok(())
+        })
+    }
+
+    /// The approval queue in this host's state store.
+    pub fn approvals(&self) -> ApprovalQueue {
+        ApprovalQueue(self.policy().state.clone())
+    }
+
+    /// The digest of the policy in force, as the audit log gives it.
+    pub fn digest(&self) -> String {
+        self.policy().stamp.digest.clone()
     }
 
     /// Opens a session. Its id, of 1 to 1,024 bytes, must be no other session's: sessions with the
@@ -121,77 +199,8 @@ impl Host {
         self.0.policy.load_full()
     }
 
-    pub(crate) async fn emit_under(
-        &self,
-        policy: &Policy,
-        context: Result<Context, InvalidContext>,
-    ) -> Outcome {
-        let events = &self.0.parts.events;
-        let labelled = match context {
-            Ok(context) => labels::attach(&policy.state, context, events).await,
-            Err(invalid) => Err(invalid),
-        };
-        let context = match labelled {
-            Ok(context) => context,
-            Err(invalid) => {
-                return self
-                    .deny_unasked(policy, HostError::ContextInvalid, invalid)
-                    .await;
-            }
-        };
-        let point = context.point();
-        let mut outcome = policy.emitter.emit(context, policy.at(point)).await;
-        if point == Point::AgentShutdown {
-            self.end_session(policy, &outcome.record().session_id).await;
-        } else if let Err(error) = labels::keep(&policy.state, &outcome).await {
-            events.fault(&format!("labels could not be stored: {error}"));
-            outcome.overrule(
-                HostError::AdapterUnsupported,
-                "the action's labels could not be stored",
-            );
-        }
-        self.record(outcome).await
-    }
-
-    pub(crate) async fn deny_unasked(
-        &self,
-        policy: &Policy,
-        error: HostError,
-        invalid: InvalidContext,
-    ) -> Outcome {
-        let bound = invalid
-            .point()
-            .map_or(policy.interceptors.len(), |point| policy.at(point).count());
-        self.record(policy.emitter.deny_unasked(error, invalid, bound))
-            .await
-    }
-
-    async fn end_session(&self, policy: &Policy, session: &str) {
-        policy.release(session);
-        if let Err(error) = policy.state.end_session(session).await {
-            self.0.parts.events.fault(&format!(
-                "an ended session's state stays until it expires: {error}"
-            ));
-        }
-    }
-
-    async fn record(&self, mut outcome: Outcome) -> Outcome {
-        for sink in &self.0.parts.sinks {
-            let written = AssertUnwindSafe(async { sink.record(outcome.record()).await })
-                .catch_unwind()
-                .await;
-            if let Err(error) = written.unwrap_or_else(|_| Err("it panicked".into())) {
-                self.0
-                    .parts
-                    .events
-                    .fault(&format!("a record sink failed: {error}"));
-                outcome.overrule(
-                    HostError::AdapterUnsupported,
-                    "the record could not be written",
-                );
-            }
-        }
-        outcome
+    pub(crate) fn parts(&self) -> &Parts {
+        &self.0.parts
     }
 }
 

@@ -1,5 +1,7 @@
 //! Result labels, which stay with a session and come back on its later contexts (§5.4).
 
+use std::collections::HashSet;
+
 use crate::event::Events;
 use crate::state::{Owner, State, StateError};
 use crate::{Context, InvalidContext, Json, JsonRef, Outcome};
@@ -15,13 +17,14 @@ fn decode(stored: Option<&str>) -> Result<Vec<String>, StateError> {
 
 /// Appends what `labels` lacks, and says whether there was any.
 fn extend(labels: &mut Vec<String>, more: &[String]) -> bool {
-    let before = labels.len();
-    for label in more {
-        if !labels.contains(label) {
-            labels.push(label.clone());
-        }
-    }
-    labels.len() > before
+    let mut known: HashSet<&String> = labels.iter().collect();
+    let new: Vec<String> = more
+        .iter()
+        .filter(|label| known.insert(label))
+        .cloned()
+        .collect();
+    labels.extend_from_slice(&new);
+    !new.is_empty()
 }
 
 /// `context` with its session's labels, after any that the caller put there.

@@ -26,9 +26,12 @@
 //!
 //! A [`Host`] needs a tokio runtime with its timers enabled.
 
+mod approval;
+pub mod audit;
 mod builder;
 mod config;
 mod dispatch;
+mod emission;
 mod error;
 mod event;
 mod host;
@@ -37,14 +40,20 @@ mod labels;
 mod pack;
 mod plugins;
 mod policy;
+mod reload;
 mod sandbox;
 mod session;
 mod state;
 mod text;
 
+pub use approval::{ApprovalQueue, Choice, PendingApproval, QueueError, describe_request};
 pub use async_trait::async_trait;
 pub use builder::Builder;
-pub use config::{Config, Grants, InterceptorConfig, Isolation, Source, StateConfig, StateUrl};
+pub use config::{
+    ApprovalConfig, AuditConfig, Config, Grants, InterceptorConfig, Isolation, ResolverConfig,
+    Source, StateConfig, StateUrl,
+};
+pub use emission::RecordSink;
 pub use error::LoadError;
 pub use event::Event;
 pub use hookcell_core::{
@@ -54,7 +63,7 @@ pub use hookcell_core::{
     ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution, ResolvedBy, Resolver,
     ShownVerdict, Step, Summary, Trace, Transform, UnknownPoint, Verdict, Warning,
 };
-pub use host::{Host, RecordSink};
+pub use host::Host;
 pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
 pub use session::Session;
 pub use text::printable;

@@ -1,16 +1,21 @@
 //! A configuration with its interceptors loaded.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use hookcell_core::Emitter;
 
+use crate::approval;
+use crate::audit::{Stamp, Writer};
 use crate::builder::Parts;
 use crate::dispatch::Bound;
 use crate::interceptor::{Loaded, Runner};
 use crate::plugins::{self, Plugin};
 use crate::sandbox::{Compiled, Compiler, Sandbox};
 use crate::state::State;
-use crate::{Config, Description, InterceptorInfo, LoadError, Needs, Point, PointSet, Source};
+use crate::{
+    Config, Description, Grants, InterceptorInfo, LoadError, Needs, Point, PointSet, Source,
+};
 
 pub(crate) struct Policy {
     pub config: Arc<Config>,
@@ -18,10 +23,17 @@ pub(crate) struct Policy {
     pub interceptors: Vec<Arc<Loaded>>,
     bound: [Bound; 8],
     pub state: State,
+    pub audit: Option<Writer>,
+    pub stamp: Stamp,
 }
 
 impl Policy {
-    pub async fn load(config: Config, parts: &Parts) -> Result<Self, LoadError> {
+    /// `before` is the policy that this one is to replace.
+    pub async fn load(
+        config: Config,
+        parts: &Parts,
+        before: Option<&Self>,
+    ) -> Result<Self, LoadError> {
         let compiler = Compiler::new(parts.cache_dir.clone(), parts.events.clone());
         let pooled = !parts.one_shot;
         let compile = move || compile(config, compiler, pooled);
@@ -34,7 +46,19 @@ impl Policy {
                 .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
         };
 
-        let state = State::open(&config.state);
+        let state = before.map_or_else(
+            || State::of(&config),
+            |before| before.state.carried_into(&config),
+        )?;
+        let audit = match (&config.audit, before) {
+            (None, _) => None,
+            (_, Some(before)) if before.config.audit == config.audit => before.audit.clone(),
+            (Some(log), _) => {
+                let unusable =
+                    |error| config.error("audit.path", format!("{}: {error}", log.path.display()));
+                Some(Writer::open(log).map_err(unusable)?)
+            }
+        };
         let mut interceptors = Vec::with_capacity(plugins.len());
         for (plugin, compiled) in plugins {
             let (runner, description) = match (&plugin.config.source, compiled) {
@@ -78,12 +102,15 @@ impl Policy {
             composition: config.composition,
             identity: config.identity.clone(),
             max_context_bytes: config.max_context_bytes,
-            resolver: parts.resolver.clone(),
-            redactor: parts.redactor.clone(),
+            resolver: approval::resolver(&config.approval, &state, config.max_context_bytes, parts),
+            redactor: approval::redactor(&config.approval, parts),
             declaration: None,
         };
         let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));
+        let stamp = stamp(&config, &interceptors);
         Ok(Self {
+            audit,
+            stamp,
             config: Arc::new(config),
             emitter,
             interceptors,
@@ -131,6 +158,56 @@ fn compile(
     });
     let sandbox = compiler.into_sandbox(pooled.then_some(demand));
     Ok((config, plugins, sandbox))
+}
+
+/// Digests what decides verdicts, sidecars and code included, and not how it was written down.
+fn stamp(config: &Config, interceptors: &[Arc<Loaded>]) -> Stamp {
+    let infos = interceptors.iter().map(|loaded| &loaded.info);
+    let each = infos.clone().map(|InterceptorInfo { config, digest, .. }| {
+        let limits = (
+            config.timeout,
+            config.memory_bytes,
+            config.max_stores,
+            config.state_bytes,
+        );
+        let Grants {
+            state,
+            files,
+            transform,
+        } = &config.grant;
+        let grants = (
+            state,
+            files.as_deref().map(Path::to_string_lossy),
+            transform,
+        );
+        (
+            &config.name,
+            digest,
+            config.settings.view().canonical(),
+            config.at,
+            limits,
+            config.isolation,
+            config.on_error,
+            grants,
+        )
+    });
+    let approval = (
+        format!("{:?}", config.approval.resolver),
+        config.approval.timeout,
+        &config.approval.hide,
+    );
+    let whole = (
+        config.mode,
+        config.composition,
+        config.identity.name(),
+        config.max_context_bytes,
+        approval,
+        each.collect::<Vec<_>>(),
+    );
+    Stamp::new(
+        &serde_json::to_vec(&whole).expect("names, numbers and text"),
+        infos,
+    )
 }
 
 fn describe_native(plugin: &Plugin) -> Description {

@@ -1,6 +1,9 @@
 //! What outlasts a store: interceptors' values, and the host's own.
 
 mod memory;
+mod sqlite;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,7 +12,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use crate::config::MIB;
-use crate::{StateConfig, StateUrl};
+use crate::{Config, LoadError, StateConfig, StateUrl};
 
 /// The longest key and value of an interceptor. State is for counters and marks, not for payload.
 pub(crate) const MAX_KEY: usize = 1024;
@@ -104,6 +107,8 @@ trait Backend: Send + Sync {
         ttl: Option<Duration>,
     ) -> Result<bool, StateError>;
 
+    async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError>;
+
     /// Removes every owner's entries in the session.
     async fn remove_session(&self, session: &str) -> Result<(), StateError>;
 }
@@ -123,14 +128,35 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn open(config: &StateConfig) -> Self {
-        let backend = match config.url {
+    pub fn of(config: &Config) -> Result<Self, LoadError> {
+        Self::open(&config.state)
+            .map_err(|error| config.error("state.url", format!("{}: {error}", config.state.url)))
+    }
+
+    fn open(config: &StateConfig) -> Result<Self, StateError> {
+        let backend: Arc<dyn Backend> = match &config.url {
             StateUrl::Memory => Arc::new(memory::Memory::default()),
+            StateUrl::Sqlite(path) => Arc::new(sqlite::Sqlite::open(path)?),
         };
-        Self {
+        Ok(Self {
             backend,
             config: config.clone(),
+        })
+    }
+
+    /// The store for `config` after a reload: this one, with what it holds, unless the URL changed.
+    pub fn carried_into(&self, config: &Config) -> Result<Self, LoadError> {
+        if self.config.url != config.state.url {
+            return Self::of(config);
         }
+        Ok(Self {
+            backend: Arc::clone(&self.backend),
+            config: config.state.clone(),
+        })
+    }
+
+    pub async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
+        self.backend.keys(space).await
     }
 
     pub async fn get(&self, space: Space<'_>, key: &str) -> Result<Option<String>, StateError> {

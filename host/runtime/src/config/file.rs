@@ -7,8 +7,9 @@ use toml::Spanned;
 
 use super::composition::CompositionTable;
 use super::interceptor::mebibytes;
+use super::services::{ApprovalTable, AuditTable, StateTable};
 use super::{InterceptorTable, TomlSource};
-use crate::{Config, Identity, LoadError, Mode};
+use crate::{Config, Identity, LoadError, Mode, ResolverConfig, StateUrl};
 
 /// A shorter key could be guessed, and the records would then give the payload away after all.
 const MIN_KEY: usize = 16;
@@ -25,6 +26,11 @@ struct File {
     #[serde(default)]
     composition: CompositionTable,
     #[serde(default)]
+    approval: ApprovalTable,
+    audit: Option<AuditTable>,
+    #[serde(default)]
+    state: StateTable,
+    #[serde(default)]
     interceptor: Vec<Spanned<InterceptorTable>>,
 }
 
@@ -34,10 +40,19 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         mode: file.mode,
         identity: identity(source, &file)?,
         plugins: file.plugins.map(|directory| source.resolve(directory)),
+        approval: file.approval.resolve(source)?,
+        audit: file.audit.map(|table| table.resolve(source)),
+        state: file.state.resolve(source)?,
         file: Some(source.path.to_owned()),
         ..Config::default()
     };
     config.composition = file.composition.resolve(source, &mut config.warnings)?;
+    if config.approval.resolver == Some(ResolverConfig::Queue)
+        && config.state.url == StateUrl::Memory
+    {
+        let remark = "the approval queue is in memory, where `hookcell approvals` cannot see it: set state.url";
+        config.warnings.push(remark.to_owned());
+    }
     if let Some(size) = &file.max_context_mb {
         config.max_context_bytes = mebibytes(source, size, "max_context_mb", 256)?;
     }

@@ -30,11 +30,18 @@ impl<'a> TomlSource<'a> {
             let key = line
                 .and_then(|line| line.split_once('='))
                 .map(|(key, _)| key.trim().to_owned());
+            // Text pasted from a page or a chat brings these along, and they look like their twins.
+            let pasted = line.is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘', '’']));
+            let hint = if pasted {
+                ": retype the no-break spaces or curly quotes on this line"
+            } else {
+                ""
+            };
             Place {
                 key,
                 ..self.place(error.span())
             }
-            .error(error.message())
+            .error(format!("{}{hint}", error.message()))
         })?;
         serde_path_to_error::deserialize(document).map_err(|error| {
             // `Spanned` reads its value through a field of its own, which is no part of the file.

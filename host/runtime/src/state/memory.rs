@@ -44,6 +44,14 @@ impl Table {
             .then_some(entry)
     }
 
+    fn session(&self, session: &str) -> impl Iterator<Item = &Address> {
+        let first: Address = Arc::new([session.into(), "".into(), "".into()]);
+        self.entries
+            .range(first..)
+            .map(|(address, _)| address)
+            .take_while(move |address| *address[0] == *session)
+    }
+
     fn remove(&mut self, address: &[Box<str>; 3]) {
         if let Some((address, entry)) = self.entries.remove_entry(address) {
             *self
@@ -142,16 +150,21 @@ impl Backend for Memory {
         Ok(true)
     }
 
+    async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
+        let table = self.0.read();
+        let keys = table
+            .session(space.session)
+            .filter(|address| *address[1] == *space.owner.name)
+            .map(|address| &address[2]);
+        Ok(keys
+            .filter(|key| table.live(space, key).is_some())
+            .map(ToString::to_string)
+            .collect())
+    }
+
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {
         let mut table = self.0.write();
-        let first: Address = Arc::new([session.into(), "".into(), "".into()]);
-        let addresses = table
-            .entries
-            .range(first..)
-            .map(|(address, _)| Arc::clone(address));
-        let within: Vec<Address> = addresses
-            .take_while(|address| *address[0] == *session)
-            .collect();
+        let within: Vec<Address> = table.session(session).cloned().collect();
         within.iter().for_each(|address| table.remove(address));
         Ok(())
     }

@@ -1,0 +1,107 @@
+//! Reads a log and the files that it was rotated to, as one stream.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::line::{MAX_LINE, trimmed};
+use super::rotated;
+
+/// One line that is not blank, as it stands in its file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Line {
+    /// Its file.
+    pub file: Arc<Path>,
+    /// Its number in that file, from 1.
+    pub number: u64,
+    /// Its bytes. A crash or a change can leave them anything but JSON.
+    pub bytes: Vec<u8>,
+}
+
+/// The lines of a log, oldest first.
+#[derive(Debug)]
+pub struct Reader {
+    /// The live file is open from the start, so that a rotation meanwhile loses nothing.
+    files: VecDeque<(Arc<Path>, Option<File>)>,
+    current: Option<(Arc<Path>, BufReader<File>)>,
+    number: u64,
+}
+
+impl Reader {
+    /// Opens `path`, to be read after `<path>.1`, `<path>.2` and so on.
+    ///
+    /// # Errors
+    /// If there is no such log.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let live = File::open(path);
+        let inode = live
+            .as_ref()
+            .ok()
+            .and_then(|file| file.metadata().ok())
+            .map(|metadata| metadata.ino());
+        let earlier = rotated(path)?.into_iter().map(|(_, file)| file);
+        let earlier = earlier.take_while(|file| {
+            file.metadata()
+                .map_or(true, |metadata| Some(metadata.ino()) != inode)
+        });
+        let mut files: VecDeque<_> = earlier.map(|file| (file.into(), None)).collect();
+        match live {
+            Ok(file) => files.push_back((path.into(), Some(file))),
+            // A writer was killed in the middle of a rotation.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !files.is_empty() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(Self {
+            files,
+            current: None,
+            number: 0,
+        })
+    }
+
+    fn read(&mut self) -> io::Result<Option<Line>> {
+        loop {
+            let Some((file, reader)) = &mut self.current else {
+                let Some((path, opened)) = self.files.pop_front() else {
+                    return Ok(None);
+                };
+                let opened = opened.map_or_else(|| File::open(&path), Ok)?;
+                (self.current, self.number) = (Some((path, BufReader::new(opened))), 0);
+                continue;
+            };
+            let mut bytes = Vec::new();
+            if reader
+                .by_ref()
+                .take(MAX_LINE as u64)
+                .read_until(b'\n', &mut bytes)?
+                == 0
+            {
+                self.current = None;
+                continue;
+            }
+            if bytes.len() == MAX_LINE && !bytes.ends_with(b"\n") {
+                reader.skip_until(b'\n')?;
+            }
+            self.number += 1;
+            let line = trimmed(&bytes);
+            if !line.is_empty() {
+                return Ok(Some(Line {
+                    file: Arc::clone(file),
+                    number: self.number,
+                    bytes: line.to_vec(),
+                }));
+            }
+        }
+    }
+}
+
+impl Iterator for Reader {
+    type Item = io::Result<Line>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}

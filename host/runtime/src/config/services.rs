@@ -1,0 +1,257 @@
+//! The `[state]`, `[approval]` and `[audit]` tables.
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{MIB, TomlSource};
+use crate::LoadError;
+use crate::approval::hidden_pointer;
+
+/// Where a host keeps what outlasts a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StateConfig {
+    /// The back end.
+    pub url: StateUrl,
+    /// How long a session's value lasts after it was made, in case the session never ends.
+    pub session_ttl: Duration,
+    /// Keeps a session's values past `agent_shutdown`, for agents that resume sessions.
+    pub keep_after_shutdown: bool,
+}
+
+impl Default for StateConfig {
+    fn default() -> Self {
+        // A week outlasts a session that is put aside over a weekend.
+        Self {
+            url: StateUrl::Memory,
+            session_ttl: Duration::from_hours(7 * 24),
+            keep_after_shutdown: false,
+        }
+    }
+}
+
+/// A state back end.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StateUrl {
+    /// This host's memory.
+    Memory,
+    /// A SQLite file, which processes on one machine can share.
+    Sqlite(PathBuf),
+}
+
+impl fmt::Display for StateUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Memory => f.write_str("memory:"),
+            Self::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
+        }
+    }
+}
+
+impl fmt::Debug for StateUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StateTable {
+    url: Option<Spanned<String>>,
+    session_ttl_hours: Option<NonZeroU32>,
+}
+
+impl StateTable {
+    pub fn resolve(self, source: &TomlSource<'_>) -> Result<StateConfig, LoadError> {
+        let mut config = StateConfig::default();
+        if let Some(hours) = self.session_ttl_hours {
+            config.session_ttl = Duration::from_hours(hours.get().into());
+        }
+        if let Some(url) = &self.url {
+            config.url = match url.get_ref().split_once(':') {
+                Some(("memory", "")) => StateUrl::Memory,
+                Some(("sqlite", path)) if !path.is_empty() && path != ":memory:" => {
+                    StateUrl::Sqlite(source.resolve(path.strip_prefix("//").unwrap_or(path)))
+                }
+                _ => {
+                    return Err(source
+                        .at(url, "state.url")
+                        .error("use \"memory:\" or \"sqlite:<file>\""));
+                }
+            };
+        }
+        Ok(config)
+    }
+}
+
+/// Who is asked about liftable denies, and what they see.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ApprovalConfig {
+    /// With none, a liftable deny stands.
+    pub resolver: Option<ResolverConfig>,
+    /// How long an approver has. It also bounds an embedder's resolver.
+    pub timeout: Duration,
+    /// What the approver is not shown: `$target` paths, or JSON pointers into the context.
+    pub hide: Vec<String>,
+}
+
+impl Default for ApprovalConfig {
+    fn default() -> Self {
+        Self {
+            resolver: None,
+            timeout: Duration::from_mins(1),
+            hide: Vec::new(),
+        }
+    }
+}
+
+/// A built-in resolver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ResolverConfig {
+    /// Asks on the process's terminal.
+    Terminal,
+    /// Runs a program, with no shell: the request on its stdin, the resolution on its stdout.
+    Command {
+        /// A path, or a name to look up in `PATH`.
+        program: PathBuf,
+        /// Its arguments.
+        arguments: Vec<String>,
+        /// Where it runs.
+        directory: PathBuf,
+    },
+    /// Waits in the state store for an answer through [`ApprovalQueue`](crate::ApprovalQueue).
+    Queue,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ResolverName {
+    Terminal,
+    Command,
+    Queue,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ApprovalTable {
+    resolver: Option<Spanned<ResolverName>>,
+    command: Option<Spanned<Vec<String>>>,
+    timeout_ms: Option<NonZeroU32>,
+    #[serde(default)]
+    hide: Vec<Spanned<String>>,
+}
+
+impl ApprovalTable {
+    pub fn resolve(self, source: &TomlSource<'_>) -> Result<ApprovalConfig, LoadError> {
+        let resolver = match (
+            self.resolver.as_ref().map(|name| (name, *name.get_ref())),
+            &self.command,
+        ) {
+            (Some((_, ResolverName::Command)), Some(words)) => Some(command(source, words)?),
+            (Some((name, ResolverName::Command)), None) => {
+                return Err(source
+                    .at(name, "approval.resolver")
+                    .error("add `command = [\"./program\", …]`"));
+            }
+            (_, Some(words)) => {
+                return Err(source
+                    .at(words, "approval.command")
+                    .error("this needs resolver = \"command\""));
+            }
+            (Some((_, ResolverName::Terminal)), None) => Some(ResolverConfig::Terminal),
+            (Some((_, ResolverName::Queue)), None) => Some(ResolverConfig::Queue),
+            (None, None) => None,
+        };
+        let mut config = ApprovalConfig {
+            resolver,
+            ..ApprovalConfig::default()
+        };
+        if let Some(ms) = self.timeout_ms {
+            config.timeout = Duration::from_millis(ms.get().into());
+        }
+        for path in self.hide {
+            hidden_pointer(path.get_ref())
+                .map_err(|error| source.at(&path, "approval.hide").error(error))?;
+            config.hide.push(path.into_inner());
+        }
+        Ok(config)
+    }
+}
+
+/// The program runs beside the file, never in the agent's working directory.
+fn command(
+    source: &TomlSource<'_>,
+    words: &Spanned<Vec<String>>,
+) -> Result<ResolverConfig, LoadError> {
+    let place = source.at(words, "approval.command");
+    let (program, arguments) = words
+        .get_ref()
+        .split_first()
+        .ok_or_else(|| place.error("name a program"))?;
+    let absolute =
+        |path: &str| std::path::absolute(source.resolve(path)).map_err(|error| place.error(error));
+    Ok(ResolverConfig::Command {
+        program: if program.contains('/') {
+            absolute(program)?
+        } else {
+            program.into()
+        },
+        arguments: arguments.to_vec(),
+        directory: absolute(".")?,
+    })
+}
+
+/// Where records are kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AuditConfig {
+    /// The log. Full ones are renamed to `<path>.1`, `<path>.2` and so on.
+    pub path: PathBuf,
+    /// Releases a verdict only once its line is on the disk, not just with the operating system.
+    pub fsync: bool,
+    /// The size at which the log is rotated.
+    pub max_bytes: u64,
+}
+
+impl AuditConfig {
+    /// A log at `path`, with the defaults.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        // About 100,000 lines: a file that everyday tools still handle.
+        Self {
+            path: path.into(),
+            fsync: false,
+            max_bytes: 100 * MIB as u64,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AuditTable {
+    path: PathBuf,
+    #[serde(default)]
+    fsync: bool,
+    max_mb: Option<NonZeroU32>,
+}
+
+impl AuditTable {
+    pub fn resolve(self, source: &TomlSource<'_>) -> AuditConfig {
+        let config = AuditConfig::new(source.resolve(self.path));
+        let max_bytes = self
+            .max_mb
+            .map_or(config.max_bytes, |size| u64::from(size.get()) * MIB as u64);
+        AuditConfig {
+            fsync: self.fsync,
+            max_bytes,
+            ..config
+        }
+    }
+}
