@@ -1,9 +1,12 @@
 //! The `hookcell` binary, run as a user runs it.
 
+mod approvals;
+mod audit;
 mod check;
 mod demo;
 mod eval;
 mod formats;
+mod processes;
 mod replay;
 
 use std::process::Command;

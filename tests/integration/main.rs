@@ -3,5 +3,5 @@
 mod cli;
 mod conformance;
 mod differential;
-mod properties;
 mod host;
+mod properties;

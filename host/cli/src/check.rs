@@ -9,7 +9,7 @@ use anyhow::Result;
 use console::style;
 use hookcell::{
     Config, InterceptorInfo, Isolation, Mode, OnApproval, OnConflict, OnError, Point, Profile,
-    Source, printable,
+    ResolverConfig, Source, printable,
 };
 
 use crate::policy;
@@ -42,12 +42,13 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     };
     writeln!(
         out,
-        "Loaded {} from {}\nMode {mode}, identity {}, contexts up to {}\n",
+        "Loaded {} from {}\nMode {mode}, identity {}, contexts up to {}",
         terminal::count(interceptors.len() as u64, "interceptor"),
         policy.origin,
         config.identity.name().unwrap_or("none"),
         terminal::size(config.max_context_bytes),
     )?;
+    writeln!(out, "{}\n", printable(&services(&config)))?;
     for interceptor in &interceptors {
         describe(&mut out, interceptor)?;
     }
@@ -56,6 +57,25 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         terminal::warn(&warning);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn services(config: &Config) -> String {
+    let approvals = match &config.approval.resolver {
+        Some(ResolverConfig::Terminal) => "on the terminal".to_owned(),
+        Some(ResolverConfig::Command { program, .. }) => format!("by {}", program.display()),
+        Some(_) => "through the queue".to_owned(),
+        None => "by nobody".to_owned(),
+    };
+    let audit = config
+        .audit
+        .as_ref()
+        .map_or("no audit log".to_owned(), |log| {
+            format!("audit log {}", log.path.display())
+        });
+    format!(
+        "State in {}, approvals {approvals}, {audit}",
+        config.state.url
+    )
 }
 
 /// Whether it is called at `point`. One that is bound there but has no interest counts as allowing.

@@ -28,10 +28,15 @@ pub struct Args {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
-    let config = flags.policy()?.config;
-    let limit = config.max_context_bytes;
+    let policy = flags.policy()?;
+    let limit = policy.config.max_context_bytes;
     let runtime = tokio::runtime::Runtime::new()?;
-    let host = runtime.block_on(flags.load(config))?;
+    // A pipe can stay open for as long as an agent runs. A file is judged by one policy throughout.
+    let builder = match source.length {
+        None => flags.watching(policy, |config| config),
+        Some(_) => flags.builder(policy.config),
+    };
+    let host = runtime.block_on(policy::load(builder))?;
     if args.file.as_os_str() == "-" && io::stdin().is_terminal() {
         terminal::note("Reading contexts from the terminal, one on each line. Ctrl-D ends.");
     }

@@ -1,5 +1,7 @@
 //! The `hookcell` command. Each subcommand is a module with its `Args` and a `run`.
 
+mod approvals;
+mod audit;
 mod check;
 mod demo;
 mod eval;
@@ -37,6 +39,8 @@ enum Command {
     Check(check::Args),
     Eval(eval::Args),
     Replay(replay::Args),
+    Approvals(approvals::Args),
+    Audit(audit::Args),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +51,8 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args, &policy),
         Command::Eval(args) => eval::run(args, &policy),
         Command::Replay(args) => replay::run(args, &policy),
+        Command::Approvals(args) => approvals::run(args, &policy),
+        Command::Audit(args) => audit::run(args, &policy),
     };
     result.unwrap_or_else(|error| {
         terminal::error(&error);

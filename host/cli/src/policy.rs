@@ -15,7 +15,10 @@ pub const FILE_NAME: &str = "hookcell.toml";
 /// Smaller components compile too quickly for a log to need a line about it.
 const SLOW_COMPILE_BYTES: usize = 4 << 20;
 
-#[derive(clap::Args)]
+/// How often a long-running command looks for a changed policy.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Policy")]
 pub struct Flags {
     /// The configuration [default: ./hookcell.toml, else the built-in policy]
@@ -40,9 +43,6 @@ impl Policy {
     pub fn from_file(path: &Path) -> Result<Self> {
         let config = Config::from_file(path).map_err(complete)?;
         let origin = terminal::path(path);
-        for warning in &config.warnings {
-            terminal::warn(warning);
-        }
         Ok(Self { config, origin })
     }
 }
@@ -85,9 +85,32 @@ impl Flags {
 
     /// A builder that reports on stderr.
     pub fn builder(&self, config: Config) -> Builder {
+        self.reporting(Host::builder(config))
+    }
+
+    /// A builder for a long-running command, whose host follows changes to the policy's files.
+    /// `adapt` is applied to the configuration each time that it is read.
+    pub fn watching(
+        &self,
+        policy: Policy,
+        adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
+    ) -> Builder {
+        let (first, plugins) = (policy.config, self.plugins.clone());
+        // The same file each time: one that has gone is an error, not a turn to the default policy.
+        let read = move || {
+            let mut config = first
+                .file()
+                .map_or_else(|| Ok(first.clone()), Config::from_file)?;
+            config.plugins = plugins.clone().or(config.plugins);
+            Ok(adapt(config))
+        };
+        self.reporting(Host::builder_with(read).watch(WATCH_INTERVAL))
+    }
+
+    fn reporting(&self, builder: Builder) -> Builder {
         let verbose = self.verbose;
         let compiling = std::sync::Mutex::new(Compiling::default());
-        Host::builder(config).on_event(move |event: Event<'_>| match (event, compiling.lock()) {
+        builder.on_event(move |event: Event<'_>| match (event, compiling.lock()) {
             (Event::Compiling { name, bytes }, Ok(mut compiling)) => compiling.start(name, bytes),
             (Event::Compiled { name }, Ok(mut compiling)) => compiling.finish(name),
             (Event::GuestLog { name, text }, _) if verbose => {
@@ -96,19 +119,32 @@ impl Flags {
                 }
             }
             (Event::Fault { text }, _) => terminal::warn(text),
+            (Event::Reloaded, _) => terminal::note("The policy was reloaded."),
+            (Event::ReloadFailed { error }, _) => {
+                terminal::warn(&format!("the old policy stays in force: {error}"))
+            }
             _ => {}
         })
     }
 
     pub async fn load(&self, config: Config) -> Result<Host> {
-        self.builder(config).load().await.map_err(complete)
+        load(self.builder(config)).await
     }
 
     /// For a process that emits only a few times.
     pub async fn load_one_shot(&self, config: Config) -> Result<Host> {
-        let builder = self.builder(config).one_shot();
-        builder.load().await.map_err(complete)
+        load(self.builder(config).one_shot()).await
     }
+}
+
+/// Loads, and shows any remarks on the configuration.
+pub async fn load(builder: Builder) -> Result<Host> {
+    let host = builder.load().await.map_err(complete)?;
+    host.config()
+        .warnings
+        .iter()
+        .for_each(|warning| terminal::warn(warning));
+    Ok(host)
 }
 
 /// A load error's text already includes its causes, which `anyhow` would print again.

@@ -1,0 +1,118 @@
+//! `hookcell approvals`: the approver's side of the queue.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use console::style;
+use hookcell::{
+    ApprovalQueue, Choice, Json, PendingApproval, StateUrl, describe_request, printable,
+};
+
+use crate::{policy, terminal};
+
+const EXAMPLES: &str = r#"Give it the same configuration as the host that is asking.
+
+Examples:
+  hookcell approvals list
+  hookcell approvals approve 3f9c01ab72
+  hookcell approvals approve 3f9c01ab72 --pick 1
+  hookcell approvals approve 3f9c01ab72 --path '$target.amount' --value 100
+  hookcell approvals reject 3f9c01ab72 --message 'Refund to the original card'"#;
+
+/// Answer the questions in the approval queue
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show each waiting action, and what approving it would overrule
+    List {
+        /// Print one line of JSON for each
+        #[arg(long)]
+        json: bool,
+    },
+    /// Let an action go ahead
+    Approve {
+        /// Its id, from `list`
+        id: String,
+        /// Apply the proposed rewrite with this number
+        #[arg(long, value_name = "N", conflicts_with = "value")]
+        pick: Option<usize>,
+        /// Put this JSON in the target
+        #[arg(long, value_name = "JSON", value_parser = |text: &str| Json::parse(text))]
+        value: Option<Json>,
+        /// Where in the target the value goes
+        #[arg(long, default_value = "$target", requires = "value")]
+        path: String,
+    },
+    /// Leave an action denied
+    Reject {
+        /// Its id, from `list`
+        id: String,
+        /// What the agent is told
+        #[arg(long, value_name = "TEXT")]
+        message: Option<String>,
+    },
+}
+
+pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    let policy = flags.policy()?;
+    if policy.config.state.url == StateUrl::Memory {
+        bail!(
+            "{} keeps its state in memory, where no other process can see the queue: set state.url = \"sqlite:state.db\"",
+            policy.origin
+        );
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let queue = ApprovalQueue::open(&policy.config).map_err(policy::complete)?;
+    let (id, choice, done) = match args.action {
+        Action::List { json } => return list(&runtime.block_on(queue.list())?, json),
+        Action::Reject { id, message } => (id, Choice::Reject(message), "Rejected"),
+        Action::Approve {
+            id,
+            pick,
+            value,
+            path,
+        } => {
+            let own = value.map(|value| Choice::Replace { path, value });
+            (
+                id,
+                own.or(pick.map(Choice::Pick)).unwrap_or(Choice::Approve),
+                "Approved",
+            )
+        }
+    };
+    runtime.block_on(queue.answer(&id, choice))?;
+    writeln!(io::stdout(), "{done} {}", printable(&id))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(waiting: &[PendingApproval], json: bool) -> Result<ExitCode> {
+    let mut out = io::stdout().lock();
+    for pending in waiting {
+        if json {
+            terminal::json_line(&mut out, pending)?;
+        } else {
+            let (id, until) = (
+                style(printable(&pending.id)).bold(),
+                printable(&pending.expires_at),
+            );
+            writeln!(
+                out,
+                "{id}, open until {until}\n{}\n",
+                describe_request(&pending.request)
+            )?;
+        }
+    }
+    if waiting.is_empty() && !json {
+        terminal::note("Nothing is waiting.");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,87 @@
+//! `hookcell audit`: checks and reads the audit log.
+
+mod show;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::{policy, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  hookcell audit verify audit.jsonl
+  hookcell audit show audit.jsonl --decision deny --since 2h
+  hookcell audit show audit.jsonl --session run-1 --json | jq .record.verdict";
+
+/// Check or read the audit log
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Follow the hash chain, and name the first changed or missing line. Exits 1 if there is one
+    Verify {
+        /// The log, which is read after the files that it was rotated to [default: audit.path]
+        file: Option<PathBuf>,
+        /// The oldest files were deleted on purpose: start wherever the first one does
+        #[arg(long)]
+        pruned: bool,
+    },
+    /// List the decisions in the log
+    Show {
+        /// The log, which is read after the files that it was rotated to [default: audit.path]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        options: show::Options,
+    },
+}
+
+pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    let (Action::Verify { file, .. } | Action::Show { file, .. }) = &args.action;
+    let path = match file {
+        Some(path) => path.clone(),
+        None => {
+            flags
+                .policy()?
+                .config
+                .audit
+                .context("name the log: the configuration has no [audit]")?
+                .path
+        }
+    };
+    let unreadable = || format!("cannot read {}", path.display());
+    match args.action {
+        Action::Show { options, .. } => {
+            show::run(
+                hookcell::audit::Reader::open(&path).with_context(unreadable)?,
+                &options,
+            )?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Action::Verify { pruned, .. } => {
+            let report = hookcell::audit::verify(&path, pruned).with_context(unreadable)?;
+            for (file, line) in &report.torn {
+                terminal::warn(&format!(
+                    "{}: line {line} was cut short, as by a crash",
+                    file.display()
+                ));
+            }
+            let (mut out, lines) = (io::stdout().lock(), terminal::count(report.lines, "line"));
+            match (&report.damage, &report.head) {
+                (Some(damage), _) => {
+                    writeln!(out, "Damaged: {damage}\nSound before that: {lines}")?
+                }
+                (None, Some(head)) => writeln!(out, "Sound: {lines}, up to {head}")?,
+                (None, None) => writeln!(out, "Sound: {lines}")?,
+            }
+            Ok(ExitCode::from(u8::from(report.damage.is_some())))
+        }
+    }
+}
