@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod author;
 mod check;
 mod demo;
 mod eval;
@@ -39,6 +40,8 @@ enum Command {
     Check(check::Args),
     Eval(eval::Args),
     Replay(replay::Args),
+    New(author::new::Args),
+    Build(author::build::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
 }
@@ -51,6 +54,8 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args, &policy),
         Command::Eval(args) => eval::run(args, &policy),
         Command::Replay(args) => replay::run(args, &policy),
+        Command::New(args) => author::new::run(args),
+        Command::Build(args) => author::build::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
     };

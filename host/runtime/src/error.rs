@@ -11,6 +11,7 @@ use crate::text::{printable, printable_lines};
 pub struct LoadError {
     place: Place,
     message: String,
+    about_settings: bool,
 }
 
 /// Where something was configured.
@@ -38,6 +39,7 @@ impl Place {
         LoadError {
             place: self.clone(),
             message: message.to_string(),
+            about_settings: false,
         }
     }
 }
@@ -56,6 +58,16 @@ impl LoadError {
     /// The key at fault, such as `interceptor[0].timeout_ms`.
     pub fn key(&self) -> Option<&str> {
         self.place.key.as_deref()
+    }
+
+    /// Whether an interceptor started, and then rejected its settings.
+    pub fn is_about_settings(&self) -> bool {
+        self.about_settings
+    }
+
+    pub(crate) fn about_settings(mut self, about_settings: bool) -> Self {
+        self.about_settings = about_settings;
+        self
     }
 }
 

@@ -68,11 +68,9 @@ impl Policy {
                 ),
                 (_, compiled) => {
                     let compiled = compiled.expect("every component was compiled");
-                    let loaded = sandbox
+                    let (component, description) = sandbox
                         .load(&plugin, compiled, &state, config.max_context_bytes)
-                        .await;
-                    let (component, description) =
-                        loaded.map_err(|error| plugin.config.error(error))?;
+                        .await?;
                     (Runner::Sandboxed(Box::new(component)), description)
                 }
             };

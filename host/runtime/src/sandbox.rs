@@ -27,7 +27,7 @@ use self::stores::Stores;
 use crate::event::Events;
 use crate::plugins::Plugin;
 use crate::state::State;
-use crate::{Context, Description, Grants, Isolation, Needs, Verdict};
+use crate::{Context, Description, Grants, Isolation, LoadError, Needs, Verdict};
 
 /// The engine of one policy, and the imports that it offers.
 pub(crate) struct Sandbox {
@@ -53,8 +53,10 @@ impl Sandbox {
         compiled: Compiled,
         state: &State,
         max_context: usize,
-    ) -> Result<(Sandboxed, Description), String> {
-        let component = compiled.on(&self.engine)?;
+    ) -> Result<(Sandboxed, Description), LoadError> {
+        let config = &plugin.config;
+        let fail = |message: String| config.error(message);
+        let component = compiled.on(&self.engine).map_err(fail)?;
         let wasi = component
             .component_type()
             .imports(&self.engine)
@@ -63,9 +65,8 @@ impl Sandbox {
             self.linkers[usize::from(wasi)].get_or_init(|| imports::linker(&self.engine, wasi));
         let linked = linker.instantiate_pre(&component).and_then(InterceptorPre::new).map_err(|error| {
             format!("it is not a hookcell:interceptor@0.1 component ({error:#}): build it with a Hookcell SDK, or against wit/interceptor.wit")
-        })?;
+        }).map_err(fail)?;
 
-        let config = &plugin.config;
         let setup = Arc::new(Setup::new(plugin, state, max_context, self.events.clone()));
         let deadline = Instant::now() + config.timeout;
         let first =
@@ -73,17 +74,19 @@ impl Sandbox {
                 .await;
         let (instance, description) = match first {
             Ok(Ok(started)) => started,
-            Ok(Err(error)) if error.failure != Failure::Timeout => return Err(error.explain()),
+            Ok(Err(error)) if error.failure != Failure::Timeout => {
+                return Err(fail(error.explain()).about_settings(error.bad_settings));
+            }
             _ => {
-                return Err(format!(
+                return Err(fail(format!(
                     "it did not start within {} ms: fix it, or raise `timeout_ms`",
                     config.timeout.as_millis()
-                ));
+                )));
             }
         };
-        check_grants(description.needs, &config.grant)?;
+        check_grants(description.needs, &config.grant).map_err(fail)?;
         if instance.read_files() && !description.needs.files {
-            return Err("it read a file without declaring that need".to_owned());
+            return Err(config.error("it read a file without declaring that need"));
         }
         setup
             .declared

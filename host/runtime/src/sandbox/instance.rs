@@ -27,7 +27,7 @@ pub(super) struct StartError {
     pub failure: Failure,
     /// The guest's own words on its settings, or its log and trap.
     detail: String,
-    bad_settings: bool,
+    pub bad_settings: bool,
 }
 
 impl StartError {

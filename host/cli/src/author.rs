@@ -1,0 +1,11 @@
+//! Writing plugins: `hookcell new` and `hookcell build`.
+
+pub mod build;
+mod component;
+mod embedded;
+mod languages;
+pub mod new;
+mod project;
+mod tool;
+
+pub use project::Project;
