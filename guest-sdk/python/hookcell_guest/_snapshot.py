@@ -1,0 +1,106 @@
+"""Keeps imports and tracebacks working once the build's file system is gone.
+
+A component is a snapshot of the interpreter, taken after plugin.py was imported. Any later import
+would fail, also one hidden in the standard library, as in `datetime.strptime` or `str.encode`. So
+the sources go into the snapshot, compressed.
+"""
+
+import ast
+import linecache
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import decode_source, find_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+# Desktop programs, installers and manuals, which no guest can use.
+_LEFT_OUT = frozenset(
+    {"_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle"}
+    | {"turtledemo", "venv"}
+)
+# Higher levels add seconds to each build, since this runs in Wasm, and save little.
+_COMPRESSION = 1
+
+_sources: dict[str, bytes] = {}
+_directories: set[str] = set()
+
+
+def _read(path: str) -> bytes:
+    if path not in _sources:
+        raise FileNotFoundError(path)
+    return zlib.decompress(_sources[path])
+
+
+def _text(path: str) -> str:
+    return decode_source(_read(path))
+
+
+class _Loader(SourceFileLoader):
+    def get_data(self, path: str) -> bytes:
+        return _read(path)
+
+
+class _Finder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, _target: ModuleType | None = None, /
+    ) -> ModuleSpec | None:
+        stems = [f"{directory}/{name.rpartition('.')[2]}" for directory in path or sys.path]
+        for stem in stems:
+            for file in (f"{stem}/__init__.py", f"{stem}.py"):
+                if file in _sources:
+                    return spec_from_file_location(name, file, loader=_Loader(name, file))
+        if portions := [stem for stem in stems if stem in _directories]:
+            namespace = ModuleSpec(name, None)
+            namespace.submodule_search_locations = portions
+            return namespace
+        return None
+
+
+def _files(module: str) -> Iterator[Path]:
+    """List the sources of a top-level module or package, without running it."""
+    try:
+        spec = find_spec(module)
+    except ValueError:  # It was made in memory, as `__main__` is.
+        return
+    if spec and spec.submodule_search_locations:
+        for directory in spec.submodule_search_locations:
+            yield from Path(directory).rglob("*.py")
+    elif spec and spec.origin and spec.origin.endswith(".py"):
+        yield Path(spec.origin)
+
+
+def _imports(source: bytes) -> Iterator[str]:
+    """List the top-level names that any `import` statement in the source asks for."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # A package may carry files that it never imports.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def keep_sources() -> None:
+    """Keep the standard library, each package that is loaded, and each that those name."""
+    library = Path(ast.__file__).parent
+    standard = {path.stem for path in library.glob("*.py")}
+    standard |= {path.parent.name for path in library.glob("*/__init__.py")}
+    wanted = (standard - _LEFT_OUT) | {name.partition(".")[0] for name in sys.modules}
+    seen: set[str] = set()
+    while wanted:
+        module = wanted.pop()
+        seen.add(module)
+        for file in _files(module):
+            path, source = str(file), file.read_bytes()
+            _sources[path] = zlib.compress(source, _COMPRESSION)
+            _directories.update(map(str, file.parents))
+            # A lone callable is linecache's form for lines that are fetched when first needed.
+            linecache.cache[path] = (partial(_text, path),)
+            if module not in standard:
+                wanted.update(set(_imports(source)) - seen - _LEFT_OUT)
+    sys.meta_path.append(_Finder())

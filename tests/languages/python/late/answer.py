@@ -1,0 +1,3 @@
+"""A module of a namespace package, which only a function imports."""
+
+ANSWER = 42
