@@ -25,12 +25,18 @@ format *flags:
 format-check: (format "--check")
 
 # Run clippy on every Rust workspace
-lint:
+lint: lint-python
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
 
+# Run ruff on all Python code, and mypy on the guest SDK and its plugins
+lint-python:
+    .tools/bin/ruff format --check .
+    .tools/bin/ruff check .
+    for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
+
 # Run every unit test, integration test and doctest
-test: test-guests test-host
+test: test-guests test-python-sdk test-host
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
@@ -39,6 +45,10 @@ test-host *filter: guests
 # Run the guests' unit tests and doctests, natively
 test-guests:
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo test --workspace --locked --manifest-path $dir/Cargo.toml; done
+
+# Run the Python guest SDK's unit tests, natively
+test-python-sdk:
+    cd guest-sdk/python && ../../.tools/python/bin/python -B -m unittest discover -s tests
 
 # Build the components that the tests load
 guests:

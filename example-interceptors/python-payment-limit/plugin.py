@@ -16,7 +16,7 @@ from hookcell_guest import (
     export,
 )
 
-# `Decimal` would also take "1_000", "NaN" and other scripts' digits, which a tool may read otherwise.
+# `Decimal` would also take "1_000", "NaN" and other scripts' digits, where tools disagree.
 PLAIN_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 POINTER = re.compile(r"(/([^/~]|~[01])*)+")
 # With these bounds a total has at most 19 + 8 digits, within the 28 that `Decimal` adds exactly.

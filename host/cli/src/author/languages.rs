@@ -1,12 +1,13 @@
 //! The languages that `new` and `build` know.
 
+mod python;
 mod rust;
 
 use anyhow::{Result, anyhow};
 
 use super::Project;
 
-static ALL: &[&Language] = &[&rust::LANGUAGE];
+static ALL: &[&Language] = &[&rust::LANGUAGE, &python::LANGUAGE];
 
 /// One language. Its template is `templates/<name>/`, laid over `templates/common/`.
 pub struct Language {
