@@ -5,8 +5,8 @@ would fail, also one hidden in the standard library, as in `datetime.strptime` o
 the sources go into the snapshot, compressed.
 """
 
-import ast
 import linecache
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,12 @@ _LEFT_OUT = frozenset(
 )
 # Higher levels add seconds to each build, since this runs in Wasm, and save little.
 _COMPRESSION = 1
+
+# Not `ast`: the memory that it takes for one large file would stay in the snapshot. A match in a
+# docstring only keeps a module too many.
+_IMPORT = re.compile(r"(?:^|[:;])[ \t]*(?:from[ \t]+(\w+)\S*[ \t]+import\b|import[ \t]+(.+))", re.M)
+_FIRST_NAME = re.compile(r"(?:^|,|;[ \t]*(?:import|from)\b)[ \t]*(\w+)")
+_CONTINUATION = re.compile(r"\\\r?\n")
 
 _sources: dict[str, bytes] = {}
 _directories: set[str] = set()
@@ -74,20 +80,14 @@ def _files(module: str) -> Iterator[Path]:
 
 def _imports(source: bytes) -> Iterator[str]:
     """List the top-level names that any `import` statement in the source asks for."""
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # A package may carry files that it never imports.
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+    text = source.decode("utf-8-sig", errors="replace")
+    for package, modules in _IMPORT.findall(_CONTINUATION.sub(" ", text)):
+        yield from [package] if package else _FIRST_NAME.findall(modules)
 
 
 def keep_sources() -> None:
     """Keep the standard library, each package that is loaded, and each that those name."""
-    library = Path(ast.__file__).parent
+    library = Path(linecache.__file__).parent
     standard = {path.stem for path in library.glob("*.py")}
     standard |= {path.parent.name for path in library.glob("*/__init__.py")}
     wanted = (standard - _LEFT_OUT) | {name.partition(".")[0] for name in sys.modules}

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from hookcell_guest import Context, Point, SettingsError, Verdict, files, parse_settings
+from hookcell_guest._snapshot import _imports
 
 
 class Colour(Enum):
@@ -83,3 +84,16 @@ class NativeTest(unittest.TestCase):
         context = Context(Point.INPUT, "session", 0, None)
         self.assertRaisesRegex(RuntimeError, "Hookcell host", context.target)
         self.assertRaisesRegex(RuntimeError, "Hookcell host", files.read_text, "a")
+
+
+class SnapshotTest(unittest.TestCase):
+    def test_every_form_of_import_names_its_package(self):
+        source = (
+            "\ufeffimport a.x as y, b\r\n"
+            "def f():\n\tfrom c.x import (y, z)\n"
+            "if f: import d; import e; from g import y\n"
+            "import h, \\\r\n  i\n"
+            "from . import sibling\n"
+            "# import commented\n"
+        )
+        self.assertEqual(set(_imports(source.encode())), set("abcdeghi"))
