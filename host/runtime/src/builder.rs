@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use etcetera::BaseStrategy;
 use hookcell_core::Redactor;
 
 use crate::event::Events;
@@ -36,22 +35,11 @@ pub(crate) struct Parts {
 
 impl Builder {
     pub(crate) fn new(source: ConfigSource) -> Self {
-        let chosen = std::env::var_os("HOOKCELL_CACHE_DIR")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from);
-        let usual = || {
-            Some(
-                etcetera::choose_base_strategy()
-                    .ok()?
-                    .cache_dir()
-                    .join("hookcell"),
-            )
-        };
         Self {
             source,
             watch: None,
             parts: Parts {
-                cache_dir: chosen.or_else(usual),
+                cache_dir: crate::directories::cache(),
                 ..Parts::default()
             },
         }

@@ -45,6 +45,7 @@ pub struct Config {
     pub warnings: Vec<String>,
     /// The file that this was read from.
     pub(crate) file: Option<PathBuf>,
+    pub(crate) identity_key_file: Option<PathBuf>,
 }
 
 impl Default for Config {
@@ -61,6 +62,7 @@ impl Default for Config {
             audit: None,
             warnings: Vec::new(),
             file: None,
+            identity_key_file: None,
         }
     }
 }

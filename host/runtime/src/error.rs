@@ -45,6 +45,11 @@ impl Place {
 }
 
 impl LoadError {
+    /// The cause and the way out, without the place. It is not escaped.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     /// The file at fault.
     pub fn file(&self) -> Option<&Path> {
         self.place.file.as_deref()

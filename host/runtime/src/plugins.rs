@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use crate::config::{InterceptorTable, MAX_FILE, MIB, TomlSource};
 use crate::error::Place;
-use crate::{Config, InterceptorConfig, LoadError, Source, pack};
+use crate::{Config, InterceptorConfig, Json, LoadError, Source, pack};
 
 /// Nothing bounds the time that compiling takes, except the size. Python guests have 18 MiB.
 const MAX_COMPONENT: usize = 64 * MIB;
@@ -25,6 +25,8 @@ pub(crate) struct Plugin {
     /// Absent for native code.
     pub code: Option<Code>,
     pub files: Option<Arc<Dir>>,
+    /// What `configure` is given, where that is more than `config.settings`.
+    pub full_settings: Option<Json>,
 }
 
 /// A component's bytes. These very bytes are hashed and compiled.
@@ -102,6 +104,7 @@ fn read_listed(config: InterceptorConfig) -> Result<Plugin, LoadError> {
         config,
         code,
         files,
+        full_settings: None,
     })
 }
 
@@ -180,6 +183,7 @@ fn read_plugin(
         config,
         code: Some(code),
         files,
+        full_settings: None,
     })
 }
 

@@ -9,6 +9,7 @@ use crate::approval;
 use crate::audit::{Stamp, Writer};
 use crate::builder::Parts;
 use crate::dispatch::Bound;
+use crate::host_settings::HostSettings;
 use crate::interceptor::{Loaded, Runner};
 use crate::plugins::{self, Plugin};
 use crate::sandbox::{Compiled, Compiler, Sandbox};
@@ -60,7 +61,11 @@ impl Policy {
             }
         };
         let mut interceptors = Vec::with_capacity(plugins.len());
-        for (plugin, compiled) in plugins {
+        for (mut plugin, compiled) in plugins {
+            if plugin.config.host_settings {
+                let host = HostSettings::of(&config, parts.cache_dir.as_deref());
+                plugin.full_settings = Some(host.added_to(&plugin.config)?);
+            }
             let (runner, description) = match (&plugin.config.source, compiled) {
                 (Source::Native(code), _) => (
                     Runner::Native(Arc::clone(code), parts.events.clone()),

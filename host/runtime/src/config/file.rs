@@ -43,6 +43,9 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         approval: file.approval.resolve(source)?,
         audit: file.audit.map(|table| table.resolve(source)),
         state: file.state.resolve(source)?,
+        identity_key_file: file
+            .identity_key_file
+            .map(|path| source.resolve(path.into_inner())),
         file: Some(source.path.to_owned()),
         ..Config::default()
     };

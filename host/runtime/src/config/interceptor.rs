@@ -89,6 +89,8 @@ pub struct InterceptorConfig {
     pub source: Source,
     /// What `configure` is given.
     pub settings: Json,
+    /// Adds `host` to the settings: where Hookcell's own files are. On for `builtin:path-guard`.
+    pub host_settings: bool,
     /// The points at which it is bound.
     pub at: PointSet,
     /// The deadline of one call, waiting and instantiation included.
@@ -115,6 +117,7 @@ impl InterceptorConfig {
     pub fn new(name: impl Into<String>, source: Source) -> Self {
         Self {
             name: name.into(),
+            host_settings: matches!(&source, Source::Builtin(builtin) if builtin == "path-guard"),
             source,
             settings: Json::empty_object(),
             at: PointSet::ALL,
@@ -156,6 +159,7 @@ pub(crate) struct InterceptorTable {
     name: Option<String>,
     source: Option<Spanned<String>>,
     settings: Option<Spanned<toml::Table>>,
+    host_settings: Option<bool>,
     at: Option<Spanned<Vec<Point>>>,
     timeout_ms: Option<NonZeroU32>,
     memory_mb: Option<Spanned<u32>>,
@@ -231,6 +235,7 @@ impl InterceptorTable {
     ) -> Result<InterceptorConfig, LoadError> {
         let key = |name: &str| format!("{prefix}{name}");
         config.name = self.name.unwrap_or(config.name);
+        config.host_settings = self.host_settings.unwrap_or(config.host_settings);
         (config.isolation, config.on_error) = (self.isolation, self.on_error);
         (config.sha256, config.grant) = (self.sha256, self.grant);
         if let Some(settings) = self.settings {

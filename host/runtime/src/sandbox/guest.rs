@@ -41,7 +41,11 @@ impl Setup {
         let config = &plugin.config;
         Self {
             name: config.name.clone(),
-            settings: config.settings.clone(),
+            settings: plugin
+                .full_settings
+                .as_ref()
+                .unwrap_or(&config.settings)
+                .clone(),
             memory_bytes: config.memory_bytes,
             context_bytes: max_context,
             // A context of short strings grows several times over when each has its pointer.
