@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod cases;
 mod check;
 mod demo;
 mod eval;

@@ -8,10 +8,12 @@ mod demo;
 mod eval;
 mod init;
 mod input;
+mod inspect;
 mod policy;
 mod replay;
 mod ruling;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
@@ -42,6 +44,8 @@ enum Command {
     Replay(replay::Args),
     New(author::new::Args),
     Build(author::build::Args),
+    Test(test::Args),
+    Inspect(inspect::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
 }
@@ -56,6 +60,8 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args, &policy),
         Command::New(args) => author::new::run(args),
         Command::Build(args) => author::build::run(args, &policy),
+        Command::Test(args) => test::run(args, &policy),
+        Command::Inspect(args) => inspect::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
     };
