@@ -1,5 +1,7 @@
 //! The languages that `new` and `build` know.
 
+mod c;
+mod go;
 mod python;
 mod rust;
 
@@ -7,7 +9,12 @@ use anyhow::{Result, anyhow};
 
 use super::Project;
 
-static ALL: &[&Language] = &[&rust::LANGUAGE, &python::LANGUAGE];
+static ALL: &[&Language] = &[
+    &rust::LANGUAGE,
+    &python::LANGUAGE,
+    &c::LANGUAGE,
+    &go::LANGUAGE,
+];
 
 /// One language. Its template is `templates/<name>/`, laid over `templates/common/`.
 pub struct Language {

@@ -1,0 +1,3 @@
+module hookcell
+
+go 1.24
