@@ -25,7 +25,7 @@ format *flags:
 format-check: (format "--check")
 
 # Run clippy on every Rust workspace
-lint: lint-python
+lint: lint-python lint-c lint-go
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
 
@@ -35,8 +35,25 @@ lint-python:
     .tools/bin/ruff check .
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
 
+# Check the format of all C code, and compile it with warnings as errors
+lint-c:
+    .tools/bin/clang-format --dry-run -Werror guest-sdk/c/*.[ch] example-interceptors/c-*/*.[ch] {host/cli/templates,tests/languages}/c/*.c
+    # The SDK needs its generated bindings: the suite's build compiles it, with the same flags.
+    for file in example-interceptors/c-*/*.c {host/cli/templates,tests/languages}/c/*.c; do .tools/bin/zig cc --target=wasm32-wasi -O2 -Wall -Wextra -Werror -I tests/languages/c -S -o - $file >/dev/null; done
+
+go := 'PATH="$PWD/.tools/bin:$PATH" GOTOOLCHAIN=local CGO_ENABLED=0'
+
+# Run gofmt and go vet on all Go code
+lint-go:
+    export {{ go }}; ! gofmt -l guest-sdk/go example-interceptors/go-* {host/cli/templates,tests/languages}/go 2>&1 | grep .
+    export {{ go }} GOOS=wasip1 GOARCH=wasm; for dir in guest-sdk/go example-interceptors/go-* tests/languages/go; do go vet -C $dir .; done; go vet -C tests/languages/go "$PWD/host/cli/templates/go/guard.go"
+
+# Run the Go example's unit tests, natively
+test-go:
+    export {{ go }}; go test -C example-interceptors/go-result-cap .
+
 # Run every unit test, integration test and doctest
-test: test-guests test-python-sdk test-host
+test: test-guests test-python-sdk test-go test-host
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
