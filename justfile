@@ -25,9 +25,14 @@ format *flags:
 format-check: (format "--check")
 
 # Run clippy on every Rust workspace
-lint: lint-python lint-c lint-go
+lint: lint-python lint-javascript lint-c lint-go
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
+
+# Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
+lint-javascript:
+    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript {example-interceptors,host/cli/templates,tests/languages}/{java,type}script*
+    for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
 # Run ruff on all Python code, and mypy on the guest SDK and its plugins
 lint-python:

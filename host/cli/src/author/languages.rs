@@ -2,6 +2,7 @@
 
 mod c;
 mod go;
+mod javascript;
 mod python;
 mod rust;
 
@@ -12,6 +13,8 @@ use super::Project;
 static ALL: &[&Language] = &[
     &rust::LANGUAGE,
     &python::LANGUAGE,
+    &javascript::JAVASCRIPT,
+    &javascript::TYPESCRIPT,
     &c::LANGUAGE,
     &go::LANGUAGE,
 ];

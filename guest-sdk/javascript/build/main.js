@@ -1,0 +1,45 @@
+// What `hookcell build` runs, in the project: node sdk/build/main.js ENTRY NAME OUTPUT WORK_DIR
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+
+import { bundle } from "./bundle.js";
+import { BuildError, findTools, installDependencies, readManifest, run, SDK } from "./tools.js";
+
+/**
+ * @param {string} entry The plugin's module
+ * @param {string} name
+ * @param {string} output
+ * @param {string} work A folder for intermediates
+ * @returns {Promise<void>}
+ */
+async function build(entry, name, output, work) {
+  mkdirSync(work, { recursive: true });
+  const manifest = readManifest(".");
+  const tools = findTools(work);
+  installDependencies(manifest);
+  if (entry.endsWith(".ts")) {
+    const tsc = join(tools.modules, "typescript/bin/tsc");
+    run("the type check", process.execPath, [tsc, "--project", "tsconfig.json", "--noEmit"]);
+  }
+
+  const { code, inSources } = await bundle(tools, entry, name, manifest?.version ?? "0.1.0");
+  const jsPath = join(work, "bundle.js");
+  writeFileSync(jsPath, code);
+  /** @type {typeof import("componentize-qjs")} */
+  const { componentize } = await tools.load("componentize-qjs/index.js");
+  const options = { witPath: join(SDK, "wit"), jsSource: code, jsPath, moduleRoot: work };
+  const { component } = await componentize({ ...options, sync: true }).catch((error) => {
+    const problem = error.message.replace(/^.*module evaluation: /, "");
+    throw new BuildError(`the plugin's top-level code failed: ${inSources(problem).trimEnd()}`);
+  });
+  writeFileSync(output, component);
+}
+
+const [entry, name, output, work] = process.argv.slice(2);
+try {
+  await build(entry, name, output, resolve(work));
+} catch (error) {
+  console.error(error instanceof BuildError ? error.message : error);
+  process.exitCode = 1;
+}
