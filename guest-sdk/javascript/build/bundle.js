@@ -1,7 +1,8 @@
 // Makes one module of the plugin, its imports and the SDK.
 
+import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
-import { join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 
 import { BuildError, SDK } from "./tools.js";
 
@@ -34,11 +35,9 @@ export async function bundle(tools, entry, name, version) {
         bundle: true,
         format: "esm",
         target: "es2024",
-        // See `forbidPromises` in src/engine.ts.
-        supported: { "async-await": false, "async-generator": false, "for-await": false },
         // As for a web worker: packages give their builds that do without Node's modules.
         platform: "browser",
-        plugins: [bareEngineCodecs(tools.modules)],
+        plugins: [bareEngineCodecs(tools.modules), visibleAsync(esbuild)],
         outfile: "bundle.js",
         sourcemap: "external",
         sourcesContent: false,
@@ -82,6 +81,33 @@ function bareEngineCodecs(modules) {
         if (!path.startsWith(".")) return { path: join(modules, path) };
         const inside = importer.includes(join("@exodus", "bytes", sep));
         return inside ? { path: join(resolveDir, path) } : undefined;
+      });
+    },
+  };
+}
+
+/**
+ * Compiles the author's `async` functions to `new Promise`, which src/engine.ts can refuse. Packages
+ * stay as they are, since some look into the engine's own async functions when they load.
+ *
+ * @param {typeof import("esbuild")} esbuild
+ * @returns {import("esbuild").Plugin}
+ */
+function visibleAsync(esbuild) {
+  return {
+    name: "visible-async",
+    setup(build) {
+      build.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
+        if (path.includes("node_modules") || path.startsWith(SDK + sep)) return undefined;
+        const source = readFileSync(path, "utf8");
+        if (!source.includes("async")) return undefined;
+        const { code } = await esbuild.transform(source, {
+          loader: path.endsWith("ts") ? "ts" : "js",
+          supported: { "async-await": false },
+          sourcefile: basename(path),
+          sourcemap: "inline",
+        });
+        return { contents: code };
       });
     },
   };

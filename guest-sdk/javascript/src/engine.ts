@@ -25,6 +25,7 @@ export function forbidPromises(): void {
   const refuse = (): never => {
     throw new Error("promises never settle in a plugin: remove `async`, `await` and `Promise`");
   };
+  Promise.prototype.then = refuse;
   Object.assign(globalThis, {
     Promise: new Proxy(Promise, { construct: refuse }),
     queueMicrotask: refuse,
