@@ -128,7 +128,7 @@ function sourceLines(code, json) {
     files: sources.map(shortName),
     lines: code.split("\n").map((text, line) => {
       const entry = map.findEntry(line, text.length);
-      if (!("originalSource" in entry)) return null;
+      if (!("originalSource" in entry) || entry.generatedLine !== line) return null;
       return [sources.indexOf(entry.originalSource), entry.originalLine + 1];
     }),
   };
