@@ -44,7 +44,8 @@ lint-python:
 lint-c:
     .tools/bin/clang-format --dry-run -Werror guest-sdk/c/*.[ch] example-interceptors/c-*/*.[ch] {host/cli/templates,tests/languages}/c/*.c
     # The SDK needs its generated bindings: the suite's build compiles it, with the same flags.
-    for file in example-interceptors/c-*/*.c {host/cli/templates,tests/languages}/c/*.c; do .tools/bin/zig cc --target=wasm32-wasi -O2 -Wall -Wextra -Werror -I tests/languages/c -S -o - $file >/dev/null; done
+    mkdir -p target
+    for file in example-interceptors/c-*/*.c {host/cli/templates,tests/languages}/c/*.c; do .tools/bin/zig cc --target=wasm32-wasi -O2 -Wall -Wextra -Werror -I tests/languages/c -c -o target/lint.o $file; done
 
 go := 'PATH="$PWD/.tools/bin:$PATH" GOTOOLCHAIN=local CGO_ENABLED=0'
 
