@@ -2,13 +2,16 @@
 
 set shell := ["bash", "-euo", "pipefail", "-c"]
 
-# Guests use the stock toolchain if it has the Wasm target, else the one from `scripts/setup`.
+export PATH := justfile_directory() / ".tools/bin" + ":" + env("PATH")
+
+# Guests use the toolchain from `scripts/setup`, if the stock one lacked a Wasm target.
 # The host always uses the stock one.
-wasm := 'PATH="' + `[[ -d $(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown ]] || printf %s '$PWD/.tools/rust/bin:'` + '$PATH"'
+wasm := 'PATH="$PWD/.tools/rust-wasm/bin:$PATH"'
 
 # The tests look for components here. With one directory and profile, guests share dependencies.
 guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests" CARGO_PROFILE_DEV_DEBUG=false'
 guest_workspaces := "guest-sdk/rust example-interceptors/standard tests/guests"
+rust_plugins := "example-interceptors/rust-read-only-sql tests/languages/rust"
 
 [private]
 default:
@@ -19,7 +22,8 @@ check: format-check pack-check lint test
 
 # Format every Rust workspace
 format *flags:
-    for dir in . fuzz {{ guest_workspaces }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
+    for dir in . fuzz {{ guest_workspaces }} {{ rust_plugins }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
+    rustfmt --edition 2024 {{ flags }} host/cli/templates/rust/src/lib.rs
 
 [private]
 format-check: (format "--check")
@@ -27,6 +31,8 @@ format-check: (format "--check")
 # Run clippy on every Rust workspace
 lint: lint-python lint-javascript lint-c lint-go
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
+lint:
+    for dir in {{ guest_workspaces }} {{ rust_plugins }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
@@ -96,6 +102,11 @@ install-check:
 # Measure memory and deadlines under load; a divisor shortens the run (slow)
 soak divisor="1": guests
     cargo bench --workspace --locked --bench soak -- {{ divisor }}
+
+# Measure each language's size, load time and call time, or those of the languages named (slow)
+languages *names:
+    cargo build --workspace --locked --release
+    cargo bench --workspace --locked --bench languages -- {{ names }}
 
 # Run each fuzz target, or those named, for so many seconds
 fuzz seconds="60" *targets:

@@ -4,4 +4,5 @@ mod cli;
 mod conformance;
 mod differential;
 mod host;
+mod languages;
 mod properties;

@@ -1,5 +1,7 @@
 //! What the integration tests and benchmarks share: where things are.
 
+pub mod plugins;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
