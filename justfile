@@ -30,8 +30,6 @@ format-check: (format "--check")
 
 # Run clippy on every Rust workspace
 lint: lint-python lint-javascript lint-c lint-go
-    for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
-lint:
     for dir in {{ guest_workspaces }} {{ rust_plugins }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
 
