@@ -9,7 +9,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    Answer, BoxError, Context, Decision, HostError, Identity, Json, JsonRef, Point, Transform,
+    Answer, BoxError, Context, Decision, Emitter, HostError, Json, JsonRef, Point, Transform,
     Verdict, path,
 };
 
@@ -163,8 +163,7 @@ impl Serialize for Resolution {
 /// One question to a resolver.
 pub(crate) struct Consultation<'a> {
     pub resolver: &'a dyn Resolver,
-    pub redactor: Option<&'a Redactor>,
-    pub identity: &'a Identity,
+    pub emitter: &'a Emitter,
     pub context: &'a Context,
     pub answers: &'a [Answer],
     /// Whether the transforms among `answers` are already in `context`.
@@ -233,7 +232,7 @@ impl Consultation<'_> {
 
     fn request(&self, deny: &Verdict) -> Result<ApprovalRequest, (HostError, &'static str)> {
         let context = self.redact(self.context)?;
-        let identity = self.identity.of(&context);
+        let identity = self.emitter.identity.of(&context);
         let mut verdicts = Vec::with_capacity(self.answers.len());
         for (index, answer) in self.answers.iter().enumerate() {
             let (mut verdict, mut proposal) = (answer.verdict.clone(), false);
@@ -243,7 +242,7 @@ impl Consultation<'_> {
                     .flatten();
                 proposal = proposed.is_some();
                 // The new value can hold the very data that the redactor hides.
-                if self.redactor.is_some() {
+                if self.emitter.redactor.is_some() {
                     let shown = proposed
                         .map_or_else(|| Ok(context.clone()), |after| self.redact(&after))?;
                     *transform = Transform::new(path::ROOT, shown.target().to_json());
@@ -271,10 +270,10 @@ impl Consultation<'_> {
     }
 
     fn redact(&self, context: &Context) -> Result<Context, (HostError, &'static str)> {
-        match self
-            .redactor
-            .map(|redact| catch_unwind(AssertUnwindSafe(|| redact(context))))
-        {
+        // Annotated again, since an annotation can repeat what was just hidden.
+        let shown = |redact: &Redactor| Ok::<_, BoxError>(self.emitter.annotate(redact(context)?)?);
+        let redactor = self.emitter.redactor.as_ref();
+        match redactor.map(|redact| catch_unwind(AssertUnwindSafe(|| shown(redact)))) {
             None => Ok(context.clone()),
             Some(Ok(Ok(redacted))) => Ok(redacted),
             Some(_) => Err((

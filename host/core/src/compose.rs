@@ -221,8 +221,7 @@ impl<'a, P: Panel> Pass<'a, P> {
         };
         let consultation = Consultation {
             resolver,
-            redactor: emitter.redactor.as_ref(),
-            identity: &emitter.identity,
+            emitter,
             context: &self.context,
             answers: &self.answers,
             folded: self.profile.is_sequential(),
@@ -264,7 +263,13 @@ impl<'a, P: Panel> Pass<'a, P> {
             ));
         }
         if self.emitter.mode == Mode::Enforce {
-            self.context = next;
+            let annotated = self.emitter.annotate(next);
+            self.context = annotated.map_err(|_| {
+                refused(
+                    HostError::TransformInvalid,
+                    "the new target cannot be annotated",
+                )
+            })?;
             self.rewritten = true;
         }
         Ok(())

@@ -22,6 +22,10 @@ pub enum Mode {
     EvaluateOnly,
 }
 
+/// Returns a context with optional members added that describe its target. It must change no
+/// required member.
+pub type Annotator = Arc<dyn Fn(&Context) -> Result<Context, InvalidContext> + Send + Sync>;
+
 /// All that the host decides before dispatch. No verdict can change any of it.
 #[derive(Clone)]
 pub struct Emitter {
@@ -37,6 +41,8 @@ pub struct Emitter {
     pub resolver: Option<Arc<dyn Resolver>>,
     /// Limits what the resolver sees.
     pub redactor: Option<Redactor>,
+    /// Derives members from the target, before dispatch and after each transform.
+    pub annotator: Option<Annotator>,
     /// The version of the host declaration that this came from, if it came from one (§7.7.8).
     pub declaration: Option<String>,
 }
@@ -48,8 +54,11 @@ impl Emitter {
     /// Runs `panel` on `context`. The caller has held the context to the size limit, ideally
     /// before reading it.
     pub async fn emit(&self, context: Context, panel: &impl Panel) -> Outcome {
-        let input_identity = match self.identity.of(&context) {
-            Ok(identity) => identity,
+        let identified = self
+            .annotate(context)
+            .and_then(|context| Ok((self.identity.of(&context)?, context)));
+        let (input_identity, context) = match identified {
+            Ok(identified) => identified,
             Err(invalid) => return self.refuse(invalid, panel.count()),
         };
         let profile = self.composition.at(context.point());
@@ -98,6 +107,13 @@ impl Emitter {
             answers: pass.answers,
             target,
             rewritten: pass.rewritten,
+        }
+    }
+
+    pub(crate) fn annotate(&self, context: Context) -> Result<Context, InvalidContext> {
+        match &self.annotator {
+            Some(annotate) => annotate(&context),
+            None => Ok(context),
         }
     }
 
@@ -161,6 +177,7 @@ impl Default for Emitter {
             max_context_bytes: Self::DEFAULT_MAX_CONTEXT_BYTES,
             resolver: None,
             redactor: None,
+            annotator: None,
             declaration: None,
         }
     }

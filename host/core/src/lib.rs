@@ -20,7 +20,7 @@ mod verdict;
 
 pub use approval::{ApprovalRequest, Redactor, Resolution, Resolver, ShownVerdict};
 pub use context::{Agent, Context, InvalidContext, Step};
-pub use emitter::{Emitter, Mode};
+pub use emitter::{Annotator, Emitter, Mode};
 pub use host_error::HostError;
 pub use identity::{Identity, ProviderNameError};
 pub use json::{Json, JsonError, JsonRef, Kind, PointerError};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookcell_core::Redactor;
+use hookcell_core::{Annotator, InvalidContext, Redactor};
 
 use crate::event::Events;
 use crate::policy::Policy;
@@ -27,6 +27,7 @@ pub(crate) type ConfigSource = Box<dyn Fn() -> Result<Config, LoadError> + Send 
 pub(crate) struct Parts {
     pub resolver: Option<Arc<dyn Resolver>>,
     pub redactor: Option<Redactor>,
+    pub annotator: Option<Annotator>,
     pub sinks: Vec<Box<dyn RecordSink>>,
     pub cache_dir: Option<PathBuf>,
     pub one_shot: bool,
@@ -57,6 +58,16 @@ impl Builder {
         redactor: impl Fn(&Context) -> Result<Context, BoxError> + Send + Sync + 'static,
     ) -> Self {
         self.parts.redactor = Some(Arc::new(redactor));
+        self
+    }
+
+    /// Lets `annotator` describe the target to interceptors, with [`Context::with_extension`]. It
+    /// runs before dispatch and after each transform, so that what it says stays true.
+    pub fn annotator(
+        mut self,
+        annotator: impl Fn(&Context) -> Result<Context, InvalidContext> + Send + Sync + 'static,
+    ) -> Self {
+        self.parts.annotator = Some(Arc::new(annotator));
         self
     }
 

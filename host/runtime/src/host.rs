@@ -9,6 +9,7 @@ use arc_swap::ArcSwap;
 use crate::builder::{ConfigSource, Parts};
 use crate::policy::Policy;
 use crate::reload::Fingerprint;
+use crate::session::Progress;
 use crate::{
     Agent, ApprovalQueue, Builder, Config, Context, Event, InterceptorInfo, InvalidContext,
     LoadError, Outcome, Session,
@@ -148,7 +149,13 @@ impl Host {
 
     /// As [`Self::session`], for a named agent.
     pub fn session_for(&self, agent: Agent, id: &str) -> Session {
-        Session::new(self.clone(), agent, id)
+        Session::new(self.clone(), agent, id, Progress::local())
+    }
+
+    /// As [`Self::session_for`], for a session that spans processes or machines. Its numbering, and
+    /// any deny at start-up, are kept in the state store.
+    pub fn stored_session(&self, agent: Agent, id: &str) -> Session {
+        Session::new(self.clone(), agent, id, Progress::Stored)
     }
 
     /// The configuration in force.

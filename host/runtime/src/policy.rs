@@ -107,6 +107,7 @@ impl Policy {
             max_context_bytes: config.max_context_bytes,
             resolver: approval::resolver(&config.approval, &state, config.max_context_bytes, parts),
             redactor: approval::redactor(&config.approval, parts),
+            annotator: parts.annotator.clone(),
             declaration: None,
         };
         let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));

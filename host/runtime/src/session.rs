@@ -1,8 +1,10 @@
 //! One run of an agent.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+mod progress;
 
+use std::sync::Arc;
+
+pub(crate) use self::progress::Progress;
 use crate::{Agent, Host, HostError, InvalidContext, Outcome, Point, Step};
 
 /// Builds and numbers the contexts of one run. Clones share the numbering, and steps may overlap.
@@ -17,18 +19,16 @@ struct Shared {
     host: Host,
     agent: Agent,
     id: String,
-    next: AtomicU64,
-    denied_at_startup: AtomicBool,
+    progress: Progress,
 }
 
 impl Session {
-    pub(crate) fn new(host: Host, agent: Agent, id: &str) -> Self {
+    pub(crate) fn new(host: Host, agent: Agent, id: &str, progress: Progress) -> Self {
         Self(Arc::new(Shared {
             host,
             agent,
             id: id.to_owned(),
-            next: AtomicU64::new(0),
-            denied_at_startup: AtomicBool::new(false),
+            progress,
         }))
     }
 
@@ -43,12 +43,23 @@ impl Session {
             host,
             agent,
             id,
-            next,
-            denied_at_startup,
+            progress,
         } = &*self.0;
         let (policy, point) = (host.policy(), step.point());
-        let sequence = next.fetch_add(1, Ordering::Relaxed);
-        if point != Point::AgentShutdown && denied_at_startup.load(Ordering::Acquire) {
+        let (sequence, denied) = match progress.advance(&policy.state, id).await {
+            Ok(place) => place,
+            Err(error) => {
+                host.parts()
+                    .events
+                    .fault(&format!("a step could not be numbered: {error}"));
+                let invalid = step.refused(id, "the step could not be numbered");
+                return host
+                    .deny_unasked(&policy, HostError::ContextInvalid, invalid)
+                    .await;
+            }
+        };
+        // An agent that resumes a session starts it up again, and is judged afresh.
+        if denied && !matches!(point, Point::AgentStartup | Point::AgentShutdown) {
             let invalid =
                 InvalidContext::new("the session was denied at start-up").at(point, id, sequence);
             return host
@@ -57,8 +68,13 @@ impl Session {
         }
         let context = step.into_context(agent, id, sequence, policy.emitter.max_context_bytes);
         let outcome = host.emit_under(&policy, context).await;
-        if point == Point::AgentStartup && !outcome.proceeds() {
-            denied_at_startup.store(true, Ordering::Release);
+        if point == Point::AgentStartup
+            && outcome.proceeds() == denied
+            && let Err(error) = progress.set_denied(&policy.state, id, !denied).await
+        {
+            host.parts().events.fault(&format!(
+                "the verdict at start-up could not be stored: {error}"
+            ));
         }
         outcome
     }

@@ -223,6 +223,14 @@ impl Step {
         self.point
     }
 
+    /// Gives the step up before it has a number. `message` reaches the record.
+    pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {
+        let mut invalid = InvalidContext::new(message).at(self.point, session_id, 0);
+        (invalid.envelope.sequence, invalid.envelope.target) =
+            (None, Json::parse(self.target).ok());
+        invalid
+    }
+
     /// Makes the context, stamped with the current time.
     ///
     /// # Errors
