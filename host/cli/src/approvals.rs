@@ -1,6 +1,7 @@
 //! `hookcell approvals`: the approver's side of the queue.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -61,7 +62,16 @@ enum Action {
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let policy = flags.policy()?;
+    let here = Path::new(policy::FILE_NAME).exists();
+    let mut policy = if here {
+        flags.policy()?
+    } else {
+        flags.user_policy()?
+    };
+    // Hooks keep their state there when the configuration names no place.
+    if policy::user_state().is_some_and(|file| file.exists()) {
+        policy.config = policy::across_processes(policy.config)?;
+    }
     if policy.config.state.url == StateUrl::Memory {
         bail!(
             "{} keeps its state in memory, where no other process can see the queue: set state.url = \"sqlite:state.db\"",

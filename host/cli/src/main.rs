@@ -6,6 +6,7 @@ mod author;
 mod check;
 mod demo;
 mod eval;
+mod hook;
 mod init;
 mod input;
 mod inspect;
@@ -46,6 +47,7 @@ enum Command {
     Build(author::build::Args),
     Test(test::Args),
     Inspect(inspect::Args),
+    Hook(hook::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
 }
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         Command::Build(args) => author::build::run(args, &policy),
         Command::Test(args) => test::run(args, &policy),
         Command::Inspect(args) => inspect::run(args, &policy),
+        Command::Hook(args) => hook::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
     };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use hookcell::{Builder, Config, Event, Host, printable};
+use hookcell::{Builder, Config, Event, Host, StateUrl, printable};
 use indicatif::ProgressBar;
 
 use crate::terminal;
@@ -56,6 +56,18 @@ impl Flags {
     /// What the flags name, else `./hookcell.toml`, else the default policy.
     pub fn policy(&self) -> Result<Policy> {
         self.policy_or(Path::new(FILE_NAME))
+    }
+
+    /// For commands that run inside other people's repositories: what the flags name, else the
+    /// user's own configuration, else the default policy.
+    pub fn user_policy(&self) -> Result<Policy> {
+        match user_file() {
+            Some(file) => self.policy_or(&file),
+            None if self.given() => self.policy(),
+            None => Err(anyhow!(
+                "there is no home directory to find the configuration in: pass --config"
+            )),
+        }
     }
 
     /// What the flags name, else `usual` if there is such a file, else the default policy.
@@ -135,6 +147,31 @@ impl Flags {
     pub async fn load_one_shot(&self, config: Config) -> Result<Host> {
         load(self.builder(config).one_shot()).await
     }
+}
+
+/// The user's own configuration, whether or not it exists.
+pub fn user_file() -> Option<PathBuf> {
+    hookcell::directories::config()
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join(FILE_NAME))
+}
+
+/// The state file of commands that span processes, where the configuration names none.
+pub fn user_state() -> Option<PathBuf> {
+    hookcell::directories::state()
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join("state.db"))
+}
+
+/// `config` for an agent that starts a process for each event, and may resume a session that ended.
+pub fn across_processes(mut config: Config) -> Result<Config> {
+    if config.state.url == StateUrl::Memory {
+        let file = user_state()
+            .ok_or_else(|| anyhow!("there is no home directory to keep state in: set state.url"))?;
+        config.state.url = StateUrl::Sqlite(file);
+    }
+    config.state.keep_after_shutdown = true;
+    Ok(config)
 }
 
 /// Loads, and shows any remarks on the configuration.
