@@ -28,7 +28,7 @@ format *flags:
 [private]
 format-check: (format "--check")
 
-# Run clippy on every Rust workspace
+# Lint every language, with clippy on each Rust workspace
 lint: lint-python lint-javascript lint-c lint-go
     for dir in {{ guest_workspaces }} {{ rust_plugins }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     cargo clippy --workspace --all-targets --locked -- -D warnings
@@ -103,7 +103,7 @@ soak divisor="1": guests
 
 # Measure each language's size, load time and call time, or those of the languages named (slow)
 languages *names:
-    cargo build --workspace --locked --release
+    cargo build --workspace --locked --release --bins --bench languages
     cargo bench --workspace --locked --bench languages -- {{ names }}
 
 # Run each fuzz target, or those named, for so many seconds

@@ -70,8 +70,9 @@ async fn a_missing_tool_gets_its_install_command(Toolchain(language, _): Toolcha
     let expected = match language {
         "rust" => "https://sh.rustup.rs",
         "python" => "install componentize-py",
-        "javascript" | "typescript" => "npm install",
-        "c" | "go" => " install ",
+        "javascript" | "typescript" => "brew install node",
+        "c" => "pipx install ziglang",
+        "go" => "brew install go",
         other => panic!("{other}"),
     };
     assert!(error.contains(expected), "{error}");
