@@ -1,8 +1,10 @@
 //! Every integration test, in one binary so that wasmtime is linked once.
 
+mod agents;
 mod cli;
 mod conformance;
 mod differential;
 mod host;
 mod languages;
+mod mcp;
 mod properties;

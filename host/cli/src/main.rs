@@ -5,11 +5,14 @@ mod audit;
 mod author;
 mod check;
 mod demo;
+mod doctor;
 mod eval;
 mod hook;
 mod init;
 mod input;
 mod inspect;
+mod install;
+mod mcp;
 mod policy;
 mod replay;
 mod ruling;
@@ -47,7 +50,11 @@ enum Command {
     Build(author::build::Args),
     Test(test::Args),
     Inspect(inspect::Args),
+    Install(install::Args),
+    Uninstall(install::UninstallArgs),
+    Doctor(doctor::Args),
     Hook(hook::Args),
+    Mcp(mcp::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
 }
@@ -64,7 +71,11 @@ fn main() -> ExitCode {
         Command::Build(args) => author::build::run(args, &policy),
         Command::Test(args) => test::run(args, &policy),
         Command::Inspect(args) => inspect::run(args, &policy),
+        Command::Install(args) => install::run(args, &policy),
+        Command::Uninstall(args) => install::undo(args),
+        Command::Doctor(args) => doctor::run(args, &policy),
         Command::Hook(args) => hook::run(args, &policy),
+        Command::Mcp(args) => mcp::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
     };

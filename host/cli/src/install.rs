@@ -1,0 +1,15 @@
+//! `hookcell install`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args, _: &crate::policy::Flags) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("this command is not built yet")
+}
+
+#[derive(clap::Args)]
+pub struct UninstallArgs {}
+
+pub fn undo(_: UninstallArgs) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("this command is not built yet")
+}

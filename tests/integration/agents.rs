@@ -1,0 +1,1 @@
+//! `hookcell hook`, `install` and `doctor`, with the events and clients of real coding agents.

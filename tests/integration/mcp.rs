@@ -1,0 +1,1 @@
+//! `hookcell mcp`, between real clients and servers.
