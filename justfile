@@ -93,6 +93,10 @@ pack:
 pack-check:
     scripts/build-pack --check
 
+# Print the standard pack's accuracy and growth; `--list` also shows the blocked commands (slow)
+pack-figures *flags:
+    cargo bench --workspace --locked --bench pack_figures -- {{ flags }}
+
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check

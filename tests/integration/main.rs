@@ -7,4 +7,5 @@ mod differential;
 mod host;
 mod languages;
 mod mcp;
+mod pack;
 mod properties;

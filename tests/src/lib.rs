@@ -1,5 +1,6 @@
 //! What the integration tests and benchmarks share: where things are.
 
+pub mod accuracy;
 pub mod plugins;
 
 use std::path::{Path, PathBuf};

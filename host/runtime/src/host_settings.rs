@@ -9,6 +9,13 @@ use crate::{
     Config, InterceptorConfig, Json, Kind, LoadError, ResolverConfig, Source, StateUrl, directories,
 };
 
+/// The files that make an agent call Hookcell, where a variable has moved them from their usual place.
+const MOVED_HOOK_SETTINGS: [(&str, &str); 3] = [
+    ("CLAUDE_CONFIG_DIR", "settings.json"),
+    ("CODEX_HOME", "hooks.json"),
+    ("CODEX_HOME", "config.toml"),
+];
+
 /// The `host` member of the settings.
 #[derive(Serialize)]
 pub(crate) struct HostSettings {
@@ -33,6 +40,10 @@ impl HostSettings {
             directories::state(),
             std::env::current_exe().ok(),
         ];
+        for (variable, file) in MOVED_HOOK_SETTINGS {
+            let directory = std::env::var_os(variable).filter(|value| !value.is_empty());
+            paths.push(directory.map(|directory| Path::new(&directory).join(file)));
+        }
         for listed in &config.interceptors {
             paths.push(listed.grant.files.clone());
             if let Source::File(path) = &listed.source {

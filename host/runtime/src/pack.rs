@@ -6,7 +6,15 @@ macro_rules! pack {
     };
 }
 
-static PACK: &[(&str, &[u8])] = &pack!["allow", "pii", "rules", "secrets"];
+static PACK: &[(&str, &[u8])] = &pack![
+    "allow",
+    "budget",
+    "path-guard",
+    "pii",
+    "rules",
+    "secrets",
+    "shell-guard"
+];
 
 /// The component that `builtin:<name>` stands for.
 pub(crate) fn find(name: &str) -> Result<&'static [u8], String> {

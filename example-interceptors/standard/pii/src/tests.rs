@@ -1,7 +1,3 @@
-mod data;
-#[path = "../../tests/support.rs"]
-mod support;
-
 use hookcell_guest::testing::{self, tool_call, tool_result};
 use hookcell_guest::{Decision, Point, Result, Value, json};
 use masking::Masker;
@@ -183,16 +179,6 @@ fn a_type_can_be_switched_off() -> Result<()> {
     assert!(testing::load::<Pii>(json!({"disable": ["name"]})).is_err());
     assert!(testing::load::<Pii>(json!({"types": []})).is_err());
     Ok(())
-}
-
-#[test]
-fn time_is_linear_on_repetitive_input() {
-    for unit in [
-        "1", "1 ", "1.", "1-", "a@", "a.@", "@a.1", ":", "a:", "DE89 ", "\\", "[", "[]", "(1)",
-        "a@b.org ",
-    ] {
-        support::assert_linear(unit, |text| drop(mask(text)));
-    }
 }
 
 #[test]

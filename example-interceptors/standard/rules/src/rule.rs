@@ -1,7 +1,9 @@
 //! One rule: its checks at start-up, and its evaluation.
 
-use cel::common::ast::{EntryExpr, Expr};
-use cel::{Env, IdedExpr, Program};
+use std::sync::Arc;
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
+use cel::{Env, ExecutionError, IdedExpr, Program};
 use hookcell_guest::{Result, Value, Verdict};
 use serde::Deserialize;
 
@@ -20,7 +22,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn parse(rule: Value, env: &Env) -> Result<Self> {
+    pub fn parse(rule: Value, env: &Arc<Env>) -> Result<Self> {
         let written = Written::deserialize(rule)?;
         let when = written.when.map(|source| compile(&source, env)).transpose();
         Ok(Self {
@@ -49,14 +51,14 @@ fn verdict(written: Value) -> Result<Verdict> {
     Ok(verdict)
 }
 
-fn compile(source: &str, env: &Env) -> Result<Program> {
+fn compile(source: &str, env: &Arc<Env>) -> Result<Program> {
     let program = env.compile(source).map_err(|errors| errors.to_string())?;
     check_names(program.expression(), &NAMES, env)?;
     Ok(program)
 }
 
-/// Finds a misspelt variable now, rather than on the first call that reaches it.
-fn check_names(expression: &IdedExpr, bound: &[&str], env: &Env) -> Result<()> {
+/// Finds a misspelt name now, rather than on the first call that reaches it.
+fn check_names(expression: &IdedExpr, bound: &[&str], env: &Arc<Env>) -> Result<()> {
     let check = |expression| check_names(expression, bound, env);
     match &expression.expr {
         Expr::Ident(name) => {
@@ -72,12 +74,11 @@ fn check_names(expression: &IdedExpr, bound: &[&str], env: &Env) -> Result<()> {
             Err(format!("write the key as [\"{}\"]", select.field).into())
         }
         Expr::Select(select) => check(&select.operand),
-        Expr::Call(call) => call
-            .target
-            .as_deref()
-            .into_iter()
-            .chain(&call.args)
-            .try_for_each(check),
+        Expr::Call(call) => {
+            check_function(call, env)?;
+            let mut operands = call.target.as_deref().into_iter().chain(&call.args);
+            operands.try_for_each(check)
+        }
         Expr::List(list) => list.elements.iter().try_for_each(check),
         Expr::Map(map) => map.entries.iter().try_for_each(|entry| match &entry.expr {
             EntryExpr::MapEntry(entry) => check(&entry.key).and_then(|()| check(&entry.value)),
@@ -94,5 +95,37 @@ fn check_names(expression: &IdedExpr, bound: &[&str], env: &Env) -> Result<()> {
         }
         Expr::Struct(_) => Err("there are no message types; write a map".into()),
         Expr::Literal(_) | Expr::Unspecified => Ok(()),
+    }
+}
+
+/// The library does not list its functions, so this calls the function on nulls, and tells
+/// "undeclared" from any other outcome.
+fn check_function(call: &CallExpr, env: &Arc<Env>) -> Result<()> {
+    let name = &call.func_name;
+    let is_operator = !name.starts_with(char::is_alphabetic);
+    if is_operator {
+        return Ok(());
+    }
+    let null = || IdedExpr {
+        id: 0,
+        expr: Expr::Literal(LiteralValue::Null),
+    };
+    let target = call.target.as_deref().map(|target| match &target.expr {
+        Expr::Ident(namespace) if namespace == "optional" => target.clone(),
+        _ => null(),
+    });
+    let probe = IdedExpr {
+        id: 0,
+        expr: Expr::Call(CallExpr {
+            func_name: name.clone(),
+            target: target.map(Box::new),
+            args: call.args.iter().map(|_| null()).collect(),
+        }),
+    };
+    match cel::Context::with_env(Arc::clone(env)).resolve(&probe) {
+        Err(ExecutionError::UndeclaredReference(_)) => {
+            Err(format!("unknown function `{name}`").into())
+        }
+        _ => Ok(()),
     }
 }

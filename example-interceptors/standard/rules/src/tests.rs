@@ -67,6 +67,7 @@ fn expressions_read_every_variable() -> Result<()> {
         "has(target.to) && !has(target.cc) && target.to.matches('@b[.]org$')",
         "target.items.all(target, target.n == 1) && target.items[0].n == 1",
         "type(target.to) == string && target.items.map(i, i.n).exists(n, n < target.n)",
+        "size(tool) == tool.size() && tool.startsWith('s') && optional.of(int('1')).hasValue()",
         "target.?cc.orValue('') == ''",
     ] {
         assert!(holds(when, tool_call("send", args.clone()))?, "{when}");
@@ -107,6 +108,14 @@ fn a_bad_rule_stops_start_up_with_its_number() {
         (json!({"when": "tool ==", "verdict": allow}), "`when`"),
         (json!({"when": "", "verdict": allow}), "`when`"),
         (json!({"when": "tol == 'a'", "verdict": allow}), "`tol`"),
+        (
+            json!({"when": "sise(tool) > 1", "verdict": allow}),
+            "function `sise`",
+        ),
+        (
+            json!({"when": "labels.all(l, l.startswith('a'))", "verdict": allow}),
+            "function `startswith`",
+        ),
         (json!({"if": "true", "verdict": allow}), "`if`"),
         (json!({"when": "true"}), "`verdict`"),
         (json!({"verdict": {"decision": "block"}}), "`block`"),

@@ -1,0 +1,115 @@
+//! The paths of a shell command.
+
+mod arguments;
+mod programs;
+mod uses;
+
+use hookcell_guest::Verdict;
+use shell::{Arg, Input, Invocation, Reading};
+
+use self::arguments::Word;
+use crate::patch;
+use crate::protection::Access;
+use crate::search::Search;
+
+/// Each name that `find` looks for multiplies the arguments, so more count as any name.
+const MAX_NAMES: usize = 16;
+
+pub fn search(reading: &Reading, search: &mut Search) {
+    for redirection in &reading.redirections {
+        search.enter(&redirection.place);
+        let access = if redirection.writes {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        uses::whole(search, Word::from(&redirection.file), access);
+    }
+    let mut names = Vec::new();
+    for (index, invocation) in reading.invocations.iter().enumerate() {
+        search.enter(&invocation.place);
+        if invocation.name == "find" {
+            names = sought_names(&invocation.args);
+        }
+        for file in patches(invocation).flat_map(patch::files) {
+            search.check_written(file, Access::Write);
+        }
+        let own = own_arguments(invocation, reading.invocations.get(index + 1));
+        let args = Vec::from_iter(own.iter().flat_map(|arg| narrow(arg, &names)));
+        uses::search(
+            search,
+            &invocation.name,
+            &Vec::from_iter(args.iter().map(Word::from)),
+        );
+    }
+    if reading.unread.is_some() {
+        search.object(Verdict::escalate("command_unreadable").with_message(
+            "The files that this command uses cannot be told. Check its syntax, or split it up.",
+        ));
+    }
+}
+
+/// Without the command that a wrapper such as `sudo` runs, which is listed next.
+fn own_arguments<'a>(invocation: &'a Invocation, next: Option<&Invocation>) -> &'a [Arg] {
+    let args = invocation.args.as_slice();
+    let wrapped = next.and_then(|next| {
+        let at = args
+            .iter()
+            .position(|arg| arg.text().rsplit('/').next() == Some(&next.name))?;
+        let is_same = args[at + 1..]
+            .iter()
+            .map(Arg::text)
+            .eq(next.args.iter().map(Arg::text));
+        (is_same || matches!(invocation.name.as_str(), "xargs" | "parallel")).then_some(at)
+    });
+    &args[..wrapped.unwrap_or(args.len())]
+}
+
+fn patches(invocation: &Invocation) -> impl Iterator<Item = &str> {
+    let applies = match invocation.name.as_str() {
+        "apply_patch" | "applypatch" | "patch" => true,
+        "git" => invocation
+            .args
+            .iter()
+            .any(|arg| matches!(arg.text(), "apply" | "am")),
+        _ => false,
+    };
+    let input = match &invocation.input {
+        Input::Text(text) => Some(text),
+        _ => None,
+    };
+    invocation
+        .args
+        .iter()
+        .chain(input)
+        .filter(move |_| applies)
+        .map(Arg::text)
+}
+
+/// The globs after `-name`, other than those that are left out.
+fn sought_names(args: &[Arg]) -> Vec<&str> {
+    let text = |at: usize| args.get(at).map_or("", Arg::text);
+    let is_sought = |&at: &usize| {
+        matches!(text(at), "-name" | "-iname")
+            && !matches!(text(at.wrapping_sub(1)), "!" | "-not")
+            && text(at + 2) != "-prune"
+    };
+    let names = Vec::from_iter((0..args.len()).filter(is_sought).map(|at| text(at + 1)));
+    if names.len() > MAX_NAMES {
+        Vec::new()
+    } else {
+        names
+    }
+}
+
+/// Turns `dir/**`, for all that `find` visits, into the names that it looks for.
+fn narrow(arg: &Arg, names: &[&str]) -> Vec<Arg> {
+    match arg.text().strip_suffix("**") {
+        Some(directory) if arg.is_found() && !names.is_empty() => Vec::from_iter(
+            names
+                .iter()
+                .map(|name| arg.with_text(&format!("{directory}{name:.255}"))),
+        ),
+        _ => vec![arg.clone()],
+    }
+}

@@ -1,0 +1,108 @@
+//! Paths, resolved as text. Names are kept in lower case, since macOS takes `.ENV` for `.env`.
+
+use std::rc::Rc;
+
+use shell::{Place, UNKNOWN};
+
+/// No file's name is longer: `NAME_MAX`, at four bytes a character.
+const MAX_NAME: usize = 4 * 255;
+
+/// Of a deeper path only so many names at each end are kept, so that a long directory cannot slow
+/// the check of every file in it.
+const ENDS: usize = 32;
+
+/// One step of a path.
+#[derive(Clone)]
+pub struct Name {
+    pub text: Rc<str>,
+    /// Set if the shell expands it.
+    pub glob: Option<Rc<glob::Pattern>>,
+}
+
+/// An absolute path with no `.` or `..` in it.
+#[derive(Clone, Default)]
+pub struct Path(pub Vec<Name>);
+
+impl Path {
+    /// The shell's stand-in for a directory that is not known, such as `~bob`, is put so deep that
+    /// it is none of the protected ones, nor is its parent.
+    fn rooted(written: &str, is_glob: bool) -> Self {
+        let unknown = Self::default().join(&format!("{UNKNOWN}/{UNKNOWN}"), false);
+        unknown.join(written, is_glob)
+    }
+
+    pub fn join(&self, written: &str, is_glob: bool) -> Self {
+        let mut names = if written.starts_with('/') {
+            Vec::new()
+        } else {
+            self.0.clone()
+        };
+        for name in written.to_lowercase().split('/') {
+            match name {
+                "" | "." => {}
+                ".." => drop(names.pop()),
+                _ if name.len() > MAX_NAME => names.push(Name {
+                    text: UNKNOWN.to_string().into(),
+                    glob: None,
+                }),
+                _ => names.push(Name {
+                    text: name.into(),
+                    glob: is_glob.then(|| compile(name)).flatten().map(Rc::new),
+                }),
+            }
+        }
+        if names.len() > 2 * ENDS {
+            names.drain(ENDS..names.len() - ENDS);
+        }
+        Self(names)
+    }
+
+    /// Where `source` lands when it is copied or moved into this directory.
+    pub fn receiving(&self, source: &Self) -> Self {
+        Self(self.0.iter().chain(source.0.last()).cloned().collect())
+    }
+}
+
+fn compile(name: &str) -> Option<glob::Pattern> {
+    if !name.contains(['*', '?', '[']) {
+        return None;
+    }
+    let mut name = name.replace("[^", "[!");
+    while name.contains("**") {
+        name = name.replace("**", "*");
+    }
+    glob::Pattern::new(&name).ok()
+}
+
+/// What paths are relative to.
+#[derive(Clone)]
+pub struct Bases {
+    pub home: Path,
+    pub cwd: Path,
+}
+
+impl Bases {
+    pub fn of(place: &Place) -> Self {
+        Self {
+            home: Path::rooted(place.home().as_str(), false),
+            cwd: Path::rooted(place.cwd().as_str(), false),
+        }
+    }
+
+    /// Whether this is a directory that holds all sorts of things: `/etc`, the home, or one above it.
+    pub fn is_broad(&self, path: &Path) -> bool {
+        let mut home = self.home.0.iter().map(|name| &name.text);
+        matches!(path.0.as_slice(), [name] if &*name.text == "etc")
+            || path.0.iter().all(|name| home.next() == Some(&name.text))
+    }
+
+    pub fn resolve(&self, written: &str, is_glob: bool) -> Path {
+        let (first, rest) = written.split_once('/').unwrap_or((written, ""));
+        let rest = rest.trim_start_matches('/');
+        match first {
+            "~" | "$HOME" | "${HOME}" => self.home.join(rest, is_glob),
+            _ if first.starts_with(['~', UNKNOWN]) => Path::rooted(written, is_glob),
+            _ => self.cwd.join(written, is_glob),
+        }
+    }
+}

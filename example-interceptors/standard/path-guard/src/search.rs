@@ -1,0 +1,72 @@
+//! Looks through the paths of one call for the gravest objection.
+
+use hookcell_guest::{Decision, Verdict};
+use percent_encoding::percent_decode_str;
+use shell::Place;
+
+use crate::path::{Bases, Path};
+use crate::protection::{Access, Protection};
+
+pub struct Search<'a> {
+    protection: &'a Protection,
+    /// What rules are relative to.
+    agent: Bases,
+    /// What paths are relative to.
+    pub bases: Bases,
+    verdict: Verdict,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(protection: &'a Protection, place: &Place) -> Self {
+        let agent = Bases::of(place);
+        Self {
+            protection,
+            bases: agent.clone(),
+            agent,
+            verdict: Verdict::allow(),
+        }
+    }
+
+    pub fn enter(&mut self, place: &Place) {
+        self.bases = Bases::of(place);
+    }
+
+    pub fn check(&mut self, path: &Path, access: Access) {
+        if self.verdict.decision() != Decision::Deny
+            && let Some(objection) = self.protection.objection(path, access, &self.agent)
+        {
+            self.object(objection);
+        }
+    }
+
+    /// A file tool's path or `file:` URL.
+    pub fn check_written(&mut self, written: &str, access: Access) {
+        let written = written.trim();
+        let path = match written.split_once("://") {
+            Some(("file", rest)) => of_file_url(rest),
+            Some((scheme, _)) if is_scheme(scheme) => return,
+            _ => self.bases.resolve(written, false),
+        };
+        self.check(&path, access);
+    }
+
+    pub fn object(&mut self, objection: Verdict) {
+        if self.verdict.decision() == Decision::Allow || objection.decision() == Decision::Deny {
+            self.verdict = objection;
+        }
+    }
+
+    pub fn finish(self) -> Verdict {
+        self.verdict
+    }
+}
+
+pub fn is_scheme(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'+')
+}
+
+/// From what follows `file://`.
+pub fn of_file_url(rest: &str) -> Path {
+    let path = percent_decode_str(rest.trim_start_matches("localhost")).decode_utf8_lossy();
+    Path::default().join(&path, false)
+}

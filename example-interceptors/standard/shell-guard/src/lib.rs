@@ -1,0 +1,89 @@
+//! Denies shell commands that destroy work, and escalates those that it cannot read.
+
+mod deletion;
+mod disk;
+mod finding;
+mod git;
+mod pattern;
+
+use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
+use serde::Deserialize;
+use shell::{Call, Invocation, Options, Place};
+
+use crate::deletion::{Bounds, Directory};
+use crate::finding::Finding;
+use crate::pattern::Pattern;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ShellGuard {
+    deny: Vec<Pattern>,
+    escalate: Vec<Pattern>,
+    exempt: Vec<Pattern>,
+    temp_directories: Vec<Directory>,
+    shell_tools: Vec<String>,
+}
+
+impl Interceptor for ShellGuard {
+    type Settings = Self;
+
+    fn new(settings: Self) -> Result<Self> {
+        Ok(settings)
+    }
+
+    fn describe(&self) -> Description {
+        Description::at([Point::PreToolCall])
+    }
+
+    fn intercept(&self, context: &Context) -> Result<Verdict> {
+        let Some(call) = Call::find(context, &self.shell_tools, Place::of(context)) else {
+            return Ok(Verdict::allow());
+        };
+        let reading = call.read();
+        let bounds = Bounds::new(call.agent(), &self.temp_directories);
+        let of_commands = (reading.invocations.iter()).filter_map(|it| self.judge(it, &bounds));
+        let written = reading.redirections.iter().filter(|it| it.writes);
+        let findings = of_commands
+            .chain(written.filter_map(|it| disk::written(&it.place, &it.file)))
+            .chain(reading.unread.map(Finding::from));
+        Ok(Finding::gravest(findings).map_or_else(Verdict::allow, Finding::verdict))
+    }
+}
+
+impl ShellGuard {
+    fn judge(&self, command: &Invocation, bounds: &Bounds) -> Option<Finding<'_>> {
+        if self.exempt.iter().any(|it| it.spells(command)) {
+            return None;
+        }
+        let denied = self.deny.iter().find(|it| it.occurs_in(command));
+        let escalated = self.escalate.iter().find(|it| it.occurs_in(command));
+        let findings = [
+            git::judge(command),
+            deletion::judge(command, bounds),
+            disk::judge(command),
+            own_command(command),
+            command.unread.map(Finding::from),
+            denied.map(|it| Finding::Denied(&it.written)),
+            escalated.map(|it| Finding::Escalated(&it.written)),
+        ];
+        Finding::gravest(findings.into_iter().flatten())
+    }
+}
+
+/// With these an agent would answer its own escalations, or take the guard away.
+fn own_command(command: &Invocation) -> Option<Finding<'static>> {
+    if command.name != "hookcell" {
+        return None;
+    }
+    let (_, rest) = Options::leading(&command.args, "--config --plugins");
+    let subcommand = rest.first()?;
+    match subcommand.text() {
+        "approvals" | "install" | "uninstall" => Some(Finding::OwnCommand),
+        _ => (!subcommand.is_known()).then_some(Finding::UnknownName),
+    }
+}
+
+hookcell_guest::export!(ShellGuard);
+
+#[cfg(test)]
+mod tests;

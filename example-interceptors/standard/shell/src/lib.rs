@@ -1,0 +1,28 @@
+//! Reads a Bash command into the flat list of what it would run, and the files that it would
+//! redirect to or from. Nothing is run, and no file is looked at.
+//!
+//! ```
+//! use shell::{Call, Place};
+//!
+//! let place = Place::new(Some("/srv/app"), Some("/home/u"));
+//! let reading = Call::script("cd src && sudo cat ../.env", place).read();
+//! let cat = reading.invocations.last().unwrap();
+//! assert_eq!(cat.name, "cat");
+//! assert_eq!(cat.place.locate(&cat.args[0]).as_str(), "/srv/app/.env");
+//! ```
+
+mod arg;
+mod budget;
+mod call;
+mod options;
+mod parse;
+mod path;
+mod reading;
+mod syntax;
+mod walk;
+
+pub use arg::{Arg, UNKNOWN};
+pub use call::{Call, TOOLS};
+pub use options::{GIT_VALUED, Options};
+pub use path::{Path, Place};
+pub use reading::{Input, Invocation, Reading, Redirection, Unread};

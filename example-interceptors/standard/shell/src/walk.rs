@@ -1,0 +1,220 @@
+//! Follows the syntax tree down every branch, keeping track of what is known.
+
+mod braces;
+mod builtins;
+mod expand;
+mod find;
+mod git;
+mod interpreters;
+mod output;
+mod run;
+mod scope;
+mod wrappers;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use self::scope::Scope;
+use crate::budget::Budget;
+use crate::parse::parse;
+use crate::syntax::{Arm, Chain, Command, Kind, List, Redirect, Target, Word};
+use crate::{Arg, Input, Place, Reading, Redirection, Unread};
+
+/// Only [`Unread::Limit`] stops a walk. What a step returns is its standard output.
+type Walked<T = Input> = Result<T, Unread>;
+
+/// Enough rounds for the lists that people write out. A longer loop is read once, with its variable
+/// unknown.
+const ROUNDS: usize = 64;
+
+pub(crate) fn script(text: &str, place: Place) -> Reading {
+    Walker::read(text.len(), place, |walker| {
+        walker.script(text, &Input::Inherited)
+    })
+}
+
+pub(crate) fn arguments(words: &[Arg], place: Place) -> Reading {
+    let bytes = words.iter().map(|word| word.text().len()).sum();
+    Walker::read(bytes, place, |walker| walker.run(words, &Input::Inherited))
+}
+
+struct Walker {
+    reading: Reading,
+    budget: Budget,
+    scope: Scope,
+    functions: BTreeMap<String, run::Function>,
+    /// The `>(…)` bodies that wait for the output of their command.
+    consumers: Vec<Rc<List>>,
+    /// How many times the enclosing loops repeat the present command.
+    rounds: usize,
+}
+
+impl Walker {
+    fn read(bytes: usize, place: Place, walk: impl FnOnce(&mut Self) -> Walked) -> Reading {
+        let mut walker = Self {
+            reading: Reading::default(),
+            budget: Budget::for_input(bytes),
+            scope: Scope::new(place),
+            functions: BTreeMap::new(),
+            consumers: Vec::new(),
+            rounds: 1,
+        };
+        let limit = walk(&mut walker).and_then(|_| walker.uncalled_functions());
+        walker.reading.unread = limit.err().or(walker.reading.unread);
+        walker.reading
+    }
+
+    fn script(&mut self, text: &str, stdin: &Input) -> Walked {
+        let (list, unread) = parse(text, &mut self.budget);
+        self.reading.unread = self.reading.unread.or(unread);
+        self.list(&list, stdin)
+    }
+
+    fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
+        self.budget.descend()?;
+        let result = walk(self);
+        self.budget.ascend();
+        result
+    }
+
+    fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
+        let mark = self.scope.mark();
+        let result = walk(self);
+        self.scope.restore(mark);
+        result
+    }
+
+    /// Walks what may or may not run.
+    fn perhaps(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+        let mark = self.scope.mark();
+        let output = walk(self)?;
+        self.scope.doubt(&mark, &mut self.budget)?;
+        Ok(match output {
+            Input::Text(text) if text.text().is_empty() => Input::Text(text),
+            output => Input::unknown(output.is_downloaded()),
+        })
+    }
+
+    fn list(&mut self, list: &List, stdin: &Input) -> Walked {
+        self.nested(|walker| {
+            let mut outputs = Vec::new();
+            for chain in list {
+                outputs.push(if chain.background {
+                    walker.subshell(|walker| walker.chain(chain, stdin))?
+                } else {
+                    walker.chain(chain, stdin)?
+                });
+            }
+            walker.concatenate(outputs)
+        })
+    }
+
+    /// What follows `&&` is taken to run, since `mkdir x && cd x` is written to succeed.
+    fn chain(&mut self, chain: &Chain, stdin: &Input) -> Walked {
+        let (mut outputs, mut mark) = (Vec::new(), None);
+        for pipeline in &chain.pipelines {
+            let walk = |walker: &mut Self| match pipeline.commands.as_slice() {
+                [command] => walker.command(command, stdin),
+                commands => commands.iter().try_fold(stdin.clone(), |input, command| {
+                    walker.subshell(|walker| walker.command(command, &input))
+                }),
+            };
+            outputs.push(if pipeline.fallback {
+                self.perhaps(walk)?
+            } else {
+                walk(self)?
+            });
+            mark.get_or_insert_with(|| self.scope.mark());
+        }
+        if let Some(mark) = mark {
+            self.scope.doubt_reassigned(&mark, &mut self.budget)?;
+        }
+        self.concatenate(outputs)
+    }
+
+    fn command(&mut self, command: &Command, stdin: &Input) -> Walked {
+        self.budget.spend(0)?;
+        let waiting = self.consumers.len();
+        let mut input = stdin.clone();
+        for redirect in &command.redirects {
+            if let Some(redirected) = self.redirect(redirect, &input)? {
+                input = redirected;
+            }
+        }
+        let output = match &command.kind {
+            Kind::Simple(words) => self.simple(words, &input)?,
+            Kind::Group(list) => self.list(list, &input)?,
+            Kind::Subshell(list) => self.subshell(|walker| walker.list(list, &input))?,
+            Kind::Arms(arms) => self.arms(arms, &input)?,
+            Kind::For(name, items, body) => self.for_loop(name, items, body, &input)?,
+            Kind::Test(words) => self.words(words, &input).map(|_| Input::nothing())?,
+            Kind::Function(name, body) => self.define(name, body)?,
+        };
+        for consumer in self.consumers.split_off(waiting) {
+            self.subshell(|walker| walker.list(&consumer, &output))?;
+        }
+        Ok(output)
+    }
+
+    /// Returns the new standard input, if it sets one.
+    fn redirect(&mut self, redirect: &Redirect, stdin: &Input) -> Walked<Option<Input>> {
+        let (word, writes) = match &redirect.target {
+            Target::Text(text) => {
+                let text = self.unsplit(text.get().map_or(&[], Vec::as_slice), stdin)?;
+                return Ok(redirect.standard.then_some(Input::Text(text)));
+            }
+            Target::Read(word) => (word, false),
+            Target::Write(word) | Target::Duplicate(word) => (word, true),
+        };
+        let mut input = None;
+        for file in self.words(std::slice::from_ref(word), stdin)? {
+            let is_descriptor = file.text().chars().all(|c| c.is_ascii_digit() || c == '-');
+            if is_descriptor && matches!(redirect.target, Target::Duplicate(_)) {
+                continue;
+            }
+            if redirect.standard && !writes {
+                input = Some(file.opened(stdin));
+            }
+            let place = self.scope.place.clone();
+            self.budget.spend(place.cwd().as_str().len())?;
+            self.reading.redirections.push(Redirection {
+                file,
+                place,
+                writes,
+            });
+        }
+        Ok(input)
+    }
+
+    fn arms(&mut self, arms: &[Arm], stdin: &Input) -> Walked {
+        let mut outputs = Vec::new();
+        for arm in arms {
+            self.words(&arm.patterns, stdin)?;
+            outputs.push(self.perhaps(|walker| {
+                walker.list(&arm.condition, stdin)?;
+                walker.list(&arm.body, stdin)
+            })?);
+        }
+        self.concatenate(outputs)
+    }
+
+    fn for_loop(&mut self, name: &str, items: &[Word], body: &List, stdin: &Input) -> Walked {
+        let mut items = self.words(items, stdin)?;
+        let outer = self.rounds;
+        if items.is_empty() || items.len() > ROUNDS / outer {
+            items = vec![Arg::unknown(items.iter().any(|item| item.downloaded))];
+        }
+        self.rounds *= items.len();
+        let output = self.perhaps(|walker| {
+            let mut outputs = Vec::new();
+            for item in items {
+                walker.budget.spend(name.len())?;
+                walker.scope.set(name, vec![item], false);
+                outputs.push(walker.list(body, stdin)?);
+            }
+            walker.concatenate(outputs)
+        });
+        self.rounds = outer;
+        output
+    }
+}

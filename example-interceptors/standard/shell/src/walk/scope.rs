@@ -1,0 +1,160 @@
+//! Variables and the working directory, with a trail of changes so that none is ever copied whole.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Walked;
+use crate::budget::Budget;
+use crate::{Arg, Place};
+
+/// The positional parameters from `$1`, and the stack of `pushd`, under names that no variable has.
+pub(super) const PARAMETERS: &str = "@";
+pub(super) const DIRECTORIES: &str = " ";
+
+#[derive(Clone)]
+pub(super) struct Variable {
+    values: Rc<[Arg]>,
+    exported: bool,
+    shell: usize,
+}
+
+pub(super) struct Scope {
+    pub(super) place: Place,
+    /// How many `sh -c` deep the walk is. Only exported variables reach a child.
+    pub(super) shell: usize,
+    start: Place,
+    variables: BTreeMap<Rc<str>, Variable>,
+    trail: Vec<(Rc<str>, Option<Variable>)>,
+}
+
+pub(super) struct Mark {
+    place: Place,
+    shell: usize,
+    trail: usize,
+}
+
+impl Scope {
+    pub(super) fn new(place: Place) -> Self {
+        Self {
+            start: place.clone(),
+            place,
+            shell: 0,
+            variables: BTreeMap::new(),
+            trail: Vec::new(),
+        }
+    }
+
+    /// The elements of a variable, of which a plain one has one.
+    pub(super) fn get(&self, name: &str) -> Option<Rc<[Arg]>> {
+        let variable = self.variables.get(name);
+        if let Some(variable) = variable.filter(|it| it.exported || it.shell == self.shell) {
+            return Some(variable.values.clone());
+        }
+        let value = match name {
+            "HOME" => Arg::new(self.place.home().as_str()),
+            "PWD" => Arg::new(self.place.cwd().as_str()),
+            "IFS" => Arg::new(" \t\n"),
+            "$" | "!" | "?" | "#" | "RANDOM" | "PPID" | "BASHPID" => any_number(),
+            _ => return None,
+        };
+        Some([value].into())
+    }
+
+    pub(super) fn set(&mut self, name: &str, values: Vec<Arg>, export: bool) {
+        let variable = Variable {
+            values: values.into(),
+            exported: export || self.variables.get(name).is_some_and(|it| it.exported),
+            shell: self.shell,
+        };
+        self.put(name, Some(variable));
+    }
+
+    pub(super) fn save(&self, name: &str) -> Option<Variable> {
+        self.variables.get(name).cloned()
+    }
+
+    pub(super) fn put(&mut self, name: &str, variable: Option<Variable>) {
+        let name = Rc::<str>::from(name);
+        let old = match variable {
+            Some(variable) => self.variables.insert(name.clone(), variable),
+            None => self.variables.remove(&name),
+        };
+        self.trail.push((name, old));
+    }
+
+    pub(super) fn enter(&mut self, directory: &Arg) {
+        self.place = self.place.at(self.place.locate(directory));
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark {
+            place: self.place.clone(),
+            shell: self.shell,
+            trail: self.trail.len(),
+        }
+    }
+
+    pub(super) fn restore(&mut self, mark: Mark) {
+        for (name, old) in self.trail.drain(mark.trail..).rev() {
+            match old {
+                Some(variable) => self.variables.insert(name, variable),
+                None => self.variables.remove(&name),
+            };
+        }
+        (self.place, self.shell) = (mark.place, mark.shell);
+    }
+
+    /// Forgets what has changed since `mark`, because the change may not have happened.
+    pub(super) fn doubt(&mut self, mark: &Mark, budget: &mut Budget) -> Walked<()> {
+        let (before, now) = (mark.place.cwd(), self.place.cwd());
+        budget.spend(now.as_str().len())?;
+        if before != now {
+            // Of two directories in the project, the upper is the one from which `..` leaves first.
+            let depth = |place: &Place| {
+                let rest = place.cwd().below(self.start.cwd().as_str())?;
+                place
+                    .cwd()
+                    .is_known()
+                    .then(|| rest.split_terminator('/').count())
+            };
+            match (depth(&mark.place), depth(&self.place)) {
+                (Some(before), Some(now)) if now < before => {}
+                (Some(_), Some(_)) => self.place = mark.place.clone(),
+                _ => self.enter(&Arg::unknown(false)),
+            }
+        }
+        self.forget(mark, true, budget)
+    }
+
+    /// Forgets the variables that had another value at `mark`.
+    pub(super) fn doubt_reassigned(&mut self, mark: &Mark, budget: &mut Budget) -> Walked<()> {
+        self.forget(mark, false, budget)
+    }
+
+    fn forget(&mut self, mark: &Mark, new_too: bool, budget: &mut Budget) -> Walked<()> {
+        let mut earliest = BTreeMap::new();
+        for (name, old) in &self.trail[mark.trail..] {
+            budget.spend(name.len())?;
+            earliest.entry(name).or_insert(old);
+        }
+        for (name, old) in earliest {
+            let Some(now) = self.variables.get_mut(name) else {
+                continue;
+            };
+            let changed = |old: &Variable| !Rc::ptr_eq(&old.values, &now.values);
+            if old.as_ref().map_or(new_too, changed) {
+                let downloaded = now.values.iter().any(|value| value.downloaded);
+                now.values = [Arg::unknown(downloaded)].into();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A number is not known, but as a part of a path it cannot lead elsewhere.
+pub(super) fn any_number() -> Arg {
+    Arg {
+        glob: true,
+        ..Arg::new("[0-9]*")
+    }
+}

@@ -1,0 +1,6 @@
+//! The standard pack, as committed, in the real host.
+
+mod accuracy;
+mod budget;
+mod default_policy;
+mod recipes;
