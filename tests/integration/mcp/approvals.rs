@@ -1,0 +1,96 @@
+//! Calls and results that wait for a person.
+
+use super::rig::{Rig, wait_for};
+use super::*;
+
+const ASK: &str = "{ decision = 'deny', reason = 'review', approval = {} }";
+
+/// With no `state.url`, so that both commands must find the user's own state.
+fn rig(point: &str) -> Rig {
+    let asks = rule(point, "tool == 'pay'", ASK);
+    Rig::new(&format!(
+        "[approval]\nresolver = 'queue'\ntimeout_ms = 600000\n{asks}"
+    ))
+}
+
+fn approvals(rig: &Rig, args: &[&str]) -> String {
+    let mut command = hookcell_tests::hookcell(rig.home.path());
+    let output = command.arg("approvals").args(args).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn question(rig: &Rig) -> Option<String> {
+    let pending: Value = serde_json::from_str(&approvals(rig, &["list", "--json"])).ok()?;
+    Some(pending["id"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn a_call_that_waits_for_approval_blocks_no_other() {
+    let mut rig = rig("pre_tool_call");
+    let pay = call(1, "pay", json!({"amount": 900}));
+    rig.client().send(&pay);
+    let id = wait_for(|| question(&rig));
+    // The server cannot answer what it was not asked.
+    rig.server.send(response(1, text("paid")));
+    rig.assert_quiet();
+    assert_eq!(
+        rig.exchange(call(2, "t", json!({})), &text("ok")),
+        response(2, text("ok"))
+    );
+    approvals(&rig, &["approve", &id]);
+    assert_eq!(rig.server.get(), pay);
+
+    rig.client().send(call(3, "pay", json!({})));
+    let id = wait_for(|| question(&rig));
+    approvals(&rig, &["reject", &id, "--message", "Too much."]);
+    assert!(tool_error(&rig.client().get()["result"]).ends_with("Too much."));
+    rig.assert_quiet();
+}
+
+#[test]
+fn cancelling_drops_the_question_and_reaches_the_server() {
+    for point in ["pre_tool_call", "post_tool_call"] {
+        let mut rig = rig(point);
+        rig.client().send(call(1, "pay", json!({})));
+        if point == "post_tool_call" {
+            rig.server.get();
+            rig.server.send(response(1, text("paid")));
+        }
+        wait_for(|| question(&rig));
+        assert_eq!(rig.ask(cancel(1)), cancel(1));
+        wait_for(|| question(&rig).is_none().then_some(()));
+        rig.assert_quiet();
+    }
+}
+
+#[test]
+fn a_call_whose_client_has_left_is_not_kept_waiting() {
+    let mut rig = rig("pre_tool_call");
+    rig.client().send(call(1, "pay", json!({})));
+    wait_for(|| question(&rig));
+    rig.client().close();
+    assert_eq!(rig.server.line(), None);
+    rig.hang_up();
+    assert_eq!(rig.proxy.ends(), Some(0));
+    wait_for(|| question(&rig).is_none().then_some(()));
+}
+
+#[test]
+fn with_nobody_to_ask_the_deny_stands() {
+    let mut rig = Rig::new(&rule("pre_tool_call", "true", ASK));
+    assert!(tool_error(&rig.refused(call(1, "pay", json!({})))["result"]).contains("review"));
+}
+
+#[test]
+fn an_approver_has_neither_the_input_nor_the_output_of_the_proxy() {
+    let approver = "resolver = 'command'\ncommand = ['sh', '-c', 'cat > asked; echo chatter']";
+    let mut rig = Rig::new(&format!(
+        "[approval]\n{approver}\n{}",
+        rule("pre_tool_call", "true", ASK)
+    ));
+    tool_error(&rig.refused(call(1, "pay", json!({"amount": 900})))["result"]);
+    let asked = std::fs::read(rig.home.path().join(".config/hookcell/asked")).unwrap();
+    let asked: Value = serde_json::from_slice(&asked).unwrap();
+    assert_eq!(asked["context"]["target"], json!({"amount": 900}));
+}
