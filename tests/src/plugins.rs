@@ -58,6 +58,8 @@ pub fn with_tools(program: impl AsRef<Path>) -> Command {
     let path = std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&inherited)));
     let mut command = Command::new(program.as_ref());
     command.env("PATH", path.unwrap());
+    // Cargo points it at the stock toolchain, whose compiler another of that version would then load.
+    command.env_remove("LD_LIBRARY_PATH");
     command.env("HOOKCELL_CACHE_DIR", cache());
     // One directory, so that all Rust guests share their compiled dependencies.
     command.env("CARGO_TARGET_DIR", root().join("target/guests"));
