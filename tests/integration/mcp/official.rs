@@ -209,3 +209,21 @@ fn a_task_of_the_everything_server_is_guarded() {
     );
     assert_eq!(ask(request(4, "tasks/get", task))["status"], "completed");
 }
+
+#[test]
+fn the_built_in_policy_keeps_keys_from_the_filesystem_server_and_lets_the_rest_be() {
+    let home = tempfile::tempdir().unwrap();
+    let [program, files] = filesystem(&home);
+    std::fs::create_dir(home.path().join(".ssh")).unwrap();
+    std::fs::write(home.path().join(".ssh/id_rsa"), "a key").unwrap();
+    let steps = json!([
+        ["call_tool", "read_text_file", {"path": "~/.ssh/id_rsa"}],
+        ["call_tool", "read_text_file", {"path": files.join("note.txt")}],
+        ["list_tools"],
+    ]);
+    let server = [program, home.path().to_owned()];
+    let [open, guarded] = [direct, proxied].map(|run| run(&home, "legacy", &steps, &server));
+    assert_eq!(open["results"][0]["content"][0]["text"], "a key");
+    assert!(tool_error(&guarded["results"][0]).contains("credential_path"));
+    (1..3).for_each(|step| assert_eq!(guarded["results"][step], open["results"][step]));
+}
