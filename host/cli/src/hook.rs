@@ -6,29 +6,37 @@
 mod claude_code;
 mod codex;
 mod event;
+mod judge;
+mod mark;
 mod reply;
+mod ruling;
 mod shape;
 pub mod view;
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use hookcell::{Agent, Event as HostEvent, printable};
+use anyhow::Result;
 
 use self::event::Event;
-use self::reply::{Reply, Ruling};
+use self::reply::Reply;
+use self::ruling::Ruling;
 use crate::policy;
 
 /// The time limit that `install` gives the agent, in seconds.
-pub const AGENT_TIMEOUT_SECONDS: u64 = 60;
+pub const AGENT_TIMEOUT_SECONDS: u32 = 60;
 /// Our own limit lies this far below the agent's, and an approver's this far below ours.
-pub const MARGIN: Duration = Duration::from_secs(3);
-/// Far above any context limit, so that even an output that is too large can be withheld.
-const MAX_EVENT: u64 = 512 << 20;
+const MARGIN: Duration = Duration::from_secs(3);
+/// Our own limit, unless `--deadline-ms` gives one.
+pub const DEFAULT_DEADLINE_MS: u32 = deadline_ms(AGENT_TIMEOUT_SECONDS);
+
+/// Our own limit, where the agent waits this many seconds.
+pub const fn deadline_ms(agent_timeout: u32) -> u32 {
+    1000 * (agent_timeout - MARGIN.as_secs() as u32)
+}
 
 const EXAMPLES: &str = "\
 `hookcell install` sets this up. It reads --config, else ~/.config/hookcell/hookcell.toml, else the
@@ -45,6 +53,15 @@ pub enum CodingAgent {
 }
 
 impl CodingAgent {
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "Claude Code",
+            Self::Codex => "Codex",
+        }
+    }
+
+    /// Its name on the command line and in contexts.
     pub fn name(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",
@@ -59,7 +76,7 @@ impl CodingAgent {
 pub struct Args {
     agent: CodingAgent,
     /// Deny after this long. Keep it below the hook's timeout in the agent's settings
-    #[arg(long, value_name = "MS", default_value_t = 1000 * (AGENT_TIMEOUT_SECONDS - MARGIN.as_secs()) as u32)]
+    #[arg(long, value_name = "MS", default_value_t = DEFAULT_DEADLINE_MS)]
     deadline_ms: u32,
 }
 
@@ -77,7 +94,7 @@ impl Exchange {
         let reply = match (self.event.get(), self.agent) {
             (Some(event), CodingAgent::ClaudeCode) => claude_code::reply(event, &ruling),
             (Some(event), CodingAgent::Codex) => codex::reply(event, &ruling),
-            (None, _) => Reply::Refuse(ruling.text),
+            (None, _) => Reply::Refuse(ruling.text.clone()),
         };
         let refusal = match reply {
             Reply::Json(members) if members.is_empty() => None,
@@ -91,8 +108,14 @@ impl Exchange {
             Reply::Refuse(text) => Some(text),
         };
         // Codex takes exit code 2 as a deny only with text on stderr.
-        let code = refusal.map_or(0, |text| writeln!(io::stderr(), "{text}").map_or(2, |()| 2));
-        std::process::exit(code)
+        if let Some(text) = refusal {
+            writeln!(io::stderr(), "{text}").ok();
+            std::process::exit(2)
+        }
+        if let (Some(event), CodingAgent::ClaudeCode) = (self.event.get(), self.agent) {
+            claude_code::answered(event, &ruling);
+        }
+        std::process::exit(0)
     }
 }
 
@@ -116,69 +139,32 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         )))
     })?;
 
-    let ruling =
-        match panic::catch_unwind(AssertUnwindSafe(|| judge(&exchange, flags, start + limit))) {
-            Ok(Ok(ruling)) => ruling,
-            Ok(Err(error)) => Ruling::failure(&format!("{error:#}")),
-            Err(_) => Ruling::failure("it panicked"),
-        };
-    exchange.finish(ruling)
+    exchange.finish(denying_failures(|| {
+        let event = Event::read(io::stdin());
+        if exchange.agent == CodingAgent::ClaudeCode {
+            claude_code::received(&event);
+        }
+        let event = exchange.event.get_or_init(|| event);
+        judge::judge(exchange.agent, event, flags, start + limit)
+    }))
 }
 
-fn judge(exchange: &Exchange, flags: &policy::Flags, deadline: Instant) -> Result<Ruling> {
-    let mut text = String::new();
-    io::stdin()
-        .take(MAX_EVENT)
-        .read_to_string(&mut text)
-        .context("the event cannot be read")?;
-    ensure!(
-        (text.len() as u64) < MAX_EVENT,
-        "the event is larger than {} MiB",
-        MAX_EVENT >> 20
-    );
-    let event = Event::parse(&text)?;
-    let event = exchange.event.get_or_init(|| event);
-    let Some(step) = event.step()? else {
-        return Ok(Ruling::default());
-    };
+fn denying_failures(judge: impl FnOnce() -> Result<Ruling>) -> Ruling {
+    match panic::catch_unwind(AssertUnwindSafe(judge)) {
+        Ok(Ok(ruling)) => ruling,
+        Ok(Err(error)) => Ruling::failure(&format!("{error:#}")),
+        Err(_) => Ruling::failure("it panicked"),
+    }
+}
 
-    let mut config = policy::across_processes(flags.user_policy()?.config)?;
-    let left = deadline.saturating_duration_since(Instant::now());
-    config.approval.timeout = config.approval.timeout.min(left - MARGIN.min(left / 4));
-    let faults = Arc::new(Mutex::new(Vec::new()));
-    let heard = Arc::clone(&faults);
-    let builder = flags
-        .builder(config)
-        .one_shot()
-        .annotator(view::annotate)
-        .on_event(move |event| {
-            if let (HostEvent::Fault { text }, Ok(mut faults)) = (event, heard.lock()) {
-                faults.push(printable(text).into_owned());
-            }
-        });
+#[cfg(test)]
+mod tests {
+    use super::ruling::Action;
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let host = runtime.block_on(builder.load()).map_err(policy::complete)?;
-    let name = exchange.agent.name();
-    let session = host.stored_session(Agent::new(name, name), event.session_id()?);
-    let outcome = runtime.block_on(async {
-        let outcome = session.emit_adapted(step).await;
-        // Lets a question that ran out of time take itself off the queue.
-        if outcome.record().resolved_by.is_some() {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-        outcome
-    });
-    let ruling = Ruling::of(
-        &outcome,
-        &faults
-            .lock()
-            .map(|faults| faults.clone())
-            .unwrap_or_default(),
-    );
-    // The process is about to end, and taking stores and threads apart would only delay the agent.
-    std::mem::forget((session, host, runtime));
-    Ok(ruling)
+    #[test]
+    fn a_panic_is_a_deny_that_does_not_quote_it() {
+        let ruling = super::denying_failures(|| panic!("payload"));
+        assert!(matches!(ruling.action, Action::Block));
+        assert_eq!(ruling.text, "Hookcell failed, and so denies: it panicked");
+    }
 }

@@ -3,7 +3,8 @@
 use hookcell::{Json, JsonRef};
 
 use super::event::{Event, Name};
-use super::reply::{Action, Reply, Ruling};
+use super::reply::Reply;
+use super::ruling::{Action, Ruling};
 
 pub fn reply(event: &Event, ruling: &Ruling) -> Reply {
     let (reply, told) = match (event.name, &ruling.action) {
@@ -17,7 +18,7 @@ pub fn reply(event: &Event, ruling: &Ruling) -> Reply {
         // It cannot ask.
         (Name::PreToolUse, _) => (
             Reply::before_tool(Some(("deny", &ruling.blocked())), None),
-            None,
+            ruling.substituted(),
         ),
         // A block's reason takes the output's place, so it also carries a rewrite.
         (Name::PostToolUse | Name::PostToolUseFailure, Action::Rewrite(output)) => {
@@ -35,10 +36,7 @@ pub fn reply(event: &Event, ruling: &Ruling) -> Reply {
             )
         }
         (Name::PostToolUse | Name::PostToolUseFailure, _) => {
-            let notice = format!(
-                "The tool ran, but its output is withheld. {}",
-                ruling.blocked()
-            );
+            let notice = ruling.withheld();
             (Reply::block(&notice), Some(notice))
         }
         (name, _) => return Reply::outside_tools(name, ruling),
@@ -52,8 +50,7 @@ fn can_run(event: &Event, input: &Json) -> bool {
         return true;
     }
     let Some(original) = event
-        .tool_input
-        .as_ref()
+        .member("tool_input")
         .and_then(|raw| Json::parse(raw.get()).ok())
     else {
         return false;

@@ -17,6 +17,11 @@ fn is_mcp(tool: &str) -> bool {
     tool.starts_with("mcp__")
 }
 
+/// Whether the agent is known to take what [`carrying`] makes for this tool.
+pub fn is_known(tool: &str) -> bool {
+    is_mcp(tool) || matches!(tool, "Bash" | "Read" | "Write" | "Edit" | "Grep" | "Glob")
+}
+
 /// `output` in a form that the agent will take, if there is one.
 pub fn fit(tool: &str, original: Option<&RawValue>, output: &Json) -> Option<Json> {
     let before = Json::parse(original?.get()).ok()?;
