@@ -1,1 +1,208 @@
 //! `hookcell hook`, `install` and `doctor`, with the events and clients of real coding agents.
+
+mod approvals;
+#[cfg(target_os = "linux")]
+mod clients;
+mod doctor;
+mod events;
+mod failures;
+mod install;
+#[cfg(target_os = "linux")]
+mod memory;
+mod state;
+mod view;
+
+use std::fs;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+const CLAUDE: &str = "claude-code";
+const CODEX: &str = "codex";
+const AGENTS: [&str; 2] = [CLAUDE, CODEX];
+
+const POLICY_FILE: &str = ".config/hookcell/hookcell.toml";
+const RUN_ALL: &str = "composition.profile = 'sequential/run_all'\n";
+const AUDITED: &str = "audit.path = '~/audit.jsonl'\n";
+const ALLOW: &str = "[[interceptor]]\nsource = 'builtin:allow'\n";
+const PII: &str = "[[interceptor]]\nsource = 'builtin:pii'\nsettings.tool_arguments = 'mask'\n";
+const BROKEN: &str = "[[interceptor]]\nsource = 'absent.wasm'\n";
+
+const DENY: &str = "{ decision = 'deny', reason = 'forbidden', message = 'not here' }";
+const ESCALATE: &str = "{ decision = 'deny', reason = 'risky', approval = {} }";
+const BEFORE_TOOL: &str = "point == 'pre_tool_call'";
+const AFTER_TOOL: &str = "point == 'post_tool_call'";
+
+/// An interceptor with one rule.
+fn rule(name: &str, when: &str, verdict: &str) -> String {
+    format!(
+        "[[interceptor]]\nname = '{name}'\nsource = 'builtin:rules'\n\
+         [[interceptor.settings.rule]]\nwhen = '''{when} '''\nverdict = {verdict}\n"
+    )
+}
+
+fn rewrite(path: &str, value: impl Into<Value>) -> String {
+    let value = value.into();
+    format!("{{ decision = 'transform', transform = {{ path = '{path}', value = {value} }} }}")
+}
+
+/// An interceptor that is one of `tests/guests`.
+fn guest(name: &str, keys: &str) -> String {
+    let source = json!(hookcell_tests::guest(name));
+    format!("[[interceptor]]\nsource = {source}\ntimeout_ms = 120000\n{keys}\n")
+}
+
+fn captured(agent: &str) -> PathBuf {
+    let events = hookcell_tests::root().join("tests/cases/hook-events");
+    events.join(agent)
+}
+
+/// What an agent really sent.
+fn event(agent: &str, name: &str) -> Value {
+    let file = captured(agent).join(format!("{name}.json"));
+    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
+}
+
+fn shell_event(agent: &str, command: &str) -> Value {
+    let mut event = event(agent, "PreToolUse");
+    event["tool_input"]["command"] = command.into();
+    event
+}
+
+fn settings_file(agent: &str) -> &'static str {
+    match agent {
+        CLAUDE => ".claude/settings.json",
+        _ => ".codex/hooks.json",
+    }
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in: {text}");
+}
+
+#[track_caller]
+fn assert_lacks(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(!text.contains(part), "{part:?} is in: {text}");
+}
+
+/// A user's home directory. Commands run in its `project`.
+struct Home(tempfile::TempDir);
+
+impl Home {
+    fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(home.path("project")).unwrap();
+        home
+    }
+
+    fn with_policy(parts: &[&str]) -> Self {
+        let home = Self::new();
+        home.write(POLICY_FILE, parts.concat());
+        home
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().canonicalize().unwrap().join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = hookcell_tests::hookcell(&self.0.path().canonicalize().unwrap());
+        command.args(args).current_dir(self.path("project"));
+        for inherited in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "SHELL", "CLICOLOR_FORCE"] {
+            command.env_remove(inherited);
+        }
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.command(args))
+    }
+
+    #[track_caller]
+    fn succeed(&self, args: &[&str]) -> Run {
+        let run = self.run(args);
+        assert_eq!(run.code, 0, "{run:?}");
+        run
+    }
+
+    fn send(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_ref()).unwrap();
+        stdin.rewind().unwrap();
+        Run::of(self.command(args).stdin(stdin))
+    }
+
+    /// The hook's reply, or null if it printed nothing.
+    #[track_caller]
+    fn hook(&self, agent: &str, event: &Value) -> Value {
+        self.send(&["hook", agent], event.to_string()).reply()
+    }
+
+    /// The records in the log that [`AUDITED`] names.
+    fn records(&self) -> Vec<Value> {
+        let record = |line| serde_json::from_str::<Value>(line).unwrap()["record"].take();
+        self.read("audit.jsonl").lines().map(record).collect()
+    }
+}
+
+#[derive(Debug)]
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Run {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    #[track_caller]
+    fn reply(&self) -> Value {
+        assert_eq!(self.code, 0, "{self:?}");
+        match self.out.as_str() {
+            "" => Value::Null,
+            text => serde_json::from_str(text).unwrap(),
+        }
+    }
+}
+
+/// The reason of a reply to `PreToolUse` with this decision.
+#[track_caller]
+fn decided<'a>(reply: &'a Value, decision: &str) -> &'a str {
+    let specific = &reply["hookSpecificOutput"];
+    assert_eq!(specific["hookEventName"], "PreToolUse", "{reply}");
+    assert_eq!(specific["permissionDecision"], decision, "{reply}");
+    specific["permissionDecisionReason"].as_str().unwrap()
+}
+
+fn new_input(reply: &Value) -> &Value {
+    &reply["hookSpecificOutput"]["updatedInput"]
+}
+
+fn new_output(reply: &Value) -> &Value {
+    &reply["hookSpecificOutput"]["updatedToolOutput"]
+}

@@ -1,0 +1,142 @@
+"""Runs one prompt through a real coding agent, against the mock model.
+
+    unshare --map-root-user --net env -i HOME=… PATH=… python3 drive.py AGENT PROGRAM SCRIPT
+
+SCRIPT is JSON: `prompt`, `calls` and `answer`. Claude Code also takes `flags`, and Codex `trust`
+and `interactive`. It prints `shown`, all that the client wrote, and `requests`, all that the model
+was sent.
+"""
+
+import fcntl
+import json
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from model import Model, Object
+
+KEY = "made-up-key"
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+PATIENCE_SECONDS = 300
+
+# Analytics and plugins would wait for a network that is not there.
+CODEX_CONFIG = """
+model = "gpt-5.5"
+model_provider = "mock"
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+"""
+
+
+def raise_loopback() -> None:
+    interfaces = [name for _, name in socket.if_nameindex()]
+    if interfaces != ["lo"]:
+        sys.exit(f"this needs a network namespace with loopback only, and found {interfaces}")
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def run(*command: str) -> str:
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+        check=False,
+    ).stdout
+
+
+def claude_code(program: str, model: Model, script: Object) -> str:
+    os.environ.update(
+        ANTHROPIC_BASE_URL=model.url,
+        ANTHROPIC_API_KEY=KEY,
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+    flags = script.get("flags", ["--allowedTools", "Bash,Read,Write,Edit,Grep,Glob"])
+    output = ["--output-format", "stream-json", "--verbose"]
+    return run(program, "-p", script["prompt"], "--permission-mode", "default", *output, *flags)
+
+
+@contextmanager
+def app_server(program: str) -> Iterator[tuple[Callable[..., Object], Iterator[Object]]]:
+    """Gives a function that calls a method of Codex, and the messages that it sends."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([program, "app-server"], text=True, **pipes) as server:
+        messages = map(json.loads, server.stdout)
+
+        def call(method: str, **params: Any) -> Object:
+            request = {"id": method, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            reply = next(message for message in messages if message.get("id") == method)
+            if "error" in reply:
+                sys.exit(f"{method}: {reply['error']}")
+            return reply["result"]
+
+        try:
+            call("initialize", clientInfo={"name": "test", "version": "1"})
+            yield call, messages
+        finally:
+            server.terminate()
+
+
+def trust_hooks(program: str) -> None:
+    """What a user does in `/hooks`."""
+    with app_server(program) as (call, _):
+        hooks = call("hooks/list", cwds=[os.getcwd()])["data"][0]["hooks"]
+        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+        edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
+        call("config/batchWrite", edits=[edit])
+
+
+def converse(program: str, prompt: str) -> str:
+    """One turn, with the notifications that an interactive front end would show."""
+    shown = []
+    with app_server(program) as (call, messages):
+        thread = call("thread/start", sandbox="workspace-write", approvalPolicy="never")["thread"]
+        call("turn/start", threadId=thread["id"], input=[{"type": "text", "text": prompt}])
+        for message in messages:
+            shown.append(json.dumps(message))
+            if message.get("method") == "turn/completed":
+                break
+    return "\n".join(shown)
+
+
+def codex(program: str, model: Model, script: Object) -> str:
+    os.environ["MOCK_KEY"] = KEY
+    home = Path.home() / ".codex"
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(CODEX_CONFIG.format(url=model.url))
+    if script.get("trust", True):
+        trust_hooks(program)
+    if script.get("interactive"):
+        return converse(program, script["prompt"])
+    flags = ["--skip-git-repo-check", "-s", "workspace-write"]
+    return run(program, "exec", *flags, script["prompt"])
+
+
+def main() -> None:
+    agent, program, script = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
+    signal.alarm(2 * PATIENCE_SECONDS)
+    raise_loopback()
+    model = Model(script["calls"], script["answer"])
+    shown = {"claude-code": claude_code, "codex": codex}[agent](program, model, script)
+    json.dump({"shown": shown, "requests": model.requests}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

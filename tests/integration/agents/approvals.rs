@@ -1,0 +1,98 @@
+//! Liftable denies.
+
+use super::*;
+
+const MAIL: &str = "notify pat@example.com";
+const MASKED: &str = "notify [REDACTED:email]";
+
+#[test]
+fn claude_code_asks_with_every_objection_and_the_rewrites_so_far() {
+    let [first, second] = ["first", "second"].map(|name| rule(name, BEFORE_TOOL, ESCALATE));
+    let home = Home::with_policy(&[RUN_ALL, &first, PII, &second]);
+    let reply = home.hook(CLAUDE, &shell_event(CLAUDE, MAIL));
+    assert_has(decided(&reply, "ask"), "first (risky)\nsecond (risky)");
+    assert_eq!(new_input(&reply)["command"], MASKED);
+}
+
+#[test]
+fn the_person_is_told_of_a_rewrite_that_a_parallel_profile_drops() {
+    let ask = rule("policy", BEFORE_TOOL, ESCALATE);
+    let home = Home::with_policy(&["composition.profile = 'parallel/strictest'\n", PII, &ask]);
+    let reply = home.hook(CLAUDE, &shell_event(CLAUDE, MAIL));
+    assert_has(decided(&reply, "ask"), "Not applied: the rewrite of pii");
+}
+
+#[test]
+fn nobody_is_asked_unless_every_interceptor_ran_and_none_forbade() {
+    let ask = rule("ask", BEFORE_TOOL, ESCALATE);
+    let reply =
+        |parts: &[&str]| Home::with_policy(parts).hook(CLAUDE, &event(CLAUDE, "PreToolUse"));
+    assert_has(
+        decided(&reply(&[&ask, ALLOW]), "deny"),
+        "later interceptors have not run",
+    );
+    assert_has(decided(&reply(&[ALLOW, &ask]), "ask"), "risky");
+    let deny = rule("deny", BEFORE_TOOL, DENY);
+    assert_has(decided(&reply(&[RUN_ALL, &ask, &deny]), "deny"), "not here");
+}
+
+#[test]
+fn where_the_agent_cannot_ask_a_liftable_deny_is_a_deny() {
+    let home = Home::with_policy(&[&rule("policy", "true", ESCALATE)]);
+    let reply = home.hook(CODEX, &event(CODEX, "PreToolUse"));
+    assert_has(decided(&reply, "deny"), "needs a person's approval");
+    for agent in AGENTS {
+        for name in ["UserPromptSubmit", "PostToolUse"] {
+            let reply = home.hook(agent, &event(agent, name));
+            assert_eq!(reply["decision"], "block");
+            assert_has(&reply["systemMessage"], "needs a person's approval");
+        }
+    }
+}
+
+#[test]
+fn a_resolver_sees_the_masked_input_and_its_answer_stands() {
+    const APPROVER: &str = r#"
+import json, sys
+request = json.load(sys.stdin)
+json.dump(request["context"], open("seen.json", "w"))
+outcome, decision = open("answer").read().split()
+identity = request["context_identity"]
+print(json.dumps({"outcome": outcome, "context_identity": identity, "verdict": {"decision": decision}}))
+"#;
+    let resolver = "approval = { resolver = 'command', command = ['python3', 'approve.py'] }\n";
+    let home = Home::with_policy(&[RUN_ALL, resolver, PII, &rule("ask", BEFORE_TOOL, ESCALATE)]);
+    home.write(".config/hookcell/approve.py", APPROVER);
+    for agent in AGENTS {
+        home.write(".config/hookcell/answer", "approve allow");
+        let reply = home.hook(agent, &shell_event(agent, MAIL));
+        assert_eq!(new_input(&reply)["command"], MASKED, "{reply}");
+        let decision = reply["hookSpecificOutput"]["permissionDecision"].as_str();
+        assert_eq!(decision, (agent == CODEX).then_some("allow"));
+        let seen = home.json(".config/hookcell/seen.json");
+        assert_eq!(seen["target"]["command"], MASKED);
+        assert_lacks(seen, "pat@example.com");
+
+        home.write(".config/hookcell/answer", "reject deny");
+        assert_has(
+            decided(&home.hook(agent, &shell_event(agent, MAIL)), "deny"),
+            "risky",
+        );
+    }
+}
+
+#[test]
+fn an_unanswered_approval_is_a_deny_within_the_hooks_deadline() {
+    let queue = "approval = { resolver = 'queue', timeout_ms = 3600000 }\n\
+                 state.url = 'sqlite:state.db'\n";
+    let home = Home::with_policy(&[queue, AUDITED, &rule("ask", BEFORE_TOOL, ESCALATE)]);
+    // Compiles the policy, so that the deadline is left for the question.
+    home.hook(CLAUDE, &event(CLAUDE, "SessionStart"));
+    let call = event(CLAUDE, "PreToolUse").to_string();
+    let reply = home
+        .send(&["hook", CLAUDE, "--deadline-ms", "6000"], call)
+        .reply();
+    assert_has(decided(&reply, "deny"), "risky");
+    let record = home.records().pop().unwrap();
+    assert_eq!(record["resolved_by"], "rejection", "{record}");
+}
