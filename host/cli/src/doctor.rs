@@ -98,6 +98,7 @@ fn gaps(agent: CodingAgent) -> impl Iterator<Item = &'static &'static str> {
         CodingAgent::ClaudeCode => &[
             "A failed command's output cannot be replaced. The turn is stopped, but your next prompt sends it.",
             "A file named with @ in a prompt reaches the model with no tool hook.",
+            "When a file that it has read changes on disk, the lines around the change reach the model unmasked.",
             "A project's settings can turn all hooks off.",
         ],
         CodingAgent::Codex => &[
