@@ -20,9 +20,9 @@ const SCRIPT: &str = "grep -rn TODO src/main.rs | sort > /tmp/todo.txt && git st
 #[rustfmt::skip]
 const NEAR_MISSES: &[&str] = &[
     "sk-", "sk-ant-", "eyJ", "eyJaaaaaaaaaaaaaaaa.", "token=", "token=$", "-", "--a ", "a://", ":", " =",
-    "\\", "-----BEGIN ", "1", "1 ", "1.", "1-", "a@", "a.@", "DE89 ", "[", "(1)", "a@b.org ",
+    "\\", "-----BEGIN ", "1", "1 ", "1.", "1-", "a@", "a.@", "DE89 ", "[", "(1)", "pat.smith@example.org ",
 ];
-const SHELL_REPEATS: &[&str] = &[
+const SHELL_REPEATS: &[&str] = &["a:", 
     "a;", "a|", "a ", "cd a;", "../", "* ", "'a'", "$a", "{a,b}", "sudo ",
 ];
 const SHELL_NESTS: &[(&str, &str)] = &[
@@ -65,6 +65,7 @@ fn of_commands() -> [Vec<Input>; 3] {
     let bash = |command: String| Step::pre_tool_call("1", "Bash", json!({"command": command}));
     let text =
         |unit: &'static str| Box::new(move |bytes| bash(repeat(unit, bytes) + " a")) as Input;
+    let document = Box::new(move |bytes| bash(format!("cat > a <<E\n{}\nE", repeat(PROSE, bytes))));
     let nested = |&(open, close): &'static (&str, &str)| {
         Box::new(move |bytes: usize| {
             let depth = bytes / (open.len() + close.len());
@@ -72,7 +73,7 @@ fn of_commands() -> [Vec<Input>; 3] {
         }) as Input
     };
     [
-        vec![text(SCRIPT)],
+        vec![text(SCRIPT), document],
         SHELL_NESTS.iter().map(nested).collect(),
         SHELL_REPEATS.iter().copied().map(text).collect(),
     ]
@@ -99,8 +100,7 @@ async fn time(host: &Host, input: &Input, bytes: usize) -> (Duration, Option<Str
 pub async fn print() {
     let result = || of_values(Step::output);
     let call = || of_values(|value| Step::pre_tool_call("1", "write_file", json!({"data": value})));
-    let rule =
-        "settings.rule = [{ when = 'size(target.data) == 0', verdict = { decision = 'deny' } }]";
+    let rule = "memory_mb = 1024\nsettings.rule = [{ when = 'size(target.data) == 0', verdict = { decision = 'deny' } }]";
     println!(
         "\nms at {} and {LARGEST} bytes, for the slowest input of each kind",
         LARGEST / 10

@@ -4,7 +4,8 @@ mod arguments;
 mod programs;
 mod uses;
 
-use hookcell_guest::Verdict;
+use std::collections::BTreeMap;
+
 use shell::{Arg, Input, Invocation, Reading};
 
 use self::arguments::Word;
@@ -14,6 +15,9 @@ use crate::search::Search;
 
 /// Each name that `find` looks for multiplies the arguments, so more count as any name.
 const MAX_NAMES: usize = 16;
+
+/// The commands of a group share one input, which would otherwise be read anew for each of them.
+const MAX_READINGS: usize = 8;
 
 pub fn search(reading: &Reading, search: &mut Search) {
     for redirection in &reading.redirections {
@@ -25,14 +29,22 @@ pub fn search(reading: &Reading, search: &mut Search) {
         };
         uses::whole(search, Word::from(&redirection.file), access);
     }
-    let mut names = Vec::new();
+    let (mut names, mut readings) = (Vec::new(), BTreeMap::new());
     for (index, invocation) in reading.invocations.iter().enumerate() {
         search.enter(&invocation.place);
         if invocation.name == "find" {
             names = sought_names(&invocation.args);
         }
-        for file in patches(invocation).flat_map(patch::files) {
-            search.check_written(file, Access::Write);
+        for text in patches(invocation).filter(|text| !text.is_empty()) {
+            let count = readings.entry(text.as_ptr()).or_insert(0);
+            *count += 1;
+            if *count > MAX_READINGS {
+                search.give_up();
+                continue;
+            }
+            for file in patch::files(text) {
+                search.check_written(file, Access::Write);
+            }
         }
         let own = own_arguments(invocation, reading.invocations.get(index + 1));
         let args = Vec::from_iter(own.iter().flat_map(|arg| narrow(arg, &names)));
@@ -43,9 +55,7 @@ pub fn search(reading: &Reading, search: &mut Search) {
         );
     }
     if reading.unread.is_some() {
-        search.object(Verdict::escalate("command_unreadable").with_message(
-            "The files that this command uses cannot be told. Check its syntax, or split it up.",
-        ));
+        search.give_up();
     }
 }
 

@@ -7,6 +7,9 @@ use shell::Place;
 use crate::path::{Bases, Path};
 use crate::protection::{Access, Protection};
 
+/// Far more paths than a call names. The limit keeps the time of any call short.
+const MAX_PATHS: usize = 100_000;
+
 pub struct Search<'a> {
     protection: &'a Protection,
     /// What rules are relative to.
@@ -14,6 +17,7 @@ pub struct Search<'a> {
     /// What paths are relative to.
     pub bases: Bases,
     verdict: Verdict,
+    checked: usize,
 }
 
 impl<'a> Search<'a> {
@@ -24,6 +28,7 @@ impl<'a> Search<'a> {
             bases: agent.clone(),
             agent,
             verdict: Verdict::allow(),
+            checked: 0,
         }
     }
 
@@ -32,7 +37,10 @@ impl<'a> Search<'a> {
     }
 
     pub fn check(&mut self, path: &Path, access: Access) {
-        if self.verdict.decision() != Decision::Deny
+        self.checked += 1;
+        if self.checked > MAX_PATHS {
+            self.give_up();
+        } else if self.verdict.decision() != Decision::Deny
             && let Some(objection) = self.protection.objection(path, access, &self.agent)
         {
             self.object(objection);
@@ -50,7 +58,16 @@ impl<'a> Search<'a> {
         self.check(&path, access);
     }
 
-    pub fn object(&mut self, objection: Verdict) {
+    /// Escalates a call of which not every path is checked.
+    pub fn give_up(&mut self) {
+        if self.verdict.decision() == Decision::Allow {
+            self.verdict = Verdict::escalate("command_unreadable").with_message(
+                "The files that this call uses cannot be told. Check its syntax, or split it up.",
+            );
+        }
+    }
+
+    fn object(&mut self, objection: Verdict) {
         if self.verdict.decision() == Decision::Allow || objection.decision() == Decision::Deny {
             self.verdict = objection;
         }

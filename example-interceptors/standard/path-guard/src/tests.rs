@@ -336,6 +336,17 @@ fn users_add_and_exempt_globs() {
 }
 
 #[test]
+fn a_command_that_would_take_long_to_check_is_escalated() {
+    for command in [
+        format!("{{ {} }} <<< '*** Add File: a'", "patch;".repeat(100)),
+        format!("cat {}", "a:".repeat(100_001)),
+    ] {
+        let verdict = judge(json!({}), bash(&command));
+        assert_eq!(verdict.reason(), Some("command_unreadable"));
+    }
+}
+
+#[test]
 fn a_message_holds_no_part_of_the_call() {
     let verdict = judge(json!({}), bash("cat orion/.env.orion"));
     assert!(!verdict.message().unwrap().contains("orion"));

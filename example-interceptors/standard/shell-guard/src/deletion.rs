@@ -80,7 +80,13 @@ pub fn judge(command: &Invocation, bounds: &Bounds) -> Option<Finding<'static>> 
         path if !path.is_known() => Some(Finding::UnknownTarget),
         path => (!bounds.hold(&path)).then_some(Finding::DeletesOutside),
     };
-    Finding::gravest(trees(command).into_iter().filter_map(finding))
+    Finding::gravest(trees(command).into_iter().filter_map(finding)).or_else(|| {
+        // In `rm $flags /etc`, the first argument may turn out to be `-r`.
+        let (first, rest) = command.args.split_first()?;
+        let is_outside = |it| matches!(finding(it), Some(Finding::DeletesOutside));
+        (command.name == "rm" && first.text() == "\0" && rest.iter().any(is_outside))
+            .then_some(Finding::UnknownTarget)
+    })
 }
 
 /// The arguments below which the command deletes.

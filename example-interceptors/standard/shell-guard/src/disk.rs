@@ -7,8 +7,13 @@ use crate::finding::Finding;
 /// How the names of disks in `/dev` start on Linux, macOS and the BSDs.
 #[rustfmt::skip]
 const DISKS: &[&str] = &[
-    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "loop", "nbd", "rbd", "drbd", "bcache",
-    "pmem", "zd", "mtd", "dasd", "root", "disk", "rdisk", "ada", "da", "nda", "nvd", "vtbd",
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "dm-", "mtd", "dasd", "root", "disk", "rdisk",
+];
+
+/// Those that a number follows.
+#[rustfmt::skip]
+const NUMBERED: &[&str] = &[
+    "md", "loop", "nbd", "rbd", "drbd", "bcache", "pmem", "zd", "ada", "da", "nda", "nvd", "vtbd",
 ];
 
 /// Any other directory of `/dev` may be a volume group, as in `/dev/vg0/home`.
@@ -28,7 +33,9 @@ pub fn written(place: &Place, file: &Arg) -> Option<Finding<'static>> {
         None => {
             let start = name.find(['*', '?', '[']).map(|at| &name[..at]);
             let could_be = |disk: &str| start.is_some_and(|start| disk.starts_with(start));
+            let stem = name.split(|c: char| !c.is_ascii_alphabetic()).next();
             DISKS.iter().any(|it| name.starts_with(it) || could_be(it))
+                || NUMBERED.iter().any(|it| stem == Some(it) || could_be(it))
         }
     };
     is_disk.then_some(Finding::WritesDisk)

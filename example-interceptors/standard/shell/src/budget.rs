@@ -6,8 +6,8 @@ use crate::Unread;
 const DEPTH: usize = 64;
 /// About the memory that a word or a node takes besides its text.
 const PIECE: usize = 128;
-/// Room for about 10,000 words, each of which is parsed, expanded and listed.
-const BASE: usize = 8 << 20;
+/// Room for about 50,000 words, each of which is parsed, expanded and listed.
+const BASE: usize = 32 << 20;
 /// A here-document is copied when parsed, expanded, and passed on through a substitution or two.
 const PER_BYTE: usize = 8;
 

@@ -3,6 +3,7 @@
 mod braces;
 mod builtins;
 mod expand;
+mod fd;
 mod find;
 mod git;
 mod interpreters;

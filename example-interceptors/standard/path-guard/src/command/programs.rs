@@ -56,7 +56,7 @@ pub fn named(name: &str) -> Program {
         "echo" | "printf" | "ls" | "dir" | "tree" | "du" | "df" | "stat" | "file" | "test" | "[" | "[["
         | "cd" | "pushd" | "mkdir" | "rmdir" | "basename" | "dirname" | "realpath" | "readlink"
         | "which" | "type" | "locate" | "export" | "declare" | "local" | "read" | "alias" | "tr"
-        | "man" | "find" | "ssh-add" | "virtualenv" | ":" | "true" => with(Data),
+        | "man" | "find" | "fd" | "ssh-add" | "virtualenv" | ":" | "true" => with(Data),
         "cat" | "tac" | "bat" | "head" | "tail" | "less" | "more" | "nl" | "wc" | "cut" | "paste"
         | "join" | "comm" | "cmp" | "column" | "fold" | "rev" | "uniq" | "od" | "xxd" | "hexdump"
         | "strings" | "base64" | "zcat" | "cksum" | "md5sum" | "sha1sum" | "sha256sum" | "shasum"

@@ -15,6 +15,15 @@ fn takes_value(test: &str) -> bool {
         || matches!(test, "-printf" | "-fprint" | "-newer")
 }
 
+/// Stands for every path that a search from `root` visits.
+pub(super) fn below(root: &Arg) -> Arg {
+    Arg {
+        glob: true,
+        found: true,
+        ..root.with_text(&format!("{}/**", root.text()))
+    }
+}
+
 /// A glob for everything below each starting point, and the expression.
 fn starting_points(mut args: &[Arg]) -> (Vec<Arg>, &[Arg]) {
     while let [first, rest @ ..] = args {
@@ -28,11 +37,9 @@ fn starting_points(mut args: &[Arg]) -> (Vec<Arg>, &[Arg]) {
     let is_path = |arg: &&Arg| !arg.text().starts_with('-') && !matches!(arg.text(), "(" | "!");
     let (roots, expression) = args.split_at(args.iter().take_while(is_path).count());
     let here = [Arg::new(".")];
-    let below = |root: &Arg| Arg {
-        glob: true,
-        found: true,
-        ..root.with_text(&format!("{}/**", root.text()))
-    };
+    if expression.iter().any(|arg| arg.text() == "-files0-from") {
+        return (vec![below(&Arg::unknown(false))], expression);
+    }
     let roots = if roots.is_empty() { &here } else { roots };
     (roots.iter().map(below).collect(), expression)
 }
@@ -156,7 +163,7 @@ impl Walker {
         })
     }
 
-    fn substitute(&mut self, words: &[Arg], mark: &str, item: &Arg) -> Walked<Vec<Arg>> {
+    pub(super) fn substitute(&mut self, words: &[Arg], mark: &str, item: &Arg) -> Walked<Vec<Arg>> {
         let replace = |word: &Arg| {
             let count = word.text().matches(mark).count();
             let growth = count.saturating_mul(item.text().len());

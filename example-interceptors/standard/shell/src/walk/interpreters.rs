@@ -33,8 +33,9 @@ fn language(name: &str) -> Option<[&'static str; 3]> {
 
 impl Walker {
     pub(super) fn interpreter(&mut self, step: &Step) -> Walked<Option<Input>> {
-        let name = step.name.trim_end_matches(".exe");
-        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let name = step
+            .name
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if SHELLS.contains(&name) {
             return self.shell(step).map(Some);
         }

@@ -171,6 +171,7 @@ impl Walker {
             (self.budget).spend(word.text().len() + place.cwd().as_str().len())?;
         }
         let name = first.text().rsplit('/').next().unwrap_or_default();
+        let name = name.strip_suffix(".exe").unwrap_or(name);
         // `npx` and `uvx` take `name@version`.
         let name = match name.split_once('@') {
             Some((name, _)) if !name.is_empty() => name.to_ascii_lowercase(),
@@ -204,6 +205,7 @@ impl Walker {
             }
             match step.name {
                 "find" | "gfind" => walker.find(&step),
+                "fd" | "fdfind" => walker.fd(&step),
                 "xargs" | "gxargs" => walker.xargs(&step),
                 "parallel" => walker.parallel(&step),
                 "git" => walker.git(&step),

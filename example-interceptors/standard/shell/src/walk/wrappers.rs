@@ -6,6 +6,8 @@ use crate::{Arg, Input, Options};
 
 #[derive(Clone, Copy)]
 struct Wrapper {
+    /// For a project tool, how many arguments after its subcommand are its own.
+    after: usize,
     /// The options that take a value.
     valued: &'static str,
     /// How many operands come before the command.
@@ -19,6 +21,7 @@ struct Wrapper {
 }
 
 const PLAIN: Wrapper = Wrapper {
+    after: 0,
     valued: "",
     skips: 0,
     directory: "",
@@ -32,7 +35,8 @@ fn describe(name: &str) -> Option<Wrapper> {
     let after_one = |valued| Wrapper { valued, skips: 1, ..PLAIN };
     Some(match name {
         "builtin" | "nohup" | "setsid" | "busybox" | "toybox" | "unbuffer" | "chronic" | "noglob"
-        | "nocorrect" | "fakeroot" | "eatmydata" | "torsocks" | "valgrind" => PLAIN,
+        | "nocorrect" | "fakeroot" | "eatmydata" | "torsocks" | "valgrind" | "arch"
+        | "cross-env" => PLAIN,
         "command" => Wrapper { inert: "-v -V", ..PLAIN },
         "sudo" => Wrapper {
             valued: "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --close-from \
@@ -55,11 +59,16 @@ fn describe(name: &str) -> Option<Wrapper> {
             script: "-c --command",
             ..after_one("-w -E -c --timeout --wait --conflict-exit-code --command")
         },
-        "script" => Wrapper { script: "-c --command", ..after_one("-c --command") },
+        "script" | "sg" => Wrapper { script: "-c --command", ..after_one("-c --command") },
         "npx" | "bunx" | "pnpx" => Wrapper {
             script: "-c --call",
             ..valued("-p -c --package --call")
         },
+        "nix-shell" => Wrapper { script: "--run --command", ..valued("--run --command") },
+        "nsenter" => valued("-t -S -G --target --setuid --setgid"),
+        "setpriv" => valued("--reuid --regid --groups --inh-caps --bounding-set"),
+        "sshpass" => valued("-p -f -d"),
+        "dotenv" => valued("-e -f -v"),
         "doas" => valued("-u -C"),
         "pkexec" | "run0" => valued("-u --user"),
         "exec" => valued("-a"),
@@ -85,11 +94,19 @@ fn describe(name: &str) -> Option<Wrapper> {
 fn runner(step: &Step) -> Option<Wrapper> {
     match (step.name, step.args.first()?.text()) {
         ("uv" | "poetry" | "pipenv" | "pdm" | "conda" | "pixi" | "pipx", "run")
-        | ("bundle" | "npm" | "pnpm" | "yarn", "exec") => Some(Wrapper {
+        | ("bundle" | "npm" | "pnpm" | "yarn" | "asdf" | "pyenv" | "rbenv", "exec")
+        | ("pnpm" | "yarn", "dlx") => Some(Wrapper {
             valued: "-n -p --name --with --python --project --directory --extra --group --package",
             directory: "--directory",
             ..PLAIN
         }),
+        ("direnv", "exec") | ("rustup", "run") => Some(Wrapper { skips: 1, ..PLAIN }),
+        // The command follows a mark, after any number of packages.
+        ("mise", "exec" | "x") | ("nix", "develop" | "shell") => {
+            let is_mark = |arg: &Arg| matches!(arg.text(), "--" | "-c" | "--command");
+            let at = step.args.iter().position(is_mark)?;
+            Some(Wrapper { after: at, ..PLAIN })
+        }
         _ => None,
     }
 }
@@ -98,7 +115,7 @@ impl Walker {
     pub(super) fn wrapper(&mut self, step: &Step) -> Walked<Option<Input>> {
         let (wrapper, args) = match (describe(step.name), runner(step)) {
             (Some(wrapper), _) => (wrapper, step.args),
-            (_, Some(wrapper)) => (wrapper, &step.args[1..]),
+            (_, Some(wrapper)) => (wrapper, &step.args[1 + wrapper.after..]),
             _ => return Ok(None),
         };
         let unwrap = |walker: &mut Self| walker.unwrap(wrapper, args, step);
@@ -125,7 +142,7 @@ impl Walker {
             return self.run(&[Arg::new("python")], step.stdin);
         }
         let switches_user = matches!(step.name, "su" | "runuser") && !options.has("-u --user");
-        let later = if switches_user {
+        let later = if switches_user || step.name == "nix-shell" {
             Options::anywhere(rest, wrapper.valued)
         } else {
             Options::leading(rest, wrapper.valued).0
