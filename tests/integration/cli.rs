@@ -9,6 +9,7 @@ mod eval;
 mod formats;
 mod processes;
 mod replay;
+mod transcripts;
 
 use std::process::Command;
 

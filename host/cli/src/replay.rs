@@ -8,6 +8,7 @@ mod reasons;
 mod recording;
 mod report;
 mod tally;
+mod transcript;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -16,8 +17,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use hookcell::{Config, Host, Profile};
+use hookcell::{Config, Host, InvalidContext, JsonRef, Profile};
 
+use crate::hook::view;
 use crate::input::Source;
 use crate::policy::{self, Policy};
 use crate::{ruling, terminal};
@@ -34,13 +36,15 @@ Examples:
   hookcell replay chats.jsonl
   hookcell replay chats.jsonl --plugins dist --compare-profiles
   hookcell replay chats.jsonl --config new.toml --baseline hookcell.toml
+  cat ~/.claude/projects/*/*.jsonl | hookcell replay -
   hookcell replay chats.jsonl --json | jq .points.pre_tool_call";
 
 /// Show what the policy would have done to recorded conversations
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// OpenAI chat or Anthropic Messages conversations, as JSON Lines or one array; `-` is stdin
+    /// OpenAI chat or Anthropic Messages conversations, or transcripts of Claude Code or Codex;
+    /// `-` is stdin
     file: PathBuf,
     /// Print the report as JSON
     #[arg(long)]
@@ -82,7 +86,7 @@ struct Replay {
 
 impl Replay {
     async fn prepare(args: &Args, flags: &policy::Flags) -> Result<Self> {
-        let load = |config: Config| flags.load(config.rehearsal());
+        let load = |config: Config| policy::load(flags.builder(config.rehearsal()).annotator(as_hooked));
         let Policy { config, origin } = flags.policy()?;
         let host = load(config.clone()).await?;
         let mut report = Report::new(origin, &host);
@@ -176,6 +180,15 @@ impl Replay {
             .await?;
         }
         Ok(())
+    }
+}
+
+/// Describes the calls of a coding agent as its hook does. Other contexts stay as they are.
+fn as_hooked(context: &hookcell::Context) -> Result<hookcell::Context, InvalidContext> {
+    let agent = context.json().view().pointer("/agent/id").ok().flatten();
+    match agent.and_then(JsonRef::as_str) {
+        Some(id) if id != driver::AGENT => view::annotate(context),
+        _ => Ok(context.clone()),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::*;
 
 /// Replays under a rule that allows only these points and targets, in this order.
-fn assert_contexts(recording: impl ToString, conversations: usize, expected: &Value) {
+pub fn assert_contexts(recording: impl ToString, conversations: usize, expected: &Value) {
     let differs = format!("[point, target] != {expected}[context.sequence]");
     let scratch = Scratch::with_config(&rules("expect", &[(&differs, DENY)]));
     let recording = recording.to_string();

@@ -3,17 +3,25 @@
 use hookcell::{Json, JsonRef, Kind};
 use serde::{Deserialize, Serialize};
 
+use crate::hook::CodingAgent;
+
 /// The member that holds arguments which are no JSON object, so that guards still see them.
 const RAW_ARGUMENTS: &str = "raw_arguments";
 
+/// Enough for any real id, and well within the limit on a session's.
+const MAX_ID_BYTES: usize = 200;
+
 pub struct Conversation {
     pub id: Option<String>,
+    /// The agent whose transcript this is.
+    pub agent: Option<CodingAgent>,
     /// Where it starts in its file.
     pub line: u64,
     pub model: String,
     /// The tools on offer.
     pub tools: Vec<String>,
-    /// Each with the number of its message, from 1. One message can hold several turns.
+    /// Each with the number of its message, from 1, or in a transcript that of its line. One
+    /// message can hold several turns.
     pub turns: Vec<(usize, Turn)>,
 }
 
@@ -22,6 +30,13 @@ impl Conversation {
         self.turns.iter().flat_map(|(_, turn)| match turn {
             Turn::Model(response) => response.tool_calls.as_slice(),
             _ => &[],
+        })
+    }
+
+    pub fn first_directory(&self) -> Option<&str> {
+        self.turns.iter().find_map(|(_, turn)| match turn {
+            Turn::Directory(cwd) => Some(cwd.as_str()),
+            _ => None,
         })
     }
 
@@ -36,6 +51,8 @@ pub enum Turn {
         role: String,
         content: Json,
     },
+    /// Where a coding agent works from here on.
+    Directory(String),
     User(Json),
     Model(Response),
     Result {
@@ -122,6 +139,11 @@ impl Call {
             args: object.unwrap_or_else(raw),
         }
     }
+}
+
+pub fn shorten_id(mut id: String) -> String {
+    id.truncate(id.floor_char_boundary(MAX_ID_BYTES));
+    id
 }
 
 /// A member that is a string with something in it.

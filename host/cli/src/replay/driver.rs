@@ -8,7 +8,11 @@ use hookcell::{Agent, Host, Json, JsonRef, Outcome, Session, Step};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::{Call, Conversation, Response, Turn};
+use crate::hook::view;
 use crate::terminal;
+
+/// `agent.id`, where the recording does not say whose it is.
+pub const AGENT: &str = "replay";
 
 /// One emission, and its place in the recording.
 pub struct Emission<'a> {
@@ -35,10 +39,15 @@ pub struct Place {
 impl Emission<'_> {
     pub fn place(&self) -> Place {
         let turn = self.conversation.turns.get(self.position.0);
+        let number = turn.map(|(number, _)| *number);
+        let (line, message) = match self.conversation.agent.and(number) {
+            Some(line) => (line as u64, None),
+            None => (self.conversation.line, number),
+        };
         Place {
-            line: self.conversation.line,
+            line,
             conversation: self.conversation.id.clone(),
-            message: turn.map(|(message, _)| *message),
+            message,
             tool: self.tool.map(str::to_owned),
         }
     }
@@ -59,12 +68,17 @@ pub async fn play(
         "{}#{number}",
         conversation.id.as_deref().unwrap_or("conversation")
     );
-    let open = |id: &str| host.session_for(Agent::new("replay", "hookcell"), id);
+    let agent = match conversation.agent {
+        Some(agent) => Agent::new(agent.name(), agent.name()),
+        None => Agent::new(AGENT, "hookcell"),
+    };
+    let open = |id: &str| host.session_for(agent.clone(), id);
     let mut player = Player {
         session: open(&id),
         conversation,
         observe,
         position: OUTSIDE,
+        cwd: conversation.first_directory(),
         history: Vec::new(),
         unanswered: HashMap::new(),
         orphans: 0,
@@ -80,7 +94,9 @@ pub async fn play(
         player.position = (index, 0);
         match turn {
             Turn::Instruction { role, content } => player.remember(Message::new(role, content))?,
+            Turn::Directory(cwd) => player.cwd = Some(cwd),
             Turn::User(content) => player.user(content).await?,
+            Turn::Model(response) if player.is_hooked() => player.act(response).await?,
             Turn::Model(response) => player.model(response).await?,
             Turn::Result {
                 id,
@@ -129,6 +145,7 @@ struct Player<'a, F> {
     conversation: &'a Conversation,
     observe: F,
     position: (usize, usize),
+    cwd: Option<&'a str>,
     /// What the model would have been sent: with rewrites, and without what was blocked.
     history: Vec<Box<serde_json::value::RawValue>>,
     /// By id, latest last: the call as it ran, or the error that the agent got for it.
@@ -137,7 +154,15 @@ struct Player<'a, F> {
 }
 
 impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
-    async fn emit(&mut self, step: Step, tool: Option<&str>) -> Result<Fate> {
+    /// Whether this is a coding agent, whose hooks see no model call.
+    fn is_hooked(&self) -> bool {
+        self.conversation.agent.is_some()
+    }
+
+    async fn emit(&mut self, mut step: Step, tool: Option<&str>) -> Result<Fate> {
+        if self.is_hooked() {
+            step = view::located(step, self.cwd);
+        }
         let started = Instant::now();
         let outcome = self.session.emit_adapted(step).await;
         (self.observe)(&Emission {
@@ -158,8 +183,9 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
     }
 
     fn remember(&mut self, message: impl Serialize) -> Result<()> {
-        self.history
-            .push(serde_json::value::to_raw_value(&message)?);
+        if !self.is_hooked() {
+            self.history.push(serde_json::value::to_raw_value(&message)?);
+        }
         Ok(())
     }
 
@@ -208,6 +234,14 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
         }
         self.call_tools(&recorded.tool_calls, response.tool_calls)
             .await
+    }
+
+    /// What follows from a model's response, without the call to the model.
+    async fn act(&mut self, response: &Response) -> Result<()> {
+        if response.tool_calls.is_empty() {
+            self.emit(Step::output(response.output()), None).await?;
+        }
+        self.call_tools(&response.tool_calls, response.tool_calls.clone()).await
     }
 
     /// `calls` differ from `recorded` if the response was rewritten.

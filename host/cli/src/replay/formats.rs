@@ -8,10 +8,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use hookcell::{JsonRef, Kind};
 
-use super::conversation::{Conversation, Turn, content, text};
-
-/// Enough for any real id, and well within the limit on a session's.
-const MAX_ID_BYTES: usize = 200;
+use super::conversation::{Conversation, Turn, content, shorten_id, text};
 
 /// `value` is an object with `messages`, or just the messages.
 pub fn read(value: JsonRef<'_>, line: u64) -> Result<Conversation> {
@@ -31,6 +28,7 @@ pub fn read(value: JsonRef<'_>, line: u64) -> Result<Conversation> {
     }
     let mut conversation = Conversation {
         id: id(value),
+        agent: None,
         line,
         model: text(value, "model").unwrap_or_else(|| "unknown".to_owned()),
         tools: declared_tools(value),
@@ -43,7 +41,7 @@ pub fn read(value: JsonRef<'_>, line: u64) -> Result<Conversation> {
     Ok(conversation)
 }
 
-fn read_message(message: JsonRef<'_>) -> Result<Vec<Turn>> {
+pub fn read_message(message: JsonRef<'_>) -> Result<Vec<Turn>> {
     ensure!(
         message.get("messages").is_none(),
         "it is a conversation itself: an array of conversations must start the file"
@@ -70,9 +68,8 @@ fn id(conversation: JsonRef<'_>) -> Option<String> {
     let number = conversation
         .get("id")
         .filter(|id| id.kind() == Kind::Number);
-    let mut id = text(conversation, "id").or_else(|| Some(number?.text().to_owned()))?;
-    id.truncate(id.floor_char_boundary(MAX_ID_BYTES));
-    Some(id)
+    let id = text(conversation, "id").or_else(|| Some(number?.text().to_owned()));
+    id.map(shorten_id)
 }
 
 fn declared_tools(conversation: JsonRef<'_>) -> Vec<String> {

@@ -7,6 +7,7 @@ use hookcell::Json;
 
 use super::conversation::Conversation;
 use super::formats;
+use super::transcript::Transcript;
 use crate::input::{Array, BYTE_ORDER_MARK, Documents, Entry, Lines, Nesting};
 
 /// Twice the largest request that the model APIs take.
@@ -21,6 +22,7 @@ type Reader<R> = BufReader<Chain<Cursor<Vec<u8>>, R>>;
 pub struct Recording<R> {
     array: Option<Array<Reader<R>>>,
     lines: Option<Documents<Reader<R>>>,
+    transcript: Transcript,
 }
 
 impl<R: Read> Recording<R> {
@@ -36,15 +38,24 @@ impl<R: Read> Recording<R> {
             true => (Some(Array::new(reader, LIMIT)), None),
             false => (None, Some(Documents::new(Lines::new(reader, LIMIT)))),
         };
-        Ok(Self { array, lines })
+        Ok(Self { array, lines, transcript: Transcript::default() })
     }
 
     /// The next conversation, or what is wrong with it and where.
     pub fn next_conversation(&mut self) -> io::Result<Option<Result<Conversation, String>>> {
+        while let Some(entry) = self.next_entry()? {
+            if let Some(read) = entry.and_then(|entry| self.read(entry)).transpose() {
+                return Ok(Some(read));
+            }
+        }
+        Ok(self.transcript.finish().map(Ok))
+    }
+
+    fn next_entry(&mut self) -> io::Result<Option<Result<Entry, String>>> {
         if let Some(mut array) = self.array.take() {
             if let Some(entry) = array.next_item()? {
                 self.array = Some(array);
-                return Ok(Some(read(entry)));
+                return Ok(Some(Ok(entry)));
             }
             let closed = array.is_closed();
             let (rest, line) = array.into_rest();
@@ -56,19 +67,24 @@ impl<R: Read> Recording<R> {
             self.lines = Some(Documents::new(Lines::new(rest, LIMIT).starting_at(line)));
         }
         let entry = self.lines.as_mut().and_then(Iterator::next);
-        Ok(entry.transpose()?.map(read))
+        Ok(entry.transpose()?.map(Ok))
     }
-}
 
-fn read(entry: Entry) -> Result<Conversation, String> {
+/// `None` if the entry ends no conversation.
+fn read(&mut self, entry: Entry) -> Result<Option<Conversation>, String> {
     let place = entry.place();
     let parse = || {
         let too_large = || format!("larger than the limit of {MAX_CONVERSATION_MIB} MiB");
         let text = String::from_utf8(entry.bytes.with_context(too_large)?)
             .map_err(|_| anyhow!("not UTF-8: save the file in that encoding"))?;
-        formats::read(Json::parse(text)?.view(), entry.line)
+        let json = Json::parse(text)?;
+        match Transcript::writer_of(json.view()) {
+            Some(agent) => self.transcript.add(agent, json.view(), entry.line),
+            None => formats::read(json.view(), entry.line).map(Some),
+        }
     };
     parse().map_err(|error| format!("{place}: {error:#}"))
+}
 }
 
 /// Whether `head` opens an array whose first item is no message.
