@@ -70,10 +70,16 @@ impl InvalidContext {
     /// Says which emission this would have been.
     #[must_use]
     pub fn at(mut self, point: Point, session_id: &str, sequence: u64) -> Self {
+        self.envelope.sequence = Some(sequence);
+        self.unnumbered(point, session_id)
+    }
+
+    /// As [`Self::at`], for an emission that got no number.
+    #[must_use]
+    pub fn unnumbered(mut self, point: Point, session_id: &str) -> Self {
         self.envelope.point = Some(point);
         self.envelope.session_id =
             Some(session_id.to_owned()).filter(|id| shape::is_session_id(id));
-        self.envelope.sequence = Some(sequence);
         self
     }
 

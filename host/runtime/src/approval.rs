@@ -17,19 +17,17 @@ use crate::builder::Parts;
 use crate::event::Events;
 use crate::state::State;
 use crate::{
-    ApprovalConfig, ApprovalRequest, BoxError, Context, Json, Kind, Path, Resolution, Resolver,
+    ApprovalRequest, BoxError, Config, Context, Json, Kind, Path, Resolution, Resolver,
     ResolverConfig,
 };
 
 /// The resolver that `config` and the embedder ask for.
-pub(crate) fn resolver(
-    config: &ApprovalConfig,
-    state: &State,
-    max_context: usize,
-    parts: &Parts,
-) -> Option<Arc<dyn Resolver>> {
-    let inner: Arc<dyn Resolver> = match (&parts.resolver, config.resolver.clone()) {
-        (Some(own), _) => Arc::clone(own),
+pub(crate) fn resolver(whole: &Config, state: &State, parts: &Parts) -> Option<Arc<dyn Resolver>> {
+    let config = &whole.approval;
+    let declared = whole.declared.as_ref().and_then(|one| one.resolver.clone());
+    let own = declared.or_else(|| parts.resolver.clone());
+    let inner: Arc<dyn Resolver> = match (own, config.resolver.clone()) {
+        (Some(own), _) => own,
         (None, None) => return None,
         (None, Some(ResolverConfig::Terminal)) => Arc::new(terminal::Terminal),
         (None, Some(ResolverConfig::Queue)) => Arc::new(queue::Waiter::new(state, config.timeout)),
@@ -44,7 +42,7 @@ pub(crate) fn resolver(
             program,
             arguments,
             directory,
-            max_output: max_context,
+            max_output: whole.max_context_bytes,
         }),
     };
     Some(Arc::new(Timed {
@@ -82,8 +80,10 @@ pub(crate) fn hidden_pointer(entry: &str) -> Result<String, &'static str> {
 }
 
 /// Hides what `config` lists, after the embedder's own redactor.
-pub(crate) fn redactor(config: &ApprovalConfig, parts: &Parts) -> Option<Redactor> {
-    let (own, entries) = (parts.redactor.clone(), config.hide.clone());
+pub(crate) fn redactor(config: &Config, parts: &Parts) -> Option<Redactor> {
+    let declared = config.declared.as_ref().and_then(|one| one.redactor.clone());
+    let own = declared.or_else(|| parts.redactor.clone());
+    let entries = config.approval.hide.clone();
     if entries.is_empty() {
         return own;
     }

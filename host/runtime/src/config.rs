@@ -1,13 +1,16 @@
 //! What a host is to run. Every way of configuring one ends in a [`Config`].
 
 mod composition;
+mod declaration;
 mod file;
 mod interceptor;
 mod services;
 mod toml_source;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use declaration::{Binding, DECLARATION_VERSIONS, Finding, Refusal, RefusalClass, Registry};
 use hookcell_core::Emitter;
 pub(crate) use interceptor::InterceptorTable;
 pub use interceptor::{Grants, InterceptorConfig, Isolation, Source};
@@ -46,6 +49,9 @@ pub struct Config {
     /// The file that this was read from.
     pub(crate) file: Option<PathBuf>,
     pub(crate) identity_key_file: Option<PathBuf>,
+    /// The declaration that a `hookcell.toml` names.
+    pub(crate) declaration_file: Option<PathBuf>,
+    pub(crate) declared: Option<Arc<declaration::Declared>>,
 }
 
 impl Default for Config {
@@ -63,6 +69,8 @@ impl Default for Config {
             warnings: Vec::new(),
             file: None,
             identity_key_file: None,
+            declaration_file: None,
+            declared: None,
         }
     }
 }
@@ -88,12 +96,15 @@ impl Config {
         }
     }
 
-    /// Reads a `hookcell.toml`.
+    /// Reads a `hookcell.toml`, or a host declaration if the name ends in `.json`.
     ///
     /// # Errors
     /// If the file cannot be read, or has an unknown key or a bad value.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) {
+            return Self::from_declaration_file(path, &Registry::default());
+        }
         let text = plugins::read_text(std::fs::File::open(path))
             .map_err(|error| Place::file(path).error(error))?;
         Self::from_toml(&text, path)
@@ -105,6 +116,25 @@ impl Config {
     /// If it has an unknown key or a bad value.
     pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
         file::read(&TomlSource::new(text, path.as_ref()))
+    }
+
+    /// Reads a host declaration of Agent Hooks (§7.7), whose names `registry` explains.
+    ///
+    /// The result is sealed: a host refuses it if anything that the document governs has been
+    /// changed. `state`, `audit` and `max_context_bytes` stay free.
+    ///
+    /// # Errors
+    /// If the document is refused. [`LoadError::refusal`] has the class and the findings.
+    pub fn from_declaration_file(path: impl AsRef<Path>, registry: &Registry) -> Result<Self, LoadError> {
+        declaration::read_file(path.as_ref(), registry)
+    }
+
+    /// As [`Self::from_declaration_file`], from its text. Paths in it are relative to `path`.
+    ///
+    /// # Errors
+    /// If the document is refused.
+    pub fn from_declaration(text: &str, path: impl AsRef<Path>, registry: &Registry) -> Result<Self, LoadError> {
+        declaration::read(text, path.as_ref(), registry)
     }
 
     /// The file that this was read from.
@@ -123,13 +153,14 @@ impl Config {
     }
 
     /// The same policy with no effect on the world: fresh state in memory, nobody to ask, and no
-    /// audit log.
+    /// audit log. Its records claim no declaration.
     #[must_use]
     pub fn rehearsal(self) -> Self {
         Self {
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,
+            declared: None,
             ..self
         }
     }

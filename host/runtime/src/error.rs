@@ -3,15 +3,17 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::config::{Refusal, RefusalClass};
 use crate::text::{printable, printable_lines};
 
 /// A configuration or component that cannot be used. It displays the file, line and key where
 /// they are known, then the cause and the way out, all safe for a terminal.
 #[derive(Clone, Debug)]
 pub struct LoadError {
-    place: Place,
+    place: Box<Place>,
     message: String,
     about_settings: bool,
+    refusal: Option<Box<Refusal>>,
 }
 
 /// Where something was configured.
@@ -20,6 +22,8 @@ pub(crate) struct Place {
     pub file: Option<PathBuf>,
     pub line: Option<usize>,
     pub key: Option<String>,
+    /// In a declaration, the pointer to a binding.
+    pub binding: Option<Box<str>>,
 }
 
 impl Place {
@@ -30,14 +34,25 @@ impl Place {
         }
     }
 
+    pub fn binding(path: &Path, pointer: String) -> Self {
+        Self {
+            binding: Some(pointer.into()),
+            ..Self::file(path)
+        }
+    }
+
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
         self
     }
 
     pub fn error(&self, message: impl fmt::Display) -> LoadError {
+        if let (Some(file), Some(pointer)) = (&self.file, &self.binding) {
+            return Refusal::single(RefusalClass::BindingRejected, pointer, message).of(file);
+        }
         LoadError {
-            place: self.clone(),
+            refusal: None,
+            place: Box::new(self.clone()),
             message: message.to_string(),
             about_settings: false,
         }
@@ -68,6 +83,16 @@ impl LoadError {
     /// Whether an interceptor started, and then rejected its settings.
     pub fn is_about_settings(&self) -> bool {
         self.about_settings
+    }
+
+    /// For a host declaration, the contract's class of refusal and its findings.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_deref()
+    }
+
+    pub(crate) fn refusing(mut self, refusal: Refusal) -> Self {
+        self.refusal = Some(Box::new(refusal));
+        self
     }
 
     pub(crate) fn about_settings(mut self, about_settings: bool) -> Self {

@@ -52,7 +52,7 @@ pub use approval::{ApprovalQueue, Choice, PendingApproval, QueueError, describe_
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use config::{
-    ApprovalConfig, AuditConfig, Config, Grants, InterceptorConfig, Isolation, ResolverConfig,
+    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Finding, Refusal, RefusalClass, Registry, Grants, InterceptorConfig, Isolation, ResolverConfig,
     Source, StateConfig, StateUrl,
 };
 pub use emission::RecordSink;
@@ -67,5 +67,5 @@ pub use hookcell_core::{
 };
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
-pub use session::Session;
+pub use session::{Session, StreamEnd, StreamGate};
 pub use text::printable;

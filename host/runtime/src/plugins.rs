@@ -85,15 +85,7 @@ fn read_listed(config: InterceptorConfig) -> Result<Plugin, LoadError> {
     let code = match &config.source {
         Source::Builtin(name) => Some(pack::find(name).map(Code::new)),
         Source::Bytes(bytes) => Some(Ok(Code::new(bytes.to_vec()))),
-        Source::File(path) => {
-            let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
-            Some(read_component(
-                std::fs::File::options()
-                    .read(true)
-                    .custom_flags(nonblocking)
-                    .open(path),
-            ))
-        }
+        Source::File(path) => Some(read_component(open(path))),
         Source::Native(_) => None,
     };
     let code = code.transpose().map_err(|error| config.error(error))?;
@@ -114,11 +106,8 @@ fn granted(
 ) -> Result<Option<Arc<Dir>>, LoadError> {
     let opened = config.grant.files.as_deref().map(|path| {
         open(path).map_err(|error| {
-            config.error(format!(
-                "`grant.files` ({}): {}",
-                path.display(),
-                explain(&error)
-            ))
+            let shown = (!config.is_declared()).then(|| format!(" ({})", path.display()));
+            config.error(format!("`grant.files`{}: {}", shown.unwrap_or_default(), explain(&error)))
         })
     });
     Ok(opened.transpose()?.map(Arc::new))
@@ -188,6 +177,12 @@ fn read_plugin(
 }
 
 /// Opens without blocking, as a FIFO otherwise would for good.
+pub(crate) fn open(path: &Path) -> io::Result<std::fs::File> {
+    let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
+    std::fs::File::options().read(true).custom_flags(nonblocking).open(path)
+}
+
+/// As [`open`], where no link may lead out of `directory`.
 pub(crate) fn open_within(directory: &Dir, path: &Path) -> io::Result<std::fs::File> {
     Ok(directory
         .open_with(path, OpenOptions::new().read(true).nonblock(true))?

@@ -35,6 +35,9 @@ impl Policy {
         parts: &Parts,
         before: Option<&Self>,
     ) -> Result<Self, LoadError> {
+        if let Some(declared) = &config.declared {
+            declared.check(&config, parts)?;
+        }
         let compiler = Compiler::new(parts.cache_dir.clone(), parts.events.clone());
         let pooled = !parts.one_shot;
         let compile = move || compile(config, compiler, pooled);
@@ -105,10 +108,10 @@ impl Policy {
             composition: config.composition,
             identity: config.identity.clone(),
             max_context_bytes: config.max_context_bytes,
-            resolver: approval::resolver(&config.approval, &state, config.max_context_bytes, parts),
-            redactor: approval::redactor(&config.approval, parts),
+            resolver: approval::resolver(&config, &state, parts),
+            redactor: approval::redactor(&config, parts),
             annotator: parts.annotator.clone(),
-            declaration: None,
+            declaration: config.declared.as_ref().map(|one| one.version.clone()),
         };
         let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));
         let stamp = stamp(&config, &interceptors);

@@ -26,6 +26,7 @@ impl Fingerprint {
 
 fn files(config: &Config) -> Vec<Version> {
     let mut paths: Vec<PathBuf> = config.file().map(Path::to_owned).into_iter().collect();
+    paths.extend(config.declaration_file.clone());
     let entries = config
         .plugins
         .iter()

@@ -75,7 +75,8 @@ impl Sandbox {
         let (instance, description) = match first {
             Ok(Ok(started)) => started,
             Ok(Err(error)) if error.failure != Failure::Timeout => {
-                return Err(fail(error.explain()).about_settings(error.bad_settings));
+                let why = error.explain(!config.is_declared());
+                return Err(fail(why).about_settings(error.bad_settings));
             }
             _ => {
                 return Err(fail(format!(

@@ -1,10 +1,12 @@
 //! One run of an agent.
 
 mod progress;
+mod stream;
 
 use std::sync::Arc;
 
 pub(crate) use self::progress::Progress;
+pub use self::stream::{StreamEnd, StreamGate};
 use crate::{Agent, Host, HostError, InvalidContext, Outcome, Point, Step};
 
 /// Builds and numbers the contexts of one run. Clones share the numbering, and steps may overlap.
@@ -89,6 +91,22 @@ impl Session {
             outcome.restore_wide_integers(&original);
         }
         outcome
+    }
+
+    /// Opens a gate for one streamed response of `model`.
+    pub fn stream(&self, model: &str) -> StreamGate {
+        StreamGate::new(self.clone(), model)
+    }
+
+    /// Numbers and records a deny of the host's own.
+    async fn deny(&self, point: Point, error: HostError, message: &str) -> Outcome {
+        let Shared { host, id, progress, .. } = &*self.0;
+        let policy = host.policy();
+        let invalid = match progress.advance(&policy.state, id).await {
+            Ok((sequence, _)) => InvalidContext::new(message).at(point, id, sequence),
+            Err(_) => InvalidContext::new(message).unnumbered(point, id),
+        };
+        host.deny_unasked(&policy, error, invalid).await
     }
 }
 

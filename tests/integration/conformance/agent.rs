@@ -1,13 +1,37 @@
 //! An agent whose model and tools answer from a vector's scenario, and which obeys the host (§6).
 
+use std::sync::{Arc, Mutex};
+
 use agent_hooks::ctk_engine::{IdentityPair, RunRecord};
-use hookcell::{Blocked, Host, Json, JsonRef, Session, Step};
+use hookcell::{Blocked, BoxError, Builder, Json, JsonRef, Record, RecordSink, Session, Step, async_trait};
 use serde_json::{Value, json};
 
 struct Agent<'a> {
     session: Session,
     scenario: JsonRef<'a>,
+    messages: Vec<Json>,
+    released: String,
     run: RunRecord,
+}
+
+pub struct Played {
+    pub run: RunRecord,
+    /// The streamed text that reached the caller.
+    pub released: String,
+    /// The conversation as the agent keeps it.
+    pub history: String,
+}
+
+/// Keeps every record, also those of a stream's parts.
+#[derive(Clone, Default)]
+struct Records(Arc<Mutex<Vec<Record>>>);
+
+#[async_trait]
+impl RecordSink for Records {
+    async fn record(&self, record: &Record) -> Result<(), BoxError> {
+        self.0.lock().unwrap().push(record.clone());
+        Ok(())
+    }
 }
 
 fn text(object: JsonRef<'_>, key: &str) -> String {
@@ -23,10 +47,14 @@ fn message(role: &str, content: JsonRef<'_>) -> Json {
     Json::parse(format!(r#"{{"role":"{role}","content":{content}}}"#)).unwrap()
 }
 
-pub async fn play(host: &Host, scenario: JsonRef<'_>) -> RunRecord {
+pub async fn play(builder: Builder, scenario: JsonRef<'_>) -> Played {
+    let records = Records::default();
+    let host = builder.sink(records.clone()).load().await.unwrap();
     let mut agent = Agent {
         session: host.session("conformance"),
         scenario,
+        messages: Vec::new(),
+        released: String::new(),
         run: RunRecord::default(),
     };
     let (outcome, reason, output) = match agent.converse().await {
@@ -35,23 +63,45 @@ pub async fn play(host: &Host, scenario: JsonRef<'_>) -> RunRecord {
     };
     // A deny at shutdown has nothing left to prevent (§6.1a).
     agent.emit(Step::agent_shutdown(reason)).await.ok();
-    RunRecord {
+    let records = records.0.lock().unwrap();
+    let identities = |record: &Record| IdentityPair {
+        input_identity: record.input_identity.clone(),
+        enforced_identity: record.enforced_identity.clone(),
+    };
+    let run = RunRecord {
         outcome: outcome.to_owned(),
         final_output: output,
+        records: records.iter().map(|record| json!(record)).collect(),
+        identities: records.iter().map(identities).collect(),
         ..agent.run
-    }
+    };
+    Played { run, released: agent.released, history: json!(agent.messages).to_string() }
 }
 
 impl Agent<'_> {
     async fn emit(&mut self, step: Step) -> Result<Json, Blocked> {
-        let outcome = self.session.emit(step).await;
-        let record = outcome.record();
-        self.run.records.push(json!(record));
-        self.run.identities.push(IdentityPair {
-            input_identity: record.input_identity.clone(),
-            enforced_identity: record.enforced_identity.clone(),
-        });
-        outcome.into_target()
+        self.session.emit(step).await.into_target()
+    }
+
+    /// The kit judges each chunk, and its last one arrives with the end of the stream.
+    async fn respond(&mut self, said: JsonRef<'_>) -> Result<Json, Blocked> {
+        let calls: Vec<_> = items(said, "tool_calls").collect();
+        let reason = text(said, "finish_reason");
+        let chunks = Vec::from_iter(items(said, "stream").filter_map(JsonRef::as_str));
+        let Some((last, earlier)) = chunks.split_last() else {
+            return self.emit(Step::post_model_call("mock", said.get("content"), calls, &reason)).await;
+        };
+        let mut gate = self.session.stream("mock").step(1).hold_back(0);
+        for chunk in earlier {
+            self.released += &gate.push(chunk).await?;
+        }
+        gate.hold(last);
+        if said.get("stream_truncated").and_then(JsonRef::as_bool) == Some(true) {
+            return gate.abort().await.into_target();
+        }
+        let end = gate.finish(calls, &reason).await?;
+        self.released += &end.rest;
+        Ok(end.response)
     }
 
     async fn converse(&mut self) -> Result<Value, Blocked> {
@@ -62,17 +112,13 @@ impl Agent<'_> {
 
         let input = self.scenario.get("input").unwrap();
         let step = Step::input_from(&text(input, "role"), input.get("content"));
-        let mut messages = vec![self.emit(step).await?];
+        self.messages = vec![self.emit(step).await?];
 
         for turn in items(self.scenario, "model_script") {
-            let sent = self.emit(Step::pre_model_call("mock", &messages)).await?;
-            messages = sent.view().items().map(JsonRef::to_json).collect();
+            let sent = self.emit(Step::pre_model_call("mock", &self.messages)).await?;
+            self.messages = sent.view().items().map(JsonRef::to_json).collect();
 
-            let said = turn.get("respond").unwrap();
-            let calls: Vec<_> = items(said, "tool_calls").collect();
-            let reason = text(said, "finish_reason");
-            let step = Step::post_model_call("mock", said.get("content"), calls, &reason);
-            let response = self.emit(step).await?;
+            let response = self.respond(turn.get("respond").unwrap()).await?;
 
             let content = response.get("content").unwrap();
             let calls: Vec<_> = items(response.view(), "tool_calls").collect();
@@ -86,9 +132,9 @@ impl Agent<'_> {
                     let reason = blocked.verdict().reason.as_deref().unwrap_or_default();
                     format!("blocked: {reason}").as_str().into()
                 });
-                messages.push(message("tool", result.view()));
+                self.messages.push(message("tool", result.view()));
             }
-            messages.push(message("assistant", content));
+            self.messages.push(message("assistant", content));
         }
         Ok(Value::Null)
     }

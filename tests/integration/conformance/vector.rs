@@ -1,12 +1,11 @@
 //! Reads a vector, and sets up the host that it asks for.
 
-use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
 use agent_hooks::ctk_engine::scripted_resolve;
 use hookcell::{
     ApprovalRequest, Builder, Config, Context, Event, Identity, InterceptorConfig, Json, JsonRef,
-    Knobs, Profile, Transform,
+    Knobs, Profile, Resolver, Transform,
 };
 use serde_json::{Value, json};
 
@@ -22,14 +21,13 @@ pub struct Vector {
 pub type Seen = Arc<Mutex<Vec<Value>>>;
 
 impl Vector {
-    pub fn load(numbers: RangeInclusive<u32>) -> Option<Vec<Self>> {
+    pub fn load() -> Option<Vec<Self>> {
         let mut vectors = Vec::new();
         for entry in std::fs::read_dir(hookcell_tests::data("agent-hooks/vectors")?).unwrap() {
             let raw = Json::parse(std::fs::read_to_string(entry.unwrap().path()).unwrap()).unwrap();
             let value = raw.decode().unwrap();
             vectors.push(Self { raw, value });
         }
-        vectors.retain(|vector| numbers.contains(&vector.number()));
         vectors.sort_by_key(Self::number);
         Some(vectors)
     }
@@ -41,6 +39,10 @@ impl Vector {
 
     pub fn scenario(&self) -> JsonRef<'_> {
         self.raw.get("scenario").unwrap()
+    }
+
+    pub fn declaration(&self) -> Option<JsonRef<'_>> {
+        self.raw.get("host_declaration")
     }
 
     /// One component for each script. The first logs what it sees.
@@ -82,7 +84,12 @@ impl Vector {
         config
     }
 
-    /// A builder with the vector's resolver and redactor.
+    pub fn resolver(&self) -> impl Resolver + use<> {
+        let rules = self.value["approval_script"].as_array().cloned().unwrap_or_default();
+        Answering(move |request: &ApprovalRequest| resolve(&rules, request))
+    }
+
+    /// A builder with the vector's resolver and redactor, unless a declaration names them.
     pub fn equip(&self, config: Config) -> (Builder, Seen) {
         let seen = Seen::default();
         let log = Arc::clone(&seen);
@@ -96,12 +103,11 @@ impl Vector {
         let list = |key| {
             self.value[key]
                 .as_array()
-                .filter(|l| !l.is_empty())
+                .filter(|list| !list.is_empty() && self.declaration().is_none())
                 .cloned()
         };
-        if let Some(rules) = list("approval_script") {
-            let resolver = Answering(move |request: &ApprovalRequest| resolve(&rules, request));
-            builder = builder.resolver(resolver);
+        if list("approval_script").is_some() {
+            builder = builder.resolver(self.resolver());
         }
         if let Some(paths) = list("redact_for_approval") {
             builder = builder.redactor(move |context: &Context| Ok(redact(&paths, context)));

@@ -225,9 +225,8 @@ impl Step {
 
     /// Gives the step up before it has a number. `message` reaches the record.
     pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {
-        let mut invalid = InvalidContext::new(message).at(self.point, session_id, 0);
-        (invalid.envelope.sequence, invalid.envelope.target) =
-            (None, Json::parse(self.target).ok());
+        let mut invalid = InvalidContext::new(message).unnumbered(self.point, session_id);
+        invalid.envelope.target = Json::parse(self.target).ok();
         invalid
     }
 

@@ -9,7 +9,7 @@ use super::composition::CompositionTable;
 use super::interceptor::mebibytes;
 use super::services::{ApprovalTable, AuditTable, StateTable};
 use super::{InterceptorTable, TomlSource};
-use crate::{Config, Identity, LoadError, Mode, ResolverConfig, StateUrl};
+use crate::{Config, Identity, LoadError, Mode, Registry, ResolverConfig, StateUrl};
 
 /// A shorter key could be guessed, and the records would then give the payload away after all.
 const MIN_KEY: usize = 16;
@@ -17,6 +17,7 @@ const MIN_KEY: usize = 16;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
+    declaration: Option<Spanned<PathBuf>>,
     #[serde(default)]
     mode: Mode,
     plugins: Option<PathBuf>,
@@ -50,6 +51,9 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         ..Config::default()
     };
     config.composition = file.composition.resolve(source, &mut config.warnings)?;
+    if let Some(path) = &file.declaration {
+        config = declared(source, path, config)?;
+    }
     if config.approval.resolver == Some(ResolverConfig::Queue)
         && config.state.url == StateUrl::Memory
     {
@@ -66,6 +70,25 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
             .push(table.into_inner().listed(source, place)?);
     }
     Ok(config)
+}
+
+/// A declaration has no members for state and the audit log, so a file can add them to one.
+fn declared(source: &TomlSource<'_>, path: &Spanned<PathBuf>, own: Config) -> Result<Config, LoadError> {
+    let free = ["declaration", "state", "audit", "max_context_mb"];
+    let keys: toml::Table = source.parse()?;
+    if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
+        let why = format!("the document governs `{key}`: only state, audit and max_context_mb can stand beside it");
+        return Err(source.at(path, "declaration").error(why));
+    }
+    let path = source.resolve(path.get_ref());
+    let config = Config::from_declaration_file(&path, &Registry::default())?;
+    Ok(Config {
+        state: own.state,
+        audit: own.audit,
+        file: own.file,
+        declaration_file: Some(path),
+        ..config
+    })
 }
 
 fn identity(source: &TomlSource<'_>, file: &File) -> Result<Identity, LoadError> {

@@ -142,9 +142,15 @@ impl InterceptorConfig {
         Self::new(name, Source::Native(Arc::new(interceptor)))
     }
 
+    /// Whether it is a binding of a declaration, whose `config` no error may quote (§7.7.6).
+    pub(crate) fn is_declared(&self) -> bool {
+        self.place.binding.is_some()
+    }
+
     /// An error that says which interceptor this is, and where it was configured.
     pub(crate) fn error(&self, message: impl fmt::Display) -> LoadError {
         match (&self.source, &self.place.file) {
+            _ if self.is_declared() => self.place.error(format!("{}: {message}", self.name)),
             (Source::File(path), None) => Place::file(path).error(message),
             (source, _) => self
                 .place

@@ -31,9 +31,13 @@ pub(super) struct StartError {
 }
 
 impl StartError {
-    /// For the operator, at load. No context has been seen, so the guest's text holds no payload.
-    pub fn explain(&self) -> String {
-        let detail = &self.detail[..self.detail.floor_char_boundary(4096)];
+    /// For the operator, at load. No context has been seen, so the guest's text holds no payload,
+    /// but it may quote the settings.
+    pub fn explain(&self, may_quote: bool) -> String {
+        let detail = match may_quote {
+            true => &self.detail[..self.detail.floor_char_boundary(4096)],
+            false => "its log has the cause (--verbose)",
+        };
         match self.failure {
             _ if self.bad_settings => format!("fix its `settings`: {detail}"),
             Failure::Failed(what) => format!("it {what} while starting\n{detail}"),

@@ -1,0 +1,74 @@
+//! The gate for a model's streamed text.
+
+use hookcell::{HostError, Session};
+use serde_json::json;
+
+use super::declarations::declared;
+use super::fixtures::load;
+
+const PII: &str = "[[interceptor]]\nsource = 'builtin:pii'";
+const NO_CALLS: [(); 0] = [];
+
+/// What was released before the end, and what at the end.
+async fn stream(session: &Session, chunks: &[&str]) -> (String, String) {
+    let (mut gate, mut early) = (session.stream("model"), String::new());
+    for chunk in chunks {
+        early += &gate.push(chunk).await.unwrap();
+    }
+    (early, gate.finish(NO_CALLS, "stop").await.unwrap().rest)
+}
+
+#[tokio::test]
+async fn however_text_is_cut_what_is_released_is_the_masked_whole() {
+    let host = load(PII).await;
+    let text = "Écrivez à pat@example.com, or pay with 4111 1111 1111 1111 今日は。 ".repeat(12);
+    let mut whole = host.session("whole").stream("model");
+    whole.hold(&text);
+    let masked = whole.finish(NO_CALLS, "stop").await.unwrap().rest;
+    assert_eq!(masked.matches("[REDACTED:").count(), 24, "{masked}");
+
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..20 {
+        let (mut chunks, mut rest) = (Vec::new(), text.as_str());
+        while !rest.is_empty() {
+            let (chunk, after) = rest.split_at(rest.ceil_char_boundary(random.usize(1..40)));
+            chunks.push(chunk);
+            rest = after;
+        }
+        let (early, late) = stream(&host.session(&round.to_string()), &chunks).await;
+        assert!(early.len() > late.len(), "most of it is released early");
+        assert_eq!(early + &late, masked);
+    }
+}
+
+#[tokio::test]
+async fn a_transform_of_released_text_ends_the_stream_for_good() {
+    let host = load(PII).await;
+    let mut gate = host.session("s").stream("model").step(1).hold_back(0);
+    assert_eq!(gate.push("Card 4111 1111 ").await.unwrap(), "Card 4111 1111 ");
+    for chunk in ["1111 1111 ", "and more "] {
+        let blocked = gate.push(chunk).await.unwrap_err();
+        assert_eq!(blocked.verdict().host_error(), Some(HostError::StreamingUnsupported));
+    }
+    assert!(gate.finish(NO_CALLS, "stop").await.is_err());
+}
+
+#[tokio::test]
+async fn emissions_grow_with_the_logarithm_of_a_streams_length() {
+    let host = load("[[interceptor]]\nsource = 'builtin:allow'").await;
+    let session = host.session("s");
+    stream(&session, &vec!["word "; 40_000]).await;
+    let next = session.stream("model").abort().await;
+    assert!(!next.proceeds());
+    assert!((50..150).contains(&next.record().sequence), "{next:?}");
+}
+
+#[tokio::test]
+async fn a_declaration_must_ask_for_early_release() {
+    let surface = json!({"buffered_output": false, "exposure_bound": "none"});
+    for (more, is_early) in [(json!({}), false), (json!({"surface": surface}), true)] {
+        let (early, late) = stream(&declared(more).await.session("s"), &["word "; 100]).await;
+        assert_eq!(!early.is_empty(), is_early);
+        assert_eq!(early + &late, "word ".repeat(100));
+    }
+}
