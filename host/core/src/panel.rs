@@ -72,7 +72,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn new(panel: &impl Panel, index: usize, reply: Reply) -> Self {
+    /// Checks the reply of `panel`'s interceptor at `index`, and applies its failure posture.
+    pub fn new(panel: &impl Panel, index: usize, reply: Reply) -> Self {
         let (name, on_error) = panel.member(index);
         let answer = |verdict, substituted_for| Self {
             name: Arc::clone(name),

@@ -38,9 +38,10 @@ impl Host {
         };
         let point = context.point();
         let mut outcome = policy.emitter.emit(context, policy.at(point)).await;
+        let (session, new) = (&outcome.record().session_id, &outcome.verdict().labels);
         if point == Point::AgentShutdown {
-            self.end_session(policy, &outcome.record().session_id).await;
-        } else if let Err(error) = labels::keep(&policy.state, &outcome).await {
+            self.end_session(policy, session).await;
+        } else if let Err(error) = labels::keep(&policy.state, session, new).await {
             events.fault(&format!("labels could not be stored: {error}"));
             outcome.overrule(
                 HostError::AdapterUnsupported,
@@ -67,7 +68,7 @@ impl Host {
         .await
     }
 
-    async fn end_session(&self, policy: &Policy, session: &str) {
+    pub(crate) async fn end_session(&self, policy: &Policy, session: &str) {
         policy.release(session);
         if let Err(error) = policy.state.end_session(session).await {
             self.parts().events.fault(&format!(

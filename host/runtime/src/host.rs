@@ -175,13 +175,7 @@ impl Host {
     /// Judges a context in JSON. Text that is no valid context is denied like any other failure.
     pub async fn emit_json(&self, context: &[u8]) -> Outcome {
         let policy = self.policy();
-        let limit = policy.emitter.max_context_bytes;
-        let context = if context.len() > limit {
-            Err(InvalidContext::too_large(limit))
-        } else {
-            Context::parse(context)
-        };
-        self.emit_under(&policy, context).await
+        self.emit_under(&policy, policy.read(context)).await
     }
 
     /// Judges a context. Its `sequence` is taken as given.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::event::Events;
 use crate::state::{Owner, State, StateError};
-use crate::{Context, InvalidContext, Json, JsonRef, Outcome};
+use crate::{Context, InvalidContext, Json, JsonRef};
 
 const KEY: &str = "labels";
 const POINTER: &str = "/extensions/hookcell/source_labels";
@@ -60,12 +60,11 @@ pub(crate) async fn attach(
 }
 
 /// Adds the labels of an action that proceeds to its session.
-pub(crate) async fn keep(state: &State, outcome: &Outcome) -> Result<(), StateError> {
-    let new = &outcome.verdict().labels;
+pub(crate) async fn keep(state: &State, session: &str, new: &[String]) -> Result<(), StateError> {
     if new.is_empty() {
         return Ok(());
     }
-    let space = Owner::LABELS.session(&outcome.record().session_id);
+    let space = Owner::LABELS.session(session);
     // A failed swap means that another emission added a label, and only so many fit in one value.
     loop {
         let stored = state.get(space, KEY).await?;

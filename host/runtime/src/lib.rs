@@ -45,6 +45,7 @@ mod policy;
 mod reload;
 mod sandbox;
 mod session;
+mod standalone;
 mod state;
 mod text;
 
@@ -68,4 +69,5 @@ pub use hookcell_core::{
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
 pub use session::{Session, StreamEnd, StreamGate};
+pub use standalone::Standalone;
 pub use text::printable;

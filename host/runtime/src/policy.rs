@@ -15,7 +15,7 @@ use crate::plugins::{self, Plugin};
 use crate::sandbox::{Compiled, Compiler, Sandbox};
 use crate::state::State;
 use crate::{
-    Config, Description, Grants, InterceptorInfo, LoadError, Needs, Point, PointSet, Source,
+    Config, Context, InvalidContext, Description, Grants, InterceptorInfo, LoadError, Needs, Point, PointSet, Source,
 };
 
 pub(crate) struct Policy {
@@ -124,6 +124,14 @@ impl Policy {
             bound,
             state,
         })
+    }
+
+    /// Parses a context, unless it is too large.
+    pub fn read(&self, context: &[u8]) -> Result<Context, InvalidContext> {
+        match self.emitter.max_context_bytes {
+            limit if context.len() > limit => Err(InvalidContext::too_large(limit)),
+            _ => Context::parse(context),
+        }
     }
 
     pub fn at(&self, point: Point) -> &Bound {

@@ -1,6 +1,7 @@
 //! What outlasts a store: interceptors' values, and the host's own.
 
 mod memory;
+mod redis;
 mod sqlite;
 #[cfg(test)]
 mod tests;
@@ -114,7 +115,9 @@ trait Backend: Send + Sync {
 }
 
 fn add(counter: Option<&str>, by: i64) -> Result<i64, StateError> {
-    let current = counter.map_or(Some(0), |text| text.parse::<i64>().ok());
+    // As in Redis, `+1` and `01` are no counters.
+    let read = |text: &str| text.parse().ok().filter(|number: &i64| number.to_string() == text);
+    let current = counter.map_or(Some(0), read);
     current
         .and_then(|current| current.checked_add(by))
         .ok_or(StateError::NotACounter)
@@ -136,6 +139,7 @@ impl State {
     fn open(config: &StateConfig) -> Result<Self, StateError> {
         let backend: Arc<dyn Backend> = match &config.url {
             StateUrl::Memory => Arc::new(memory::Memory::default()),
+            StateUrl::Redis(url) => Arc::new(redis::Redis::open(url)?),
             StateUrl::Sqlite(path) => Arc::new(sqlite::Sqlite::open(path)?),
         };
         Ok(Self {

@@ -43,6 +43,8 @@ pub enum StateUrl {
     Memory,
     /// A SQLite file, which processes on one machine can share.
     Sqlite(PathBuf),
+    /// A Valkey or Redis server, which machines can share. A password in the URL is never shown.
+    Redis(String),
 }
 
 impl fmt::Display for StateUrl {
@@ -50,6 +52,11 @@ impl fmt::Display for StateUrl {
         match self {
             Self::Memory => f.write_str("memory:"),
             Self::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
+            Self::Redis(url) => {
+                let (scheme, rest) = url.split_once("://").unwrap_or(("redis", url));
+                let after_password = rest.rsplit('@').next().unwrap_or_default();
+                write!(f, "{scheme}://{}", after_password.split('?').next().unwrap_or_default())
+            }
         }
     }
 }
@@ -79,10 +86,17 @@ impl StateTable {
                 Some(("sqlite", path)) if !path.is_empty() && path != ":memory:" => {
                     StateUrl::Sqlite(source.resolve(path.strip_prefix("//").unwrap_or(path)))
                 }
+                Some(("redis" | "valkey" | "redis+unix" | "valkey+unix", _)) => {
+                    StateUrl::Redis(url.get_ref().clone())
+                }
+                Some(("rediss" | "valkeys", _)) => {
+                    let why = "TLS is not built in: use \"redis://\" through a local TLS proxy";
+                    return Err(source.at(url, "state.url").error(why));
+                }
                 _ => {
                     return Err(source
                         .at(url, "state.url")
-                        .error("use \"memory:\" or \"sqlite:<file>\""));
+                        .error("use \"memory:\", \"sqlite:<file>\" or \"redis://<host>\""));
                 }
             };
         }

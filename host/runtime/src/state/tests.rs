@@ -37,10 +37,36 @@ fn sqlite() -> Fixture {
     )
 }
 
+/// The server that `scripts/setup` installs. It ends when this is dropped.
+struct Server(std::process::Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+fn redis() -> Fixture {
+    let directory = tempfile::tempdir().unwrap();
+    let socket = directory.path().join("socket");
+    let server = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/bin/valkey-server"))
+        .args(["--port", "0", "--save", "", "--unixsocket"])
+        .arg(&socket)
+        .stdout(std::process::Stdio::null())
+        .spawn();
+    let mut server = Server(server.expect("run scripts/setup"));
+    while std::os::unix::net::UnixStream::connect(&socket).is_err() {
+        assert!(server.0.try_wait().unwrap().is_none(), "the server ended");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let url = StateUrl::Redis(format!("redis+unix://{}", socket.display()));
+    (open(url).unwrap(), Box::new((server, directory)))
+}
+
 macro_rules! on_every_backend {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
-            on_every_backend!(@each $test: memory, sqlite);
+            on_every_backend!(@each $test: memory, sqlite, redis);
         }
     )*};
     (@each $test:ident: $($backend:ident),*) => {$(
@@ -104,6 +130,11 @@ async fn counters_are_exact_under_overlap(state: State) {
     assert_eq!(add(i64::MAX - 200).await.unwrap(), i64::MAX);
     assert!(matches!(add(1).await, Err(StateError::NotACounter)));
     assert_eq!(add(-1).await.unwrap(), i64::MAX - 1);
+    for text in ["+1", "01", " 1", "1.0", ""] {
+        put(&state, OTHER.global(), text, text).await.unwrap();
+        let sum = state.increment(OTHER.global(), text, 1, None).await;
+        assert!(matches!(sum, Err(StateError::NotACounter)), "{text:?}");
+    }
 }
 
 async fn an_entry_expires_and_a_counter_keeps_its_first_expiry(state: State) {

@@ -1,0 +1,80 @@
+//! The answers to requests that are not carried out. None quotes the request.
+
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use hookcell::{QueueError, printable};
+use serde_json::json;
+
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    Browser,
+    NoToken,
+    OtherToken,
+    NoApprover,
+    NotJson,
+    NoRoute,
+    WrongMethod,
+    TooLarge,
+    BrokenBody,
+    BadAnswer(&'static str),
+    NotWaiting,
+    Overloaded,
+    StoreDown,
+}
+
+/// Marks a response as a refusal, for the metrics.
+#[derive(Clone, Copy)]
+pub struct Code(pub &'static str);
+
+impl Refusal {
+    #[rustfmt::skip]
+    fn parts(self) -> (u16, &'static str, &'static str) {
+        match self {
+            Self::Browser => (403, "browser", "web pages may not call this service, and without a token it answers only to a loopback name"),
+            Self::NoToken => (401, "unauthorized", "send a valid token, as `Authorization: Bearer <token>`"),
+            Self::OtherToken => (403, "wrong_token", "emitting and approving take different tokens"),
+            Self::NoApprover => (403, "no_approver", "the service was started without an approver's token"),
+            Self::NotJson => (415, "not_json", "send `Content-Type: application/json`"),
+            Self::NoRoute => (404, "no_route", "/openapi.json lists the routes"),
+            Self::WrongMethod => (405, "wrong_method", "/openapi.json lists the routes"),
+            Self::TooLarge => (413, "too_large", "the body is larger than max_context_mb"),
+            Self::BrokenBody => (408, "broken_body", "the body broke off, or took too long to arrive"),
+            Self::BadAnswer(why) => (422, "bad_answer", why),
+            Self::NotWaiting => (404, "not_waiting", "no such approval is waiting: it was answered, it expired, or the id is wrong"),
+            Self::Overloaded => (503, "overloaded", "too many emissions are under way: nothing was judged, so try again"),
+            Self::StoreDown => (503, "store_unavailable", "the state store cannot be used"),
+        }
+    }
+}
+
+impl From<QueueError> for Refusal {
+    fn from(error: QueueError) -> Self {
+        match error {
+            QueueError::NotWaiting => Self::NotWaiting,
+            QueueError::Unfit(why) => Self::BadAnswer(why),
+            other => {
+                tracing::warn!("{}", printable(&other.to_string()));
+                Self::StoreDown
+            }
+        }
+    }
+}
+
+impl IntoResponse for Refusal {
+    /// It has `proceed`, so that a client that reads nothing else still fails closed.
+    fn into_response(self) -> Response {
+        let (status, code, message) = self.parts();
+        let status = StatusCode::from_u16(status).expect("a fixed status");
+        let body = json!({"proceed": false, "error": {"code": code, "message": message}});
+        let mut response = (status, Extension(Code(code)), Json(body)).into_response();
+        let (name, value) = match status {
+            StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
+            StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
+            _ => return response,
+        };
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+    }
+}

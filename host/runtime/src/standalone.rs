@@ -1,0 +1,101 @@
+//! One interceptor, for another host of the contract to call.
+
+use std::sync::Arc;
+
+use hookcell_core::Answer;
+
+use crate::dispatch::Bound;
+use crate::policy::Policy;
+use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, labels};
+
+/// One of a host's interceptors, to be registered with another Agent Hooks host.
+///
+/// Its sandbox, limits, grants, state and labels work as usual. Composition, approvals and records
+/// are the other host's. With the feature `agent-hooks` it is an `agent_hooks::Interceptor`.
+#[derive(Clone, Debug)]
+pub struct Standalone {
+    host: Host,
+    name: Arc<str>,
+}
+
+impl Host {
+    /// Each interceptor by itself, in running order.
+    pub fn standalone(&self) -> Vec<Standalone> {
+        let each = |name: &Arc<str>| Standalone {
+            host: self.clone(),
+            name: Arc::clone(name),
+        };
+        self.policy().interceptors.iter().map(|one| each(&one.name)).collect()
+    }
+}
+
+impl Standalone {
+    /// The interceptor's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The interceptor's verdict on a context in JSON. At a point outside its `at`, it allows.
+    ///
+    /// A failure is a plain deny. An interceptor may not give a host's reasons, so
+    /// `host_error:interceptor_timeout` becomes `hookcell:interceptor_timeout`, and so on.
+    pub async fn intercept_json(&self, context: &[u8]) -> Verdict {
+        let policy = self.host.policy();
+        let mut verdict = self.ask(&policy, context).await.unwrap_or_else(|invalid| {
+            Verdict::deny(HostError::ContextInvalid.as_str()).with_message(invalid.to_string())
+        });
+        let warnings = verdict.warnings.iter_mut().map(|warning| &mut warning.reason);
+        for reason in warnings.chain([&mut verdict.reason]).flatten() {
+            if let Some(("host_error" | "host_warning", rest)) = reason.split_once(':') {
+                *reason = format!("hookcell:{rest}");
+            }
+        }
+        verdict
+    }
+
+    async fn ask(&self, policy: &Policy, context: &[u8]) -> Result<Verdict, InvalidContext> {
+        let events = &self.host.parts().events;
+        let failure = |why| Verdict::deny(HostError::AdapterUnsupported.as_str()).with_message(why);
+        let all = &policy.interceptors;
+        let Some(loaded) = all.iter().find(|one| one.name == self.name) else {
+            return Ok(failure("a reload removed this interceptor"));
+        };
+        let context: Context = labels::attach(&policy.state, policy.read(context)?, events).await?;
+        let mut verdict = Verdict::allow();
+        if loaded.info.config.at.contains(context.point()) {
+            let reply = loaded.call(&context).await;
+            verdict = Answer::new(&Bound(vec![Arc::clone(loaded)]), 0, reply).verdict;
+        }
+
+        let session = context.session_id();
+        if context.point() == Point::AgentShutdown {
+            // The last one ends the session, so that the others can still read its state.
+            if all.last().is_some_and(|last| last.name == self.name) {
+                self.host.end_session(policy, session).await;
+            }
+        } else if verdict.permits()
+            && let Err(error) = labels::keep(&policy.state, session, &verdict.labels).await
+        {
+            events.fault(&format!("labels could not be stored: {error}"));
+            return Ok(failure("the action's labels could not be stored"));
+        }
+        Ok(verdict)
+    }
+}
+
+#[cfg(feature = "agent-hooks")]
+#[async_trait::async_trait]
+impl agent_hooks::Interceptor for Standalone {
+    async fn intercept(&self, context: &agent_hooks::AgentContext) -> agent_hooks::Verdict {
+        let context = serde_json::to_vec(context).expect("a map of JSON values");
+        let verdict = serde_json::to_value(self.intercept_json(&context).await).ok();
+        let verdict = verdict.and_then(|wire| agent_hooks::verdict_from_wire(&wire).ok());
+        verdict.unwrap_or_else(|| {
+            agent_hooks::Verdict::deny(Some("hookcell:verdict_invalid".to_owned()), None)
+        })
+    }
+
+    fn name(&self) -> Option<String> {
+        Some(self.name.to_string())
+    }
+}
