@@ -16,6 +16,7 @@ mod mcp;
 mod policy;
 mod replay;
 mod ruling;
+mod serve;
 mod terminal;
 mod test;
 
@@ -55,6 +56,7 @@ enum Command {
     Doctor(doctor::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
+    Serve(serve::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
 }
@@ -76,6 +78,7 @@ fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args, &policy),
         Command::Hook(args) => hook::run(args, &policy),
         Command::Mcp(args) => mcp::run(args, &policy),
+        Command::Serve(args) => serve::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
     };

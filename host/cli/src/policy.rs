@@ -100,9 +100,14 @@ impl Flags {
         self.reporting(Host::builder(config))
     }
 
+    /// As [`Self::following`], and reports on stderr.
+    pub fn watching(&self, policy: Policy, adapt: impl Fn(Config) -> Config + Send + Sync + 'static) -> Builder {
+        self.reporting(self.following(policy, adapt))
+    }
+
     /// A builder for a long-running command, whose host follows changes to the policy's files.
     /// `adapt` is applied to the configuration each time that it is read.
-    pub fn watching(
+    pub fn following(
         &self,
         policy: Policy,
         adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
@@ -116,7 +121,7 @@ impl Flags {
             config.plugins = plugins.clone().or(config.plugins);
             Ok(adapt(config))
         };
-        self.reporting(Host::builder_with(read).watch(WATCH_INTERVAL))
+        Host::builder_with(read).watch(WATCH_INTERVAL)
     }
 
     fn reporting(&self, builder: Builder) -> Builder {

@@ -140,6 +140,11 @@ impl Blocked {
     pub fn record(&self) -> &Record {
         self.0.record()
     }
+
+    /// As [`Outcome::notices`].
+    pub fn notices(&self) -> impl Iterator<Item = &str> {
+        self.0.notices()
+    }
 }
 
 impl fmt::Display for Blocked {

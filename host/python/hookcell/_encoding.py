@@ -1,0 +1,45 @@
+"""Python values as JSON text."""
+
+import dataclasses
+import json
+from collections.abc import Mapping, Set
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal | PurePath | UUID):
+        return str(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Set):
+        return list(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    raise TypeError
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain
+)
+
+
+def encode(value: Any) -> str | None:
+    """None if the value has no JSON form, which the host then denies and records."""
+    try:
+        text = _ENCODER.encode(value)
+        if not text.isascii():
+            text.encode()  # Half of a surrogate pair fails here.
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return text

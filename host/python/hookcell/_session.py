@@ -1,0 +1,101 @@
+"""One run of an agent."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import Any, Self
+
+from . import _native
+from ._encoding import encode
+from ._jobs import run, run_async
+from ._outcome import Outcome
+from ._step import Step
+from ._stream import StreamGate
+from ._tools import Tool, guarded
+
+_entered: ContextVar[tuple[Session, ...]] = ContextVar("hookcell.sessions", default=())
+
+
+def current(host: _native.Host) -> Session:
+    """The innermost session of `host` whose `with` block this code runs in."""
+    for session in reversed(_entered.get()):
+        if session._host is host:
+            return session
+    raise RuntimeError("a tool guarded by a host must be called inside `with host.session():`")
+
+
+class Session:
+    """Builds and numbers the contexts of one run. Steps may overlap, from threads or tasks.
+
+    `with` and `async with` emit `agent_startup` on the way in, and `agent_shutdown` on the way out.
+    """
+
+    def __init__(
+        self, host: _native.Host, id: str, agent: str, framework: str, tools: Iterable[str]
+    ) -> None:
+        self.id = id
+        self._host = host
+        self._native = host.session(id, agent, framework)
+        self._startup = Step.agent_startup(tools)
+
+    def emit(self, step: Step) -> Any:
+        """Returns the target that the action must use, or raises `Blocked`."""
+        return self.judge(step).target
+
+    async def emit_async(self, step: Step) -> Any:
+        """As `emit`. Cancelling it stops the interceptors, and leaves no record."""
+        return (await self.judge_async(step)).target
+
+    def judge(self, step: Step) -> Outcome:
+        """As `emit`, but a deny is returned like any other outcome."""
+        return Outcome(run(self._job(step)))
+
+    async def judge_async(self, step: Step) -> Outcome:
+        """As `judge`."""
+        return Outcome(await run_async(self._job(step)))
+
+    def guard(self, tool: Tool) -> Tool:
+        """A decorator that emits each call of a function in this session, before and after."""
+        return guarded(tool, lambda: self)
+
+    def stream(
+        self, model: str, *, hold_back: int | None = None, step: int | None = None
+    ) -> StreamGate:
+        """Opens a gate for one streamed response of `model`."""
+        return StreamGate(self._native.stream(model, hold_back, step))
+
+    def _job(self, step: Step) -> _native.Job:
+        return self._native.emit(step.point, encode(step._members))
+
+    def __enter__(self) -> Self:
+        started = self.judge(self._startup)
+        if not started:
+            self.judge(Step.agent_shutdown("error"))
+        return self._enter(started)
+
+    async def __aenter__(self) -> Self:
+        started = await self.judge_async(self._startup)
+        if not started:
+            await self.judge_async(Step.agent_shutdown("error"))
+        return self._enter(started)
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        self.judge(self._leave(error))
+
+    async def __aexit__(
+        self, _type: object, error: BaseException | None, _traceback: object
+    ) -> None:
+        await self.judge_async(self._leave(error))
+
+    def _enter(self, started: Outcome) -> Self:
+        _ = started.target
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def _leave(self, error: BaseException | None) -> Step:
+        _entered.set(tuple(session for session in _entered.get() if session is not self))
+        if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
+            return Step.agent_shutdown("cancelled")
+        return Step.agent_shutdown("completed" if error is None else "error")
