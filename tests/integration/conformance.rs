@@ -21,7 +21,10 @@ async fn run(vector: &Vector, schema: &Schema) -> VectorResult {
         None => (Some(vector.config()), None),
     };
     let Some(config) = config else {
-        let refused = RunRecord { load, ..RunRecord::default() };
+        let refused = RunRecord {
+            load,
+            ..RunRecord::default()
+        };
         return assert_vector(&vector.value, &[], &refused);
     };
     let (builder, seen) = vector.equip(config);
@@ -33,10 +36,18 @@ async fn run(vector: &Vector, schema: &Schema) -> VectorResult {
 
     // The kit's Rust runner leaves these two expectations to a host that streams.
     let expect = &vector.value["expect"];
-    if expect["released_output"].as_str().is_some_and(|text| text != played.released) {
-        result.failures.push(format!("released {:?}", played.released));
+    if expect["released_output"]
+        .as_str()
+        .is_some_and(|text| text != played.released)
+    {
+        result
+            .failures
+            .push(format!("released {:?}", played.released));
     }
-    let withheld = expect["persisted_must_not_contain"].as_array().into_iter().flatten();
+    let withheld = expect["persisted_must_not_contain"]
+        .as_array()
+        .into_iter()
+        .flatten();
     let kept = format!("{} {} {:?}", played.released, played.history, run.records);
     for text in withheld.filter(|text| kept.contains(text.as_str().unwrap())) {
         result.failures.push(format!("kept {text}"));
@@ -53,6 +64,11 @@ async fn all_75_vectors_pass_with_components() {
     for vector in &vectors {
         report.add(run(vector, &schema).await);
     }
-    println!("{report}{:36} {:2} of {:2} pass", "all", report.passed(), vectors.len());
+    println!(
+        "{report}{:36} {:2} of {:2} pass",
+        "all",
+        report.passed(),
+        vectors.len()
+    );
     assert_eq!((report.passed(), vectors.len()), (75, 75));
 }

@@ -14,4 +14,5 @@ mod isolation;
 mod limits;
 mod loading;
 mod reload;
+mod standalone;
 mod streams;

@@ -9,3 +9,4 @@ mod languages;
 mod mcp;
 mod pack;
 mod properties;
+mod serve;

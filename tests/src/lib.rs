@@ -2,6 +2,7 @@
 
 pub mod accuracy;
 pub mod plugins;
+pub mod service;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -101,7 +101,11 @@ impl Flags {
     }
 
     /// As [`Self::following`], and reports on stderr.
-    pub fn watching(&self, policy: Policy, adapt: impl Fn(Config) -> Config + Send + Sync + 'static) -> Builder {
+    pub fn watching(
+        &self,
+        policy: Policy,
+        adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
+    ) -> Builder {
         self.reporting(self.following(policy, adapt))
     }
 
@@ -142,10 +146,6 @@ impl Flags {
             }
             _ => {}
         })
-    }
-
-    pub async fn load(&self, config: Config) -> Result<Host> {
-        load(self.builder(config)).await
     }
 
     /// For a process that emits only a few times.

@@ -86,7 +86,8 @@ struct Replay {
 
 impl Replay {
     async fn prepare(args: &Args, flags: &policy::Flags) -> Result<Self> {
-        let load = |config: Config| policy::load(flags.builder(config.rehearsal()).annotator(as_hooked));
+        let load =
+            |config: Config| policy::load(flags.builder(config.rehearsal()).annotator(as_hooked));
         let Policy { config, origin } = flags.policy()?;
         let host = load(config.clone()).await?;
         let mut report = Report::new(origin, &host);

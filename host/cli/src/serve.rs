@@ -71,9 +71,17 @@ struct Service {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     // Our own lines only: a library's could hold what a guest wrote.
-    let level = if flags.verbose { Level::DEBUG } else { Level::INFO };
+    let level = if flags.verbose {
+        Level::DEBUG
+    } else {
+        Level::INFO
+    };
     tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr))
+        .with(
+            tracing_subscriber::fmt::layer()
+                .with_target(false)
+                .with_writer(io::stderr),
+        )
         .with(Targets::new().with_target(module_path!(), level))
         .init();
     tokio::runtime::Runtime::new()?.block_on(serve(args, flags))?;
@@ -82,7 +90,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 
 async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     let unusable = || format!("cannot listen on {}", args.listen);
-    let mut addresses = tokio::net::lookup_host(&args.listen).await.with_context(unusable)?;
+    let mut addresses = tokio::net::lookup_host(&args.listen)
+        .await
+        .with_context(unusable)?;
     let address: SocketAddr = addresses.next().with_context(unusable)?;
     let access = Arc::new(Access::new(&args.tokens, address.ip())?);
 
@@ -105,7 +115,11 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     writeln!(io::stdout(), "http://{address}")?;
 
     let most = usize::from(args.max_concurrent.get());
-    let service = Service { host, metrics, room: Semaphore::new(most) };
+    let service = Service {
+        host,
+        metrics,
+        room: Semaphore::new(most),
+    };
     let drain = Duration::from_secs(args.drain_seconds.into());
     connections::serve(listener, routes(Arc::new(service), &access), stop, drain).await;
     Ok(())
@@ -121,15 +135,27 @@ fn routes(service: Arc<Service>, access: &Arc<Access>) -> Router {
     let open = Router::new()
         .route("/healthz", get(health))
         .route("/readyz", get(readiness))
-        .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], OPENAPI)));
+        .route(
+            "/openapi.json",
+            get(([(CONTENT_TYPE, "application/json")], OPENAPI)),
+        );
     Router::new()
-        .route("/v1/emit", post(emit::emit).route_layer(only(Role::Emitter)))
-        .route("/metrics", get(metrics::show).route_layer(only(Role::Monitor)))
+        .route(
+            "/v1/emit",
+            post(emit::emit).route_layer(only(Role::Emitter)),
+        )
+        .route(
+            "/metrics",
+            get(metrics::show).route_layer(only(Role::Monitor)),
+        )
         .merge(queue.route_layer(only(Role::Approver)))
         .merge(open.route_layer(only(Role::Anyone)))
         .fallback(Refusal::NoRoute)
         .method_not_allowed_fallback(async || Refusal::WrongMethod)
-        .layer(map_response_with_state(Arc::clone(&service), metrics::count_refusals))
+        .layer(map_response_with_state(
+            Arc::clone(&service),
+            metrics::count_refusals,
+        ))
         .with_state(service)
 }
 
@@ -156,7 +182,10 @@ fn log(event: Event<'_>, metrics: &Metrics) {
         }
         Event::ReloadFailed { error } => {
             metrics.reload("failed");
-            warn!("the old policy stays in force: {}", printable(&error.to_string()));
+            warn!(
+                "the old policy stays in force: {}",
+                printable(&error.to_string())
+            );
         }
         _ => {}
     }

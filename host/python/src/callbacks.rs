@@ -54,9 +54,13 @@ pub fn listener(log: Py<PyAny>) -> impl Fn(Event<'_>) + Send + Sync {
     const WARNING: u8 = 30;
     move |event| {
         let (level, line) = match event {
-            Event::Compiling { name, .. } => (INFO, format!("compiling {name}; later runs reuse it")),
+            Event::Compiling { name, .. } => {
+                (INFO, format!("compiling {name}; later runs reuse it"))
+            }
             Event::Reloaded => (INFO, "the policy was reloaded".to_owned()),
-            Event::ReloadFailed { error } => (WARNING, format!("the old policy stays in force: {error}")),
+            Event::ReloadFailed { error } => {
+                (WARNING, format!("the old policy stays in force: {error}"))
+            }
             Event::Fault { text } => (WARNING, text.to_owned()),
             _ => return,
         };

@@ -24,8 +24,12 @@ tokio::task_local! {
 
 /// A forked process has none of its parent's threads, so no deadline would ever come.
 fn runtime() -> PyResult<&'static Runtime> {
-    static STARTED: LazyLock<(u32, Runtime)> =
-        LazyLock::new(|| (std::process::id(), Runtime::new().expect("threads can be started")));
+    static STARTED: LazyLock<(u32, Runtime)> = LazyLock::new(|| {
+        (
+            std::process::id(),
+            Runtime::new().expect("threads can be started"),
+        )
+    });
     match &*STARTED {
         (process, runtime) if *process == std::process::id() => Ok(runtime),
         _ => Err(PyRuntimeError::new_err(
@@ -64,7 +68,10 @@ impl Job {
     }
 
     fn take(&self, caller: Py<PyAny>) -> impl Future<Output = String> + Send + use<> {
-        CALLER.scope(Arc::new(caller), self.work.lock().take().expect("a job runs once"))
+        CALLER.scope(
+            Arc::new(caller),
+            self.work.lock().take().expect("a job runs once"),
+        )
     }
 }
 

@@ -17,7 +17,12 @@ use tokio::sync::Mutex;
 use self::callbacks::Callback;
 use self::job::Job;
 
-pyo3::create_exception!(hookcell, LoadError, PyException, "A policy could not be loaded.");
+pyo3::create_exception!(
+    hookcell,
+    LoadError,
+    PyException,
+    "A policy could not be loaded."
+);
 
 #[pymodule]
 mod _native {
@@ -96,7 +101,9 @@ fn load(
     if watch {
         builder = builder.watch(Duration::from_millis(500));
     }
-    job::block_on(py, builder.load())?.map(Host).map_err(load_error)
+    job::block_on(py, builder.load())?
+        .map(Host)
+        .map_err(load_error)
 }
 
 fn load_error(error: hookcell::LoadError) -> PyErr {
@@ -137,7 +144,9 @@ struct Session(hookcell::Session);
 impl Session {
     fn emit(&self, point: &str, members: Option<String>) -> PyResult<Job> {
         let (session, point) = (self.0.clone(), step::point(point)?);
-        Ok(Job::new(async move { report(session.emit_adapted(step::read(point, members)).await) }))
+        Ok(Job::new(async move {
+            report(session.emit_adapted(step::read(point, members)).await)
+        }))
     }
 
     fn stream(&self, model: &str, hold_back: Option<usize>, step: Option<usize>) -> Gate {
@@ -171,7 +180,10 @@ impl Gate {
         let gate = Arc::clone(&self.0);
         Job::new(async move {
             match gate.lock().await.as_mut() {
-                Some(gate) => gate.push(&chunk).await.map_or_else(blocked, |text| released(text, None)),
+                Some(gate) => gate
+                    .push(&chunk)
+                    .await
+                    .map_or_else(blocked, |text| released(text, None)),
                 None => text(&()),
             }
         })
@@ -184,7 +196,9 @@ impl Gate {
                 return text(&());
             };
             let calls = tool_calls.and_then(|text| Json::parse(text).ok());
-            let end = gate.finish(step::Part(calls.as_ref().map(Json::view)), &finish_reason).await;
+            let end = gate
+                .finish(step::Part(calls.as_ref().map(Json::view)), &finish_reason)
+                .await;
             end.map_or_else(blocked, |end| released(end.rest, Some(end.response)))
         })
     }

@@ -81,7 +81,10 @@ pub(crate) fn hidden_pointer(entry: &str) -> Result<String, &'static str> {
 
 /// Hides what `config` lists, after the embedder's own redactor.
 pub(crate) fn redactor(config: &Config, parts: &Parts) -> Option<Redactor> {
-    let declared = config.declared.as_ref().and_then(|one| one.redactor.clone());
+    let declared = config
+        .declared
+        .as_ref()
+        .and_then(|one| one.redactor.clone());
     let own = declared.or_else(|| parts.redactor.clone());
     let entries = config.approval.hide.clone();
     if entries.is_empty() {

@@ -102,7 +102,10 @@ impl Config {
     /// If the file cannot be read, or has an unknown key or a bad value.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) {
+        if path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        {
             return Self::from_declaration_file(path, &Registry::default());
         }
         let text = plugins::read_text(std::fs::File::open(path))
@@ -125,7 +128,10 @@ impl Config {
     ///
     /// # Errors
     /// If the document is refused. [`LoadError::refusal`] has the class and the findings.
-    pub fn from_declaration_file(path: impl AsRef<Path>, registry: &Registry) -> Result<Self, LoadError> {
+    pub fn from_declaration_file(
+        path: impl AsRef<Path>,
+        registry: &Registry,
+    ) -> Result<Self, LoadError> {
         declaration::read_file(path.as_ref(), registry)
     }
 
@@ -133,7 +139,11 @@ impl Config {
     ///
     /// # Errors
     /// If the document is refused.
-    pub fn from_declaration(text: &str, path: impl AsRef<Path>, registry: &Registry) -> Result<Self, LoadError> {
+    pub fn from_declaration(
+        text: &str,
+        path: impl AsRef<Path>,
+        registry: &Registry,
+    ) -> Result<Self, LoadError> {
         declaration::read(text, path.as_ref(), registry)
     }
 

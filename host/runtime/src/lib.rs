@@ -53,8 +53,9 @@ pub use approval::{ApprovalQueue, Choice, PendingApproval, QueueError, describe_
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use config::{
-    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Finding, Refusal, RefusalClass, Registry, Grants, InterceptorConfig, Isolation, ResolverConfig,
-    Source, StateConfig, StateUrl,
+    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Finding, Grants,
+    InterceptorConfig, Isolation, Refusal, RefusalClass, Registry, ResolverConfig, Source,
+    StateConfig, StateUrl,
 };
 pub use emission::RecordSink;
 pub use error::LoadError;

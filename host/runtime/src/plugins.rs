@@ -107,7 +107,11 @@ fn granted(
     let opened = config.grant.files.as_deref().map(|path| {
         open(path).map_err(|error| {
             let shown = (!config.is_declared()).then(|| format!(" ({})", path.display()));
-            config.error(format!("`grant.files`{}: {}", shown.unwrap_or_default(), explain(&error)))
+            config.error(format!(
+                "`grant.files`{}: {}",
+                shown.unwrap_or_default(),
+                explain(&error)
+            ))
         })
     });
     Ok(opened.transpose()?.map(Arc::new))
@@ -179,7 +183,10 @@ fn read_plugin(
 /// Opens without blocking, as a FIFO otherwise would for good.
 pub(crate) fn open(path: &Path) -> io::Result<std::fs::File> {
     let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
-    std::fs::File::options().read(true).custom_flags(nonblocking).open(path)
+    std::fs::File::options()
+        .read(true)
+        .custom_flags(nonblocking)
+        .open(path)
 }
 
 /// As [`open`], where no link may lead out of `directory`.

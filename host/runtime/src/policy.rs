@@ -15,7 +15,8 @@ use crate::plugins::{self, Plugin};
 use crate::sandbox::{Compiled, Compiler, Sandbox};
 use crate::state::State;
 use crate::{
-    Config, Context, InvalidContext, Description, Grants, InterceptorInfo, LoadError, Needs, Point, PointSet, Source,
+    Config, Context, Description, Grants, InterceptorInfo, InvalidContext, LoadError, Needs, Point,
+    PointSet, Source,
 };
 
 pub(crate) struct Policy {

@@ -100,7 +100,9 @@ impl Session {
 
     /// Numbers and records a deny of the host's own.
     async fn deny(&self, point: Point, error: HostError, message: &str) -> Outcome {
-        let Shared { host, id, progress, .. } = &*self.0;
+        let Shared {
+            host, id, progress, ..
+        } = &*self.0;
         let policy = host.policy();
         let invalid = match progress.advance(&policy.state, id).await {
             Ok((sequence, _)) => InvalidContext::new(message).at(point, id, sequence),

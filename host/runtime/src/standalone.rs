@@ -25,7 +25,11 @@ impl Host {
             host: self.clone(),
             name: Arc::clone(name),
         };
-        self.policy().interceptors.iter().map(|one| each(&one.name)).collect()
+        self.policy()
+            .interceptors
+            .iter()
+            .map(|one| each(&one.name))
+            .collect()
     }
 }
 
@@ -44,7 +48,10 @@ impl Standalone {
         let mut verdict = self.ask(&policy, context).await.unwrap_or_else(|invalid| {
             Verdict::deny(HostError::ContextInvalid.as_str()).with_message(invalid.to_string())
         });
-        let warnings = verdict.warnings.iter_mut().map(|warning| &mut warning.reason);
+        let warnings = verdict
+            .warnings
+            .iter_mut()
+            .map(|warning| &mut warning.reason);
         for reason in warnings.chain([&mut verdict.reason]).flatten() {
             if let Some(("host_error" | "host_warning", rest)) = reason.split_once(':') {
                 *reason = format!("hookcell:{rest}");

@@ -116,7 +116,11 @@ trait Backend: Send + Sync {
 
 fn add(counter: Option<&str>, by: i64) -> Result<i64, StateError> {
     // As in Redis, `+1` and `01` are no counters.
-    let read = |text: &str| text.parse().ok().filter(|number: &i64| number.to_string() == text);
+    let read = |text: &str| {
+        text.parse()
+            .ok()
+            .filter(|number: &i64| number.to_string() == text)
+    };
     let current = counter.map_or(Some(0), read);
     current
         .and_then(|current| current.checked_add(by))

@@ -16,9 +16,19 @@ fn claude_code(session: &str) -> String {
         members.extend(more.as_object().cloned().unwrap_or_default());
         entry
     };
-    let said = |text: &str| entry("assistant", json!([{"type": "text", "text": text}]), json!({}));
+    let said = |text: &str| {
+        entry(
+            "assistant",
+            json!([{"type": "text", "text": text}]),
+            json!({}),
+        )
+    };
     let call = |id: &str, name: &str, input: Value| {
-        entry("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]), json!({}))
+        entry(
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": name, "input": input}]),
+            json!({}),
+        )
     };
     let result = |id: &str, text: &str, is_error: bool, own: Value| {
         let block = json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": is_error});
@@ -29,14 +39,22 @@ fn claude_code(session: &str) -> String {
         json!({"type": "queue-operation", "operation": "enqueue", "sessionId": session}),
         entry("user", json!("A caveat"), json!({"isMeta": true})),
         entry("user", json!("Go"), json!({})),
-        entry("assistant", json!([{"type": "thinking", "thinking": "Hm"}]), json!({})),
+        entry(
+            "assistant",
+            json!([{"type": "thinking", "thinking": "Hm"}]),
+            json!({}),
+        ),
         said("I will look."),
         call("1", "Bash", json!({"command": "ls"})),
         result("1", "a", false, json!({"stdout": "a"})),
         call("2", "Write", json!({"file_path": ".env"})),
         result("2", "No", true, json!("Error: No")),
         said("Done."),
-        entry("user", json!("A subagent's task"), json!({"isSidechain": true})),
+        entry(
+            "user",
+            json!("A subagent's task"),
+            json!({"isSidechain": true}),
+        ),
     ])
 }
 
@@ -52,11 +70,18 @@ fn codex(session: &str) -> String {
         message("user", "input_text", "<environment_context>"),
         entry("turn_context", json!({"cwd": "/srv/app"})),
         message("user", "input_text", "Go"),
-        entry("event_msg", json!({"type": "item_completed", "item": prompt})),
+        entry(
+            "event_msg",
+            json!({"type": "item_completed", "item": prompt}),
+        ),
         message("assistant", "output_text", "I will look."),
-        item(json!({"type": "function_call", "name": "exec_command", "arguments": r#"{"cmd": "ls", "tty": true}"#, "call_id": "1"})),
+        item(
+            json!({"type": "function_call", "name": "exec_command", "arguments": r#"{"cmd": "ls", "tty": true}"#, "call_id": "1"}),
+        ),
         item(json!({"type": "function_call_output", "call_id": "1", "output": "a"})),
-        item(json!({"type": "custom_tool_call", "name": "apply_patch", "input": PATCH, "call_id": "2"})),
+        item(
+            json!({"type": "custom_tool_call", "name": "apply_patch", "input": PATCH, "call_id": "2"}),
+        ),
         item(json!({"type": "custom_tool_call_output", "call_id": "2", "output": "No"})),
         message("assistant", "output_text", "Done."),
         entry("event_msg", json!({"type": "token_count"})),

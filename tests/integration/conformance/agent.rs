@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use agent_hooks::ctk_engine::{IdentityPair, RunRecord};
-use hookcell::{Blocked, BoxError, Builder, Json, JsonRef, Record, RecordSink, Session, Step, async_trait};
+use hookcell::{
+    Blocked, BoxError, Builder, Json, JsonRef, Record, RecordSink, Session, Step, async_trait,
+};
 use serde_json::{Value, json};
 
 struct Agent<'a> {
@@ -75,7 +77,11 @@ pub async fn play(builder: Builder, scenario: JsonRef<'_>) -> Played {
         identities: records.iter().map(identities).collect(),
         ..agent.run
     };
-    Played { run, released: agent.released, history: json!(agent.messages).to_string() }
+    Played {
+        run,
+        released: agent.released,
+        history: json!(agent.messages).to_string(),
+    }
 }
 
 impl Agent<'_> {
@@ -89,7 +95,14 @@ impl Agent<'_> {
         let reason = text(said, "finish_reason");
         let chunks = Vec::from_iter(items(said, "stream").filter_map(JsonRef::as_str));
         let Some((last, earlier)) = chunks.split_last() else {
-            return self.emit(Step::post_model_call("mock", said.get("content"), calls, &reason)).await;
+            return self
+                .emit(Step::post_model_call(
+                    "mock",
+                    said.get("content"),
+                    calls,
+                    &reason,
+                ))
+                .await;
         };
         let mut gate = self.session.stream("mock").step(1).hold_back(0);
         for chunk in earlier {
@@ -115,7 +128,9 @@ impl Agent<'_> {
         self.messages = vec![self.emit(step).await?];
 
         for turn in items(self.scenario, "model_script") {
-            let sent = self.emit(Step::pre_model_call("mock", &self.messages)).await?;
+            let sent = self
+                .emit(Step::pre_model_call("mock", &self.messages))
+                .await?;
             self.messages = sent.view().items().map(JsonRef::to_json).collect();
 
             let response = self.respond(turn.get("respond").unwrap()).await?;

@@ -85,7 +85,10 @@ impl Vector {
     }
 
     pub fn resolver(&self) -> impl Resolver + use<> {
-        let rules = self.value["approval_script"].as_array().cloned().unwrap_or_default();
+        let rules = self.value["approval_script"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
         Answering(move |request: &ApprovalRequest| resolve(&rules, request))
     }
 

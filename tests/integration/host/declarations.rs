@@ -29,7 +29,10 @@ fn read(document: &Value) -> Result<Config, LoadError> {
 }
 
 pub async fn declared(more: Value) -> Host {
-    builder(read(&document(more)).unwrap()).load().await.unwrap()
+    builder(read(&document(more)).unwrap())
+        .load()
+        .await
+        .unwrap()
 }
 
 fn refusal(error: &LoadError) -> (Class, Vec<&str>) {
@@ -88,21 +91,73 @@ fn each_step_refuses_with_its_own_class_and_all_its_findings() {
     let floor = ["agent_startup", "input", "output", "agent_shutdown"];
     let cases = [
         (json!({"extensions": deep}), Class::Malformed, vec![""]),
-        (json!({"declaration": "agent-hooks-declaration/1.2", "x": 1}), Class::VersionUnsupported, vec!["/declaration"]),
+        (
+            json!({"declaration": "agent-hooks-declaration/1.2", "x": 1}),
+            Class::VersionUnsupported,
+            vec!["/declaration"],
+        ),
         (json!({"spec": 1}), Class::SpecUnsupported, vec!["/spec"]),
         (old, Class::UnknownField, vec!["/bindings/0/on_error"]),
-        (json!({"a/b": 1, "id": "BAD", "z": 2}), Class::UnknownField, vec!["/a~1b", "/z"]),
-        (json!({"host": {}, "id": "BAD"}), Class::InvalidField, vec!["/host/name", "/id"]),
-        (with("timeout_ms", json!(5000.0)), Class::InvalidField, vec!["/bindings/0/timeout_ms"]),
-        (with("at", json!(["input", "input"])), Class::InvalidField, vec!["/bindings/0/at"]),
-        (with("kind", json!("wasm")), Class::InvalidField, vec!["/bindings/0/kind"]),
-        (json!({"surface": {"buffered_output": false}}), Class::InvalidField, vec!["/surface/exposure_bound"]),
-        (json!({"surface": {"capabilities": ["model_calls", "tool_calls", "incremental_output"]}}), Class::Inconsistent, vec!["/surface/capabilities"]),
-        (json!({"surface": {"profiles": {"sequential/first_deny": {"on_approval": ["resume"]}}}}), Class::Inconsistent, vec!["/configuration/composition"]),
-        (json!({"surface": {"interception_points": floor}}), Class::SurfaceUnsupported, vec!["/surface/capabilities"; 2]),
-        (with("timeout_ms", Value::Null), Class::SurfaceUnsupported, vec!["/bindings/0/timeout_ms"]),
-        (json!({"configuration": {"approval": {"resolver": "desk"}}}), Class::ReferenceUnresolved, vec!["/configuration/approval/resolver"]),
-        (with("config", json!({})), Class::BindingRejected, vec!["/bindings/0"]),
+        (
+            json!({"a/b": 1, "id": "BAD", "z": 2}),
+            Class::UnknownField,
+            vec!["/a~1b", "/z"],
+        ),
+        (
+            json!({"host": {}, "id": "BAD"}),
+            Class::InvalidField,
+            vec!["/host/name", "/id"],
+        ),
+        (
+            with("timeout_ms", json!(5000.0)),
+            Class::InvalidField,
+            vec!["/bindings/0/timeout_ms"],
+        ),
+        (
+            with("at", json!(["input", "input"])),
+            Class::InvalidField,
+            vec!["/bindings/0/at"],
+        ),
+        (
+            with("kind", json!("wasm")),
+            Class::InvalidField,
+            vec!["/bindings/0/kind"],
+        ),
+        (
+            json!({"surface": {"buffered_output": false}}),
+            Class::InvalidField,
+            vec!["/surface/exposure_bound"],
+        ),
+        (
+            json!({"surface": {"capabilities": ["model_calls", "tool_calls", "incremental_output"]}}),
+            Class::Inconsistent,
+            vec!["/surface/capabilities"],
+        ),
+        (
+            json!({"surface": {"profiles": {"sequential/first_deny": {"on_approval": ["resume"]}}}}),
+            Class::Inconsistent,
+            vec!["/configuration/composition"],
+        ),
+        (
+            json!({"surface": {"interception_points": floor}}),
+            Class::SurfaceUnsupported,
+            vec!["/surface/capabilities"; 2],
+        ),
+        (
+            with("timeout_ms", Value::Null),
+            Class::SurfaceUnsupported,
+            vec!["/bindings/0/timeout_ms"],
+        ),
+        (
+            json!({"configuration": {"approval": {"resolver": "desk"}}}),
+            Class::ReferenceUnresolved,
+            vec!["/configuration/approval/resolver"],
+        ),
+        (
+            with("config", json!({})),
+            Class::BindingRejected,
+            vec!["/bindings/0"],
+        ),
     ];
     for (more, class, pointers) in cases {
         let error = read(&document(more.clone())).unwrap_err();
@@ -125,7 +180,10 @@ async fn no_refusal_quotes_a_bindings_config() {
             builder(config).load().await
         };
         let error = loaded.await.unwrap_err();
-        assert_eq!(refusal(&error), (Class::BindingRejected, vec!["/bindings/0"]));
+        assert_eq!(
+            refusal(&error),
+            (Class::BindingRejected, vec!["/bindings/0"])
+        );
         assert!(!error.to_string().contains("hunter2"), "{error}");
     }
 }
@@ -148,9 +206,15 @@ async fn a_declared_policy_is_sealed() {
 #[tokio::test]
 async fn files_are_read_by_name_and_a_toml_file_adds_state() {
     let dir = tempdir().unwrap();
-    let (json, toml) = (dir.path().join("host.json"), dir.path().join("hookcell.toml"));
+    let (json, toml) = (
+        dir.path().join("host.json"),
+        dir.path().join("hookcell.toml"),
+    );
     fs::copy(guest("rogue"), dir.path().join("beside.wasm")).unwrap();
-    let calm = binding("a", json!({"source": "beside.wasm", "settings": {"calm": true}}));
+    let calm = binding(
+        "a",
+        json!({"source": "beside.wasm", "settings": {"calm": true}}),
+    );
     let text = document(json!({"bindings": [calm]})).to_string();
 
     fs::write(&json, format!("\u{feff}{text}")).unwrap();
@@ -159,9 +223,19 @@ async fn files_are_read_by_name_and_a_toml_file_adds_state() {
     assert!(error.to_string().contains("byte-order mark"), "{error}");
 
     fs::write(&json, text).unwrap();
-    fs::write(&toml, "declaration = 'host.json'\nstate.url = 'sqlite:state.db'").unwrap();
-    let host = builder(Config::from_file(&toml).unwrap()).load().await.unwrap();
-    assert_eq!(host.config().state.url, StateUrl::Sqlite(dir.path().join("state.db")));
+    fs::write(
+        &toml,
+        "declaration = 'host.json'\nstate.url = 'sqlite:state.db'",
+    )
+    .unwrap();
+    let host = builder(Config::from_file(&toml).unwrap())
+        .load()
+        .await
+        .unwrap();
+    assert_eq!(
+        host.config().state.url,
+        StateUrl::Sqlite(dir.path().join("state.db"))
+    );
     let outcome = call(&host.session("s"), "ls", json!({})).await;
     assert!(outcome.proceeds());
     assert_eq!(outcome.record().declaration.as_deref(), Some(VERSION));

@@ -45,10 +45,16 @@ async fn however_text_is_cut_what_is_released_is_the_masked_whole() {
 async fn a_transform_of_released_text_ends_the_stream_for_good() {
     let host = load(PII).await;
     let mut gate = host.session("s").stream("model").step(1).hold_back(0);
-    assert_eq!(gate.push("Card 4111 1111 ").await.unwrap(), "Card 4111 1111 ");
+    assert_eq!(
+        gate.push("Card 4111 1111 ").await.unwrap(),
+        "Card 4111 1111 "
+    );
     for chunk in ["1111 1111 ", "and more "] {
         let blocked = gate.push(chunk).await.unwrap_err();
-        assert_eq!(blocked.verdict().host_error(), Some(HostError::StreamingUnsupported));
+        assert_eq!(
+            blocked.verdict().host_error(),
+            Some(HostError::StreamingUnsupported)
+        );
     }
     assert!(gate.finish(NO_CALLS, "stop").await.is_err());
 }

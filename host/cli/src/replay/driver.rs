@@ -184,7 +184,8 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
 
     fn remember(&mut self, message: impl Serialize) -> Result<()> {
         if !self.is_hooked() {
-            self.history.push(serde_json::value::to_raw_value(&message)?);
+            self.history
+                .push(serde_json::value::to_raw_value(&message)?);
         }
         Ok(())
     }
@@ -241,7 +242,8 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
         if response.tool_calls.is_empty() {
             self.emit(Step::output(response.output()), None).await?;
         }
-        self.call_tools(&response.tool_calls, response.tool_calls.clone()).await
+        self.call_tools(&response.tool_calls, response.tool_calls.clone())
+            .await
     }
 
     /// `calls` differ from `recorded` if the response was rewritten.

@@ -38,7 +38,11 @@ impl<R: Read> Recording<R> {
             true => (Some(Array::new(reader, LIMIT)), None),
             false => (None, Some(Documents::new(Lines::new(reader, LIMIT)))),
         };
-        Ok(Self { array, lines, transcript: Transcript::default() })
+        Ok(Self {
+            array,
+            lines,
+            transcript: Transcript::default(),
+        })
     }
 
     /// The next conversation, or what is wrong with it and where.
@@ -70,21 +74,21 @@ impl<R: Read> Recording<R> {
         Ok(entry.transpose()?.map(Ok))
     }
 
-/// `None` if the entry ends no conversation.
-fn read(&mut self, entry: Entry) -> Result<Option<Conversation>, String> {
-    let place = entry.place();
-    let parse = || {
-        let too_large = || format!("larger than the limit of {MAX_CONVERSATION_MIB} MiB");
-        let text = String::from_utf8(entry.bytes.with_context(too_large)?)
-            .map_err(|_| anyhow!("not UTF-8: save the file in that encoding"))?;
-        let json = Json::parse(text)?;
-        match Transcript::writer_of(json.view()) {
-            Some(agent) => self.transcript.add(agent, json.view(), entry.line),
-            None => formats::read(json.view(), entry.line).map(Some),
-        }
-    };
-    parse().map_err(|error| format!("{place}: {error:#}"))
-}
+    /// `None` if the entry ends no conversation.
+    fn read(&mut self, entry: Entry) -> Result<Option<Conversation>, String> {
+        let place = entry.place();
+        let parse = || {
+            let too_large = || format!("larger than the limit of {MAX_CONVERSATION_MIB} MiB");
+            let text = String::from_utf8(entry.bytes.with_context(too_large)?)
+                .map_err(|_| anyhow!("not UTF-8: save the file in that encoding"))?;
+            let json = Json::parse(text)?;
+            match Transcript::writer_of(json.view()) {
+                Some(agent) => self.transcript.add(agent, json.view(), entry.line),
+                None => formats::read(json.view(), entry.line).map(Some),
+            }
+        };
+        parse().map_err(|error| format!("{place}: {error:#}"))
+    }
 }
 
 /// Whether `head` opens an array whose first item is no message.

@@ -50,7 +50,10 @@ pub struct Access {
 impl Access {
     pub fn new(flags: &Flags, address: IpAddr) -> Result<Self> {
         let emitter = token(flags.token_file.as_deref(), "HOOKCELL_TOKEN")?;
-        let approver = token(flags.approver_token_file.as_deref(), "HOOKCELL_APPROVER_TOKEN")?;
+        let approver = token(
+            flags.approver_token_file.as_deref(),
+            "HOOKCELL_APPROVER_TOKEN",
+        )?;
         ensure!(
             emitter.is_some() || address.to_canonical().is_loopback(),
             "other machines could reach {address}, so it needs a token: pass --token-file, or set HOOKCELL_TOKEN"
@@ -72,7 +75,8 @@ impl Access {
         let by_a_page = headers.contains_key(ORIGIN)
             || text("sec-fetch-site").is_some_and(|site| site != "none");
         // A page whose own name has been pointed at loopback still sends that name.
-        let by_another_name = self.emitter.is_none() && !text(HOST.as_str()).is_none_or(is_loopback);
+        let by_another_name =
+            self.emitter.is_none() && !text(HOST.as_str()).is_none_or(is_loopback);
         if by_a_page || by_another_name {
             return Err(Refusal::Browser);
         }
@@ -82,7 +86,9 @@ impl Access {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| digest(token.trim()));
         let holds = |wanted: Option<Token>| {
-            given.zip(wanted).is_some_and(|(given, wanted)| given.ct_eq(&wanted).into())
+            given
+                .zip(wanted)
+                .is_some_and(|(given, wanted)| given.ct_eq(&wanted).into())
         };
         let (emits, approves) = (holds(self.emitter), holds(self.approver));
         match role {
@@ -98,7 +104,9 @@ impl Access {
         // The types that a form can send, should a browser ever leave its mark off.
         let media = text(CONTENT_TYPE.as_str()).and_then(|value| value.split(';').next());
         match media.filter(|_| method == Method::POST) {
-            Some(media) if !media.trim().eq_ignore_ascii_case("application/json") => Err(Refusal::NotJson),
+            Some(media) if !media.trim().eq_ignore_ascii_case("application/json") => {
+                Err(Refusal::NotJson)
+            }
             _ => Ok(()),
         }
     }
@@ -117,7 +125,9 @@ fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']);
         name.eq_ignore_ascii_case("localhost")
-            || name.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+            || name
+                .parse::<IpAddr>()
+                .is_ok_and(|address| address.to_canonical().is_loopback())
     })
 }
 
@@ -129,7 +139,10 @@ fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>> {
     let (text, origin) = match (file, std::env::var_os(variable)) {
         (Some(file), _) => {
             let name = file.display().to_string();
-            (std::fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?, name)
+            (
+                std::fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?,
+                name,
+            )
         }
         (None, Some(text)) => (text.to_string_lossy().into_owned(), variable.to_owned()),
         (None, None) => return Ok(None),

@@ -23,11 +23,18 @@ pub(super) async fn list(service: Shared) -> Result<Json<Waiting>, Refusal> {
     Ok(Json(Waiting { approvals }))
 }
 
-pub(super) async fn show(service: Shared, Path(id): Path<String>) -> Result<Json<PendingApproval>, Refusal> {
+pub(super) async fn show(
+    service: Shared,
+    Path(id): Path<String>,
+) -> Result<Json<PendingApproval>, Refusal> {
     Ok(Json(service.host.approvals().get(&id).await?))
 }
 
-pub(super) async fn approve(service: Shared, Path(id): Path<String>, body: Body) -> Result<StatusCode, Refusal> {
+pub(super) async fn approve(
+    service: Shared,
+    Path(id): Path<String>,
+    body: Body,
+) -> Result<StatusCode, Refusal> {
     let wanted = "send nothing, {\"pick\": N}, or {\"value\": …} with an optional \"path\"";
     answer(service, &id, body, wanted, |members| match members {
         [] => Some(Choice::Approve),
@@ -39,7 +46,11 @@ pub(super) async fn approve(service: Shared, Path(id): Path<String>, body: Body)
     .await
 }
 
-pub(super) async fn reject(service: Shared, Path(id): Path<String>, body: Body) -> Result<StatusCode, Refusal> {
+pub(super) async fn reject(
+    service: Shared,
+    Path(id): Path<String>,
+    body: Body,
+) -> Result<StatusCode, Refusal> {
     let wanted = "send nothing, or {\"message\": \"…\"}";
     answer(service, &id, body, wanted, |members| match members {
         [] => Some(Choice::Reject(None)),

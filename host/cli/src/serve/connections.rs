@@ -33,7 +33,9 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
 
 pub async fn serve(listener: TcpListener, routes: Router, stop: impl Future, drain: Duration) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEAD);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(IDLE)
+        .max_buf_size(MAX_HEAD);
     let (open, mut stop) = (GracefulShutdown::new(), pin!(stop));
     loop {
         let accepted = tokio::select! {

@@ -19,8 +19,15 @@ use crate::terminal;
 /// A sender that stalls would otherwise keep its place among the emissions for good.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(super) async fn emit(State(service): State<Arc<Service>>, body: Body) -> Result<Response, Refusal> {
-    let Service { host, metrics, room } = &*service;
+pub(super) async fn emit(
+    State(service): State<Arc<Service>>,
+    body: Body,
+) -> Result<Response, Refusal> {
+    let Service {
+        host,
+        metrics,
+        room,
+    } = &*service;
     // Before the body is read, so that the limit bounds memory too.
     let _place = room.try_acquire().map_err(|_| Refusal::Overloaded)?;
     let limit = host.config().max_context_bytes;
@@ -28,7 +35,10 @@ pub(super) async fn emit(State(service): State<Arc<Service>>, body: Body) -> Res
 
     let (start, span) = (Instant::now(), debug_span!("emit"));
     let (status, outcome) = match context {
-        Ok(context) => (StatusCode::OK, host.emit_json(&context).instrument(span.clone()).await),
+        Ok(context) => (
+            StatusCode::OK,
+            host.emit_json(&context).instrument(span.clone()).await,
+        ),
         Err(Refusal::TooLarge) => {
             let outcome = host.refuse(InvalidContext::too_large(limit)).await;
             (StatusCode::PAYLOAD_TOO_LARGE, outcome)
@@ -38,10 +48,15 @@ pub(super) async fn emit(State(service): State<Arc<Service>>, body: Body) -> Res
     let elapsed = start.elapsed();
     metrics.emission(&outcome, elapsed);
     span.in_scope(|| {
-        let (point, decision) = (outcome.record().interception_point, outcome.verdict().kind());
+        let (point, decision) = (
+            outcome.record().interception_point,
+            outcome.verdict().kind(),
+        );
         let fault = outcome.verdict().host_error().map(|error| error.as_str());
         debug!(%point, decision = decision.as_str(), fault, ?elapsed, "judged");
-        outcome.notices().for_each(|notice| warn!("{}", printable(notice)));
+        outcome
+            .notices()
+            .for_each(|notice| warn!("{}", printable(notice)));
     });
     let line = terminal::json(&outcome).expect("an outcome is JSON") + "\n";
     Ok((status, [(CONTENT_TYPE, "application/json")], line).into_response())
@@ -52,7 +67,8 @@ pub(super) async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > limit as u64 {
         return Err(Refusal::TooLarge);
     }
-    let bytes = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
+    let bytes = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await
+    {
         Ok(Ok(whole)) => whole.to_bytes(),
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(Refusal::TooLarge),
         _ => return Err(Refusal::BrokenBody),

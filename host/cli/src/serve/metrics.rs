@@ -49,13 +49,37 @@ impl Metrics {
         let timed: fn() -> Histogram = times;
         let metrics = Self {
             emissions: registered!("emissions", "Combined verdicts", Family::default()),
-            host_errors: registered!("host_errors", "Combined verdicts that the host made", Family::default()),
+            host_errors: registered!(
+                "host_errors",
+                "Combined verdicts that the host made",
+                Family::default()
+            ),
             verdicts: registered!("verdicts", "Interceptors' verdicts", Family::default()),
-            failures: registered!("failures", "Interceptors' failures, passed over or not", Family::default()),
-            emission_time: registered!("emission_seconds", "Time to an outcome", Family::new_with_constructor(timed)),
-            interceptor_time: registered!("interceptor_seconds", "Time of one call", Family::new_with_constructor(timed)),
-            reloads: registered!("reloads", "Attempts to load a changed policy", Family::default()),
-            refusals: registered!("refusals", "Requests that were not carried out", Family::default()),
+            failures: registered!(
+                "failures",
+                "Interceptors' failures, passed over or not",
+                Family::default()
+            ),
+            emission_time: registered!(
+                "emission_seconds",
+                "Time to an outcome",
+                Family::new_with_constructor(timed)
+            ),
+            interceptor_time: registered!(
+                "interceptor_seconds",
+                "Time of one call",
+                Family::new_with_constructor(timed)
+            ),
+            reloads: registered!(
+                "reloads",
+                "Attempts to load a changed policy",
+                Family::default()
+            ),
+            refusals: registered!(
+                "refusals",
+                "Requests that were not carried out",
+                Family::default()
+            ),
             registry,
         };
         // So that the first failed reload shows as an increase.
@@ -69,18 +93,26 @@ impl Metrics {
         let point = ("point", outcome.record().interception_point.as_str());
         let decision = ("decision", outcome.verdict().kind().as_str());
         self.emissions.get_or_create(&[point, decision]).inc();
-        self.emission_time.get_or_create(&[point]).observe(elapsed.as_secs_f64());
+        self.emission_time
+            .get_or_create(&[point])
+            .observe(elapsed.as_secs_f64());
         if let Some(error) = outcome.verdict().host_error() {
-            self.host_errors.get_or_create(&[("reason", error.as_str())]).inc();
+            self.host_errors
+                .get_or_create(&[("reason", error.as_str())])
+                .inc();
         }
         for answer in outcome.answers() {
             let name = || ("interceptor", Arc::clone(&answer.name));
             let decision = ("decision", answer.verdict.kind().as_str().into());
             self.verdicts.get_or_create(&[name(), decision]).inc();
-            self.interceptor_time.get_or_create(&[name()]).observe(answer.elapsed.as_secs_f64());
+            self.interceptor_time
+                .get_or_create(&[name()])
+                .observe(answer.elapsed.as_secs_f64());
             let failure = answer.substituted_for.or(answer.verdict.host_error());
             if let Some(reason) = failure.map(HostError::as_str) {
-                self.failures.get_or_create(&[name(), ("reason", reason.into())]).inc();
+                self.failures
+                    .get_or_create(&[name(), ("reason", reason.into())])
+                    .inc();
             }
         }
     }
@@ -92,7 +124,11 @@ impl Metrics {
 
 pub(super) async fn count_refusals(service: State<Arc<Service>>, response: Response) -> Response {
     if let Some(Code(code)) = response.extensions().get() {
-        service.metrics.refusals.get_or_create(&[("code", code)]).inc();
+        service
+            .metrics
+            .refusals
+            .get_or_create(&[("code", code)])
+            .inc();
     }
     response
 }

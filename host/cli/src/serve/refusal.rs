@@ -74,7 +74,9 @@ impl IntoResponse for Refusal {
             StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
             _ => return response,
         };
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
         response
     }
 }

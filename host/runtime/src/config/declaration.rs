@@ -95,7 +95,11 @@ fn version(root: JsonRef<'_>) -> Result<usize, Refusal> {
         .position(|version| Some(*version) == stated.as_deref());
     let Some(minor) = minor else {
         let why = format!("must be {}", DECLARATION_VERSIONS.join(" or "));
-        return Err(Refusal::single(RefusalClass::VersionUnsupported, "/declaration", why));
+        return Err(Refusal::single(
+            RefusalClass::VersionUnsupported,
+            "/declaration",
+            why,
+        ));
     };
     match text("spec").as_ref().map(Option::as_deref) {
         None | Some(Some("agent-hooks/0.0" | "agent-hooks/0.1")) => Ok(minor),

@@ -73,11 +73,17 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
 }
 
 /// A declaration has no members for state and the audit log, so a file can add them to one.
-fn declared(source: &TomlSource<'_>, path: &Spanned<PathBuf>, own: Config) -> Result<Config, LoadError> {
+fn declared(
+    source: &TomlSource<'_>,
+    path: &Spanned<PathBuf>,
+    own: Config,
+) -> Result<Config, LoadError> {
     let free = ["declaration", "state", "audit", "max_context_mb"];
     let keys: toml::Table = source.parse()?;
     if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
-        let why = format!("the document governs `{key}`: only state, audit and max_context_mb can stand beside it");
+        let why = format!(
+            "the document governs `{key}`: only state, audit and max_context_mb can stand beside it"
+        );
         return Err(source.at(path, "declaration").error(why));
     }
     let path = source.resolve(path.get_ref());

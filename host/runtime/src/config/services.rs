@@ -55,7 +55,11 @@ impl fmt::Display for StateUrl {
             Self::Redis(url) => {
                 let (scheme, rest) = url.split_once("://").unwrap_or(("redis", url));
                 let after_password = rest.rsplit('@').next().unwrap_or_default();
-                write!(f, "{scheme}://{}", after_password.split('?').next().unwrap_or_default())
+                write!(
+                    f,
+                    "{scheme}://{}",
+                    after_password.split('?').next().unwrap_or_default()
+                )
             }
         }
     }

@@ -89,14 +89,19 @@ impl StreamGate {
         self.blocked.clone().map_or(Ok(()), Err)?;
         self.hold(chunk);
         let policy = self.session.0.host.policy();
-        let buffers = policy.config.declared.as_ref().is_some_and(|declared| !declared.streams);
+        let buffers = policy
+            .config
+            .declared
+            .as_ref()
+            .is_some_and(|declared| !declared.streams);
         let is_due = self.received.len() - self.judged >= self.step.max(self.judged / 16);
         // Text past the limit is judged in any case, which denies it and ends the stream.
         if (buffers || !is_due) && self.received.len() <= policy.emitter.max_context_bytes {
             return Ok(String::new());
         }
         let (_, unreleased) = self.judge(NO_CALLS, "incremental").await?;
-        let settled = unreleased.floor_char_boundary(unreleased.len().saturating_sub(self.hold_back));
+        let settled =
+            unreleased.floor_char_boundary(unreleased.len().saturating_sub(self.hold_back));
         let text = unreleased[..settled].trim_end_matches(|c: char| c.is_ascii_graphic());
         self.released += text;
         Ok(text.to_owned())
@@ -128,7 +133,11 @@ impl StreamGate {
     }
 
     /// The response as it may go ahead, and the part of its text that has not been released.
-    async fn judge(&mut self, calls: impl Serialize, reason: &str) -> Result<(Json, String), Blocked> {
+    async fn judge(
+        &mut self,
+        calls: impl Serialize,
+        reason: &str,
+    ) -> Result<(Json, String), Blocked> {
         let content = Some(&self.received).filter(|text| !text.is_empty());
         let step = Step::post_model_call(&self.model, content, calls, reason);
         let judged = self.session.emit_adapted(step).await.into_target();
@@ -137,11 +146,16 @@ impl StreamGate {
 
         let content = response.get("content").filter(|content| !content.is_null());
         let text = content.map_or(Some("".into()), JsonRef::as_str);
-        if let Some(unreleased) = text.as_deref().and_then(|text| text.strip_prefix(&self.released)) {
+        if let Some(unreleased) = text
+            .as_deref()
+            .and_then(|text| text.strip_prefix(&self.released))
+        {
             let unreleased = unreleased.to_owned();
             return Ok((response, unreleased));
         }
-        let outcome = self.fail("a transform changed text that was already released").await;
+        let outcome = self
+            .fail("a transform changed text that was already released")
+            .await;
         let blocked = outcome.into_target().expect_err("it has no target");
         Err(self.blocked.insert(blocked).clone())
     }

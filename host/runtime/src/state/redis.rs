@@ -56,9 +56,15 @@ impl Redis {
     ) -> Result<T, StateError> {
         let parts = Vec::from_iter(address.iter().map(|part| part.as_bytes()));
         let mut call = SCRIPT.key(&KEYS[..]);
-        call.arg(operation).arg(parts.join(&SEPARATOR)).arg(arguments);
+        call.arg(operation)
+            .arg(parts.join(&SEPARATOR))
+            .arg(arguments);
         let attempts = async {
-            let mut connection = self.connection.get_or_try_init(|| self.connect()).await?.clone();
+            let mut connection = self
+                .connection
+                .get_or_try_init(|| self.connect())
+                .await?
+                .clone();
             match call.invoke_async(&mut connection).await {
                 // The failure made it connect again. A write may have happened, and is not repeated.
                 Err(error) if error.is_io_error() && matches!(operation, "get" | "keys") => {
@@ -84,10 +90,7 @@ impl Redis {
 /// What each write passes first: the quota, and the entry's lifetime.
 fn terms(space: Space<'_>, ttl: Option<Duration>) -> Vec<String> {
     let ttl = ttl.map(|ttl| ttl.as_millis().to_string());
-    vec![
-        space.owner.quota.to_string(),
-        ttl.unwrap_or_default(),
-    ]
+    vec![space.owner.quota.to_string(), ttl.unwrap_or_default()]
 }
 
 /// Tells no value from the empty one.
@@ -98,7 +101,8 @@ fn optional(value: Option<&str>) -> String {
 #[async_trait]
 impl Backend for Redis {
     async fn get(&self, space: Space<'_>, key: &str) -> Result<Option<String>, StateError> {
-        self.run("get", &[space.session, space.owner.name, key], &[]).await
+        self.run("get", &[space.session, space.owner.name, key], &[])
+            .await
     }
 
     async fn increment(
@@ -110,7 +114,12 @@ impl Backend for Redis {
     ) -> Result<i64, StateError> {
         let mut arguments = terms(space, ttl);
         arguments.push(by.to_string());
-        self.run("increment", &[space.session, space.owner.name, key], &arguments).await
+        self.run(
+            "increment",
+            &[space.session, space.owner.name, key],
+            &arguments,
+        )
+        .await
     }
 
     async fn compare_and_swap(
@@ -123,11 +132,13 @@ impl Backend for Redis {
     ) -> Result<bool, StateError> {
         let mut arguments = terms(space, ttl);
         arguments.extend([optional(expected), optional(value)]);
-        self.run("swap", &[space.session, space.owner.name, key], &arguments).await
+        self.run("swap", &[space.session, space.owner.name, key], &arguments)
+            .await
     }
 
     async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
-        self.run("keys", &[space.session, space.owner.name, ""], &[]).await
+        self.run("keys", &[space.session, space.owner.name, ""], &[])
+            .await
     }
 
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {

@@ -49,11 +49,14 @@ impl Drop for Server {
 fn redis() -> Fixture {
     let directory = tempfile::tempdir().unwrap();
     let socket = directory.path().join("socket");
-    let server = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/bin/valkey-server"))
-        .args(["--port", "0", "--save", "", "--unixsocket"])
-        .arg(&socket)
-        .stdout(std::process::Stdio::null())
-        .spawn();
+    let server = std::process::Command::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../.tools/bin/valkey-server"
+    ))
+    .args(["--port", "0", "--save", "", "--unixsocket"])
+    .arg(&socket)
+    .stdout(std::process::Stdio::null())
+    .spawn();
     let mut server = Server(server.expect("run scripts/setup"));
     while std::os::unix::net::UnixStream::connect(&socket).is_err() {
         assert!(server.0.try_wait().unwrap().is_none(), "the server ended");

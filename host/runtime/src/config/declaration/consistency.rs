@@ -9,7 +9,12 @@ const POINTS: &str = "/surface/interception_points";
 const CAPABILITIES: &str = "/surface/capabilities";
 const VERSIONS: &str = "/surface/declaration_versions";
 
-const FLOOR: [Point; 4] = [Point::AgentStartup, Point::Input, Point::Output, Point::AgentShutdown];
+const FLOOR: [Point; 4] = [
+    Point::AgentStartup,
+    Point::Input,
+    Point::Output,
+    Point::AgentShutdown,
+];
 const PAIRS: [(&str, [Point; 2]); 2] = [
     ("model_calls", [Point::PreModelCall, Point::PostModelCall]),
     ("tool_calls", [Point::PreToolCall, Point::PostToolCall]),
@@ -19,18 +24,27 @@ pub(super) fn check(document: &Document) -> Result<Profile, Refusal> {
     let mut found = Findings::default();
     let (surface, points) = (&document.surface, document.points());
     for point in FLOOR {
-        found.unless(points.contains(point), POINTS, format_args!("must list {point}"));
+        found.unless(
+            points.contains(point),
+            POINTS,
+            format_args!("must list {point}"),
+        );
     }
     for (_, [before, after]) in PAIRS {
         let paired = points.contains(before) == points.contains(after);
-        found.unless(paired, POINTS, format_args!("must list both {before} and {after}, or neither"));
+        found.unless(
+            paired,
+            POINTS,
+            format_args!("must list both {before} and {after}, or neither"),
+        );
     }
     if surface.interception_points.is_some() && surface.capabilities.is_some() {
         check_capabilities(surface, points, "", &mut found);
     }
     let mut capabilities = surface.capabilities.iter().flatten();
     found.unless(
-        surface.buffered_output == Some(false) || capabilities.all(|one| one != "incremental_output"),
+        surface.buffered_output == Some(false)
+            || capabilities.all(|one| one != "incremental_output"),
         CAPABILITIES,
         "incremental_output needs buffered_output to be false",
     );
@@ -41,10 +55,23 @@ pub(super) fn check(document: &Document) -> Result<Profile, Refusal> {
         "must list the document's own version",
     );
     for (index, binding) in document.bindings.iter().enumerate() {
-        let is_first = document.bindings[..index].iter().all(|earlier| earlier.id != binding.id);
-        found.unless(is_first, format!("/bindings/{index}/id"), "an earlier binding has this id");
-        let inside = document.points_of(binding).iter().all(|point| points.contains(point));
-        found.unless(inside, format!("/bindings/{index}/at"), "names a point outside the surface");
+        let is_first = document.bindings[..index]
+            .iter()
+            .all(|earlier| earlier.id != binding.id);
+        found.unless(
+            is_first,
+            format!("/bindings/{index}/id"),
+            "an earlier binding has this id",
+        );
+        let inside = document
+            .points_of(binding)
+            .iter()
+            .all(|point| points.contains(point));
+        found.unless(
+            inside,
+            format!("/bindings/{index}/at"),
+            "names a point outside the surface",
+        );
     }
     let profile = profile(document, &mut found);
     found.refuse(RefusalClass::Inconsistent).map(|()| profile)
@@ -58,7 +85,10 @@ fn profile(document: &Document, found: &mut Findings) -> Profile {
         on_disagreement: written.on_disagreement,
         on_transform_conflict: written.on_transform_conflict,
     };
-    let name = written.profile.as_deref().unwrap_or(Profile::default().name());
+    let name = written
+        .profile
+        .as_deref()
+        .unwrap_or(Profile::default().name());
     let profile = match Profile::named(name, knobs) {
         Ok(profile) => profile,
         Err(error) => {
@@ -68,12 +98,18 @@ fn profile(document: &Document, found: &mut Findings) -> Profile {
     };
     if let Some(profiles) = &document.surface.profiles {
         let as_recorded = serde_json::json!(profile);
-        let offered = profiles.get(name).is_some_and(|knobs| match knobs.first_key_value() {
-            Some((knob, values)) => values.iter().any(|value| as_recorded[knob] == **value),
-            // A knob that the surface leaves out has its default value only.
-            None => Profile::ALL.contains(&profile),
-        });
-        found.unless(offered, AT, "surface.profiles does not list this profile with this knob");
+        let offered = profiles
+            .get(name)
+            .is_some_and(|knobs| match knobs.first_key_value() {
+                Some((knob, values)) => values.iter().any(|value| as_recorded[knob] == **value),
+                // A knob that the surface leaves out has its default value only.
+                None => Profile::ALL.contains(&profile),
+            });
+        found.unless(
+            offered,
+            AT,
+            "surface.profiles does not list this profile with this knob",
+        );
     }
     profile
 }
@@ -85,7 +121,9 @@ fn check_capabilities(surface: &Surface, points: PointSet, remark: &str, found: 
         found.unless(
             listed == points.contains(before),
             CAPABILITIES,
-            format_args!("must list {name} exactly when the surface has {before} and {after}{remark}"),
+            format_args!(
+                "must list {name} exactly when the surface has {before} and {after}{remark}"
+            ),
         );
     }
 }
@@ -118,7 +156,11 @@ pub(super) fn check_support(document: &Document) -> Result<(), Refusal> {
         .zip(&document.bindings)
         .map(|(index, binding)| (format!("/bindings/{index}/timeout_ms"), binding.timeout_ms));
     for (pointer, bound) in general.into_iter().chain(own) {
-        found.unless(bound != Some(None), pointer, "this host bounds every wait: give a number");
+        found.unless(
+            bound != Some(None),
+            pointer,
+            "this host bounds every wait: give a number",
+        );
     }
     found.refuse(RefusalClass::SurfaceUnsupported)
 }

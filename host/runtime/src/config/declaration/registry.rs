@@ -59,7 +59,10 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Self {
-        let resolvers = [("terminal", ResolverConfig::Terminal), ("queue", ResolverConfig::Queue)];
+        let resolvers = [
+            ("terminal", ResolverConfig::Terminal),
+            ("queue", ResolverConfig::Queue),
+        ];
         let resolvers = resolvers.map(|(name, one)| (name.to_owned(), NamedResolver::BuiltIn(one)));
         let registry = Self {
             kinds: BTreeMap::new(),

@@ -30,8 +30,14 @@ const REQUIRED: [(&str, &[&str]); 3] = [
 /// Members that version 1.0 lacks.
 const SINCE_1_1: [&str; 2] = ["failure", "on_error"];
 
-const NAME: Shape = Text(is_name, "up to 64 of a-z, 0-9, _ and -, starting with a letter");
-const POINT: Shape = Text(|text| text.parse::<Point>().is_ok(), "an interception point");
+const NAME: Shape = Text(
+    is_name,
+    "up to 64 of a-z, 0-9, _ and -, starting with a letter",
+);
+const POINT: Shape = Text(
+    |text| text.parse::<Point>().is_ok(),
+    "an interception point",
+);
 const TIMEOUT: Shape = OrNull(&Number(3_600_000));
 const ON_ERROR: Shape = OneOf(&["deny", "continue"]);
 const ON_APPROVAL: Shape = OneOf(&["stop", "resume"]);
@@ -90,7 +96,8 @@ const DOCUMENT: Shape = Object(&[
 ]);
 
 fn is_word(text: &str, marks: &[u8], most: usize) -> bool {
-    let fits = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || marks.contains(&byte);
+    let fits =
+        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || marks.contains(&byte);
     (1..=most).contains(&text.len()) && text.bytes().all(fits)
 }
 
@@ -135,7 +142,8 @@ pub(super) fn check(root: JsonRef<'_>, minor: usize) -> Result<(), Refusal> {
     if let Some(extensions) = root.get("extensions") {
         let mut keys = extensions.members().map(|(key, _)| key);
         invalid.unless(
-            extensions.kind() == Kind::Object && keys.all(|key| is_identifier(key, b"_", usize::MAX)),
+            extensions.kind() == Kind::Object
+                && keys.all(|key| is_identifier(key, b"_", usize::MAX)),
             "/extensions",
             "must be an object whose keys are a-z, 0-9 and _, starting with a letter",
         );
@@ -186,7 +194,9 @@ impl Walk {
             OrNull(shape) => return self.value(value, shape, pointer, owner),
             Flag => (value.as_bool().is_some(), "true or false".to_owned()),
             Number(most) => (
-                value.as_u64().is_some_and(|number| (1..=*most).contains(&number)),
+                value
+                    .as_u64()
+                    .is_some_and(|number| (1..=*most).contains(&number)),
                 format!("an integer from 1 to {most}"),
             ),
             OneOf(words) => (
@@ -194,7 +204,10 @@ impl Walk {
                 format!("one of {}", words.join(", ")),
             ),
             Text(test, wanted) => (text.is_some_and(|text| test(&text)), (*wanted).to_owned()),
-            List(_, most) => (is_list && count <= *most, format!("a list of at most {most}")),
+            List(_, most) => (
+                is_list && count <= *most,
+                format!("a list of at most {most}"),
+            ),
             Set(_, least) => {
                 let different: HashSet<_> = value.items().map(JsonRef::canonical).collect();
                 (
@@ -204,7 +217,8 @@ impl Walk {
             }
             Object(_) => (value.kind() == Kind::Object, "an object".to_owned()),
         };
-        self.invalid.unless(fits, pointer, format_args!("must be {wanted}"));
+        self.invalid
+            .unless(fits, pointer, format_args!("must be {wanted}"));
         match shape {
             List(each, _) | Set(each, _) => {
                 for (index, item) in value.items().enumerate() {
@@ -221,7 +235,8 @@ impl Walk {
             let pointer = format!("{at}/{}", key.replace('~', "~0").replace('/', "~1"));
             match members.iter().find(|(name, _)| *name == key) {
                 Some(_) if self.minor == 0 && SINCE_1_1.contains(&key) => {
-                    self.unknown.add(pointer, "this needs agent-hooks-declaration/1.1");
+                    self.unknown
+                        .add(pointer, "this needs agent-hooks-declaration/1.1");
                 }
                 Some((_, shape)) => self.value(value, shape, &pointer, key),
                 None => self.unknown.add(pointer, "there is no such member"),
@@ -230,7 +245,8 @@ impl Walk {
         let required = REQUIRED.iter().filter(|(name, _)| *name == owner);
         for key in required.flat_map(|(_, keys)| *keys) {
             let is_there = object.get(key).is_some();
-            self.invalid.unless(is_there, format!("{at}/{key}"), "is missing");
+            self.invalid
+                .unless(is_there, format!("{at}/{key}"), "is missing");
         }
     }
 }

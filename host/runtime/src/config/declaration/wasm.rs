@@ -16,9 +16,14 @@ const OF_THE_BINDING: [(&str, &str); 4] = [
 pub(super) fn resolve(binding: &Binding<'_>) -> Result<InterceptorConfig, BoxError> {
     let config = binding.config;
     if config.get("source").is_none() {
-        return Err("config.source is missing: give the path of a component, or \"builtin:<name>\"".into());
+        return Err(
+            "config.source is missing: give the path of a component, or \"builtin:<name>\"".into(),
+        );
     }
-    if let Some((key, own)) = OF_THE_BINDING.iter().find(|(key, _)| config.get(key).is_some()) {
+    if let Some((key, own)) = OF_THE_BINDING
+        .iter()
+        .find(|(key, _)| config.get(key).is_some())
+    {
         return Err(format!("config.{key} belongs beside `kind`, as `{own}`").into());
     }
     // The messages of the table's reader quote values, so only the key is passed on.
@@ -26,7 +31,9 @@ pub(super) fn resolve(binding: &Binding<'_>) -> Result<InterceptorConfig, BoxErr
     let about_key = |error: LoadError| bad(error.key().unwrap_or_default().trim_start_matches('.'));
 
     // Settings stay JSON, which has `null` and the exact digits of each number.
-    let settings = config.get("settings").map_or_else(Json::empty_object, JsonRef::to_json);
+    let settings = config
+        .get("settings")
+        .map_or_else(Json::empty_object, JsonRef::to_json);
     if settings.view().kind() != Kind::Object {
         return Err(bad("settings").into());
     }
