@@ -145,7 +145,7 @@ impl<'a, P: Panel> Pass<'a, P> {
 
     async fn ask(&mut self, index: usize) -> DecisionKind {
         let reply = self.panel.ask(index, &self.context).await;
-        self.answers.push(Answer::new(self.panel, index, reply));
+        self.answers.push(Answer::of(self.panel, index, reply));
         self.answers[index].verdict.kind()
     }
 
@@ -159,7 +159,7 @@ impl<'a, P: Panel> Pass<'a, P> {
         let answers = replies
             .into_iter()
             .enumerate()
-            .map(|(index, reply)| Answer::new(self.panel, index, reply));
+            .map(|(index, reply)| Answer::of(self.panel, index, reply));
         self.answers.extend(answers);
     }
 

@@ -72,9 +72,13 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Checks the reply of `panel`'s interceptor at `index`, and applies its failure posture.
-    pub fn new(panel: &impl Panel, index: usize, reply: Reply) -> Self {
+    pub(crate) fn of(panel: &impl Panel, index: usize, reply: Reply) -> Self {
         let (name, on_error) = panel.member(index);
+        Self::new(name, on_error, reply)
+    }
+
+    /// Checks an interceptor's reply, and applies its failure posture.
+    pub fn new(name: &Arc<str>, on_error: OnError, reply: Reply) -> Self {
         let answer = |verdict, substituted_for| Self {
             name: Arc::clone(name),
             verdict,

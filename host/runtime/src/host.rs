@@ -181,14 +181,7 @@ impl Host {
     /// Judges a context. Its `sequence` is taken as given.
     pub async fn emit(&self, context: Context) -> Outcome {
         let policy = self.policy();
-        let limit = policy.emitter.max_context_bytes;
-        let fits = context.json().text().len() <= limit;
-        let context = if fits {
-            Ok(context)
-        } else {
-            Err(InvalidContext::too_large(limit).about(&context))
-        };
-        self.emit_under(&policy, context).await
+        self.emit_under(&policy, policy.admit(context)).await
     }
 
     /// Denies and records a step whose context could not be built.

@@ -135,6 +135,14 @@ impl Policy {
         }
     }
 
+    /// Refuses a context that is too large.
+    pub fn admit(&self, context: Context) -> Result<Context, InvalidContext> {
+        match self.emitter.max_context_bytes {
+            limit if context.json().text().len() > limit => Err(InvalidContext::too_large(limit).about(&context)),
+            _ => Ok(context),
+        }
+    }
+
     pub fn at(&self, point: Point) -> &Bound {
         &self.bound[point as usize]
     }

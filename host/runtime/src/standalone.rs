@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use hookcell_core::Answer;
 
-use crate::dispatch::Bound;
 use crate::policy::Policy;
 use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, labels};
 
@@ -39,13 +38,24 @@ impl Standalone {
         &self.name
     }
 
-    /// The interceptor's verdict on a context in JSON. At a point outside its `at`, it allows.
+    /// As [`Self::intercept`], for a context in JSON.
+    pub async fn intercept_json(&self, context: &[u8]) -> Verdict {
+        let policy = self.host.policy();
+        self.answer(&policy, policy.read(context)).await
+    }
+
+    /// The interceptor's verdict. At a point outside its `at`, it allows.
     ///
     /// A failure is a plain deny. An interceptor may not give a host's reasons, so
     /// `host_error:interceptor_timeout` becomes `hookcell:interceptor_timeout`, and so on.
-    pub async fn intercept_json(&self, context: &[u8]) -> Verdict {
+    pub async fn intercept(&self, context: Context) -> Verdict {
         let policy = self.host.policy();
-        let mut verdict = self.ask(&policy, context).await.unwrap_or_else(|invalid| {
+        self.answer(&policy, policy.admit(context)).await
+    }
+
+    async fn answer(&self, policy: &Policy, context: Result<Context, InvalidContext>) -> Verdict {
+        let asked = async { self.ask(policy, context?).await };
+        let mut verdict = asked.await.unwrap_or_else(|invalid| {
             Verdict::deny(HostError::ContextInvalid.as_str()).with_message(invalid.to_string())
         });
         let warnings = verdict
@@ -60,18 +70,18 @@ impl Standalone {
         verdict
     }
 
-    async fn ask(&self, policy: &Policy, context: &[u8]) -> Result<Verdict, InvalidContext> {
+    async fn ask(&self, policy: &Policy, context: Context) -> Result<Verdict, InvalidContext> {
         let events = &self.host.parts().events;
         let failure = |why| Verdict::deny(HostError::AdapterUnsupported.as_str()).with_message(why);
         let all = &policy.interceptors;
         let Some(loaded) = all.iter().find(|one| one.name == self.name) else {
             return Ok(failure("a reload removed this interceptor"));
         };
-        let context: Context = labels::attach(&policy.state, policy.read(context)?, events).await?;
+        let context = labels::attach(&policy.state, context, events).await?;
         let mut verdict = Verdict::allow();
         if loaded.info.config.at.contains(context.point()) {
             let reply = loaded.call(&context).await;
-            verdict = Answer::new(&Bound(vec![Arc::clone(loaded)]), 0, reply).verdict;
+            verdict = Answer::new(&loaded.name, loaded.info.config.on_error, reply).verdict;
         }
 
         let session = context.session_id();

@@ -8,7 +8,8 @@ use super::fixtures::{load, rogue};
 async fn emitter(policy: &str) -> (InterceptionEmitter, AgentContextBuilder) {
     let mut emitter = InterceptionEmitter::new(EnforcementMode::Enforce, None);
     for interceptor in load(policy).await.standalone() {
-        emitter.register(Box::new(interceptor));
+        let name = interceptor.name().to_owned();
+        emitter.register_at(Box::new(interceptor), Some(name), None);
     }
     (emitter, AgentContextBuilder::new("agent", "test", "s"))
 }
@@ -32,7 +33,7 @@ async fn a_guests_failure_denies_there_and_the_next_call_works() {
         ("trap", "deny", "hookcell:interceptor_failed"),
         ("spin", "deny", "hookcell:interceptor_timeout"),
         ("forged_reason", "deny", "hookcell:verdict_invalid"),
-        ("count", "allow", "1"),
+        ("nothing", "allow", "done"),
     ];
     for (tool, decision, reason) in cases {
         let mut context = contexts.pre_tool_call("1", tool, json!({}));
