@@ -1,9 +1,9 @@
 //! The process's resident memory, after a warm-up and again at the end.
 
-use std::process::Command;
 use std::time::Duration;
 
 use hookcell::{Agent, Host, Step};
+use hookcell_benchmarks::resident_mib;
 use serde_json::json;
 
 use crate::fixtures::{call, config, load, rogue};
@@ -14,23 +14,6 @@ const SESSIONS_BAR: f64 = 4.0;
 /// The allocator may keep some of what a flood freed. A leaked store each round would be far more.
 const VIOLATIONS_BAR: f64 = 16.0;
 const STATEFUL: &str = "grant.state = true\nsettings.needs = ['state', 'transform']";
-
-fn resident_mib() -> f64 {
-    let id = std::process::id().to_string();
-    let kib = match std::fs::read_to_string("/proc/self/status") {
-        Ok(status) => status.split_once("VmRSS:").unwrap().1.to_owned(),
-        Err(_) => {
-            let ps = Command::new("ps").args(["-o", "rss=", "-p", &id]).output();
-            String::from_utf8(ps.unwrap().stdout).unwrap()
-        }
-    };
-    kib.split_whitespace()
-        .next()
-        .unwrap()
-        .parse::<f64>()
-        .unwrap()
-        / 1024.0
-}
 
 /// Reports the growth over the last four fifths of `rounds`.
 async fn growth(

@@ -2,15 +2,10 @@
 //!
 //! An argument divides the number of sessions and rounds. Exits 1 if a figure misses its bar.
 
-#[path = "soak/deadlines.rs"]
 mod deadlines;
-#[path = "soak/fixtures.rs"]
 mod fixtures;
-#[path = "soak/memory.rs"]
 mod memory;
-#[path = "soak/overlap.rs"]
 mod overlap;
-#[path = "soak/report.rs"]
 mod report;
 
 use std::process::ExitCode;
