@@ -22,8 +22,8 @@ const NEAR_MISSES: &[&str] = &[
     "sk-", "sk-ant-", "eyJ", "eyJaaaaaaaaaaaaaaaa.", "token=", "token=$", "-", "--a ", "a://", ":", " =",
     "\\", "-----BEGIN ", "1", "1 ", "1.", "1-", "a@", "a.@", "DE89 ", "[", "(1)", "pat.smith@example.org ",
 ];
-const SHELL_REPEATS: &[&str] = &["a:", 
-    "a;", "a|", "a ", "cd a;", "../", "* ", "'a'", "$a", "{a,b}", "sudo ",
+const SHELL_REPEATS: &[&str] = &[
+    "a:", "a;", "a|", "a ", "cd a;", "../", "* ", "'a'", "$a", "{a,b}", "sudo ",
 ];
 const SHELL_NESTS: &[(&str, &str)] = &[
     ("$(", ")"),

@@ -138,7 +138,9 @@ impl Policy {
     /// Refuses a context that is too large.
     pub fn admit(&self, context: Context) -> Result<Context, InvalidContext> {
         match self.emitter.max_context_bytes {
-            limit if context.json().text().len() > limit => Err(InvalidContext::too_large(limit).about(&context)),
+            limit if context.json().text().len() > limit => {
+                Err(InvalidContext::too_large(limit).about(&context))
+            }
             _ => Ok(context),
         }
     }

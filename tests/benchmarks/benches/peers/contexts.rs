@@ -13,8 +13,16 @@ pub const MB: usize = 1000 * KB;
 
 /// A megabyte of what a coding agent's tools return: this project's documents, sources and lock file.
 pub static TEXT: LazyLock<String> = LazyLock::new(|| {
-    let parts = ["docs", "Cargo.lock", "host/core/src", "host/runtime/src", "host/cli/src"];
-    let all = parts.iter().flat_map(|part| files(&hookcell_tests::root().join(part), &[]));
+    let parts = [
+        "docs",
+        "Cargo.lock",
+        "host/core/src",
+        "host/runtime/src",
+        "host/cli/src",
+    ];
+    let all = parts
+        .iter()
+        .flat_map(|part| files(&hookcell_tests::root().join(part), &[]));
     let mut text: String = all.map(|file| fs::read_to_string(file).unwrap()).collect();
     text = text.repeat(MB / text.len() + 1);
     text.truncate(text.floor_char_boundary(MB));
@@ -56,7 +64,11 @@ pub fn airline() -> Option<Vec<Vec<u8>>> {
         let conversation: Value = serde_json::from_str(line).unwrap();
         let steps = steps(conversation["messages"].as_array().unwrap());
         let session = conversation["id"].as_str().unwrap();
-        contexts.extend((0..).zip(steps).map(|(sequence, step)| bytes(step, session, sequence)));
+        contexts.extend(
+            (0..)
+                .zip(steps)
+                .map(|(sequence, step)| bytes(step, session, sequence)),
+        );
     }
     Some(contexts)
 }
@@ -70,22 +82,39 @@ fn steps(messages: &[Value]) -> Vec<Step> {
             "user" => steps.push(Step::input(content)),
             "assistant" => {
                 let read = |call: &Value| {
-                    let args: Value = serde_json::from_str(&text(&call["function"]["arguments"])).unwrap();
+                    let args: Value =
+                        serde_json::from_str(&text(&call["function"]["arguments"])).unwrap();
                     json!({"id": call["id"], "name": call["function"]["name"], "args": args})
                 };
-                let calls = Vec::from_iter(message["tool_calls"].as_array().into_iter().flatten().map(read));
+                let calls = Vec::from_iter(
+                    message["tool_calls"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .map(read),
+                );
                 steps.push(Step::pre_model_call("model", &messages[..index]));
                 steps.push(Step::post_model_call("model", content, &calls, "stop"));
                 steps.extend(calls.is_empty().then(|| Step::output(content)));
                 for call in calls {
-                    steps.push(Step::pre_tool_call(&text(&call["id"]), &text(&call["name"]), &call["args"]));
+                    steps.push(Step::pre_tool_call(
+                        &text(&call["id"]),
+                        &text(&call["name"]),
+                        &call["args"],
+                    ));
                     open.insert(text(&call["id"]), call);
                 }
             }
             "tool" => {
                 let id = text(&message["tool_call_id"]);
                 let call = &open[&id];
-                steps.push(Step::post_tool_call(&id, &text(&call["name"]), &call["args"], content, false));
+                steps.push(Step::post_tool_call(
+                    &id,
+                    &text(&call["name"]),
+                    &call["args"],
+                    content,
+                    false,
+                ));
             }
             _ => {}
         }

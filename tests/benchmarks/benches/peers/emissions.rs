@@ -2,7 +2,9 @@
 
 use std::hint::black_box;
 
-use agent_hooks::{AgentContext, EnforcementMode, InterceptionEmitter, InterceptionRecord, Verdict};
+use agent_hooks::{
+    AgentContext, EnforcementMode, InterceptionEmitter, InterceptionRecord, Verdict,
+};
 use hookcell::{Host, Isolation, Outcome, Profile};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -18,8 +20,13 @@ struct Reader;
 #[async_trait::async_trait]
 impl agent_hooks::Interceptor for Reader {
     async fn intercept(&self, context: &AgentContext) -> Verdict {
-        match context.get("tool_call").and_then(|call| call["args"]["command"].as_str()) {
-            Some(command) if command.starts_with("halt") => Verdict::deny(Some("halt".into()), None),
+        match context
+            .get("tool_call")
+            .and_then(|call| call["args"]["command"].as_str())
+        {
+            Some(command) if command.starts_with("halt") => {
+                Verdict::deny(Some("halt".into()), None)
+            }
             _ => Verdict::allow(),
         }
     }
@@ -32,7 +39,10 @@ fn hosts(runtime: &Runtime, count: usize, profile: Profile) -> (Host, Intercepti
     for _ in 0..count {
         peer.register(Box::new(Reader));
     }
-    (crate::load(runtime, crate::readers(count, profile, Isolation::Session)), peer)
+    (
+        crate::load(runtime, crate::readers(count, profile, Isolation::Session)),
+        peer,
+    )
 }
 
 pub fn ours(runtime: &Runtime, host: &Host, context: &[u8]) -> Outcome {
@@ -80,12 +90,24 @@ pub fn run(runtime: &Runtime) {
         }
     }
 
-    let Some(all) = contexts::airline() else { return };
+    let Some(all) = contexts::airline() else {
+        return;
+    };
     let (host, mut peer) = hosts(runtime, 5, sequential);
     compare(runtime, &host, &mut peer, &all);
     let [us, them] = race([
         &mut |_| timed(|| all.iter().for_each(|one| drop(ours(runtime, &host, one)))),
-        &mut |_| timed(|| all.iter().for_each(|one| drop(theirs(runtime, &mut peer, one)))),
+        &mut |_| {
+            timed(|| {
+                all.iter()
+                    .for_each(|one| drop(theirs(runtime, &mut peer, one)))
+            })
+        },
     ]);
-    row(&format!("All {} emissions of airline.jsonl × 5", all.len()), &us, PEER, &them);
+    row(
+        &format!("All {} emissions of airline.jsonl × 5", all.len()),
+        &us,
+        PEER,
+        &them,
+    );
 }

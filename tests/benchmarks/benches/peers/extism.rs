@@ -28,7 +28,14 @@ struct Plugin<'a>(&'a Extism, Handle);
 
 impl Extism {
     fn load() -> Self {
-        type Compile = unsafe extern "C" fn(*const u8, u64, *const Handle, u64, bool, *mut *mut c_char) -> Handle;
+        type Compile = unsafe extern "C" fn(
+            *const u8,
+            u64,
+            *const Handle,
+            u64,
+            bool,
+            *mut *mut c_char,
+        ) -> Handle;
         let root = hookcell_tests::root();
         let wasm = root.join("target/peers/wasm32-unknown-unknown/release/extism_reader.wasm");
         let wasm = std::fs::read(wasm).expect("run `just bench`");
@@ -38,7 +45,14 @@ impl Extism {
         unsafe {
             let library = Box::leak(Box::new(Library::new(path).unwrap()));
             let compile: Compile = *library.get("extism_compiled_plugin_new").unwrap();
-            let compiled = compile(wasm.as_ptr(), wasm.len() as u64, null(), 0, false, null_mut());
+            let compiled = compile(
+                wasm.as_ptr(),
+                wasm.len() as u64,
+                null(),
+                0,
+                false,
+                null_mut(),
+            );
             assert!(!compiled.is_null());
             Self {
                 compiled,
@@ -64,9 +78,17 @@ impl Plugin<'_> {
         let Self(extism, plugin) = *self;
         // SAFETY: the plug-in is alive, and its output is read before its next call.
         let verdict = unsafe {
-            let status = (extism.call)(plugin, c"intercept".as_ptr(), context.as_ptr(), context.len() as u64);
+            let status = (extism.call)(
+                plugin,
+                c"intercept".as_ptr(),
+                context.as_ptr(),
+                context.len() as u64,
+            );
             assert_eq!(status, 0);
-            std::slice::from_raw_parts((extism.output_data)(plugin), (extism.output_length)(plugin) as usize)
+            std::slice::from_raw_parts(
+                (extism.output_data)(plugin),
+                (extism.output_length)(plugin) as usize,
+            )
         };
         assert_eq!(verdict, br#"{"decision":"allow"}"#);
     }

@@ -19,7 +19,10 @@ pub fn threads(runtime: &Runtime) {
     let host = crate::load(runtime, readers(5));
     let sessions = ["a", "b"].map(|session| contexts::calls(session, KB));
     let play = |all: &Vec<Vec<u8>>| {
-        all.iter().cycle().take(5000).for_each(|one| drop(ours(runtime, &host, one)));
+        all.iter()
+            .cycle()
+            .take(5000)
+            .for_each(|one| drop(ours(runtime, &host, one)));
     };
     let [two, one] = race([
         &mut |_| {
@@ -32,18 +35,33 @@ pub fn threads(runtime: &Runtime) {
         },
         &mut |_| timed(|| sessions.iter().for_each(play)),
     ]);
-    row("Two sessions of 5,000 emissions, on 2 threads", &two, "On 1 thread", &one);
+    row(
+        "Two sessions of 5,000 emissions, on 2 threads",
+        &two,
+        "On 1 thread",
+        &one,
+    );
 }
 
 pub fn run(runtime: &Runtime) {
     let time = |size: usize, count: usize| {
-        let (host, all) = (crate::load(runtime, readers(count)), contexts::calls("s", size));
+        let (host, all) = (
+            crate::load(runtime, readers(count)),
+            contexts::calls("s", size),
+        );
         move |index: usize| timed(|| drop(ours(runtime, &host, &all[index % all.len()])))
     };
-    let [small, large, few, many] =
-        race([&mut time(100 * KB, 5), &mut time(MB, 5), &mut time(KB, 5), &mut time(KB, 50)]);
+    let [small, large, few, many] = race([
+        &mut time(100 * KB, 5),
+        &mut time(MB, 5),
+        &mut time(KB, 5),
+        &mut time(KB, 50),
+    ]);
     println!("\n| Figure | Value |\n|---|--:|");
-    let pairs = [("context: 1 MB against 100 KB", large, small), ("interceptors: 50 against 5", many, few)];
+    let pairs = [
+        ("context: 1 MB against 100 KB", large, small),
+        ("interceptors: 50 against 5", many, few),
+    ];
     for (what, more, less) in pairs {
         let growth = more.median().div_duration_f64(less.median());
         println!("| Cost of ten times the {what} | {growth:.1}× |");
@@ -58,7 +76,10 @@ pub fn run(runtime: &Runtime) {
 
     let mut roomy = readers(1);
     roomy.interceptors[0].max_stores = NonZeroU32::new(1000).unwrap();
-    let cases = [("a warm store of a Rust guest", roomy, 1000), ("an idle session", readers(1), 100_000)];
+    let cases = [
+        ("a warm store of a Rust guest", roomy, 1000),
+        ("an idle session", readers(1), 100_000),
+    ];
     for (what, config, count) in cases {
         let (host, before) = (crate::load(runtime, config), resident_mib());
         let open = |index: usize| {

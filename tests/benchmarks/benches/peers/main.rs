@@ -11,8 +11,10 @@ mod race;
 use hookcell::{Config, Host, InterceptorConfig, Isolation, Profile, Source};
 use tokio::runtime::Runtime;
 
+type Part = fn(&Runtime);
+
 fn main() {
-    let parts: [(&str, fn(&Runtime)); 6] = [
+    let parts: [(&str, Part); 6] = [
         ("emissions", emissions::run),
         ("extism", extism::run),
         ("hook", processes::run),
@@ -20,7 +22,11 @@ fn main() {
         ("threads", growth::threads),
         ("growth", growth::run),
     ];
-    let named = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
+    let named = Vec::from_iter(
+        std::env::args()
+            .skip(1)
+            .filter(|word| !word.starts_with('-')),
+    );
     let runtime = Runtime::new().unwrap();
     println!("{}", race::HEADING);
     for (name, run) in parts {
@@ -44,5 +50,7 @@ fn readers(count: usize, profile: Profile, isolation: Isolation) -> Config {
 }
 
 fn load(runtime: &Runtime, config: Config) -> Host {
-    runtime.block_on(hookcell_tests::builder(config).load()).unwrap()
+    runtime
+        .block_on(hookcell_tests::builder(config).load())
+        .unwrap()
 }

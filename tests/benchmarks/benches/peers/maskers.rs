@@ -14,7 +14,10 @@ pub fn run(runtime: &Runtime) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &*TEXT).unwrap();
     let mut native = Command::new(hookcell_tests::root().join("target/peers/release/native-pack"));
-    native.arg(file.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    native
+        .arg(file.path())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut native = native.spawn().expect("run `just bench`");
     let mut answers = BufReader::new(native.stdout.take().unwrap()).lines();
 
@@ -25,9 +28,18 @@ pub fn run(runtime: &Runtime) {
     let results = Vec::from_iter((0..4).map(result));
     for name in ["secrets", "pii"] {
         let policy = format!("[[interceptor]]\nsource = 'builtin:{name}'");
-        let host = crate::load(runtime, Config::from_toml(&policy, "hookcell.toml").unwrap());
-        let masked = runtime.block_on(host.emit(results[0].clone())).into_target().unwrap();
-        let (length, guest) = (masked.view().as_str().unwrap().len(), host.standalone().remove(0));
+        let host = crate::load(
+            runtime,
+            Config::from_toml(&policy, "hookcell.toml").unwrap(),
+        );
+        let masked = runtime
+            .block_on(host.emit(results[0].clone()))
+            .into_target()
+            .unwrap();
+        let (length, guest) = (
+            masked.view().as_str().unwrap().len(),
+            host.standalone().remove(0),
+        );
         let [us, them] = race([
             &mut |index| {
                 let call = guest.intercept(results[index % results.len()].clone());
@@ -42,8 +54,17 @@ pub fn run(runtime: &Runtime) {
             },
         ]);
         let (rate, found) = (1.0 / us.median().as_secs_f64(), length != TEXT.len());
-        let effect = if found { "masking some" } else { "finding nothing" };
-        row(&format!("`{name}` on 1 MB, {effect}: {rate:.0} MB/s"), &us, "Native", &them);
+        let effect = if found {
+            "masking some"
+        } else {
+            "finding nothing"
+        };
+        row(
+            &format!("`{name}` on 1 MB, {effect}: {rate:.0} MB/s"),
+            &us,
+            "Native",
+            &them,
+        );
     }
     native.wait().unwrap();
 }

@@ -20,7 +20,9 @@ pub fn run(_: &Runtime) {
     let (script, event) = (home.path().join("hook.py"), home.path().join("event.json"));
     fs::write(&script, SCRIPT).unwrap();
     // The interpreter itself, past any version manager's shim.
-    let found = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+    let found = Command::new("python3")
+        .args(["-c", "import sys; print(sys.executable)"])
+        .output();
     let python = String::from_utf8(found.unwrap().stdout).unwrap();
 
     let time = |command: &mut Command, index: usize| {
@@ -30,14 +32,24 @@ pub fn run(_: &Runtime) {
         fs::write(&event, text.to_string()).unwrap();
         // Cargo sets it, and each process would search those folders for its libraries.
         command.env_remove("LD_LIBRARY_PATH");
-        command.stdin(File::open(&event).unwrap()).stderr(Stdio::inherit());
+        command
+            .stdin(File::open(&event).unwrap())
+            .stderr(Stdio::inherit());
         timed(|| {
             let output = command.output().unwrap();
-            assert!(output.status.success() && output.stdout.is_empty(), "{output:?}");
+            assert!(
+                output.status.success() && output.stdout.is_empty(),
+                "{output:?}"
+            );
         })
     };
     let [us, them, nothing] = race([
-        &mut |index| time(hookcell_tests::hookcell(home.path()).args(["hook", "claude-code"]), index),
+        &mut |index| {
+            time(
+                hookcell_tests::hookcell(home.path()).args(["hook", "claude-code"]),
+                index,
+            )
+        },
         &mut |index| time(Command::new(python.trim()).arg(&script), index),
         &mut |index| time(&mut Command::new("true"), index),
     ]);
