@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use hookcell_core::{Json, Path};
+use hookcell_core::{Json, TargetPath};
 use hookcell_fuzz::value;
 
 static TARGET: LazyLock<Json> = LazyLock::new(|| {
@@ -11,7 +11,7 @@ static TARGET: LazyLock<Json> = LazyLock::new(|| {
 });
 
 fn check(text: &str) {
-    let ours = text.parse::<Path>();
+    let ours = text.parse::<TargetPath>();
     // The reference takes an empty name in brackets. A name has at least one character.
     if text.contains(r#"[""]"#) {
         return assert!(ours.is_err());

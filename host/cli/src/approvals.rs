@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use console::style;
 use hookcell::{
-    ApprovalQueue, Choice, Json, PendingApproval, StateUrl, describe_request, printable,
+    ApprovalChoice, ApprovalQueue, Json, PendingApproval, StateUrl, describe_request, printable,
 };
 
 use crate::{policy, terminal};
@@ -84,17 +84,18 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let queue = ApprovalQueue::open(&policy.config).map_err(policy::complete)?;
     let (id, choice, done) = match args.action {
         Action::List { json } => return list(&runtime.block_on(queue.list())?, json),
-        Action::Reject { id, message } => (id, Choice::Reject(message), "Rejected"),
+        Action::Reject { id, message } => (id, ApprovalChoice::Reject(message), "Rejected"),
         Action::Approve {
             id,
             pick,
             value,
             path,
         } => {
-            let own = value.map(|value| Choice::Replace { path, value });
+            let own = value.map(|value| ApprovalChoice::Replace { path, value });
             (
                 id,
-                own.or(pick.map(Choice::Pick)).unwrap_or(Choice::Approve),
+                own.or(pick.map(ApprovalChoice::Pick))
+                    .unwrap_or(ApprovalChoice::Approve),
                 "Approved",
             )
         }

@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod author;
 mod check;
+mod completions;
 mod demo;
 mod doctor;
 mod eval;
@@ -36,9 +37,10 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Getting started:
-  hookcell demo                 See the four profiles decide
-  hookcell init                 Write a hookcell.toml
-  hookcell replay chats.jsonl   Try it on recorded conversations";
+  hookcell demo                  See the four profiles decide
+  hookcell install claude-code   Guard a coding agent with the built-in policy
+  hookcell init                  Write a hookcell.toml
+  hookcell replay chats.jsonl    Try it on recorded conversations";
 
 #[derive(Subcommand)]
 enum Command {
@@ -59,6 +61,7 @@ enum Command {
     Serve(serve::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -81,6 +84,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
+        Command::Completions(args) => completions::run(args),
     };
     result.unwrap_or_else(|error| {
         terminal::error(&error);

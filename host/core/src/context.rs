@@ -69,6 +69,7 @@ impl InvalidContext {
 
     /// Says which emission this would have been.
     #[must_use]
+    #[doc(hidden)]
     pub fn at(mut self, point: Point, session_id: &str, sequence: u64) -> Self {
         self.envelope.sequence = Some(sequence);
         self.unnumbered(point, session_id)
@@ -76,6 +77,7 @@ impl InvalidContext {
 
     /// As [`Self::at`], for an emission that got no number.
     #[must_use]
+    #[doc(hidden)]
     pub fn unnumbered(mut self, point: Point, session_id: &str) -> Self {
         self.envelope.point = Some(point);
         self.envelope.session_id =
@@ -85,6 +87,7 @@ impl InvalidContext {
 
     /// Takes what the record needs from a context that is well-formed, but cannot be used.
     #[must_use]
+    #[doc(hidden)]
     pub fn about(self, context: &Context) -> Self {
         self.within(context.json())
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::compose::{Pass, Ruling};
-use crate::record::{Record, Summary, Trace};
+use crate::record::{Record, Trace, VerdictSummary};
 use crate::{
     Composition, Context, HostError, Identity, InvalidContext, JsonRef, Outcome, Panel, Point,
     Redactor, Resolver, Verdict,
@@ -93,7 +93,12 @@ impl Emitter {
                 .map(Into::into),
             trace: context.json().get("trace").and_then(Trace::read),
             decided_by: ruling.decided_by,
-            verdicts: pass.answers.iter().enumerate().map(Summary::of).collect(),
+            verdicts: pass
+                .answers
+                .iter()
+                .enumerate()
+                .map(VerdictSummary::of)
+                .collect(),
             fold_truncated: profile
                 .is_sequential()
                 .then_some(pass.answers.len() < panel.count()),

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use index::Twins;
 use index::{Document, Node};
-pub use index::{JsonError, Kind};
+pub use index::{JsonError, JsonKind};
 pub use pointer::PointerError;
 pub(crate) use pointer::tokens;
 
@@ -108,7 +108,7 @@ impl<'a> JsonRef<'a> {
     }
 
     /// The value's type.
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> JsonKind {
         self.entry().kind
     }
 
@@ -119,12 +119,12 @@ impl<'a> JsonRef<'a> {
 
     /// Whether this is `null`.
     pub fn is_null(self) -> bool {
-        self.kind() == Kind::Null
+        self.kind() == JsonKind::Null
     }
 
     /// The value, if it is a boolean.
     pub fn as_bool(self) -> Option<bool> {
-        (self.kind() == Kind::Bool).then(|| self.text() == "true")
+        (self.kind() == JsonKind::Bool).then(|| self.text() == "true")
     }
 
     /// The value, if it is written as an integer that fits.
@@ -134,7 +134,7 @@ impl<'a> JsonRef<'a> {
 
     /// The decoded text, if this is a string.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        (self.kind() == Kind::String).then(|| index::decode(self.text()))
+        (self.kind() == JsonKind::String).then(|| index::decode(self.text()))
     }
 
     /// A member of an object.
@@ -153,19 +153,19 @@ impl<'a> JsonRef<'a> {
 
     /// An item of an array.
     pub fn item(self, index: usize) -> Option<Self> {
-        let items = self.document.children(self.entry(), Kind::Array);
+        let items = self.document.children(self.entry(), JsonKind::Array);
         items.get(index).map(|id| self.at(*id))
     }
 
     /// An array's items. Other values have none.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator {
-        let items = self.document.children(self.entry(), Kind::Array);
+        let items = self.document.children(self.entry(), JsonKind::Array);
         items.iter().map(move |id| self.at(*id))
     }
 
     /// An object's members, in the order written. Other values have none.
     pub fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
-        let keys = self.document.children(self.entry(), Kind::Object);
+        let keys = self.document.children(self.entry(), JsonKind::Object);
         keys.iter()
             .map(move |id| (self.document.key(*id), self.at(id + 1)))
     }
@@ -187,17 +187,17 @@ impl PartialEq for JsonRef<'_> {
 
 fn same_value(a: JsonRef<'_>, b: JsonRef<'_>) -> bool {
     match (a.kind(), b.kind()) {
-        (Kind::String, Kind::String) => a.as_str() == b.as_str(),
-        (Kind::Array, Kind::Array) => {
+        (JsonKind::String, JsonKind::String) => a.as_str() == b.as_str(),
+        (JsonKind::Array, JsonKind::Array) => {
             a.items().len() == b.items().len()
                 && a.items().zip(b.items()).all(|(a, b)| same_value(a, b))
         }
-        (Kind::Object, Kind::Object) => {
+        (JsonKind::Object, JsonKind::Object) => {
             let matched = |(key, a)| b.get(key).is_some_and(|b| same_value(a, b));
             a.members().len() == b.members().len() && a.members().all(matched)
         }
         // Two integers that round to the same float are still two integers.
-        (Kind::Number, Kind::Number) if !a.has_wide_integer() && !b.has_wide_integer() => {
+        (JsonKind::Number, JsonKind::Number) if !a.has_wide_integer() && !b.has_wide_integer() => {
             a.text().parse::<f64>() == b.text().parse::<f64>()
         }
         _ => a.text() == b.text(),

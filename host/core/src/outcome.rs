@@ -84,6 +84,7 @@ impl Outcome {
     }
 
     /// Gives back the integers of `original` that interceptors were shown as strings (§4.4).
+    #[doc(hidden)]
     pub fn restore_wide_integers(&mut self, original: &Json) {
         self.target = self
             .target
@@ -93,6 +94,7 @@ impl Outcome {
 
     /// Turns this into the host's own deny, for a failure after composition. `message` reaches the
     /// record, so it must not quote any payload.
+    #[doc(hidden)]
     pub fn overrule(&mut self, error: HostError, message: &str) {
         let warnings = std::mem::take(&mut self.verdict.warnings);
         self.verdict = Verdict {

@@ -78,6 +78,7 @@ impl Answer {
     }
 
     /// Checks an interceptor's reply, and applies its failure posture.
+    #[doc(hidden)]
     pub fn new(name: &Arc<str>, on_error: OnError, reply: Reply) -> Self {
         let answer = |verdict, substituted_for| Self {
             name: Arc::clone(name),

@@ -10,7 +10,7 @@ const OLD_ROOT: &str = "$policy_target";
 
 /// A place in the target: `$target`, then `.name`, `["name"]` or `[0]` steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Path(Vec<Segment>);
+pub struct TargetPath(Vec<Segment>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Segment {
@@ -27,7 +27,7 @@ fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
-impl Path {
+impl TargetPath {
     /// The same place as a JSON pointer from the root of the context.
     pub fn to_pointer(&self) -> String {
         self.0
@@ -49,7 +49,7 @@ impl Path {
     }
 }
 
-impl FromStr for Path {
+impl FromStr for TargetPath {
     type Err = HostError;
 
     fn from_str(path: &str) -> Result<Self, HostError> {
@@ -84,7 +84,7 @@ fn first_segment(text: &str) -> Option<(Segment, &str)> {
     Some((segment, rest))
 }
 
-impl fmt::Display for Path {
+impl fmt::Display for TargetPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(ROOT)?;
         self.0.iter().try_for_each(|segment| match segment {
@@ -105,7 +105,7 @@ mod tests {
             ("$policy_target.a", "$target.a"),
             (r#"$target["a-b"][007].c_1"#, "$target.a-b[7].c_1"),
         ] {
-            assert_eq!(path.parse::<Path>().unwrap().to_string(), plain);
+            assert_eq!(path.parse::<TargetPath>().unwrap().to_string(), plain);
         }
     }
 
@@ -113,7 +113,7 @@ mod tests {
     fn another_root_is_forbidden_and_a_bad_step_is_invalid() {
         for path in ["", "$", "target.a", "$.target", "$context.a", " $target"] {
             assert_eq!(
-                path.parse::<Path>(),
+                path.parse::<TargetPath>(),
                 Err(HostError::TransformTargetForbidden),
                 "{path}"
             );
@@ -134,7 +134,7 @@ mod tests {
         ];
         for step in steps.into_iter().chain(["[99999999999999999999999]"]) {
             assert_eq!(
-                format!("$target{step}").parse::<Path>(),
+                format!("$target{step}").parse::<TargetPath>(),
                 Err(HostError::TransformInvalid),
                 "{step}"
             );

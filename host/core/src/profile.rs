@@ -95,6 +95,7 @@ pub enum ProfileError {
 
 impl ProfileError {
     /// The reason against a rejected policy, if `word` asks for one under any usual spelling.
+    #[doc(hidden)]
     pub fn rejected_policy(word: &str) -> Option<Self> {
         let word = word.to_ascii_lowercase().replace(['-', ' '], "_");
         let has = |parts: &[&str]| parts.iter().any(|part| word.contains(part));

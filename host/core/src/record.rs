@@ -48,7 +48,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declaration: Option<String>,
     /// One entry for each interceptor that ran.
-    pub verdicts: Vec<Summary>,
+    pub verdicts: Vec<VerdictSummary>,
     /// Under a sequential profile, whether some interceptor never ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fold_truncated: Option<bool>,
@@ -98,7 +98,7 @@ impl Trace {
 /// One interceptor's part in an emission.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct VerdictSummary {
     /// Its place among those bound at the point.
     pub index: usize,
     /// What it decided.
@@ -113,7 +113,7 @@ pub struct Summary {
     pub substituted_for: Option<HostError>,
 }
 
-impl Summary {
+impl VerdictSummary {
     pub(crate) fn of((index, answer): (usize, &Answer)) -> Self {
         Self {
             index,

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::host_error::{ERROR_PREFIX, WARNING_PREFIX};
-use crate::{HostError, Json, JsonRef, Kind, Path};
+use crate::{HostError, Json, JsonKind, JsonRef, TargetPath};
 
 /// The most canonical bytes of evidence that a record takes (§5.3).
 const MAX_EVIDENCE: usize = 10_240;
@@ -64,7 +64,7 @@ impl Transform {
     /// The longest path, in bytes, that a sandboxed interceptor may return. Records keep the path.
     pub const MAX_PATH: usize = 1024;
 
-    /// `path` is checked, as a [`Path`], when the verdict is.
+    /// `path` is checked, as a [`TargetPath`], when the verdict is.
     pub fn new(path: impl Into<String>, value: Json) -> Self {
         Self {
             path: path.into(),
@@ -232,10 +232,10 @@ impl Verdict {
             }
         }
         match &self.decision {
-            Decision::Escalate(approval) if approval.view().kind() != Kind::Object => {
+            Decision::Escalate(approval) if approval.view().kind() != JsonKind::Object => {
                 invalid("gave an approval that is no object")
             }
-            Decision::Transform(transform) => match transform.path.parse::<Path>() {
+            Decision::Transform(transform) => match transform.path.parse::<TargetPath>() {
                 Ok(_) => Ok(()),
                 Err(error) => Err((
                     error,
@@ -249,12 +249,14 @@ impl Verdict {
 
 fn is_evidence(evidence: JsonRef<'_>) -> bool {
     let known = |(key, value): (&str, JsonRef<'_>)| match key {
-        "artefact" => matches!(value.kind(), Kind::String | Kind::Null),
+        "artefact" => matches!(value.kind(), JsonKind::String | JsonKind::Null),
         "verification_pointers" => {
-            value.kind() == Kind::Object
-                && value.members().all(|(_, uri)| uri.kind() == Kind::String)
+            value.kind() == JsonKind::Object
+                && value
+                    .members()
+                    .all(|(_, uri)| uri.kind() == JsonKind::String)
         }
         _ => false,
     };
-    evidence.kind() == Kind::Object && evidence.members().all(known)
+    evidence.kind() == JsonKind::Object && evidence.members().all(known)
 }

@@ -11,14 +11,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use hookcell_core::Redactor;
 pub use prompt::describe_request;
-pub use queue::{ApprovalQueue, Choice, PendingApproval, QueueError};
+pub use queue::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError};
 
 use crate::builder::Parts;
 use crate::event::Events;
 use crate::state::State;
 use crate::{
-    ApprovalRequest, BoxError, Config, Context, Json, Kind, Path, Resolution, Resolver,
-    ResolverConfig,
+    ApprovalRequest, BoxError, Config, Context, Json, JsonKind, Resolution, Resolver,
+    ResolverConfig, TargetPath,
 };
 
 /// The resolver that `config` and the embedder ask for.
@@ -75,7 +75,7 @@ pub(crate) fn hidden_pointer(entry: &str) -> Result<String, &'static str> {
     if entry.starts_with('/') && Json::null().view().pointer(entry).is_ok() {
         return Ok(entry.to_owned());
     }
-    let path: Path = entry.parse().map_err(|_| "give a path such as $target.password, or a JSON pointer such as /tool_call/args/password")?;
+    let path: TargetPath = entry.parse().map_err(|_| "give a path such as $target.password, or a JSON pointer such as /tool_call/args/password")?;
     Ok(path.to_pointer())
 }
 
@@ -108,8 +108,8 @@ fn hide(mut context: Context, entries: &[String]) -> Result<Context, BoxError> {
             .map(|value| value.kind())
         {
             None => continue,
-            Some(Kind::Object) => Json::empty_object(),
-            Some(Kind::Array) => Json::parse("[]")?,
+            Some(JsonKind::Object) => Json::empty_object(),
+            Some(JsonKind::Array) => Json::parse("[]")?,
             Some(_) => "[hidden]".into(),
         };
         context = context

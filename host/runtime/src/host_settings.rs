@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::{
-    Config, InterceptorConfig, Json, Kind, LoadError, ResolverConfig, Source, StateUrl, directories,
+    Config, InterceptorConfig, Json, JsonKind, LoadError, ResolverConfig, Source, StateUrl,
+    directories,
 };
 
 /// The files that make an agent call Hookcell, where a variable has moved them from their usual place.
@@ -68,7 +69,7 @@ impl HostSettings {
     /// The interceptor's settings with this as their `host`, unless the operator gave one.
     pub fn added_to(&self, config: &InterceptorConfig) -> Result<Json, LoadError> {
         let settings = config.settings.view();
-        if settings.kind() != Kind::Object || settings.get("host").is_some() {
+        if settings.kind() != JsonKind::Object || settings.get("host").is_some() {
             return Ok(config.settings.clone());
         }
         let host = Json::of(self).map_err(|error| config.error(error))?;

@@ -49,7 +49,7 @@ mod standalone;
 mod state;
 mod text;
 
-pub use approval::{ApprovalQueue, Choice, PendingApproval, QueueError, describe_request};
+pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use config::{
@@ -62,10 +62,11 @@ pub use error::LoadError;
 pub use event::Event;
 pub use hookcell_core::{
     Agent, Answer, ApprovalRequest, Blocked, BoxError, Composition, Context, Decision,
-    DecisionKind, HostError, Identity, InvalidContext, Json, JsonError, JsonRef, Kind, Knobs, Mode,
-    OnApproval, OnConflict, OnError, Outcome, Path, Point, PointSet, PointerError, Profile,
+    DecisionKind, HostError, Identity, InvalidContext, Json, JsonError, JsonKind, JsonRef, Knobs,
+    Mode, OnApproval, OnConflict, OnError, Outcome, Point, PointSet, PointerError, Profile,
     ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution, ResolvedBy, Resolver,
-    ShownVerdict, Step, Summary, Trace, Transform, UnknownPoint, Verdict, Warning,
+    ShownVerdict, Step, TargetPath, Trace, Transform, UnknownPoint, Verdict, VerdictSummary,
+    Warning,
 };
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};

@@ -2,8 +2,8 @@ use std::fs;
 use std::time::Duration;
 
 use hookcell::{
-    ApprovalQueue, Choice, Config, Host, HostError, Json, Outcome, PendingApproval, QueueError,
-    ResolvedBy, describe_request,
+    ApprovalChoice, ApprovalQueue, Config, Host, HostError, Json, Outcome, PendingApproval,
+    QueueError, ResolvedBy, describe_request,
 };
 use hookcell_tests::builder;
 use serde_json::{Value, json};
@@ -43,13 +43,13 @@ async fn next_question(queue: &ApprovalQueue) -> PendingApproval {
 }
 
 /// Emits a call, and answers its question from the queue.
-async fn answered(host: &Host, args: Value, choice: Choice) -> (Outcome, PendingApproval) {
+async fn answered(host: &Host, args: Value, choice: ApprovalChoice) -> (Outcome, PendingApproval) {
     let (session, queue) = (host.session("s"), host.approvals());
     let person = async {
         let pending = next_question(&queue).await;
         queue.answer(&pending.id, choice).await.unwrap();
         assert!(matches!(
-            queue.answer(&pending.id, Choice::Approve).await,
+            queue.answer(&pending.id, ApprovalChoice::Approve).await,
             Err(QueueError::NotWaiting)
         ));
         pending
@@ -67,7 +67,7 @@ async fn the_person_sees_the_masked_input_and_every_objection_and_that_input_run
     let (outcome, pending) = answered(
         &host,
         json!({"to": "pat@example.com", "note": "a\u{1b}[2J\u{202e}"}),
-        Choice::Approve,
+        ApprovalChoice::Approve,
     )
     .await;
     let shown = describe_request(&pending.request);
@@ -93,11 +93,11 @@ async fn the_person_sees_the_masked_input_and_every_objection_and_that_input_run
 #[tokio::test]
 async fn an_approval_is_good_for_one_action() {
     let host = load(&format!("approval.resolver = 'queue'\n{}", asks("guard"))).await;
-    let (approved, first) = answered(&host, json!({}), Choice::Approve).await;
+    let (approved, first) = answered(&host, json!({}), ApprovalChoice::Approve).await;
     let (rejected, second) = answered(
         &host,
         json!({}),
-        Choice::Reject(Some("use the form".into())),
+        ApprovalChoice::Reject(Some("use the form".into())),
     )
     .await;
     assert!(approved.proceeds() && first.id != second.id);
@@ -129,7 +129,7 @@ async fn a_question_expires_unanswered_and_cannot_be_answered_afterwards() {
     );
     tokio::task::yield_now().await;
     assert!(matches!(
-        queue.answer(&pending.id, Choice::Approve).await,
+        queue.answer(&pending.id, ApprovalChoice::Approve).await,
         Err(QueueError::NotWaiting)
     ));
 }
@@ -153,15 +153,18 @@ async fn on_a_conflict_a_proposal_can_be_picked_without_showing_what_is_hidden()
     let head = "[composition]\nprofile = 'parallel/strictest'\non_transform_conflict = 'approval'\n\
                 [approval]\nresolver = 'queue'\nhide = ['$target.pin', '$target.absent', '/agent/id']";
     let host = load(&format!("{head}\n{stack}")).await;
-    let own = Choice::Replace {
+    let own = ApprovalChoice::Replace {
         path: "$target.n".into(),
         value: Json::parse("7").unwrap(),
     };
     for (choice, target) in [
-        (Choice::Pick(0), json!({"n": 1, "pin": "SECRET"})),
-        (Choice::Pick(1), json!({"n": 2, "pin": "OTHER-SECRET"})),
+        (ApprovalChoice::Pick(0), json!({"n": 1, "pin": "SECRET"})),
+        (
+            ApprovalChoice::Pick(1),
+            json!({"n": 2, "pin": "OTHER-SECRET"}),
+        ),
         (own, json!({"n": 7, "pin": "SECRET"})),
-        (Choice::Approve, json!({"n": 9, "pin": "SECRET"})),
+        (ApprovalChoice::Approve, json!({"n": 9, "pin": "SECRET"})),
     ] {
         let (outcome, pending) = answered(&host, json!({"n": 9, "pin": "SECRET"}), choice).await;
         assert_eq!(
@@ -197,8 +200,8 @@ async fn on_a_disagreement_the_person_sees_the_denies_and_failures_that_they_wou
         );
         // A slip leaves the question open.
         for slip in [
-            Choice::Pick(0),
-            Choice::Replace {
+            ApprovalChoice::Pick(0),
+            ApprovalChoice::Replace {
                 path: "$target".into(),
                 value: "no object".into(),
             },
@@ -208,7 +211,10 @@ async fn on_a_disagreement_the_person_sees_the_denies_and_failures_that_they_wou
                 Err(QueueError::Unfit(_))
             ));
         }
-        queue.answer(&pending.id, Choice::Approve).await.unwrap();
+        queue
+            .answer(&pending.id, ApprovalChoice::Approve)
+            .await
+            .unwrap();
     };
     assert!(
         tokio::join!(call(&session, "trap", json!({})), person)

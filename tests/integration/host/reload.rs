@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 
-use hookcell::{Choice, Config, Host};
+use hookcell::{ApprovalChoice, Config, Host};
 use hookcell_tests::{cache, guest};
 use serde_json::json;
 use tempfile::tempdir;
@@ -131,7 +131,10 @@ async fn an_emission_under_way_finishes_on_the_old_policy_and_state_carries_over
         fs::write(&file, format!("{head}{counter}{}", rule("gate", DENY))).unwrap();
         host.reload().await.unwrap();
         let id = &host.approvals().list().await.unwrap()[0].id;
-        host.approvals().answer(id, Choice::Approve).await.unwrap();
+        host.approvals()
+            .answer(id, ApprovalChoice::Approve)
+            .await
+            .unwrap();
     };
     let (old, ()) = tokio::join!(call(&session, "increment", json!({})), meanwhile);
     assert!(old.proceeds() && said(&old, 1) == "1");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hookcell::{Json, JsonRef, Kind};
+use hookcell::{Json, JsonKind, JsonRef};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -90,7 +90,7 @@ fn blank(key: &str, value: &RawValue, text: &mut Option<&str>, depth: u32) -> Va
 
 fn same_shape(before: JsonRef<'_>, after: JsonRef<'_>) -> bool {
     match (before.kind(), after.kind()) {
-        (Kind::Object, Kind::Object) => {
+        (JsonKind::Object, JsonKind::Object) => {
             let kept = |(key, old): (&str, JsonRef<'_>)| {
                 after.get(key).is_some_and(|new| {
                     if TAGS.contains(&key) {
@@ -103,7 +103,7 @@ fn same_shape(before: JsonRef<'_>, after: JsonRef<'_>) -> bool {
             before.members().len() == after.members().len() && before.members().all(kept)
         }
         // Items may be dropped or added, as long as each looks like its neighbour of before.
-        (Kind::Array, Kind::Array) => after.items().enumerate().all(|(index, new)| {
+        (JsonKind::Array, JsonKind::Array) => after.items().enumerate().all(|(index, new)| {
             before
                 .item(index)
                 .or(before.item(0))

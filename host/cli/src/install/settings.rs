@@ -184,7 +184,7 @@ fn parse(text: &str) -> Result<CstRootNode> {
     // The editor takes more than the agents do, and of two equal keys it sees the one that they drop.
     serde_json::from_str::<Value>(text)?;
     let json = Json::parse(text)?;
-    let is_object = |value: JsonRef<'_>| value.kind() == hookcell::Kind::Object;
+    let is_object = |value: JsonRef<'_>| value.kind() == hookcell::JsonKind::Object;
     ensure!(is_object(json.view()), "it is not a JSON object");
     ensure!(
         json.get("hooks").is_none_or(is_object),

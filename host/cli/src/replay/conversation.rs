@@ -1,6 +1,6 @@
 //! A recorded conversation, whatever format it came in.
 
-use hookcell::{Json, JsonRef, Kind};
+use hookcell::{Json, JsonKind, JsonRef};
 use serde::{Deserialize, Serialize};
 
 use crate::hook::CodingAgent;
@@ -86,7 +86,7 @@ impl Response {
 
     /// What the caller is shown: the content without the model's reasoning.
     pub fn output(&self) -> Json {
-        if self.content.view().kind() != Kind::Array {
+        if self.content.view().kind() != JsonKind::Array {
             return self.content.clone();
         }
         let hidden = |part| {
@@ -124,8 +124,8 @@ impl Call {
             Some((args, None)) => Some(args.to_json()),
         };
         let object = parsed.and_then(|args| match args.view().kind() {
-            Kind::Object => Some(args),
-            Kind::Null => Some(Json::empty_object()),
+            JsonKind::Object => Some(args),
+            JsonKind::Null => Some(Json::empty_object()),
             _ => None,
         });
         let raw = || {
@@ -155,7 +155,7 @@ pub fn text(object: JsonRef<'_>, key: &str) -> Option<String> {
 /// A message's content: as recorded, but with parts joined as by [`join`].
 pub fn content(content: Option<JsonRef<'_>>) -> Json {
     match content {
-        Some(parts) if parts.kind() == Kind::Array && parts.items().len() > 0 => {
+        Some(parts) if parts.kind() == JsonKind::Array && parts.items().len() > 0 => {
             join(parts.items())
         }
         Some(other) => other.to_json(),

@@ -6,7 +6,7 @@ mod openai;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use hookcell::{JsonRef, Kind};
+use hookcell::{JsonKind, JsonRef};
 
 use super::conversation::{Conversation, Turn, content, shorten_id, text};
 
@@ -14,7 +14,7 @@ use super::conversation::{Conversation, Turn, content, shorten_id, text};
 pub fn read(value: JsonRef<'_>, line: u64) -> Result<Conversation> {
     let messages = value.get("messages").unwrap_or(value);
     ensure!(
-        messages.kind() == Kind::Array,
+        messages.kind() == JsonKind::Array,
         "a conversation is an object with a list of \"messages\", or that list alone"
     );
     let mut turns = Vec::new();
@@ -67,7 +67,7 @@ fn is_foreign_call(part: JsonRef<'_>) -> bool {
 fn id(conversation: JsonRef<'_>) -> Option<String> {
     let number = conversation
         .get("id")
-        .filter(|id| id.kind() == Kind::Number);
+        .filter(|id| id.kind() == JsonKind::Number);
     let id = text(conversation, "id").or_else(|| Some(number?.text().to_owned()));
     id.map(shorten_id)
 }

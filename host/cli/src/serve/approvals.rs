@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use hookcell::{Choice, JsonRef, Kind, PendingApproval};
+use hookcell::{ApprovalChoice, JsonKind, JsonRef, PendingApproval};
 use serde::Serialize;
 
 use super::{Refusal, Service, emit};
@@ -37,8 +37,8 @@ pub(super) async fn approve(
 ) -> Result<StatusCode, Refusal> {
     let wanted = "send nothing, {\"pick\": N}, or {\"value\": …} with an optional \"path\"";
     answer(service, &id, body, wanted, |members| match members {
-        [] => Some(Choice::Approve),
-        [("pick", index)] => index.decode().ok().map(Choice::Pick),
+        [] => Some(ApprovalChoice::Approve),
+        [("pick", index)] => index.decode().ok().map(ApprovalChoice::Pick),
         [("value", value)] => Some(replace("$target", *value)),
         [("path", path), ("value", value)] => Some(replace(&path.as_str()?, *value)),
         _ => None,
@@ -53,15 +53,15 @@ pub(super) async fn reject(
 ) -> Result<StatusCode, Refusal> {
     let wanted = "send nothing, or {\"message\": \"…\"}";
     answer(service, &id, body, wanted, |members| match members {
-        [] => Some(Choice::Reject(None)),
-        [("message", message)] => message.decode().ok().map(Choice::Reject),
+        [] => Some(ApprovalChoice::Reject(None)),
+        [("message", message)] => message.decode().ok().map(ApprovalChoice::Reject),
         _ => None,
     })
     .await
 }
 
-fn replace(path: &str, value: JsonRef<'_>) -> Choice {
-    Choice::Replace {
+fn replace(path: &str, value: JsonRef<'_>) -> ApprovalChoice {
+    ApprovalChoice::Replace {
         path: path.to_owned(),
         value: value.to_json(),
     }
@@ -74,7 +74,7 @@ async fn answer(
     id: &str,
     body: Body,
     wanted: &'static str,
-    choose: impl FnOnce(&[(&str, JsonRef<'_>)]) -> Option<Choice>,
+    choose: impl FnOnce(&[(&str, JsonRef<'_>)]) -> Option<ApprovalChoice>,
 ) -> Result<StatusCode, Refusal> {
     let body = emit::read(body, service.host.config().max_context_bytes).await?;
     let choice = || {
@@ -82,10 +82,10 @@ async fn answer(
         let json = hookcell::Json::parse(if text.is_empty() { "{}" } else { text }).ok()?;
         let mut members = Vec::from_iter(json.view().members());
         members.sort_by_key(|(name, _)| *name);
-        choose(&members).filter(|_| json.view().kind() == Kind::Object)
+        choose(&members).filter(|_| json.view().kind() == JsonKind::Object)
     };
     let choice = choice().ok_or(Refusal::BadAnswer(wanted))?;
-    let approved = !matches!(choice, Choice::Reject(_));
+    let approved = !matches!(choice, ApprovalChoice::Reject(_));
     service.host.approvals().answer(id, choice).await?;
     tracing::info!(id, approved, "an approval was answered");
     Ok(StatusCode::NO_CONTENT)

@@ -1,7 +1,7 @@
 //! Compares what happened with what a case expects. Each fault is a line for the terminal.
 
 use console::style;
-use hookcell::{Decision, HostError, Json, Kind, LoadError, Outcome, Point, printable};
+use hookcell::{Decision, HostError, Json, JsonKind, LoadError, Outcome, Point, printable};
 use similar::{ChangeTag, TextDiff};
 
 use super::cases::{Case, Expect};
@@ -123,7 +123,7 @@ fn comparable(expected: &Json, target: &Json, outcome: &Outcome) -> Json {
     );
     let content = target
         .get("content")
-        .filter(|_| wrapped && expected.view().kind() != Kind::Object);
+        .filter(|_| wrapped && expected.view().kind() != JsonKind::Object);
     content.map_or_else(|| target.clone(), |content| content.to_json())
 }
 

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use crate::json::tokens;
-use crate::{Context, HostError, InvalidContext, Json, JsonRef, Kind, Path, Transform, path};
+use crate::{
+    Context, HostError, InvalidContext, Json, JsonKind, JsonRef, TargetPath, Transform, path,
+};
 
 impl Context {
     /// The context after `transform`, with the new value in `target` and in its mirror.
@@ -14,7 +16,7 @@ impl Context {
         if !self.point().permits_transform() {
             return Err(HostError::TransformTargetForbidden);
         }
-        let path: Path = transform.path().parse()?;
+        let path: TargetPath = transform.path().parse()?;
         let old = path
             .resolve(self.target())
             .ok_or(HostError::TransformInvalid)?;
@@ -77,13 +79,14 @@ impl Context {
     ///
     /// It replaces the deepest value that holds every change and that a path can name. `None` if
     /// there is no change, or a pointer names no string below `/target`.
+    #[doc(hidden)]
     pub fn replace_strings(&self, changes: &[(String, String)]) -> Option<Transform> {
         let mut shared: Option<Vec<Cow<'_, str>>> = None;
         let mut parts = Vec::with_capacity(changes.len());
         for (pointer, text) in changes {
             let steps = || tokens(pointer.strip_prefix("/target")?).ok();
             let old = steps()?.try_fold(self.target(), |value, token| value.step(&token))?;
-            (old.kind() == Kind::String).then_some(())?;
+            (old.kind() == JsonKind::String).then_some(())?;
             parts.push((old, serde_json::to_string(text).ok()?));
             match &mut shared {
                 None => shared = Some(steps()?.collect()),
@@ -96,7 +99,7 @@ impl Context {
         let (mut path, mut holder) = (path::ROOT.to_owned(), self.target());
         for token in shared? {
             let step = match holder.kind() {
-                Kind::Array => format!("[{token}]"),
+                JsonKind::Array => format!("[{token}]"),
                 _ if path::is_name(&token) => format!(".{token}"),
                 _ => break,
             };

@@ -2,7 +2,7 @@
 //!
 //! One table serves both the check and the identity, which covers exactly these members (§10.2).
 
-use crate::{JsonRef, Kind, Point};
+use crate::{JsonKind, JsonRef, Point};
 
 /// Records, state keys and the store cache all hold a session's id, so it cannot be any length.
 const MAX_SESSION_ID: usize = 1024;
@@ -129,7 +129,7 @@ const TOOL_CALL: Member = object(
 const TOOL_RESULT: Member = object(
     "tool_result",
     &[
-        value("is_error", "true or false", |v| v.kind() == Kind::Bool),
+        value("is_error", "true or false", |v| v.kind() == JsonKind::Bool),
         any("value"),
     ],
 );
@@ -179,11 +179,11 @@ fn check_members(parent: JsonRef<'_>, members: &[Member]) -> Result<(), String> 
 }
 
 fn is_object(value: JsonRef<'_>) -> bool {
-    value.kind() == Kind::Object
+    value.kind() == JsonKind::Object
 }
 
 fn is_string(value: JsonRef<'_>) -> bool {
-    value.kind() == Kind::String
+    value.kind() == JsonKind::String
 }
 
 fn text_is(value: JsonRef<'_>, accepts: fn(&str) -> bool) -> bool {
@@ -191,7 +191,7 @@ fn text_is(value: JsonRef<'_>, accepts: fn(&str) -> bool) -> bool {
 }
 
 fn list_of(value: JsonRef<'_>, accepts: fn(JsonRef<'_>) -> bool) -> bool {
-    value.kind() == Kind::Array && value.items().all(accepts)
+    value.kind() == JsonKind::Array && value.items().all(accepts)
 }
 
 fn is_message(message: JsonRef<'_>) -> bool {

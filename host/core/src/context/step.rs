@@ -203,6 +203,7 @@ impl Step {
 
     /// Writes each integer beyond ±(2⁵³ − 1) as a decimal string, since a context that holds one
     /// has no identity (§4.4). Returns the target as it was, if it held any.
+    #[doc(hidden)]
     pub fn quote_wide_integers(&mut self) -> Option<Json> {
         // Apart from the target, only a result's arguments count toward the identity.
         if self.point == Point::PostToolCall
@@ -224,6 +225,7 @@ impl Step {
     }
 
     /// Gives the step up before it has a number. `message` reaches the record.
+    #[doc(hidden)]
     pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {
         let mut invalid = InvalidContext::new(message).unnumbered(self.point, session_id);
         invalid.envelope.target = Json::parse(self.target).ok();

@@ -1,6 +1,6 @@
 //! The JSON Canonicalization Scheme (RFC 8785).
 
-use super::{JsonRef, Kind};
+use super::{JsonKind, JsonRef};
 
 impl JsonRef<'_> {
     /// The RFC 8785 form. An integer beyond ±(2⁵³ − 1) has none, and is written as it stands.
@@ -12,10 +12,10 @@ impl JsonRef<'_> {
 
     pub(crate) fn write_canonical(self, out: &mut String) {
         match self.kind() {
-            Kind::Null | Kind::Bool => out.push_str(self.text()),
-            Kind::Number => write_number(self, out),
-            Kind::String => write_string(self.text(), out),
-            Kind::Array => {
+            JsonKind::Null | JsonKind::Bool => out.push_str(self.text()),
+            JsonKind::Number => write_number(self, out),
+            JsonKind::String => write_string(self.text(), out),
+            JsonKind::Array => {
                 out.push('[');
                 for (position, item) in self.items().enumerate() {
                     if position > 0 {
@@ -25,7 +25,7 @@ impl JsonRef<'_> {
                 }
                 out.push(']');
             }
-            Kind::Object => {
+            JsonKind::Object => {
                 out.push('{');
                 for (position, key) in self.document.sorted_keys(self.entry()).iter().enumerate() {
                     if position > 0 {

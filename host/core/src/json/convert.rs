@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Json, JsonError, JsonRef, Kind};
+use super::{Json, JsonError, JsonKind, JsonRef};
 
 impl Json {
     /// The JSON form of a Rust value.
@@ -55,8 +55,8 @@ impl<'a> JsonRef<'a> {
 
     fn write(self, indent: Option<usize>, out: &mut String) {
         let (open, close) = match self.kind() {
-            Kind::Array => ('[', ']'),
-            Kind::Object => ('{', '}'),
+            JsonKind::Array => ('[', ']'),
+            JsonKind::Object => ('{', '}'),
             _ => return out.push_str(self.text()),
         };
         let new_line = |out: &mut String, indent: Option<usize>| {
@@ -74,7 +74,7 @@ impl<'a> JsonRef<'a> {
             }
             new_line(out, inner);
             let mut child = self.at(*id);
-            if self.kind() == Kind::Object {
+            if self.kind() == JsonKind::Object {
                 out.push_str(child.text());
                 out.push_str(if indent.is_some() { ": " } else { ":" });
                 child = self.at(id + 1);

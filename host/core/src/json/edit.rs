@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{JsonRef, Kind};
+use super::{JsonKind, JsonRef};
 
 impl JsonRef<'_> {
     /// Where this value's text lies within that of `ancestor`, from which it was reached.
@@ -57,7 +57,7 @@ impl JsonRef<'_> {
         let Some((key, rest)) = keys.split_first() else {
             return Some(value.to_owned());
         };
-        if self.kind() != Kind::Object {
+        if self.kind() != JsonKind::Object {
             return None;
         }
         if let Some(member) = self.get(key) {

@@ -16,7 +16,7 @@ const MAX_TWINS: usize = 8;
 /// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "JSON's own names")]
-pub enum Kind {
+pub enum JsonKind {
     Null,
     Bool,
     Number,
@@ -59,7 +59,7 @@ pub(super) struct Node {
     /// A container's children in `links`. An escaped key's decoded text in `keys`.
     first: u32,
     len: u32,
-    pub kind: Kind,
+    pub kind: JsonKind,
     /// Levels of containers at and below this node.
     height: u8,
     /// It is or holds an integer beyond ±(2⁵³ − 1).
@@ -119,7 +119,7 @@ impl Document {
         })
     }
 
-    pub fn children(&self, node: &Node, kind: Kind) -> &[u32] {
+    pub fn children(&self, node: &Node, kind: JsonKind) -> &[u32] {
         if node.kind == kind {
             &self.links[node.first as usize..][..node.len as usize]
         } else {
@@ -130,7 +130,9 @@ impl Document {
     /// An object's keys in the order of RFC 8785.
     pub fn sorted_keys(&self, node: &Node) -> &[u32] {
         match node.kind {
-            Kind::Object => &self.links[(node.first + node.len) as usize..][..node.len as usize],
+            JsonKind::Object => {
+                &self.links[(node.first + node.len) as usize..][..node.len as usize]
+            }
             _ => &[],
         }
     }
@@ -141,7 +143,7 @@ impl Document {
 
     /// Whether two containers were found, while indexing, to have the same text.
     pub fn twins(&self, a: &Node, other: &Self, b: &Node) -> bool {
-        let container = matches!(a.kind, Kind::Array | Kind::Object);
+        let container = matches!(a.kind, JsonKind::Array | JsonKind::Object);
         std::ptr::eq(self, other) && container && (a.first, a.len) == (b.first, b.len)
     }
 }
@@ -213,7 +215,7 @@ impl Indexer<'_> {
         self.base + self.tokens.current_index()
     }
 
-    fn push(&mut self, kind: Kind, span: Range<usize>) -> u32 {
+    fn push(&mut self, kind: JsonKind, span: Range<usize>) -> u32 {
         self.nodes.push(Node {
             start: span.start as u32,
             end: span.end as u32,
@@ -230,11 +232,11 @@ impl Indexer<'_> {
     fn value(&mut self, peek: Peek, depth: u8) -> Result<u32, Stop> {
         let start = self.position();
         let kind = match peek {
-            Peek::Array => return self.container(Kind::Array, depth),
-            Peek::Object => return self.container(Kind::Object, depth),
-            Peek::Null => self.tokens.known_null().map(|()| Kind::Null)?,
-            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| Kind::Bool)?,
-            Peek::String => self.tokens.known_bytes().map(|_| Kind::String)?,
+            Peek::Array => return self.container(JsonKind::Array, depth),
+            Peek::Object => return self.container(JsonKind::Object, depth),
+            Peek::Null => self.tokens.known_null().map(|()| JsonKind::Null)?,
+            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| JsonKind::Bool)?,
+            Peek::String => self.tokens.known_bytes().map(|_| JsonKind::String)?,
             _ => return self.number(peek),
         };
         Ok(self.push(kind, start..self.position()))
@@ -245,7 +247,7 @@ impl Indexer<'_> {
         self.tokens.known_number_bytes(peek)?;
         let literal = &self.text[start..self.position()];
         let digits = literal.trim_start_matches('-').as_bytes();
-        let id = self.push(Kind::Number, start..self.position());
+        let id = self.push(JsonKind::Number, start..self.position());
         if digits.iter().all(u8::is_ascii_digit) {
             let wide = (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER);
             self.nodes[id as usize].wide = wide;
@@ -255,7 +257,7 @@ impl Indexer<'_> {
         Ok(id)
     }
 
-    fn container(&mut self, kind: Kind, depth: u8) -> Result<u32, Stop> {
+    fn container(&mut self, kind: JsonKind, depth: u8) -> Result<u32, Stop> {
         if depth == MAX_DEPTH {
             return Err(Stop::Refused(JsonError::TooDeep));
         }
@@ -263,7 +265,7 @@ impl Indexer<'_> {
         let id = self.push(kind, start..start);
         let mark = self.open.len();
         match kind {
-            Kind::Array => self.array_items(depth + 1)?,
+            JsonKind::Array => self.array_items(depth + 1)?,
             _ => self.object_members(depth + 1)?,
         }
 
@@ -275,7 +277,7 @@ impl Indexer<'_> {
         let mut tight = 2 + node.len.saturating_sub(1) as usize;
         for &link in &self.open[mark..] {
             let mut child = &self.nodes[link as usize];
-            if kind == Kind::Object {
+            if kind == JsonKind::Object {
                 tight += child.span().len() + 1;
                 child = &self.nodes[link as usize + 1];
             }
@@ -289,7 +291,7 @@ impl Indexer<'_> {
         self.nodes[id as usize] = node;
 
         self.links.extend_from_slice(&self.open[mark..]);
-        if kind == Kind::Object {
+        if kind == JsonKind::Object {
             let name = |id: &u32| key_text(&self.nodes[*id as usize], self.text, &self.keys);
             let keys = &mut self.open[mark..];
             keys.sort_unstable_by(|a, b| utf16_order(name(a), name(b)));
@@ -320,7 +322,7 @@ impl Indexer<'_> {
         };
         let mut next = self.tokens.next_object_bytes()?.map(locate);
         while let Some((span, escaped)) = next {
-            let key = self.push(Kind::String, span.clone());
+            let key = self.push(JsonKind::String, span.clone());
             if escaped {
                 let decoded = decode(&self.text[span]);
                 let node = &mut self.nodes[key as usize];
@@ -363,7 +365,7 @@ impl Indexer<'_> {
             let id = self.value(peek, depth)?;
             self.twins = twins;
             // A number is left out: it does not end itself, so `1` would match the start of `12`.
-            if self.nodes[id as usize].kind != Kind::Number && self.seen.len() < MAX_TWINS {
+            if self.nodes[id as usize].kind != JsonKind::Number && self.seen.len() < MAX_TWINS {
                 self.seen.push(id);
             }
         }

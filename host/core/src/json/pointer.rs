@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::{JsonRef, Kind};
+use super::{JsonKind, JsonRef};
 
 /// Text that is no JSON pointer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,7 +40,7 @@ impl<'a> JsonRef<'a> {
     }
 
     pub(crate) fn step(self, token: &str) -> Option<Self> {
-        if self.kind() == Kind::Object {
+        if self.kind() == JsonKind::Object {
             return self.get(token);
         }
         let plain = token == "0" || token.starts_with(|digit| matches!(digit, '1'..='9'));
@@ -51,6 +51,7 @@ impl<'a> JsonRef<'a> {
     ///
     /// # Errors
     /// The first error of `visit`.
+    #[doc(hidden)]
     pub fn visit_children<E>(
         self,
         pointer: &mut String,
@@ -80,6 +81,7 @@ impl<'a> JsonRef<'a> {
     ///
     /// # Errors
     /// The first error of `visit`.
+    #[doc(hidden)]
     pub fn visit_strings<E>(
         self,
         pointer: &mut String,

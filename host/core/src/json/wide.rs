@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Json, JsonRef, Kind};
+use super::{Json, JsonKind, JsonRef};
 
 impl JsonRef<'_> {
     /// Whether this is or holds an integer beyond ±(2⁵³ − 1).
@@ -11,7 +11,7 @@ impl JsonRef<'_> {
     }
 
     fn collect_wide(self, found: &mut Vec<Self>) {
-        if self.kind() == Kind::Number {
+        if self.kind() == JsonKind::Number {
             found.push(self);
         }
         let children = self.items().chain(self.members().map(|(_, value)| value));
@@ -52,6 +52,7 @@ impl JsonRef<'_> {
 
 impl Json {
     /// This value with each integer beyond ±(2⁵³ − 1) written as a decimal string.
+    #[doc(hidden)]
     pub fn quote_wide_integers(&self) -> Self {
         if !self.view().has_wide_integer() {
             return self.clone();
@@ -67,6 +68,7 @@ impl Json {
 
     /// Undoes [`Self::quote_wide_integers`] on a value that a transform has made from the quoted
     /// form of `original`.
+    #[doc(hidden)]
     pub fn restore_wide_integers(&self, original: &Self) -> Self {
         let wide = original.view().wide_integers();
         let literals: HashSet<&str> = wide.into_iter().map(JsonRef::text).collect();

@@ -50,7 +50,7 @@ pub struct PendingApproval {
 /// A person's answer.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Choice {
+pub enum ApprovalChoice {
     /// Go ahead as shown.
     Approve,
     /// Go ahead with the proposal of the interceptor at this index.
@@ -87,7 +87,7 @@ impl From<StateError> for QueueError {
     }
 }
 
-impl Choice {
+impl ApprovalChoice {
     /// Checked here, so that a slip of the hand does not use up the question.
     pub(super) fn resolution(self, request: &ApprovalRequest) -> Result<Resolution, QueueError> {
         Ok(match self {
@@ -175,7 +175,7 @@ impl ApprovalQueue {
     ///
     /// # Errors
     /// If it is not waiting, the answer does not fit it, or the store cannot be written.
-    pub async fn answer(&self, id: &str, choice: Choice) -> Result<(), QueueError> {
+    pub async fn answer(&self, id: &str, choice: ApprovalChoice) -> Result<(), QueueError> {
         let resolution = choice.resolution(&self.get(id).await?.request)?;
         let text = serde_json::to_string(&resolution).expect("a resolution is JSON");
         let taken = self

@@ -10,7 +10,7 @@ use rustix::fs::OFlags;
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::sync::Mutex;
 
-use super::{Choice, describe_request};
+use super::{ApprovalChoice, describe_request};
 use crate::{ApprovalRequest, BoxError, Json, Resolution, Resolver};
 
 /// The terminal is polled, because a blocked read could not be given up at the deadline, and would
@@ -45,17 +45,17 @@ impl Resolver for Terminal {
                 ))
                 .await?;
             let choice = match answer.to_lowercase().as_str() {
-                "y" | "yes" => Ok(Choice::Approve),
-                "n" | "no" | "" => Ok(Choice::Reject(None)),
+                "y" | "yes" => Ok(ApprovalChoice::Approve),
+                "n" | "no" | "" => Ok(ApprovalChoice::Reject(None)),
                 "e" | "edit" => Json::parse(tty.ask("Target, as JSON on one line: ").await?)
-                    .map(|value| Choice::Replace {
+                    .map(|value| ApprovalChoice::Replace {
                         path: "$target".to_owned(),
                         value,
                     })
                     .map_err(|error| error.to_string()),
                 other => other
                     .parse()
-                    .map(Choice::Pick)
+                    .map(ApprovalChoice::Pick)
                     .map_err(|_| "that is none of the answers".to_owned()),
             };
             match choice.and_then(|choice| {

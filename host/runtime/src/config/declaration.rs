@@ -23,7 +23,7 @@ use self::document::Document;
 use self::refusal::Findings;
 use self::registry::NamedResolver;
 use crate::error::Place;
-use crate::{Config, Identity, InterceptorConfig, Json, JsonRef, Kind, LoadError, plugins};
+use crate::{Config, Identity, InterceptorConfig, Json, JsonKind, JsonRef, LoadError, plugins};
 
 /// The versions of the document that are accepted.
 pub const DECLARATION_VERSIONS: [&str; 2] =
@@ -70,7 +70,7 @@ pub(super) fn read(text: &str, path: &Path, registry: &Registry) -> Result<Confi
 fn parse(text: &str) -> Result<Json, Refusal> {
     fn depth(value: JsonRef<'_>) -> usize {
         let children = value.items().chain(value.members().map(|(_, child)| child));
-        let nests = matches!(value.kind(), Kind::Array | Kind::Object);
+        let nests = matches!(value.kind(), JsonKind::Array | JsonKind::Object);
         usize::from(nests) + children.map(depth).max().unwrap_or(0)
     }
     let refuse = |why: &str| Refusal::single(RefusalClass::Malformed, "", why);
@@ -79,7 +79,7 @@ fn parse(text: &str) -> Result<Json, Refusal> {
     }
     let json = Json::parse(text).map_err(|error| refuse(&error.to_string()))?;
     match json.view() {
-        root if root.kind() != Kind::Object => Err(refuse("it must be one JSON object")),
+        root if root.kind() != JsonKind::Object => Err(refuse("it must be one JSON object")),
         root if depth(root) > MAX_DEPTH => Err(refuse("it nests deeper than 32 levels")),
         _ => Ok(json),
     }

@@ -1,7 +1,7 @@
 //! Messages of OpenAI's Chat Completions, including the older `function_call`.
 
 use anyhow::{Context, Result, bail, ensure};
-use hookcell::{JsonRef, Kind};
+use hookcell::{JsonKind, JsonRef};
 
 use crate::replay::conversation::{Call, Response, Turn, content, text};
 
@@ -13,7 +13,7 @@ pub fn read(role: String, message: JsonRef<'_>) -> Result<Turn> {
         "user" => Turn::User(content),
         "assistant" => {
             let listed = member("tool_calls");
-            let is_list = listed.is_none_or(|calls| calls.kind() == Kind::Array);
+            let is_list = listed.is_none_or(|calls| calls.kind() == JsonKind::Array);
             ensure!(is_list, "\"tool_calls\" must be a list");
             let calls = listed.into_iter().flat_map(JsonRef::items);
             let calls = calls.chain(member("function_call")).map(call);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use self::Shape::{Any, Flag, List, Number, Object, OneOf, OrNull, Set, Text};
 use super::refusal::{Findings, Refusal, RefusalClass};
-use crate::{JsonRef, Kind, Point};
+use crate::{JsonKind, JsonRef, Point};
 
 enum Shape {
     Any,
@@ -142,7 +142,7 @@ pub(super) fn check(root: JsonRef<'_>, minor: usize) -> Result<(), Refusal> {
     if let Some(extensions) = root.get("extensions") {
         let mut keys = extensions.members().map(|(key, _)| key);
         invalid.unless(
-            extensions.kind() == Kind::Object
+            extensions.kind() == JsonKind::Object
                 && keys.all(|key| is_identifier(key, b"_", usize::MAX)),
             "/extensions",
             "must be an object whose keys are a-z, 0-9 and _, starting with a letter",
@@ -163,7 +163,7 @@ pub(super) fn check(root: JsonRef<'_>, minor: usize) -> Result<(), Refusal> {
 /// Reports the first under each member of the document. A report for each could be far larger
 /// than the document, since a long key repeats in every pointer below it.
 fn wide_integers(value: JsonRef<'_>, pointer: &mut String, invalid: &mut Findings) {
-    if value.kind() == Kind::Number {
+    if value.kind() == JsonKind::Number {
         return invalid.add(pointer.as_str(), "an integer must be within ±(2^53 - 1)");
     }
     let is_root = pointer.is_empty();
@@ -187,7 +187,7 @@ impl Walk {
     /// `owner` is the name of the member that holds `value`, directly or in a list.
     fn value(&mut self, value: JsonRef<'_>, shape: &Shape, pointer: &str, owner: &str) {
         let (text, count) = (value.as_str(), value.items().len());
-        let is_list = value.kind() == Kind::Array;
+        let is_list = value.kind() == JsonKind::Array;
         let (fits, wanted) = match shape {
             Any => return,
             OrNull(_) if value.is_null() => return,
@@ -215,7 +215,7 @@ impl Walk {
                     format!("a list of {least} or more, all different"),
                 )
             }
-            Object(_) => (value.kind() == Kind::Object, "an object".to_owned()),
+            Object(_) => (value.kind() == JsonKind::Object, "an object".to_owned()),
         };
         self.invalid
             .unless(fits, pointer, format_args!("must be {wanted}"));

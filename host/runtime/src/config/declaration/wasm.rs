@@ -3,7 +3,7 @@
 use super::Binding;
 use crate::config::{InterceptorTable, TomlSource};
 use crate::error::Place;
-use crate::{BoxError, InterceptorConfig, Json, JsonRef, Kind, LoadError};
+use crate::{BoxError, InterceptorConfig, Json, JsonKind, JsonRef, LoadError};
 
 /// Keys that the binding itself has, under these names.
 const OF_THE_BINDING: [(&str, &str); 4] = [
@@ -34,7 +34,7 @@ pub(super) fn resolve(binding: &Binding<'_>) -> Result<InterceptorConfig, BoxErr
     let settings = config
         .get("settings")
         .map_or_else(Json::empty_object, JsonRef::to_json);
-    if settings.view().kind() != Kind::Object {
+    if settings.view().kind() != JsonKind::Object {
         return Err(bad("settings").into());
     }
     let mut table = toml::Table::new();
