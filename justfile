@@ -11,6 +11,9 @@ wasm := 'PATH="$PWD/.tools/rust-wasm/bin:$PATH"'
 # The tests look for components here. With one directory and profile, guests share dependencies.
 guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests" CARGO_PROFILE_DEV_DEBUG=false'
 guest_workspaces := "guest-sdk/rust example-interceptors/standard tests/guests"
+peers := "tests/peers"
+# With these packages alone, dependencies get the features that `cargo install` gives them.
+release := "--locked --package hookcell-cli --package hookcell-benchmarks"
 rust_plugins := "example-interceptors/rust-read-only-sql tests/languages/rust"
 
 [private]
@@ -22,7 +25,7 @@ check: format-check pack-check lint test
 
 # Format every Rust workspace
 format *flags:
-    for dir in . fuzz {{ guest_workspaces }} {{ rust_plugins }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
+    for dir in . fuzz {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do cargo fmt --all --manifest-path $dir/Cargo.toml {{ flags }}; done
     rustfmt --edition 2024 {{ flags }} host/cli/templates/rust/src/lib.rs
 
 [private]
@@ -30,7 +33,8 @@ format-check: (format "--check")
 
 # Lint every language, with clippy on each Rust workspace
 lint: lint-python lint-javascript lint-c lint-go
-    for dir in {{ guest_workspaces }} {{ rust_plugins }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
+    for dir in {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
+    {{ guest_dir }} cargo clippy --all-targets --locked --manifest-path fuzz/Cargo.toml -- -D warnings
     cargo clippy --workspace --all-targets --locked -- -D warnings
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
@@ -38,10 +42,11 @@ lint-javascript:
     .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript {example-interceptors,host/cli/templates,tests/languages}/{java,type}script*
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
-# Run ruff on all Python code, and mypy on the guest SDK and its plugins
+# Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
 lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
+    .tools/bin/mypy --strict host/python/hookcell
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
 
 # Check the format of all C code, and compile it with warnings as errors
@@ -63,11 +68,19 @@ test-go:
     export {{ go }}; go test -C example-interceptors/go-result-cap .
 
 # Run every unit test, integration test and doctest
-test: test-guests test-python-sdk test-go test-host
+test: test-guests test-python-sdk test-go test-host test-python
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
     cargo test --workspace --locked {{ filter }}
+
+# Run the Python package's tests, on a debug build of its native part
+test-python *flags: guests
+    # With the tests, so that it shares their build of the dependencies.
+    cargo build --workspace --locked --lib --bins --tests
+    rm -rf target/python && mkdir target/python && cp -R host/python/hookcell target/python/
+    cp target/debug/lib_native.{{ if os() == "macos" { "dylib" } else { "so" } }} target/python/hookcell/_native.abi3.so
+    PYTHONPATH="$PWD/target/python" .tools/python-host/bin/python -B -m pytest --quiet host/python {{ flags }}
 
 # Run the guests' unit tests and doctests, natively
 test-guests:
@@ -81,9 +94,9 @@ test-python-sdk:
 guests:
     {{ wasm }} {{ guest_dir }} scripts/cargo-wasm build --release --locked --manifest-path tests/guests/Cargo.toml
 
-# Print the results of the Agent Hooks vectors, by part
+# Print the conformance report: the results of the Agent Hooks vectors, by part
 conformance: guests
-    cargo test --workspace --locked --test integration conformance -- --nocapture
+    cargo test --workspace --locked --test integration all_75_vectors -- --nocapture
 
 # Rebuild the standard pack
 pack:
@@ -94,21 +107,39 @@ pack-check:
     scripts/build-pack --check
 
 # Print the standard pack's accuracy and growth; `--list` also shows the blocked commands (slow)
-pack-figures *flags:
-    cargo bench --workspace --locked --bench pack_figures -- {{ flags }}
+pack-figures *flags: (measure "pack_figures" flags)
 
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check
 
+# Install the Python package from a wheel and from git, and run its example outside the checkout (slow)
+wheel-check:
+    scripts/wheel-check
+
+# Measure Hookcell beside its peers, or only the parts named (slow)
+bench *parts: guests peers
+    EXTISM_CACHE_CONFIG= {{ quote(just_executable()) }} measure peers {{ parts }}
+
+# Load `hookcell serve` for so many seconds on each state store, with reloads going on (slow)
+load seconds="60": (measure "load" seconds)
+
+[private]
+measure name *arguments:
+    cargo build --release {{ release }} --bins --bench {{ name }}
+    cargo bench {{ release }} --bench {{ name }} -- {{ arguments }}
+
+[private]
+peers:
+    [[ -d .tools/extism ]] || .tools/python/bin/pip install --quiet --no-deps --target .tools/extism extism-sys==1.41.0
+    cargo build --release --locked --manifest-path {{ peers }}/Cargo.toml --target-dir target/peers --package native-pack
+    {{ wasm }} cargo build --release --locked --manifest-path {{ peers }}/Cargo.toml --target-dir target/peers --package extism-reader --target wasm32-unknown-unknown
+
 # Measure memory and deadlines under load; a divisor shortens the run (slow)
-soak divisor="1": guests
-    cargo bench --workspace --locked --bench soak -- {{ divisor }}
+soak divisor="1": guests (measure "soak" divisor)
 
 # Measure each language's size, load time and call time, or those of the languages named (slow)
-languages *names:
-    cargo build --workspace --locked --release --bins --bench languages
-    cargo bench --workspace --locked --bench languages -- {{ names }}
+languages *names: (measure "languages" names)
 
 # Run each fuzz target, or those named, for so many seconds
 fuzz seconds="60" *targets:

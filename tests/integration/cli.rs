@@ -7,6 +7,7 @@ mod check;
 mod demo;
 mod eval;
 mod formats;
+mod manual;
 mod processes;
 mod replay;
 mod transcripts;

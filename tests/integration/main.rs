@@ -9,4 +9,5 @@ mod languages;
 mod mcp;
 mod pack;
 mod properties;
+mod released;
 mod serve;

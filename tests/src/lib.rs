@@ -7,6 +7,10 @@ pub mod service;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
+
 /// The checkout.
 pub fn root() -> &'static Path {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -20,6 +20,8 @@ mod ruling;
 mod serve;
 mod terminal;
 mod test;
+#[cfg(test)]
+mod usage;
 
 use std::process::ExitCode;
 

@@ -33,6 +33,7 @@ impl Kind {
     }
 }
 
+#[derive(Default)]
 pub struct PersonalData {
     pub disabled: Vec<Kind>,
 }

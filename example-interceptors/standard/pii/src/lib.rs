@@ -14,7 +14,8 @@ use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
 use masking::{Policy, ToolArguments};
 use serde::Deserialize;
 
-use crate::detector::{Kind, PersonalData};
+use crate::detector::Kind;
+pub use crate::detector::PersonalData;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

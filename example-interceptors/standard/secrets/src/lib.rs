@@ -11,7 +11,7 @@ use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
 use masking::{Policy, ToolArguments};
 use serde::Deserialize;
 
-use crate::detector::Credentials;
+pub use crate::detector::Credentials;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

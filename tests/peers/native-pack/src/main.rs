@@ -14,7 +14,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let start = Instant::now();
         let masked = Masker::new(detector).mask("", &text);
         let elapsed = start.elapsed();
-        println!("{} {}", elapsed.as_nanos(), masked.as_ref().unwrap_or(&text).len());
+        println!(
+            "{} {}",
+            elapsed.as_nanos(),
+            masked.as_ref().unwrap_or(&text).len()
+        );
     }
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! Prints the figures of `docs/pack.md`. `--list` also shows the commands that were blocked.
 
-#[path = "pack_figures/growth.rs"]
 mod growth;
 
 use hookcell_tests::accuracy;

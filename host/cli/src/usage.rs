@@ -1,0 +1,61 @@
+//! Holds the command lines in the manual and in `--help` to what the parser takes.
+
+use std::fs;
+use std::path::Path;
+
+use clap::{CommandFactory, Parser};
+
+use crate::Cli;
+
+/// Parses each line that runs `hookcell`, and counts them.
+fn check(text: &str) -> usize {
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split(" | ").flat_map(|part| part.split(" && ")));
+    let commands = lines
+        .map(str::trim)
+        .filter(|line| line.starts_with("hookcell "));
+    let parse = |line: &str| {
+        // Two spaces start a remark.
+        let mut words = shlex::split(line.split("  ").next().unwrap()).unwrap();
+        words.truncate(
+            words
+                .iter()
+                .position(|word| word == "<" || word == ">")
+                .unwrap_or(words.len()),
+        );
+        Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{line}\n{error}"));
+    };
+    commands.map(parse).count()
+}
+
+#[test]
+fn every_command_has_an_example_that_parses() {
+    let cli = Cli::command();
+    for command in cli.get_subcommands().chain([&cli]) {
+        let examples = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        assert!(examples.contains("hookcell"), "{}", command.get_name());
+        check(&examples);
+    }
+}
+
+#[test]
+fn every_command_line_in_the_manual_parses() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let pages = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let texts = pages
+        .chain([root.join("README.md")])
+        .map(|page| fs::read_to_string(page).unwrap());
+    let in_blocks = |text: String| {
+        let blocks = text.split("```sh\n").skip(1);
+        blocks
+            .map(|block| check(block.split("```").next().unwrap()))
+            .sum::<usize>()
+    };
+    assert!(texts.map(in_blocks).sum::<usize>() >= 20);
+}

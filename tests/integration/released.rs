@@ -1,0 +1,85 @@
+//! What users stored with earlier releases, which every later one must open whole.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::path::Path;
+
+use hookcell::{Agent, Config, PendingApproval, StateUrl, Step};
+use hookcell_tests::plugins::succeed;
+use hookcell_tests::service::Valkey;
+use hookcell_tests::{builder, hookcell, root};
+use serde_json::json;
+use tempfile::TempDir;
+
+fn copy_of(release: &str) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    for entry in fs::read_dir(root().join("tests/fixtures").join(release).join("stored")).unwrap() {
+        let entry = entry.unwrap();
+        fs::copy(entry.path(), dir.path().join(entry.file_name())).unwrap();
+    }
+    dir
+}
+
+/// The stored session has made two of its three calls, and has a label.
+async fn resume(dir: &Path, url: Option<String>) {
+    let mut config = Config::from_file(dir.join("hookcell.toml")).unwrap();
+    config.state.url = url.map_or(config.state.url, StateUrl::Redis);
+    let session = builder(config)
+        .load()
+        .await
+        .unwrap()
+        .stored_session(Agent::default(), "kept");
+    for (sequence, tool, reason) in [(2, "send", "after_untrusted"), (3, "ls", "budget_exceeded")] {
+        let outcome = session
+            .emit(Step::pre_tool_call("1", tool, json!({})))
+            .await;
+        assert_eq!(
+            (
+                outcome.record().sequence,
+                outcome.verdict().reason.as_deref()
+            ),
+            (sequence, Some(reason))
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_session_and_its_audit_log_go_on_from_0_1_0() {
+    let dir = copy_of("0.1.0");
+    resume(dir.path(), None).await;
+    succeed(hookcell(dir.path()).args(["audit", "verify"]));
+    let shown =
+        succeed(hookcell(dir.path()).args(["audit", "show", "--session", "kept", "--json"]));
+    assert_eq!(shown.lines().count(), 4, "{shown}");
+}
+
+#[tokio::test]
+async fn a_session_in_redis_goes_on_from_0_1_0() {
+    let (dir, valkey) = (copy_of("0.1.0"), Valkey::start());
+    let commands = fs::read_to_string(dir.path().join("state.redis")).unwrap();
+    let mut server = TcpStream::connect(valkey.url().rsplit('@').next().unwrap()).unwrap();
+    write!(server, "AUTH {}\n{commands}QUIT\n", Valkey::PASSWORD).unwrap();
+    assert!(
+        BufReader::new(server)
+            .lines()
+            .all(|reply| !reply.unwrap().starts_with('-'))
+    );
+    resume(dir.path(), Some(valkey.url())).await;
+}
+
+#[test]
+fn a_question_cases_and_an_installed_hook_of_0_1_0_are_understood() {
+    let dir = copy_of("0.1.0");
+    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
+    let question: PendingApproval = serde_json::from_str(&read("approval.json")).unwrap();
+    assert_eq!(question.request.context.tool_name(), Some("send"));
+    succeed(hookcell(dir.path()).args(["test", "."]));
+    succeed(
+        hookcell(dir.path())
+            .args(["uninstall", "claude-code"])
+            .env("CLAUDE_CONFIG_DIR", dir.path()),
+    );
+    let settings: serde_json::Value = serde_json::from_str(&read("settings.json")).unwrap();
+    assert_eq!(settings, json!({"model": "kept"}));
+}
