@@ -131,11 +131,13 @@ fn edit(input: &mut Unstructured<'_>, context: &Context, mirror: &str) -> Result
                     changes.push((format!("/target{pointer}"), text));
                 }
             }
-            let Some(transform) = context.replace_strings(&changes) else {
+            let Some((path, value)) = context.replace_strings(&changes) else {
                 assert!(changes.is_empty());
                 return Ok(None);
             };
-            context.transformed(&transform).ok()
+            context
+                .transformed(&Transform::new(path, Json::parse(value).unwrap()))
+                .ok()
         }
         _ => {
             let names = ["args", "value", "content", "a\"/"];

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use console::style;
 use hookcell::{
     ApprovalChoice, ApprovalQueue, Json, PendingApproval, StateUrl, describe_request, printable,
@@ -82,8 +82,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         .enable_all()
         .build()?;
     let queue = ApprovalQueue::open(&policy.config).map_err(policy::complete)?;
+    let place = format!("in {}, under {}", policy.config.state.url, policy.origin);
     let (id, choice, done) = match args.action {
-        Action::List { json } => return list(&runtime.block_on(queue.list())?, json),
+        Action::List { json } => return list(&runtime.block_on(queue.list())?, json, &place),
         Action::Reject { id, message } => (id, ApprovalChoice::Reject(message), "Rejected"),
         Action::Approve {
             id,
@@ -100,12 +101,12 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             )
         }
     };
-    runtime.block_on(queue.answer(&id, choice))?;
+    runtime.block_on(queue.answer(&id, choice)).context(place)?;
     writeln!(io::stdout(), "{done} {}", printable(&id))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(waiting: &[PendingApproval], json: bool) -> Result<ExitCode> {
+fn list(waiting: &[PendingApproval], json: bool, place: &str) -> Result<ExitCode> {
     let mut out = io::stdout().lock();
     for pending in waiting {
         if json {
@@ -123,7 +124,7 @@ fn list(waiting: &[PendingApproval], json: bool) -> Result<ExitCode> {
         }
     }
     if waiting.is_empty() && !json {
-        terminal::note("Nothing is waiting.");
+        terminal::note(&format!("Nothing is waiting {place}."));
     }
     Ok(ExitCode::SUCCESS)
 }

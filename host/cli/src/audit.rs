@@ -48,12 +48,11 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let path = match file {
         Some(path) => path.clone(),
         None => {
-            flags
-                .policy()?
-                .config
-                .audit
-                .context("name the log: the configuration has no [audit]")?
-                .path
+            let policy::Policy { config, origin } = flags.policy()?;
+            let log = config.audit.with_context(|| {
+                format!("name the log, or another --config: {origin} has no [audit]")
+            })?;
+            log.path
         }
     };
     let unreadable = || format!("cannot read {}", path.display());

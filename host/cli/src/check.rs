@@ -128,7 +128,7 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     );
 
     writeln!(out, "{}", style(printable(&config.name)).bold())?;
-    let digest = interceptor.digest.clone().map(|digest| ("digest", digest));
+    let digest = interceptor.digest.clone().map(|digest| ("sha256", digest));
     let rest = [("grants", grants), ("limits", limits)];
     for (key, value) in [("source", source)].into_iter().chain(digest).chain(rest) {
         writeln!(out, "  {}  {}", style(key).dim(), printable(&value))?;

@@ -30,6 +30,12 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     if path.symlink_metadata().is_ok() {
         bail!("{name} already exists: edit it, or name a new file with --config");
     }
+    if path
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+    {
+        bail!("{name} would be read as a host declaration: end its name in .toml");
+    }
     let home = path.parent().unwrap_or(Path::new(""));
     let mut text = Config::DEFAULT_POLICY.to_owned();
     if let Some(dir) = &flags.plugins {
@@ -43,7 +49,13 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         .with_context(|| format!("cannot write {name}"))?;
 
     writeln!(io::stdout(), "Wrote {name}")?;
-    terminal::note("Next, `hookcell check` shows what runs where, and `hookcell replay` tries it.");
+    let flag = flags
+        .config
+        .as_ref()
+        .map_or("", |_| " Give each the same --config.");
+    terminal::note(&format!(
+        "Next, `hookcell check` shows what runs where, and `hookcell replay` tries it.{flag}"
+    ));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -21,6 +21,17 @@ pub use nesting::Nesting;
 /// What some editors put at the start of a file.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// A whole file of text.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    String::from_utf8(std::fs::read(path)?)
+        .map_err(|_| io::Error::other("it is not UTF-8: save it in that encoding"))
+}
+
+/// With LF line ends, so that a string of several lines is the same on every system.
+pub fn read_toml(path: &Path) -> io::Result<String> {
+    Ok(read_text(path)?.replace("\r\n", "\n"))
+}
+
 /// One piece of the input.
 #[derive(Debug)]
 pub struct Entry {

@@ -96,7 +96,7 @@ fn settings_beside(component: &Path) -> Result<Option<(String, toml::Value)>> {
     if !sidecar.is_file() {
         return Ok(None);
     }
-    let read = || Ok::<Table, anyhow::Error>(std::fs::read_to_string(&sidecar)?.parse()?);
+    let read = || Ok::<Table, anyhow::Error>(crate::input::read_toml(&sidecar)?.parse()?);
     Ok(read()
         .with_context(|| sidecar.display().to_string())?
         .remove_entry("settings"))

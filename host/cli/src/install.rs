@@ -23,7 +23,7 @@ $CODEX_HOME, and keeps everything else there. The policy is --config, else
 Examples:
   hookcell install claude-code
   hookcell install codex --config team.toml --dry-run
-  hookcell install codex --timeout 600     Leave time for a person to approve";
+  hookcell install codex --timeout-seconds 600    Leave time for a person to approve";
 
 /// Guard a coding agent, by adding the hook to its settings
 #[derive(clap::Args)]
@@ -36,11 +36,12 @@ pub struct Args {
     /// How long the agent waits for the hook, approvals included
     #[arg(long, value_name = "SECONDS", default_value_t = AGENT_TIMEOUT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u32).range(10..=86_400))]
-    timeout: u32,
+    timeout_seconds: u32,
 }
 
 /// Take the hook out of a coding agent's settings
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookcell uninstall codex --dry-run")]
 pub struct UninstallArgs {
     agent: CodingAgent,
     /// Show the change to the settings, and do not make it
@@ -51,7 +52,7 @@ pub struct UninstallArgs {
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let (agent, policy) = (args.agent, flags.user_policy()?);
     let (config, plugins) = (policy.config.file(), flags.plugins.as_deref());
-    let command = entry::command(agent, config, plugins, args.timeout)?;
+    let command = entry::command(agent, config, plugins, args.timeout_seconds)?;
 
     // A policy that does not load would block the agent. Loading also fills the compile cache.
     let enforced = policy.config.mode == Mode::Enforce;
@@ -67,7 +68,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         .context("nothing was installed, since the policy does not load")?;
 
     let settings = Settings::read(agent)?;
-    settings.keep_only(&entry::all(agent, &command, args.timeout))?;
+    settings.keep_only(&entry::all(agent, &command, args.timeout_seconds))?;
     if args.dry_run {
         return show(&settings);
     }

@@ -21,7 +21,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Policy")]
 pub struct Flags {
-    /// The configuration [default: ./hookcell.toml, else the built-in policy]
+    /// The configuration [default: ./hookcell.toml, or for hook, mcp, install and doctor
+    /// ~/.config/hookcell/hookcell.toml; else the built-in policy]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`

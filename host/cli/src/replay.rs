@@ -137,6 +137,9 @@ impl Replay {
             }
             bar.set_message(terminal::count(self.report.conversations, "conversation"));
         }
+        if self.report.conversations + self.report.bad_lines == 0 {
+            terminal::warn(&format!("{} holds no conversation", source.name));
+        }
         if let Some(records) = &mut self.records {
             records.flush().context("cannot write the records")?;
         }

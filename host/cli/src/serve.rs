@@ -67,6 +67,8 @@ struct Service {
     metrics: Arc<Metrics>,
     /// One permit for each emission under way.
     room: Semaphore,
+    /// It has no permits, and is closed when the time to drain is up.
+    closing: Semaphore,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
@@ -115,13 +117,15 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     writeln!(io::stdout(), "http://{address}")?;
 
     let most = usize::from(args.max_concurrent.get());
-    let service = Service {
+    let service = Arc::new(Service {
         host,
         metrics,
         room: Semaphore::new(most),
-    };
+        closing: Semaphore::new(0),
+    });
     let drain = Duration::from_secs(args.drain_seconds.into());
-    connections::serve(listener, routes(Arc::new(service), &access), stop, drain).await;
+    let open = connections::accept(listener, routes(Arc::clone(&service), &access), stop).await;
+    connections::drain(open, drain, || service.closing.close()).await;
     Ok(())
 }
 

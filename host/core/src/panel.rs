@@ -79,9 +79,10 @@ impl Answer {
 
     /// Checks an interceptor's reply, and applies its failure posture.
     #[doc(hidden)]
-    pub fn new(name: &Arc<str>, on_error: OnError, reply: Reply) -> Self {
+    pub fn new(name: &str, on_error: OnError, reply: Reply) -> Self {
         let answer = |verdict, substituted_for| Self {
-            name: Arc::clone(name),
+            // A copy, since threads would contend for a shared count.
+            name: name.into(),
             verdict,
             substituted_for,
             elapsed: reply.elapsed,

@@ -3,12 +3,14 @@
 import dataclasses
 import json
 from collections.abc import Mapping, Set
-from datetime import date, time
+from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
+
+from ._jobs import log
 
 
 def _plain(value: Any) -> Any:
@@ -16,7 +18,7 @@ def _plain(value: Any) -> Any:
         return value.value
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Decimal | PurePath | UUID):
+    if isinstance(value, Decimal | PurePath | UUID | timedelta):
         return str(value)
     if isinstance(value, Mapping):
         return dict(value)
@@ -25,7 +27,10 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
+        return dict(value)  # Also the fields that a dump excludes.
+    if type(value).__module__.startswith("pydantic"):
+        return str(value)
+    log.warning("a value of the type %s has no JSON form, so its step is denied", type(value))
     raise TypeError
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias, TypedDict, Unpack
 from . import _native
 from ._approval import ApprovalRequest, Resolution
 from ._encoding import encode
-from ._jobs import Caller, log, run, run_async
+from ._jobs import Caller, log, run, run_async, threaded
 from ._outcome import Outcome, Record
 from ._session import Session, current
 from ._tools import Tool, guarded
@@ -122,8 +122,8 @@ def _load(
     host = _native.load(
         config=config,
         plugins=plugins,
-        resolver=None if resolver is None else resolve,
-        sink=None if sink is None else record,
+        resolver=None if resolver is None else threaded(resolve),
+        sink=None if sink is None else threaded(record),
         listener=lambda level, line: log.log(level, "%s", line),
         watch=watch,
     )

@@ -1,20 +1,23 @@
 """Waits for the native side, and runs the user's callables for it."""
 
 import asyncio
+import atexit
 import contextlib
 import contextvars
 import inspect
 import json
 import logging
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from ._native import Job
+from ._native import Job, Reply, close
 
 T = TypeVar("T")
 
 log = logging.getLogger("hookcell")
+atexit.register(close)
 
 
 class Caller:
@@ -26,7 +29,7 @@ class Caller:
         self._pending: list[Future[Any]] = []
 
     def call(self, function: Callable[[T], Any], argument: T) -> Any:
-        """Runs on a worker thread, which it may block."""
+        """Runs on a thread of its own, which it may block."""
         return self._context.copy().run(self._call, function, argument)
 
     def _call(self, function: Callable[[T], Any], argument: T) -> Any:
@@ -47,6 +50,22 @@ class Caller:
 
 async def _awaited(awaitable: Awaitable[T]) -> T:
     return await awaitable
+
+
+def threaded(work: Callable[[str, Caller], str]) -> Callable[[str, Caller | None, Reply], None]:
+    """Lets the native side start `work`, and give up on it."""
+
+    def answer(text: str, caller: Caller, reply: Reply) -> None:
+        try:
+            reply.send(work(text, caller), False)
+        except BaseException as error:  # Its text may quote the payload.
+            reply.send(f"it raised {type(error).__name__}", True)
+
+    def start(text: str, caller: Caller | None, reply: Reply) -> None:
+        arguments = (text, caller or Caller(None), reply)
+        threading.Thread(target=answer, args=arguments, name="hookcell", daemon=True).start()
+
+    return start
 
 
 def run(job: Job) -> Any:

@@ -49,7 +49,7 @@ class StreamGate:
         return _released(await run_async(self._native.push(chunk))).rest
 
     def finish(self, tool_calls: Sequence[Any] = (), finish_reason: str = "stop") -> StreamEnd:
-        """Judges the whole response. `tool_calls` is a list of `{"id", "name", "args"}`."""
+        """Judges the whole response, then its text at `output`. A call is `{id, name, args}`."""
         return _released(run(self._native.finish(encode(tool_calls), finish_reason)))
 
     async def finish_async(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import json
+import traceback
 import uuid
 from collections.abc import Callable
 from inspect import Parameter
@@ -67,7 +68,10 @@ class _Call:
             raise TypeError(f"a transform added an argument that {self._name}() does not take")
 
     def after(self, result: Any, error: Exception | None) -> Step:
-        value = result if error is None else f"{type(error).__name__}: {error}"
+        value = result
+        if error is not None:
+            # With its causes, notes and members, which a traceback would show too.
+            value = "".join(traceback.format_exception(error, limit=0)).strip()
         return Step.post_tool_call(self._id, self._name, self._shown, value, error is not None)
 
 

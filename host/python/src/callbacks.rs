@@ -1,17 +1,39 @@
 //! Python callables as resolvers, sinks and listeners.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use hookcell::{
     ApprovalRequest, BoxError, Event, Json, Record, RecordSink, Resolution, Resolver, async_trait,
     printable,
 };
+use parking_lot::Mutex;
 use pyo3::prelude::*;
+use tokio::sync::oneshot;
 
+use crate::interpreter::attach;
 use crate::job::CALLER;
 
-/// A function of JSON text and the job's caller, which returns JSON text. It may block.
+/// How long a sink may hold up a verdict.
+const SINK_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A function of JSON text, the job's caller and a [`Reply`]. It starts the user's callable on a
+/// thread of Python's own, which can be left running at exit.
 pub struct Callback(Arc<Py<PyAny>>);
+
+/// Takes a callable's answer.
+#[pyclass(frozen)]
+pub struct Reply(Mutex<Option<oneshot::Sender<Result<String, String>>>>);
+
+#[pymethods]
+impl Reply {
+    /// With `failed`, `text` says why, in words that hold no payload.
+    fn send(&self, text: String, failed: bool) {
+        if let Some(sender) = self.0.lock().take() {
+            sender.send(if failed { Err(text) } else { Ok(text) }).ok();
+        }
+    }
+}
 
 impl Callback {
     pub fn new(function: Py<PyAny>) -> Self {
@@ -19,17 +41,19 @@ impl Callback {
     }
 
     async fn call(&self, argument: String) -> Result<String, BoxError> {
-        let (function, caller) = (Arc::clone(&self.0), CALLER.try_get()?);
-        let call = move |py: Python<'_>| {
-            let answer = function.call1(py, (argument, &*caller));
-            answer.and_then(|text| text.extract(py)).map_err(|error| {
-                // An exception's text may quote the payload.
-                let name = error.get_type(py).name().map(|name| name.to_string());
-                format!("it raised {}", name.unwrap_or_default())
-            })
+        let (function, caller) = (Arc::clone(&self.0), CALLER.try_get().ok());
+        let (sender, answer) = oneshot::channel();
+        let start = move |py: Python<'_>| {
+            let reply = Reply(Mutex::new(Some(sender)));
+            function
+                .call1(py, (argument, caller.as_deref(), reply))
+                .is_ok()
         };
-        let answer = tokio::task::spawn_blocking(move || Python::try_attach(call)).await?;
-        Ok(answer.ok_or("Python is shutting down")??)
+        // Waiting for the GIL on a worker would hold up other emissions.
+        match tokio::task::spawn_blocking(move || attach(start)).await? {
+            Some(true) => Ok(answer.await??),
+            _ => Err("Python could not start it".into()),
+        }
     }
 }
 
@@ -44,7 +68,8 @@ impl Resolver for Callback {
 #[async_trait]
 impl RecordSink for Callback {
     async fn record(&self, record: &Record) -> Result<(), BoxError> {
-        self.call(serde_json::to_string(record)?).await.map(drop)
+        let written = self.call(serde_json::to_string(record)?);
+        tokio::time::timeout(SINK_TIMEOUT, written).await?.map(drop)
     }
 }
 
@@ -64,6 +89,6 @@ pub fn listener(log: Py<PyAny>) -> impl Fn(Event<'_>) + Send + Sync {
             Event::Fault { text } => (WARNING, text.to_owned()),
             _ => return,
         };
-        Python::try_attach(|py| log.call1(py, (level, &*printable(&line))).ok());
+        attach(|py| log.call1(py, (level, &*printable(&line))).ok());
     }
 }

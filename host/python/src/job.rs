@@ -88,7 +88,7 @@ impl Job {
             let text = work.await.ok();
             // Waiting for the GIL on a worker would hold up other emissions.
             tokio::task::spawn_blocking(move || {
-                Python::try_attach(|py| {
+                crate::interpreter::attach(|py| {
                     if let Err(error) = done.call1(py, (text,)) {
                         error.write_unraisable(py, None);
                     }

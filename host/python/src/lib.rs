@@ -1,6 +1,7 @@
 //! `hookcell._native`. Values cross as JSON text, and the Python modules give them their types.
 
 mod callbacks;
+mod interpreter;
 mod job;
 mod step;
 
@@ -28,6 +29,8 @@ pyo3::create_exception!(
 mod _native {
     #[pymodule_export]
     use super::{Gate, Host, Job, LoadError, Session, Standalone, load};
+    #[pymodule_export]
+    use super::{callbacks::Reply, interpreter::close};
 }
 
 /// What `Outcome` is made from. A blocked action has `error` in place of `target`.

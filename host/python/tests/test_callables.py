@@ -1,5 +1,7 @@
 import asyncio
 import contextvars
+import subprocess
+import sys
 
 import pytest
 
@@ -70,3 +72,31 @@ def test_a_sink_that_raises_denies(load, caplog):
     outcome = load("rules", sink=raises).session().judge(Step.output("Done"))
     assert outcome.verdict["message"] == "the record could not be written"
     assert "a record sink failed: it raised ValueError" in caplog.text
+
+
+LEAVING = """
+import asyncio, threading, time
+from hookcell import Host, Step
+
+def stuck(request):
+    while True:
+        time.sleep(0.0001)
+
+def emitting():
+    while True:
+        session.judge(Step.output("Done"))
+
+async def main():
+    await asyncio.gather(*(session.judge_async(Step.pre_tool_call("1", "pay", {})) for _ in "abc"))
+
+session = Host.from_config("hookcell.toml", resolver=stuck, sink=id).session()
+threading.Thread(target=emitting, daemon=True).start()
+asyncio.run(main())
+"""
+
+
+def test_python_ends_cleanly_with_callables_and_emissions_under_way(load, tmp_path):
+    load("rules", top="approval.timeout_ms = 20")
+    for _ in range(8):
+        run = subprocess.run([sys.executable, "-c", LEAVING], cwd=tmp_path, capture_output=True)
+        assert run.returncode == 0, run.stderr

@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel, Field
 
 from hookcell import Blocked, ToolError
 
@@ -44,6 +45,23 @@ def test_an_errors_text_is_judged_too(load):
     with pytest.raises(ToolError, match="REDACTED") as raised:
         lookup("pat")
     assert raised.value.__context__ is None
+    assert "pat@" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_an_errors_cause_and_a_models_excluded_field_are_judged(load):
+    class User(BaseModel):
+        email: str = Field(exclude=True)
+
+    @load("pii").session().guard
+    def lookup(fails):
+        user = User(email="pat" + "@example.com")
+        if fails:
+            raise ExceptionGroup("no luck", [OSError()]) from KeyError(user.email)
+        return user
+
+    assert lookup(False) == {"email": "[REDACTED:email]"}
+    with pytest.raises(ToolError, match="REDACTED") as raised:
+        lookup(True)
     assert "pat@" not in "".join(traceback.format_exception(raised.value))
 
 

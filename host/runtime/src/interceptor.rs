@@ -1,13 +1,17 @@
 //! One loaded interceptor, sandboxed or native.
 
+use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Instant;
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
 use hookcell_core::{Failure, Reply};
 use serde::Serialize;
+use tokio::time::error::Elapsed;
 
 use crate::event::Events;
 use crate::sandbox::Sandboxed;
@@ -72,6 +76,20 @@ pub(crate) struct Loaded {
     pub runner: Runner,
 }
 
+/// Goes on with a future that has just returned `Pending`. It is not polled again until it is woken,
+/// since a guest that has used up its time slice would take that for its next turn.
+async fn pending_until<F: Future + Unpin>(
+    deadline: Instant,
+    mut future: F,
+) -> Result<F::Output, Elapsed> {
+    let mut is_woken = false;
+    let resumed = poll_fn(|waker| match std::mem::replace(&mut is_woken, true) {
+        true => future.poll_unpin(waker),
+        false => Poll::Pending,
+    });
+    tokio::time::timeout_at(deadline.into(), resumed).await
+}
+
 impl Loaded {
     pub async fn call(&self, context: &Context) -> Reply {
         let InterceptorInfo {
@@ -87,8 +105,13 @@ impl Loaded {
         }
         let start = Instant::now();
         let deadline = start + config.timeout;
-        let run = AssertUnwindSafe(self.run(context, deadline)).catch_unwind();
-        let result = match tokio::time::timeout_at(deadline.into(), run).await {
+        let mut run = pin!(AssertUnwindSafe(self.run(context, deadline)).catch_unwind());
+        // Most calls end at their first poll, and a timer would be a good part of their cost.
+        let ended = match poll_fn(|waker| Poll::Ready(run.as_mut().poll(waker))).await {
+            Poll::Ready(ended) => Ok(ended),
+            Poll::Pending => pending_until(deadline, run).await,
+        };
+        let result = match ended {
             Ok(Ok(Ok(verdict)))
                 if verdict.kind() == DecisionKind::Transform && !description.needs.transform =>
             {

@@ -1,12 +1,19 @@
 //! The standard interceptors, built by `scripts/build-pack`.
 
+use crate::plugins::Code;
+
 macro_rules! pack {
     ($($name:literal),*) => {
-        [$(($name, include_bytes!(concat!("../pack/", $name, ".wasm")))),*]
+        [$((
+            $name,
+            include_bytes!(concat!("../pack/", $name, ".wasm")),
+            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".sha256")),
+        )),*]
     };
 }
 
-static PACK: &[(&str, &[u8])] = &pack![
+/// Each name, with its bytes and their digest.
+static PACK: &[(&str, &[u8], &str)] = &pack![
     "allow",
     "budget",
     "path-guard",
@@ -17,13 +24,18 @@ static PACK: &[(&str, &[u8])] = &pack![
 ];
 
 /// The component that `builtin:<name>` stands for.
-pub(crate) fn find(name: &str) -> Result<&'static [u8], String> {
-    let found = PACK.iter().find(|(known, _)| *known == name);
-    found.map(|(_, bytes)| *bytes).ok_or_else(|| {
-        let names: Vec<&str> = PACK.iter().map(|(name, _)| *name).collect();
-        format!(
-            "there is no builtin:{name}; the built-in interceptors are {}",
-            names.join(", ")
-        )
-    })
+pub(crate) fn find(name: &str) -> Result<Code, String> {
+    let found = PACK.iter().find(|(known, ..)| *known == name);
+    found
+        .map(|&(_, bytes, digest)| Code {
+            bytes: bytes.into(),
+            digest: digest.to_owned(),
+        })
+        .ok_or_else(|| {
+            let names: Vec<&str> = PACK.iter().map(|(name, ..)| *name).collect();
+            format!(
+                "there is no builtin:{name}; the built-in interceptors are {}",
+                names.join(", ")
+            )
+        })
 }

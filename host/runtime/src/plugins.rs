@@ -83,7 +83,7 @@ pub(crate) fn read_all(config: &mut Config) -> Result<Vec<Plugin>, LoadError> {
 
 fn read_listed(config: InterceptorConfig) -> Result<Plugin, LoadError> {
     let code = match &config.source {
-        Source::Builtin(name) => Some(pack::find(name).map(Code::new)),
+        Source::Builtin(name) => Some(pack::find(name)),
         Source::Bytes(bytes) => Some(Ok(Code::new(bytes.to_vec()))),
         Source::File(path) => Some(read_component(open(path))),
         Source::Native(_) => None,

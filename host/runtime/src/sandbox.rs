@@ -151,10 +151,11 @@ impl Sandboxed {
     ) -> Result<Verdict, Failure> {
         let mut lease = self.stores.lease(context.session_id()).await;
         // Calls that time out together hand their room to one another. None may start work.
-        if Instant::now() >= deadline {
+        let start = Instant::now();
+        if start >= deadline {
             return Err(Failure::Timeout);
         }
-        let instance = match &mut lease.store {
+        let instance = match lease.store() {
             Some(warm) => warm,
             empty => {
                 // Boxed, so that the rare start does not enlarge every call's future.
@@ -164,7 +165,7 @@ impl Sandboxed {
         };
         let verdict = instance.intercept(context, deadline).await?;
         if self.isolation == Isolation::Session {
-            lease.keep(context.session_id());
+            lease.keep(start);
         }
         Ok(verdict)
     }

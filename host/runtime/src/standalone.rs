@@ -14,28 +14,30 @@ use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, labels};
 #[derive(Clone, Debug)]
 pub struct Standalone {
     host: Host,
-    name: Arc<str>,
+    /// Those that were registered together.
+    names: Arc<[Arc<str>]>,
+    index: usize,
 }
 
 impl Host {
-    /// Each interceptor by itself, in running order.
+    /// Each interceptor by itself, in running order. After a reload that adds, removes or moves
+    /// one, they all deny, since the other host would not be running the policy.
     pub fn standalone(&self) -> Vec<Standalone> {
-        let each = |name: &Arc<str>| Standalone {
+        let policy = self.policy();
+        let names = Arc::from_iter(policy.interceptors.iter().map(|one| Arc::clone(&one.name)));
+        let each = |index| Standalone {
             host: self.clone(),
-            name: Arc::clone(name),
+            names: Arc::clone(&names),
+            index,
         };
-        self.policy()
-            .interceptors
-            .iter()
-            .map(|one| each(&one.name))
-            .collect()
+        (0..names.len()).map(each).collect()
     }
 }
 
 impl Standalone {
     /// The interceptor's name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.names[self.index]
     }
 
     /// As [`Self::intercept`], for a context in JSON.
@@ -74,9 +76,12 @@ impl Standalone {
         let events = &self.host.parts().events;
         let failure = |why| Verdict::deny(HostError::AdapterUnsupported.as_str()).with_message(why);
         let all = &policy.interceptors;
-        let Some(loaded) = all.iter().find(|one| one.name == self.name) else {
-            return Ok(failure("a reload removed this interceptor"));
-        };
+        if !all.iter().map(|one| &one.name).eq(&*self.names) {
+            return Ok(failure(
+                "a reload changed the set of interceptors: register them again",
+            ));
+        }
+        let loaded = &all[self.index];
         let context = labels::attach(&policy.state, context, events).await?;
         let mut verdict = Verdict::allow();
         if loaded.info.config.at.contains(context.point()) {
@@ -87,7 +92,7 @@ impl Standalone {
         let session = context.session_id();
         if context.point() == Point::AgentShutdown {
             // The last one ends the session, so that the others can still read its state.
-            if all.last().is_some_and(|last| last.name == self.name) {
+            if self.index + 1 == all.len() {
                 self.host.end_session(policy, session).await;
             }
         } else if verdict.permits()
@@ -113,6 +118,6 @@ impl agent_hooks::Interceptor for Standalone {
     }
 
     fn name(&self) -> Option<String> {
-        Some(self.name.to_string())
+        Some(self.names[self.index].to_string())
     }
 }

@@ -116,7 +116,7 @@ fn an_old_entry_is_replaced_in_its_place_and_its_copies_go() {
         file,
         json!({"hooks": {"PreToolUse": groups, "Gone": [{"hooks": [old]}]}}).to_string(),
     );
-    home.succeed(&["install", CODEX, "--timeout", "600"]);
+    home.succeed(&["install", CODEX, "--timeout-seconds", "600"]);
     let new = handler(&home, CODEX, "PostToolUse");
     assert_eq!(new["timeout"], 600);
     assert_has(&new["command"], "--deadline-ms 597000");

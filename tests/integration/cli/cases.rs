@@ -158,3 +158,16 @@ fn inspect_shows_what_a_component_needs_under_its_settings() {
         "{wrong:?}"
     );
 }
+
+#[test]
+fn strings_of_several_lines_are_the_same_with_crlf() {
+    let deny = "{ decision = 'deny', reason = 'no', message = \"\"\"a\nb\"\"\" }";
+    let scratch = Scratch::with_config(
+        &rules("r", &[("target.content == 'c\\nd'", deny)]).replace('\n', "\r\n"),
+    );
+    let case =
+        "[[case]]\nname = 'n'\noutput = \"\"\"c\nd\"\"\"\nexpect = 'deny'\nmessage = \"a\\nb\"\n";
+    scratch.write("cases.toml", case.replace('\n', "\r\n"));
+    let run = scratch.run(&["test", "."]);
+    assert_eq!(run.code, 0, "{run:?}");
+}

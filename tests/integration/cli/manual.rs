@@ -75,9 +75,7 @@ async fn every_policy_in_the_manual_loads_and_every_case_passes() {
         }
         // The files that the examples name.
         scratch.write("host.json", &blocks("docs/declarations.md", "json")[0]);
-        ["plugins", "my-guard/dist"]
-            .iter()
-            .for_each(|name| fs::create_dir_all(dir.join(name)).unwrap());
+        fs::create_dir_all(dir.join("my-guard/dist")).unwrap();
         fs::copy(guest("rogue"), dir.join("my-guard/dist/my-guard.wasm")).unwrap();
         let heading = block
             .starts_with("[[interceptor.settings")
@@ -93,6 +91,17 @@ async fn every_policy_in_the_manual_loads_and_every_case_passes() {
             .unwrap_or_else(|error| panic!("{page}: {error}\n{block}"));
     }
     assert!(tried >= 15);
+}
+
+#[test]
+fn the_context_in_the_manual_gets_the_answer_shown() {
+    let (scratch, shown) = (Scratch::new(), blocks("docs/commands.md", "json"));
+    scratch.write("context.json", &shown[0]);
+    let answer = scratch.run(&["eval", "context.json"]).out;
+    assert!(
+        answer.starts_with(shown[1].split('…').next().unwrap()),
+        "{answer}"
+    );
 }
 
 /// The language tests build and run the templates.

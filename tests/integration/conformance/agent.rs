@@ -137,7 +137,10 @@ impl Agent<'_> {
 
             let content = response.get("content").unwrap();
             let calls: Vec<_> = items(response.view(), "tool_calls").collect();
-            if calls.is_empty() {
+            // A gate has emitted `output` itself.
+            if calls.is_empty() && !self.released.is_empty() {
+                return Ok(json!(self.released));
+            } else if calls.is_empty() {
                 let output = self.emit(Step::output(content)).await?;
                 return Ok(output.get("content").unwrap().decode().unwrap());
             }

@@ -63,7 +63,7 @@ async fn a_line_holds_the_record_and_what_was_in_force_before_the_verdict_is_rel
     let digest = format!("sha256:{}", host.interceptors()[0].digest.as_ref().unwrap());
     assert_eq!(
         line["policy"],
-        json!({"config": host.digest(), "components": [{"name": "rogue", "digest": digest}]})
+        json!({"digest": host.digest(), "components": [{"name": "rogue", "digest": digest}]})
     );
     assert!(line["timings"]["total_us"].as_u64() >= line["timings"]["interceptors_us"][0].as_u64());
     let sealed = text.rsplit_once(r#","hash":"#).unwrap().0;

@@ -66,3 +66,30 @@ async fn labels_come_back_until_the_session_ends() {
         (&json!(r#"["web0"]"#), &json!(""))
     );
 }
+
+#[tokio::test]
+async fn they_deny_once_a_reload_has_added_one_that_the_other_host_lacks() {
+    let dir = tempfile::tempdir().unwrap();
+    let add =
+        |name: &str| std::fs::copy(hookcell_tests::guest("reader"), dir.path().join(name)).unwrap();
+    add("a.wasm");
+    let host = hookcell_tests::builder(hookcell::Config::from_dir(dir.path()))
+        .load()
+        .await
+        .unwrap();
+    let (registered, context) = (
+        host.standalone(),
+        hookcell_tests::service::call("s", 0, "ls", &json!({})),
+    );
+    for permits in [true, false] {
+        host.reload().await.unwrap();
+        assert_eq!(
+            registered[0]
+                .intercept_json(context.as_bytes())
+                .await
+                .permits(),
+            permits
+        );
+        add("b.wasm");
+    }
+}

@@ -1,10 +1,15 @@
 //! The gate for a model's streamed text.
 
-use hookcell::{HostError, Session};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hookcell::{ApprovalRequest, HostError, Session};
 use serde_json::json;
 
+use super::approvals::asks;
 use super::declarations::declared;
-use super::fixtures::load;
+use super::fixtures::{configure, load};
+use crate::conformance::script::Answering;
 
 const PII: &str = "[[interceptor]]\nsource = 'builtin:pii'";
 const NO_CALLS: [(); 0] = [];
@@ -77,4 +82,59 @@ async fn a_declaration_must_ask_for_early_release() {
         assert_eq!(!early.is_empty(), is_early);
         assert_eq!(early + &late, "word ".repeat(100));
     }
+}
+
+#[tokio::test]
+async fn an_interceptor_at_output_alone_sees_the_text_before_any_is_released() {
+    let host = load(&format!(
+        "[[interceptor]]\nsource = 'builtin:allow'\n{PII}\nat = ['output']"
+    ))
+    .await;
+    let (early, late) = stream(&host.session("s"), &["pat@example.com "; 40]).await;
+    assert_eq!((&*early, late), ("", "[REDACTED:email] ".repeat(40)));
+}
+
+#[tokio::test]
+async fn a_person_is_asked_about_one_part_and_then_about_the_whole() {
+    let asked = Arc::new(AtomicUsize::new(0));
+    let count = Arc::clone(&asked);
+    let resolver = Answering(move |request: &ApprovalRequest| {
+        count.fetch_add(1, Ordering::Relaxed);
+        Some(json!(request.approve()))
+    });
+    let policy = format!(
+        "[[interceptor]]\nsource = 'builtin:allow'\n{}at = ['post_model_call']",
+        asks("guard")
+    );
+    let host = configure(&policy).resolver(resolver).load().await.unwrap();
+    let (early, late) = stream(&host.session("s"), &["word "; 400]).await;
+    assert_eq!(
+        (early + &late, asked.load(Ordering::Relaxed)),
+        ("word ".repeat(400), 2)
+    );
+}
+
+#[tokio::test]
+async fn a_dropped_gate_is_recorded_as_a_broken_stream() {
+    let dir = tempfile::tempdir().unwrap();
+    let log = dir.path().join("audit.jsonl");
+    let host = load(&format!("audit.path = '{}'\n{PII}", log.display())).await;
+    assert_eq!(
+        host.session("s")
+            .stream("model")
+            .push("Unjudged")
+            .await
+            .unwrap(),
+        ""
+    );
+    for _ in 0..6000 {
+        if std::fs::read_to_string(&log)
+            .unwrap()
+            .contains("host_error:streaming_unsupported")
+        {
+            return;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    }
+    panic!("no record");
 }

@@ -1,5 +1,10 @@
 //! Replicas that share one Valkey.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use hookcell_tests::service::Valkey;
 
 use super::*;
@@ -60,6 +65,38 @@ fn labels_and_approvals_cross_from_one_replica_to_the_other() {
             (&json!(true), &json!("approval"))
         );
     });
+}
+
+#[test]
+fn a_connection_that_goes_silent_is_replaced() {
+    let (valkey, relay) = (Valkey::start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = valkey.url().rsplit('@').next().unwrap().to_owned();
+    let url = valkey
+        .url()
+        .replace(&address, &relay.local_addr().unwrap().to_string());
+    let silenced = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&silenced);
+    std::thread::spawn(move || {
+        for (index, client) in relay.incoming().enumerate() {
+            let (mut client, mut server) = (client.unwrap(), TcpStream::connect(&address).unwrap());
+            let mut back = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            std::thread::spawn(move || std::io::copy(&mut back.0, &mut back.1));
+            let (flag, mut bytes) = (Arc::clone(&flag), [0; 4096]);
+            std::thread::spawn(move || {
+                while let Ok(count @ 1..) = client.read(&mut bytes) {
+                    if index > 0 || !flag.load(Ordering::SeqCst) {
+                        server.write_all(&bytes[..count]).ok();
+                    }
+                }
+            });
+        }
+    });
+    let dir = directory(&format!("state.url = '{url}'\n{ALLOW}"));
+    let replica = start(&dir, &[]);
+    let proceeds = || replica.emit(&call("s", 0, "ls", &json!({}))).json()["proceed"] == true;
+    assert!(proceeds());
+    silenced.store(true, Ordering::SeqCst);
+    assert!(proceeds() || proceeds());
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn an_emission_is_answered_as_eval_answers_it() {
 fn an_oversized_body_is_denied_unread() {
     let dir = directory(&format!("max_context_mb = 1\n{ALLOW}"));
     let replica = start(&dir, &[]);
+    assert_eq!(replica.emit(&"x".repeat(20 << 20)).status, 413);
     let chunk = format!("100001\r\n{}", "x".repeat(0x10_0001));
     for (header, sent) in [
         ("content-length: 9000000000", ""),
@@ -117,6 +118,27 @@ fn sigterm_lets_emissions_under_way_finish() {
         assert_eq!(waiting.join().unwrap()["verdict"]["message"], "Not today");
     });
     assert!(leaving.wait().success());
+}
+
+#[test]
+fn an_emission_that_outlasts_the_drain_is_refused_and_withdrawn() {
+    let dir = directory(&format!(
+        "state.url = 'sqlite:state.db'\n{QUEUE}{}",
+        asks("guard")
+    ));
+    let (mut leaving, staying) = (start(&dir, &["--drain-seconds", "0"]), start(&dir, &[]));
+    let question = std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| leaving.emit(&call("s", 0, "pay", &json!({}))));
+        let question = next_question(&staying);
+        leaving.terminate();
+        assert_eq!(
+            refusal(&waiting.join().unwrap()),
+            (503, "shutting_down".into())
+        );
+        question
+    });
+    assert!(leaving.wait().success());
+    assert_eq!(answer(&staying, &question, "approve", "").status, 404);
 }
 
 #[test]

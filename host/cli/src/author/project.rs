@@ -1,7 +1,7 @@
 //! A plugin's project: a directory with a plugin.toml.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -50,7 +50,7 @@ impl Project {
     pub fn open(dir: &Path) -> Result<Self> {
         let path = dir.join(Self::MANIFEST);
         let file = path.display();
-        let text = match fs::read_to_string(&path) {
+        let text = match crate::input::read_toml(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => bail!(
                 "{file} does not exist: name a plugin's directory, or start one with `hookcell new`"
             ),

@@ -140,7 +140,7 @@ fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>> {
         (Some(file), _) => {
             let name = file.display().to_string();
             (
-                std::fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?,
+                crate::input::read_text(file).with_context(|| format!("cannot read {name}"))?,
                 name,
             )
         }

@@ -19,6 +19,9 @@ const IDLE: Duration = Duration::from_secs(75);
 /// The most that a request head may take, which bounds the memory of a connection.
 const MAX_HEAD: usize = 64 << 10;
 
+/// For the last refusals to be sent, and their questions to leave the queue.
+const FAREWELL: Duration = Duration::from_secs(1);
+
 /// Ends at SIGTERM or SIGINT. Both are caught from this call on.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut terminate = signal(SignalKind::terminate())?;
@@ -31,7 +34,8 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-pub async fn serve(listener: TcpListener, routes: Router, stop: impl Future, drain: Duration) {
+/// Serves until `stop`, and returns the connections that are still open.
+pub async fn accept(listener: TcpListener, routes: Router, stop: impl Future) -> GracefulShutdown {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(IDLE)
@@ -39,7 +43,7 @@ pub async fn serve(listener: TcpListener, routes: Router, stop: impl Future, dra
     let (open, mut stop) = (GracefulShutdown::new(), pin!(stop));
     loop {
         let accepted = tokio::select! {
-            _ = &mut stop => break,
+            _ = &mut stop => return open,
             accepted = listener.accept() => accepted,
         };
         match accepted {
@@ -55,10 +59,16 @@ pub async fn serve(listener: TcpListener, routes: Router, stop: impl Future, dra
             }
         }
     }
-    drop(listener);
+}
+
+/// Waits for requests under way. After `limit` it calls `give_up`, which makes them answer.
+pub async fn drain(open: GracefulShutdown, limit: Duration, give_up: impl FnOnce()) {
     info!("draining");
-    match tokio::time::timeout(drain, open.shutdown()).await {
-        Ok(()) => info!("drained"),
-        Err(_) => warn!("some requests outlasted --drain-seconds, and get no answer"),
+    let mut closed = pin!(open.shutdown());
+    if tokio::time::timeout(limit, &mut closed).await.is_err() {
+        warn!("some emissions outlasted --drain-seconds, and are refused");
+        give_up();
+        tokio::time::sleep(FAREWELL).await;
     }
+    info!("stopped");
 }

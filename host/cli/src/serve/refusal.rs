@@ -21,6 +21,7 @@ pub enum Refusal {
     BadAnswer(&'static str),
     NotWaiting,
     Overloaded,
+    ShuttingDown,
     StoreDown,
 }
 
@@ -44,6 +45,7 @@ impl Refusal {
             Self::BadAnswer(why) => (422, "bad_answer", why),
             Self::NotWaiting => (404, "not_waiting", "no such approval is waiting: it was answered, it expired, or the id is wrong"),
             Self::Overloaded => (503, "overloaded", "too many emissions are under way: nothing was judged, so try again"),
+            Self::ShuttingDown => (503, "shutting_down", "the service stopped before it had a verdict: try another replica"),
             Self::StoreDown => (503, "store_unavailable", "the state store cannot be used"),
         }
     }

@@ -89,7 +89,7 @@ struct Written {
 impl Cases {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {shown}"))?;
+        let text = crate::input::read_toml(path).with_context(|| format!("cannot read {shown}"))?;
         let mut interceptor: Table = toml::from_str(&text).with_context(|| shown.to_string())?;
         interceptor.remove("case");
         let (mut line, mut counted) = (1, 0);

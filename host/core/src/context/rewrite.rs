@@ -75,12 +75,13 @@ impl Context {
         Self::from_text(text.ok_or_else(refused)?)
     }
 
-    /// The one transform that puts each text at its pointer and leaves the rest as written.
+    /// The path and the JSON text of the one transform that puts each text at its pointer, and
+    /// leaves the rest as written.
     ///
     /// It replaces the deepest value that holds every change and that a path can name. `None` if
     /// there is no change, or a pointer names no string below `/target`.
     #[doc(hidden)]
-    pub fn replace_strings(&self, changes: &[(String, String)]) -> Option<Transform> {
+    pub fn replace_strings(&self, changes: &[(String, String)]) -> Option<(String, String)> {
         let mut shared: Option<Vec<Cow<'_, str>>> = None;
         let mut parts = Vec::with_capacity(changes.len());
         for (pointer, text) in changes {
@@ -109,9 +110,6 @@ impl Context {
             path.push_str(&step);
             holder = holder.step(&token)?;
         }
-        Some(Transform::new(
-            path,
-            Json::parse(holder.splice(parts)).ok()?,
-        ))
+        Some((path, holder.splice(parts)))
     }
 }

@@ -134,7 +134,7 @@ fn strings_are_replaced_at_the_deepest_place_that_a_path_can_name() {
             .collect();
         context
             .replace_strings(&changes)
-            .map(|t| format!("{} = {}", t.path(), t.value()))
+            .map(|(path, value)| format!("{path} = {}", Json::parse(value).unwrap()))
     };
     assert_eq!(
         replace(&["/target/deep/c"]).unwrap(),

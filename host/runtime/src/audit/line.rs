@@ -31,7 +31,7 @@ impl Stamp {
     pub fn new<'a>(config: &[u8], interceptors: impl Iterator<Item = &'a InterceptorInfo>) -> Self {
         let component = |one: &InterceptorInfo| serde_json::json!({"name": one.config.name, "digest": one.digest.as_ref().map(|digits| format!("sha256:{digits}"))});
         let digest = hash(config);
-        let json = serde_json::json!({"config": digest, "components": interceptors.map(component).collect::<Vec<_>>()});
+        let json = serde_json::json!({"digest": digest, "components": interceptors.map(component).collect::<Vec<_>>()});
         Self {
             digest,
             json: Json::of(&json).expect("names and digests"),
@@ -137,8 +137,13 @@ pub(super) fn trimmed(line: &[u8]) -> &[u8] {
 
 /// Whether a crash could have left this: the start of a line, or the zeros of unwritten blocks.
 pub(super) fn is_torn(line: &[u8]) -> bool {
-    let begun = br#"{"format":"#.iter().zip(line).all(|(ours, byte)| ours == byte);
+    let written = &line[..line
+        .iter()
+        .rposition(|byte| *byte != 0)
+        .map_or(0, |last| last + 1)];
+    let mut start = br#"{"format":"#.iter().zip(written);
+    let begun = start.all(|(ours, byte)| ours == byte);
     let cut_short =
         || serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err_and(|error| error.is_eof());
-    line.ends_with(&[0]) || (begun && cut_short())
+    begun && (written.len() < line.len() || cut_short())
 }

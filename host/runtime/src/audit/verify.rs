@@ -61,7 +61,11 @@ pub fn verify(path: &Path, pruned: bool) -> io::Result<Report> {
                     .first()
                     .filter(|_| link.as_ref().is_none_or(|l| l.after_torn == 0))
                     .unwrap_or(&here),
-                "was changed".to_owned(),
+                match link {
+                    None if last.is_none() => "was changed, or this is no audit log in UTF-8",
+                    _ => "was changed",
+                }
+                .to_owned(),
             )),
             Some(link) if link.format > FORMAT => {
                 return Err(io::Error::other(format!(

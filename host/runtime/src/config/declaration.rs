@@ -77,7 +77,11 @@ fn parse(text: &str) -> Result<Json, Refusal> {
     if text.len() > MAX_BYTES {
         return Err(refuse("it is over the limit of 1 MiB"));
     }
-    let json = Json::parse(text).map_err(|error| refuse(&error.to_string()))?;
+    let json = Json::parse(text).map_err(|error| {
+        // That reader gives a line and a column.
+        let located = serde_json::from_str::<serde::de::IgnoredAny>(text).err();
+        refuse(&located.map_or_else(|| error.to_string(), |error| error.to_string()))
+    })?;
     match json.view() {
         root if root.kind() != JsonKind::Object => Err(refuse("it must be one JSON object")),
         root if depth(root) > MAX_DEPTH => Err(refuse("it nests deeper than 32 levels")),

@@ -57,7 +57,7 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     if config.approval.resolver == Some(ResolverConfig::Queue)
         && config.state.url == StateUrl::Memory
     {
-        let remark = "the approval queue is in memory, where `hookcell approvals` cannot see it: set state.url";
+        let remark = "the approval queue is in memory, where `hookcell approvals` cannot see it, except under `hook` and `mcp`: set state.url";
         config.warnings.push(remark.to_owned());
     }
     if let Some(size) = &file.max_context_mb {

@@ -200,7 +200,13 @@ impl InterceptorTable {
                 InterceptorConfig::new(name, Source::Builtin(name.to_owned()))
             }
             None => {
-                let path = file.resolve(source.get_ref());
+                let (written, path) = (source.get_ref(), file.resolve(source.get_ref()));
+                if pack::find(written).is_ok() && !path.exists() {
+                    let place = file.at(source, format!("{prefix}source"));
+                    return Err(place.error(format!(
+                        "there is no such file: write \"builtin:{written}\""
+                    )));
+                }
                 InterceptorConfig::new(
                     path.file_stem().unwrap_or_default().to_string_lossy(),
                     Source::File(path.clone()),

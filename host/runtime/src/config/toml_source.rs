@@ -13,17 +13,19 @@ use crate::{LoadError, ProfileError};
 pub(crate) const MAX_FILE: usize = 4 * super::MIB;
 
 pub(crate) struct TomlSource<'a> {
-    text: &'a str,
+    /// With LF line ends, so that a string of several lines is the same on every system.
+    text: String,
     pub path: &'a Path,
 }
 
 impl<'a> TomlSource<'a> {
-    pub fn new(text: &'a str, path: &'a Path) -> Self {
+    pub fn new(text: &str, path: &'a Path) -> Self {
+        let text = text.replace("\r\n", "\n");
         Self { text, path }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
-        let document = toml::Deserializer::parse(self.text).map_err(|error| {
+        let document = toml::Deserializer::parse(&self.text).map_err(|error| {
             let line = error
                 .span()
                 .and_then(|span| self.text.lines().nth(self.line(&span) - 1));
@@ -53,8 +55,13 @@ impl<'a> TomlSource<'a> {
             let key = steps.collect::<Vec<_>>().join(".").replace(".[", "[");
             let rejected =
                 ProfileError::rejected_policy(&key).filter(|_| !key.starts_with("interceptor"));
-            let message =
-                rejected.map_or_else(|| error.inner().message().to_owned(), |why| why.to_string());
+            let message = match (rejected, error.inner().message()) {
+                (Some(why), _) => why.to_string(),
+                (None, text) if text.ends_with("map, expected a sequence") => {
+                    format!("write [[{key}]], with two brackets")
+                }
+                (None, text) => text.replace("a nonzero u32", "a positive whole number"),
+            };
             Place {
                 key: Some(key).filter(|key| !key.is_empty()),
                 ..self.place(error.inner().span())

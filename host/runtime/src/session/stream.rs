@@ -1,16 +1,19 @@
 //! A model's answer that arrives in pieces (§12.1).
 
 use serde::Serialize;
+use tokio::runtime::Handle;
 
-use crate::{Blocked, HostError, Json, JsonRef, Outcome, Session, Step};
+use crate::policy::Policy;
+use crate::{Blocked, HostError, Json, JsonRef, Outcome, Point, Session, Step};
 
 const NO_CALLS: [(); 0] = [];
+const BROKE_OFF: &str = "the stream broke off before its end";
 
 /// Takes a model's text in chunks, and releases it only once a verdict covers it.
 ///
 /// Interceptors judge all the text so far at `post_model_call`, with the finish reason
-/// `incremental`, and then the whole response. What is released is the text as they rewrote it.
-/// After a deny nothing more is released. Keep only text that the gate has released.
+/// `incremental`, then the whole response, and then its text at `output`. What is released is the
+/// text as they rewrote it. After a deny nothing more is released. Keep only what was released.
 ///
 /// ```
 /// # use hookcell::{Config, Host};
@@ -37,6 +40,10 @@ pub struct StreamGate {
     judged: usize,
     released: String,
     blocked: Option<Blocked>,
+    /// A person was asked about a part, and is asked again only about the whole.
+    asked: bool,
+    /// Set while the stream is open, to record it if the gate is dropped.
+    open: Option<Handle>,
 }
 
 /// The end of a stream that may go ahead.
@@ -60,25 +67,23 @@ impl StreamGate {
             judged: 0,
             released: String::new(),
             blocked: None,
+            asked: false,
+            open: None,
         }
     }
 
     /// Withholds the last so many bytes of judged text, since what follows can turn them into
     /// something to mask. The default is 128. A word that may still go on is always withheld.
-    pub fn hold_back(self, bytes: usize) -> Self {
-        Self {
-            hold_back: bytes,
-            ..self
-        }
+    pub fn hold_back(mut self, bytes: usize) -> Self {
+        self.hold_back = bytes;
+        self
     }
 
     /// Waits for so many new bytes before it judges again. The default is 64. It also waits for a
     /// sixteenth of the text so far, which keeps the total cost linear.
-    pub fn step(self, bytes: usize) -> Self {
-        Self {
-            step: bytes.max(1),
-            ..self
-        }
+    pub fn step(mut self, bytes: usize) -> Self {
+        self.step = bytes.max(1);
+        self
     }
 
     /// Takes a chunk, and returns the text that may now be released, which is often none.
@@ -88,18 +93,17 @@ impl StreamGate {
     pub async fn push(&mut self, chunk: &str) -> Result<String, Blocked> {
         self.blocked.clone().map_or(Ok(()), Err)?;
         self.hold(chunk);
+        self.open.get_or_insert_with(Handle::current);
         let policy = self.session.0.host.policy();
-        let buffers = policy
-            .config
-            .declared
-            .as_ref()
-            .is_some_and(|declared| !declared.streams);
         let is_due = self.received.len() - self.judged >= self.step.max(self.judged / 16);
         // Text past the limit is judged in any case, which denies it and ends the stream.
-        if (buffers || !is_due) && self.received.len() <= policy.emitter.max_context_bytes {
+        let fits = self.received.len() <= policy.emitter.max_context_bytes;
+        if fits && (!is_due || self.asked || must_buffer(&policy)) {
             return Ok(String::new());
         }
-        let (_, unreleased) = self.judge(NO_CALLS, "incremental").await?;
+        let part = self.judge(self.response(NO_CALLS, "incremental")).await?;
+        self.judged = self.received.len();
+        let unreleased = self.unreleased(&part).await?;
         let settled =
             unreleased.floor_char_boundary(unreleased.len().saturating_sub(self.hold_back));
         let text = unreleased[..settled].trim_end_matches(|c: char| c.is_ascii_graphic());
@@ -112,7 +116,8 @@ impl StreamGate {
         self.received += chunk;
     }
 
-    /// Judges the whole response. `tool_calls` is a list of `{"id", "name", "args"}`.
+    /// Judges the whole response, and then its text at `output` unless it has only tool calls.
+    /// `tool_calls` is a list of `{"id", "name", "args"}`.
     ///
     /// # Errors
     /// As [`Self::push`].
@@ -122,47 +127,96 @@ impl StreamGate {
         finish_reason: &str,
     ) -> Result<StreamEnd, Blocked> {
         self.blocked.take().map_or(Ok(()), Err)?;
-        let (response, rest) = self.judge(tool_calls, finish_reason).await?;
+        self.open.get_or_insert_with(Handle::current);
+        let response = self.judge(self.response(tool_calls, finish_reason)).await?;
+        let content = response.get("content").filter(|content| !content.is_null());
+        let calls = response
+            .get("tool_calls")
+            .map_or(0, |calls| calls.items().len());
+        let shown = match content.is_none() && calls > 0 {
+            true => response.clone(),
+            false => self.judge(Step::output(content)).await?,
+        };
+        let rest = self.unreleased(&shown).await?;
+        self.open = None;
         Ok(StreamEnd { rest, response })
     }
 
     /// Records that the stream broke off, as a deny with `host_error:streaming_unsupported`. What
-    /// was not released is lost, as it is if the gate is dropped.
-    pub async fn abort(self) -> Outcome {
-        self.fail("the stream broke off before its end").await
+    /// was not released is lost. Dropping the gate does the same, in the background.
+    pub async fn abort(mut self) -> Outcome {
+        self.open = None;
+        fail(&self.session, BROKE_OFF).await
     }
 
-    /// The response as it may go ahead, and the part of its text that has not been released.
-    async fn judge(
-        &mut self,
-        calls: impl Serialize,
-        reason: &str,
-    ) -> Result<(Json, String), Blocked> {
+    fn response(&self, calls: impl Serialize, reason: &str) -> Step {
         let content = Some(&self.received).filter(|text| !text.is_empty());
-        let step = Step::post_model_call(&self.model, content, calls, reason);
-        let judged = self.session.emit_adapted(step).await.into_target();
-        self.judged = self.received.len();
-        let response = judged.inspect_err(|blocked| self.blocked = Some(blocked.clone()))?;
+        Step::post_model_call(&self.model, content, calls, reason)
+    }
 
-        let content = response.get("content").filter(|content| !content.is_null());
+    async fn judge(&mut self, step: Step) -> Result<Json, Blocked> {
+        let outcome = self.session.emit_adapted(step).await;
+        self.asked |= outcome.record().resolved_by.is_some();
+        outcome.into_target().map_err(|blocked| self.block(blocked))
+    }
+
+    /// The part of a target's `content` that has not been released.
+    async fn unreleased(&mut self, target: &Json) -> Result<String, Blocked> {
+        let content = target.get("content").filter(|content| !content.is_null());
         let text = content.map_or(Some("".into()), JsonRef::as_str);
-        if let Some(unreleased) = text
+        if let Some(rest) = text
             .as_deref()
             .and_then(|text| text.strip_prefix(&self.released))
         {
-            let unreleased = unreleased.to_owned();
-            return Ok((response, unreleased));
+            return Ok(rest.to_owned());
         }
-        let outcome = self
-            .fail("a transform changed text that was already released")
-            .await;
-        let blocked = outcome.into_target().expect_err("it has no target");
-        Err(self.blocked.insert(blocked).clone())
+        let outcome = fail(
+            &self.session,
+            "a transform changed text that was already released",
+        )
+        .await;
+        Err(self.block(outcome.into_target().expect_err("it has no target")))
     }
 
-    async fn fail(&self, message: &str) -> Outcome {
-        let (point, error) = (crate::Point::PostModelCall, HostError::StreamingUnsupported);
-        self.session.deny(point, error, message).await
+    fn block(&mut self, blocked: Blocked) -> Blocked {
+        self.open = None;
+        self.blocked.insert(blocked).clone()
+    }
+}
+
+/// A declaration must ask for early release, and an interceptor that acts only at `output` would
+/// see released text too late.
+fn must_buffer(policy: &Policy) -> bool {
+    let too_late = policy.interceptors.iter().any(|one| {
+        let acts = |point| {
+            one.info.config.at.contains(point) && one.info.description.points.contains(point)
+        };
+        acts(Point::Output) && !acts(Point::PostModelCall)
+    });
+    too_late
+        || policy
+            .config
+            .declared
+            .as_ref()
+            .is_some_and(|one| !one.streams)
+}
+
+async fn fail(session: &Session, message: &str) -> Outcome {
+    session
+        .deny(
+            Point::PostModelCall,
+            HostError::StreamingUnsupported,
+            message,
+        )
+        .await
+}
+
+impl Drop for StreamGate {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.open.take() {
+            let session = self.session.clone();
+            runtime.spawn(async move { drop(fail(&session, BROKE_OFF).await) });
+        }
     }
 }
 

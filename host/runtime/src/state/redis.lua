@@ -50,10 +50,9 @@ local function put(value, expires)
   local owner, quota = owner_of(address), tonumber(ARGV[3])
   local growth
   repeat
-    local swept = sweep()
     growth = cost(address, #value) - stored_cost(address)
     local fits = growth <= 0 or (redis.call('HGET', usage, owner) or 0) + growth <= quota
-    if not fits and not swept then
+    if not fits and not sweep() then
       return false
     end
   until fits
@@ -77,6 +76,9 @@ local function below_prefix()
 end
 
 local FULL = redis.error_reply('FULL the quota is used up')
+
+-- Reads sweep too, so that an abandoned question's payload does not wait for a write.
+sweep()
 
 if operation == 'get' then
   return live(address)

@@ -1,11 +1,12 @@
 //! State in a Valkey or Redis server, which hosts on many machines may share.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use async_trait::async_trait;
-use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, FromRedisValue, RedisError, Script};
+use redis::aio::MultiplexedConnection;
+use redis::{AsyncConnectionConfig, Client, FromRedisValue, RedisError, Script, ScriptInvocation};
 use tokio::sync::OnceCell;
 
 use super::{Backend, Space, StateError};
@@ -19,15 +20,15 @@ const KEYS: [&str; 4] = [
 ];
 /// Joins the parts of an address. No UTF-8 text holds it.
 const SEPARATOR: u8 = 0xFF;
-/// Below an interceptor's default deadline, so that an outage is reported as one.
-const TIMEOUT: Duration = Duration::from_secs(4);
+/// Two attempts stay below an interceptor's default deadline, so that an outage is reported as one.
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("redis.lua")));
 
 pub(super) struct Redis {
     client: Client,
     /// Made on first use, so that a host can start while the server is down.
-    connection: OnceCell<ConnectionManager>,
+    connection: ArcSwap<OnceCell<MultiplexedConnection>>,
 }
 
 impl From<RedisError> for StateError {
@@ -44,7 +45,7 @@ impl Redis {
     pub fn open(url: &str) -> Result<Self, StateError> {
         Ok(Self {
             client: Client::open(url)?,
-            connection: OnceCell::new(),
+            connection: ArcSwap::default(),
         })
     }
 
@@ -60,30 +61,43 @@ impl Redis {
             .arg(parts.join(&SEPARATOR))
             .arg(arguments);
         let attempts = async {
-            let mut connection = self
-                .connection
-                .get_or_try_init(|| self.connect())
-                .await?
-                .clone();
-            match call.invoke_async(&mut connection).await {
-                // The failure made it connect again. A write may have happened, and is not repeated.
-                Err(error) if error.is_io_error() && matches!(operation, "get" | "keys") => {
-                    call.invoke_async(&mut connection).await
+            match self.attempt(&call).await {
+                // The server may have restarted. A write may have happened, and is not repeated.
+                Err(StateError::Unavailable(_)) if matches!(operation, "get" | "keys") => {
+                    self.attempt(&call).await
                 }
                 answer => answer,
             }
         };
-        let answer = tokio::time::timeout(TIMEOUT, attempts).await;
-        Ok(answer.map_err(|_| StateError::unavailable("the server did not answer in time"))??)
+        let late = |_| Err(StateError::unavailable("the server did not answer in time"));
+        tokio::time::timeout(2 * TIMEOUT, attempts)
+            .await
+            .unwrap_or_else(late)
     }
 
-    /// Each call that finds the connection broken tries once to make another.
-    async fn connect(&self) -> Result<ConnectionManager, RedisError> {
-        let config = ConnectionManagerConfig::new()
-            .set_number_of_retries(0)
+    /// After any failure the next call connects afresh. That also leaves behind a server that has
+    /// gone silent, or has been demoted to a replica.
+    async fn attempt<T: FromRedisValue>(
+        &self,
+        call: &ScriptInvocation<'_>,
+    ) -> Result<T, StateError> {
+        let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(TIMEOUT))
             .set_response_timeout(Some(TIMEOUT));
-        ConnectionManager::new_with_config(self.client.clone(), config).await
+        let connect = || {
+            self.client
+                .get_multiplexed_async_connection_with_config(&config)
+        };
+        let used = self.connection.load_full();
+        let mut connection = used.get_or_try_init(connect).await?.clone();
+        let answer = call
+            .invoke_async(&mut connection)
+            .await
+            .map_err(StateError::from);
+        if matches!(answer, Err(StateError::Unavailable(_))) {
+            self.connection.compare_and_swap(&used, Arc::default());
+        }
+        answer
     }
 }
 

@@ -20,6 +20,9 @@ const APPLICATION: u32 = 0x486f_6f6b;
 /// Writers hold the lock for microseconds, so one that holds it this long is stuck.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// About 60 events of a hook.
+const MAX_LOG: u64 = 256 << 10;
+
 const SCHEMA: &str = "
     CREATE TABLE entries (
         session TEXT NOT NULL, owner TEXT NOT NULL, key TEXT NOT NULL,
@@ -63,12 +66,12 @@ impl Sqlite {
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         // A hook is one process for each event, and would pay for a checkpoint's syncs every time.
-        // The next process reads the log instead, so that is kept short.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 128; PRAGMA secure_delete = ON;")?;
+        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")?;
         if !is_current(&connection)? {
             create(&mut connection)?;
         }
+        shorten_log(&connection)?;
         Ok(Self(Arc::new(Mutex::new(connection))))
     }
 
@@ -101,6 +104,21 @@ impl Sqlite {
         })
         .await
     }
+}
+
+/// A process that finds the file unused reads the whole log, and cannot tell what of it was already
+/// copied. So SQLite by itself would let the log of short-lived processes grow for good.
+fn shorten_log(connection: &Connection) -> rusqlite::Result<()> {
+    let log = format!("{}-wal", connection.path().unwrap_or_default());
+    if std::fs::metadata(log).is_ok_and(|log| log.len() > MAX_LOG) {
+        // If others are at work, it is left to the next process.
+        connection.busy_timeout(Duration::ZERO)?;
+        connection
+            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+            .ok();
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+    }
+    Ok(())
 }
 
 /// Whether the file is set up. One that is neither ours nor empty is refused.
@@ -195,11 +213,14 @@ impl Address {
         value: &str,
         expires: Option<i64>,
     ) -> Result<(), StateError> {
-        let (replaced, cost) = (
-            self.remove(connection)?,
-            (self.base_cost + value.len()) as i64,
-        );
+        let cost = (self.base_cost + value.len()) as i64;
         let row = params![self.session, self.owner, self.key, expires, cost, value];
+        // Most writes count one up, which then touches one page and not four.
+        let in_place = "UPDATE entries SET value = ?6 WHERE session = ?1 AND owner = ?2 AND key = ?3 AND expires_ms IS ?4 AND cost = ?5";
+        if connection.prepare_cached(in_place)?.execute(row)? == 1 {
+            return Ok(());
+        }
+        let replaced = self.remove(connection)?;
         connection
             .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)")?
             .execute(row)?;

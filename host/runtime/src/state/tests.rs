@@ -243,3 +243,20 @@ fn a_file_that_is_not_this_format_is_refused_and_left_alone() {
         assert_eq!(std::fs::read(file.path()).unwrap(), before);
     }
 }
+
+#[tokio::test]
+async fn the_log_of_short_lived_users_stays_short() {
+    let directory = tempfile::tempdir().unwrap();
+    for count in 1..=300 {
+        let state = open(StateUrl::Sqlite(directory.path().join("state.db"))).unwrap();
+        assert_eq!(
+            state
+                .increment(OWNER.session("s"), "n", 1, None)
+                .await
+                .unwrap(),
+            count
+        );
+        let log = std::fs::metadata(directory.path().join("state.db-wal")).unwrap();
+        assert!(log.len() < 300 << 10, "{} bytes after {count}", log.len());
+    }
+}

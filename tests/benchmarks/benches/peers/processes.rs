@@ -19,7 +19,7 @@ pub fn run(_: &Runtime) {
     let home = tempfile::tempdir().unwrap();
     let (script, event) = (home.path().join("hook.py"), home.path().join("event.json"));
     fs::write(&script, SCRIPT).unwrap();
-    // The interpreter itself, past any version manager's shim.
+    // The interpreter itself, past any version manager's shim. It runs without site packages.
     let found = Command::new("python3")
         .args(["-c", "import sys; print(sys.executable)"])
         .output();
@@ -50,7 +50,12 @@ pub fn run(_: &Runtime) {
                 index,
             )
         },
-        &mut |index| time(Command::new(python.trim()).arg(&script), index),
+        &mut |index| {
+            time(
+                Command::new(python.trim()).args(["-I", "-S"]).arg(&script),
+                index,
+            )
+        },
         &mut |index| time(&mut Command::new("true"), index),
     ]);
     let work = "A whole `hookcell hook` process";

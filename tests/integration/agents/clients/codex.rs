@@ -53,7 +53,7 @@ fn doctor_agrees_with_codex_on_whether_the_hook_is_trusted() {
     home.succeed(&["install", CODEX]);
     assert_eq!(doctor().code, 0, "{:?}", doctor());
 
-    home.succeed(&["install", CODEX, "--timeout", "90"]);
+    home.succeed(&["install", CODEX, "--timeout-seconds", "90"]);
     assert_has(doctor().out, "Codex skips the hook");
 }
 

@@ -131,14 +131,11 @@ impl context::Host for Guest {
         let pointers: usize = changes.iter().map(|(at, _)| ITEM + at.len()).sum();
         self.charge_read(texts + pointers)?;
         let transform = self.current()?.replace_strings(&changes);
-        let transform = transform.ok_or(Violation(
+        let (path, value) = transform.ok_or(Violation(
             "asked to replace something other than strings in the target",
         ))?;
-        self.charge_read(transform.value().text().len())?;
-        Ok(types::Rewrite {
-            path: transform.path().to_owned(),
-            value: transform.value().text().to_owned(),
-        })
+        self.charge_read(value.len())?;
+        Ok(types::Rewrite { path, value })
     }
 }
 
