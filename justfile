@@ -76,7 +76,7 @@ test-host *filter: guests
 
 # Run the Python package's tests, on a debug build of its native part
 test-python *flags: guests
-    # With the tests, so that it shares their build of the dependencies.
+    @# With the tests, so that it shares their build of the dependencies.
     cargo build --workspace --locked --lib --bins --tests
     rm -rf target/python && mkdir target/python && cp -R host/python/hookcell target/python/
     cp target/debug/lib_native.{{ if os() == "macos" { "dylib" } else { "so" } }} target/python/hookcell/_native.abi3.so

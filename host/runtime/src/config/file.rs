@@ -17,7 +17,6 @@ const MIN_KEY: usize = 16;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    declaration: Option<Spanned<PathBuf>>,
     #[serde(default)]
     mode: Mode,
     plugins: Option<PathBuf>,
@@ -33,6 +32,7 @@ struct File {
     state: StateTable,
     #[serde(default)]
     interceptor: Vec<Spanned<InterceptorTable>>,
+    declaration: Option<Spanned<PathBuf>>,
 }
 
 pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
