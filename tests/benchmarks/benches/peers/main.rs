@@ -28,6 +28,9 @@ fn main() {
             .filter(|word| !word.starts_with('-')),
     );
     let runtime = Runtime::new().unwrap();
+    if named == [growth::RESIDENT] {
+        return growth::resident(&runtime);
+    }
     println!("{}", race::HEADING);
     for (name, run) in parts {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
