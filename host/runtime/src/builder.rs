@@ -84,8 +84,8 @@ impl Builder {
         self
     }
 
-    /// Reserves no pool of stores. Loading is quicker and each fresh store slower, which suits a
-    /// process that emits a few times and ends.
+    /// Reserves no pool of stores, and loads and uses SQLite on the caller's thread. Starting is
+    /// quicker and each fresh store slower, which suits a process that emits a few times and ends.
     pub fn one_shot(mut self) -> Self {
         self.parts.one_shot = true;
         self

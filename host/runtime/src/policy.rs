@@ -52,7 +52,7 @@ impl Policy {
         };
 
         let state = before.map_or_else(
-            || State::of(&config),
+            || State::of(&config, parts.one_shot),
             |before| before.state.carried_into(&config),
         )?;
         let audit = match (&config.audit, before) {

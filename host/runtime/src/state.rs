@@ -135,16 +135,17 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn of(config: &Config) -> Result<Self, LoadError> {
-        Self::open(&config.state)
+    /// With `one_shot` it may block the caller's thread.
+    pub fn of(config: &Config, one_shot: bool) -> Result<Self, LoadError> {
+        Self::open(&config.state, one_shot)
             .map_err(|error| config.error("state.url", format!("{}: {error}", config.state.url)))
     }
 
-    fn open(config: &StateConfig) -> Result<Self, StateError> {
+    fn open(config: &StateConfig, one_shot: bool) -> Result<Self, StateError> {
         let backend: Arc<dyn Backend> = match &config.url {
             StateUrl::Memory => Arc::new(memory::Memory::default()),
             StateUrl::Redis(url) => Arc::new(redis::Redis::open(url)?),
-            StateUrl::Sqlite(path) => Arc::new(sqlite::Sqlite::open(path)?),
+            StateUrl::Sqlite(path) => Arc::new(sqlite::Sqlite::open(path, one_shot)?),
         };
         Ok(Self {
             backend,
@@ -155,7 +156,7 @@ impl State {
     /// The store for `config` after a reload: this one, with what it holds, unless the URL changed.
     pub fn carried_into(&self, config: &Config) -> Result<Self, LoadError> {
         if self.config.url != config.state.url {
-            return Self::of(config);
+            return Self::of(config, false);
         }
         Ok(Self {
             backend: Arc::clone(&self.backend),

@@ -129,7 +129,7 @@ impl ApprovalQueue {
     /// # Errors
     /// If the store cannot be opened.
     pub fn open(config: &Config) -> Result<Self, LoadError> {
-        State::of(config).map(Self)
+        State::of(config, false).map(Self)
     }
 
     /// The questions that are waiting, oldest first.

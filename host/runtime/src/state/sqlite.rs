@@ -38,7 +38,11 @@ const SCHEMA: &str = "
     END;";
 
 /// Callers queue on the mutex, so the store takes one blocking thread however many wait.
-pub(super) struct Sqlite(Arc<Mutex<Connection>>);
+pub(super) struct Sqlite {
+    connection: Arc<Mutex<Connection>>,
+    /// Works on the caller's thread, which spares a short-lived process another.
+    inline: bool,
+}
 
 impl From<rusqlite::Error> for StateError {
     fn from(error: rusqlite::Error) -> Self {
@@ -47,7 +51,7 @@ impl From<rusqlite::Error> for StateError {
 }
 
 impl Sqlite {
-    pub fn open(path: &Path) -> Result<Self, StateError> {
+    pub fn open(path: &Path, inline: bool) -> Result<Self, StateError> {
         // The approval queue keeps payload here. SQLite gives its side files the same mode.
         if !path.exists() {
             let parent = path.parent().unwrap_or(Path::new(""));
@@ -72,14 +76,20 @@ impl Sqlite {
             create(&mut connection)?;
         }
         shorten_log(&connection)?;
-        Ok(Self(Arc::new(Mutex::new(connection))))
+        Ok(Self {
+            connection: Arc::new(Mutex::new(connection)),
+            inline,
+        })
     }
 
     async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
-        let mut connection = Arc::clone(&self.0).lock_owned().await;
+        let mut connection = Arc::clone(&self.connection).lock_owned().await;
+        if self.inline {
+            return work(&mut connection);
+        }
         tokio::task::spawn_blocking(move || work(&mut connection))
             .await
             .map_err(StateError::unavailable)?

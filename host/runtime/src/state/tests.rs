@@ -19,10 +19,13 @@ const LONG: Option<Duration> = Some(Duration::from_hours(1));
 type Fixture = (State, Box<dyn Send>);
 
 fn open(url: StateUrl) -> Result<State, StateError> {
-    State::open(&StateConfig {
-        url,
-        ..StateConfig::default()
-    })
+    State::open(
+        &StateConfig {
+            url,
+            ..StateConfig::default()
+        },
+        false,
+    )
 }
 
 fn memory() -> Fixture {
