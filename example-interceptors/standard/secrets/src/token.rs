@@ -36,6 +36,23 @@ static OPENINGS: [u8; 1 << 16] = {
     table
 };
 
+/// For the first byte and for the second, the formats that have a prefix with it there, as bits.
+static CANDIDATES: [[u128; 256]; 2] = {
+    let mut tables = [[0; 256]; 2];
+    let mut format = 0;
+    while format < FORMATS.len() {
+        let mut prefix = 0;
+        while prefix < FORMATS[format].prefixes.len() {
+            let bytes = FORMATS[format].prefixes[prefix].as_bytes();
+            tables[0][bytes[0] as usize] |= 1 << format;
+            tables[1][bytes[1] as usize] |= 1 << format;
+            prefix += 1;
+        }
+        format += 1;
+    }
+    tables
+};
+
 const fn pair(first: u8, second: u8) -> usize {
     u16::from_le_bytes([first, second]) as usize
 }
@@ -44,10 +61,23 @@ const fn third(b: u8) -> u8 {
     1 << (b % 8)
 }
 
+/// Most of the time goes here. It tests eight places for each branch, and inlined it would run out
+/// of registers.
+#[inline(never)]
+fn next_opening(text: &[u8]) -> Option<usize> {
+    let marks = |w: &[u8]| OPENINGS[pair(w[0], w[1])] & third(w[2]);
+    let mut clear = 0;
+    while let Some(block) = text[clear..].first_chunk::<10>()
+        && (0..8).fold(0, |any, at| any | marks(&block[at..])) == 0
+    {
+        clear += 8;
+    }
+    Some(clear + text[clear..].windows(3).position(|w| marks(w) != 0)?)
+}
+
 pub fn find(text: &[u8], found: &mut Vec<Finding>) {
-    let opens = |w: &[u8]| OPENINGS[pair(w[0], w[1])] & third(w[2]) != 0;
     let mut at = 0;
-    while let Some(offset) = text[at..].windows(3).position(opens) {
+    while let Some(offset) = next_opening(&text[at..]) {
         let start = at + offset;
         at = start + 1;
         if starts_word(text, start)
@@ -72,9 +102,15 @@ fn token(text: &[u8], start: usize) -> Option<(&'static str, usize)> {
     if rest.starts_with(JWT_PREFIX.as_bytes()) {
         return Some((JWT, jwt(text, start)?));
     }
-    FORMATS.iter().find_map(|format| {
+    let mut left = CANDIDATES[0][usize::from(rest[0])] & CANDIDATES[1][usize::from(rest[1])];
+    let mut candidates = std::iter::from_fn(|| {
+        let format = FORMATS.get(left.trailing_zeros() as usize)?;
+        left &= left - 1;
+        Some(format)
+    });
+    candidates.find_map(|format| {
         let mut prefixes = format.prefixes.iter().map(|prefix| prefix.as_bytes());
-        let prefix = prefixes.find(|prefix| prefix[0] == rest[0] && rest.starts_with(prefix))?;
+        let prefix = prefixes.find(|prefix| rest.starts_with(prefix))?;
         Some((format.kind, body(text, start + prefix.len(), format)?))
     })
 }
