@@ -79,7 +79,7 @@ test-python *flags: guests
     @# With the tests, so that it shares their build of the dependencies.
     cargo build --workspace --locked --lib --bins --tests
     rm -rf target/python && mkdir target/python && cp -R host/python/hookcell target/python/
-    cp target/debug/lib_native.{{ if os() == "macos" { "dylib" } else { "so" } }} target/python/hookcell/_native.abi3.so
+    cp target/debug/lib_native.so target/python/hookcell/_native.abi3.so
     PYTHONPATH="$PWD/target/python" .tools/python-host/bin/python -B -m pytest --quiet host/python {{ flags }}
 
 # Run the guests' unit tests and doctests, natively

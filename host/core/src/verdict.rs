@@ -213,7 +213,8 @@ impl Verdict {
     }
 
     /// The rules of §5 that the types do not already enforce.
-    pub(crate) fn check(&self) -> Result<(), (HostError, &'static str)> {
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), (HostError, &'static str)> {
         let invalid = |why| Err((HostError::VerdictInvalid, why));
         let starts = |reason: &Option<String>, prefix| {
             reason.as_ref().is_some_and(|r| r.starts_with(prefix))

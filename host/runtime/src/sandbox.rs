@@ -143,7 +143,7 @@ pub(crate) struct Sandboxed {
 }
 
 impl Sandboxed {
-    /// The store goes back only after a verdict. A failure, or dropping this future, destroys it.
+    /// The store goes back only after a valid verdict. A failure, or dropping this future, destroys it.
     pub async fn intercept(
         &self,
         context: &Context,
@@ -164,7 +164,7 @@ impl Sandboxed {
             }
         };
         let verdict = instance.intercept(context, deadline).await?;
-        if self.isolation == Isolation::Session {
+        if self.isolation == Isolation::Session && verdict.check().is_ok() {
             lease.keep(start);
         }
         Ok(verdict)

@@ -33,7 +33,8 @@ async fn a_guests_failure_denies_there_and_the_next_call_works() {
         ("trap", "deny", "hookcell:interceptor_failed"),
         ("spin", "deny", "hookcell:interceptor_timeout"),
         ("forged_reason", "deny", "hookcell:verdict_invalid"),
-        ("nothing", "allow", "done"),
+        // The first call of a new store.
+        ("count", "allow", "1"),
     ];
     for (tool, decision, reason) in cases {
         let mut context = contexts.pre_tool_call("1", tool, json!({}));
