@@ -51,7 +51,7 @@ fn an_error_names_the_file_the_line_and_the_key() {
         (
             format!("{allow}{allow}timeout_ms = 0"),
             "5: interceptor[1].timeout_ms: ",
-            "nonzero",
+            "a positive whole number",
         ),
         (
             format!("{allow}grant.network = true"),
