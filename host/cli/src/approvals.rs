@@ -78,9 +78,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             policy.origin
         );
     }
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let queue = ApprovalQueue::open(&policy.config).map_err(policy::complete)?;
     let place = format!("in {}, under {}", policy.config.state.url, policy.origin);
     let (id, choice, done) = match args.action {
@@ -110,7 +108,7 @@ fn list(waiting: &[PendingApproval], json: bool, place: &str) -> Result<ExitCode
     let mut out = io::stdout().lock();
     for pending in waiting {
         if json {
-            terminal::json_line(&mut out, pending)?;
+            hookcell_adapters::json::write_line(&mut out, pending)?;
         } else {
             let (id, until) = (
                 style(printable(&pending.id)).bold(),

@@ -29,9 +29,7 @@ pub struct Args {}
 
 pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let policy = flags.policy()?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let host = runtime.block_on(flags.load_one_shot(policy.config))?;
     let (config, interceptors) = (host.config(), host.interceptors());
 

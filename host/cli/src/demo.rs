@@ -36,9 +36,7 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         false => Config::from_toml(include_str!("demo/policy.toml"), Path::new("demo.toml"))
             .map_err(policy::complete)?,
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     runtime.block_on(play(config.rehearsal(), flags))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -30,7 +30,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
     let policy = flags.policy()?;
     let limit = policy.config.max_context_bytes;
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = hookcell::executor::multi_threaded()?;
     // A pipe can stay open for as long as an agent runs. A file is judged by one policy throughout.
     let builder = match source.length {
         None => flags.watching(policy, |config| config),
@@ -61,7 +61,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         terminal::notices(&outcome);
         empty = false;
         blocked |= !outcome.proceeds();
-        terminal::json_line(&mut out, &outcome)?;
+        hookcell_adapters::json::write_line(&mut out, &outcome)?;
         out.flush()?;
     }
     if empty {

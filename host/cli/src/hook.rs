@@ -11,7 +11,6 @@ mod mark;
 mod reply;
 mod ruling;
 mod shape;
-pub mod view;
 
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -99,7 +98,7 @@ impl Exchange {
         let refusal = match reply {
             Reply::Json(members) if members.is_empty() => None,
             Reply::Json(members) => {
-                let written = crate::terminal::json_line(&mut io::stdout(), &members)
+                let written = hookcell_adapters::json::write_line(&mut io::stdout(), &members)
                     .and_then(|()| io::stdout().flush());
                 written
                     .err()

@@ -52,9 +52,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     interceptor.grant.state = true;
     interceptor.grant.files = Some(args.files.unwrap_or_else(|| empty.path().to_owned()));
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let (description, digest, size) =
         match runtime.block_on(flags.builder(config).one_shot().load()) {
             Ok(host) => {
@@ -81,7 +79,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     if args.json {
         let mut report = description.map_or_else(|| json!({}), |description| json!(description));
         (report["sha256"], report["size"]) = (json!(digest), json!(size));
-        terminal::json_line(&mut out, &report)?;
+        hookcell_adapters::json::write_line(&mut out, &report)?;
     } else {
         let rest = [("sha256", digest), ("size", terminal::size(size))];
         for (key, value) in description.into_iter().flat_map(rows).chain(rest) {

@@ -61,9 +61,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     } else {
         policy::across_processes(policy.config)?
     };
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
+    hookcell::executor::single_threaded()?
         .block_on(flags.load_one_shot(config))
         .context("nothing was installed, since the policy does not load")?;
 

@@ -56,7 +56,7 @@ pub struct Args {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let builder = flags.watching(flags.user_policy()?, with_user_state);
-    tokio::runtime::Runtime::new()?.block_on(async {
+    hookcell::executor::multi_threaded()?.block_on(async {
         let host = policy::load(builder).await?;
         let id = uuid::Uuid::new_v4().to_string();
         let guard = Guard::new(host.session_for(Agent::new(&args.name, "mcp"), &id));

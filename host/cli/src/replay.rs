@@ -17,9 +17,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use hookcell::{Config, Host, InvalidContext, JsonRef, Profile};
+use hookcell::{Config, Host, Profile};
 
-use crate::hook::view;
 use crate::input::Source;
 use crate::policy::{self, Policy};
 use crate::{ruling, terminal};
@@ -62,7 +61,7 @@ pub struct Args {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
-    let report = tokio::runtime::Runtime::new()?.block_on(async {
+    let report = hookcell::executor::multi_threaded()?.block_on(async {
         let replay = Replay::prepare(&args, flags).await?;
         replay.read(source).await
     })?;
@@ -86,8 +85,7 @@ struct Replay {
 
 impl Replay {
     async fn prepare(args: &Args, flags: &policy::Flags) -> Result<Self> {
-        let load =
-            |config: Config| policy::load(flags.builder(config.rehearsal()).annotator(as_hooked));
+        let load = |config: Config| policy::load(flags.builder(config.rehearsal()));
         let Policy { config, origin } = flags.policy()?;
         let host = load(config.clone()).await?;
         let mut report = Report::new(origin, &host);
@@ -169,7 +167,7 @@ impl Replay {
                     .context("cannot write a temporary file")?;
             }
             if let Some(records) = &mut self.records {
-                terminal::json_line(records, emission.outcome.record())
+                hookcell_adapters::json::write_line(records, emission.outcome.record())
                     .context("cannot write the records")?;
             }
             Ok(())
@@ -184,15 +182,6 @@ impl Replay {
             .await?;
         }
         Ok(())
-    }
-}
-
-/// Describes the calls of a coding agent as its hook does. Other contexts stay as they are.
-fn as_hooked(context: &hookcell::Context) -> Result<hookcell::Context, InvalidContext> {
-    let agent = context.json().view().pointer("/agent/id").ok().flatten();
-    match agent.and_then(JsonRef::as_str) {
-        Some(id) if id != driver::AGENT => view::annotate(context),
-        _ => Ok(context.clone()),
     }
 }
 

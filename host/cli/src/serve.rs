@@ -86,7 +86,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         )
         .with(Targets::new().with_target(module_path!(), level))
         .init();
-    tokio::runtime::Runtime::new()?.block_on(serve(args, flags))?;
+    hookcell::executor::multi_threaded()?.block_on(serve(args, flags))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -13,7 +13,6 @@ use std::time::Duration;
 use console::style;
 use hookcell::{Outcome, printable};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use serde::Serialize;
 
 pub use table::Table;
 
@@ -59,36 +58,6 @@ pub fn error(error: &anyhow::Error) {
     }
 }
 
-/// Writes `value` as one line of JSON.
-///
-/// JSON lets DEL, C1 controls and bidirectional overrides stand in a string, and a terminal would
-/// obey them. They are written as `\u` escapes, which leaves the value the same.
-pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    let mut line = json(value)?;
-    line.push('\n');
-    out.write_all(line.as_bytes())
-}
-
-/// The text of [`json_line`], without the line break.
-pub fn json(value: &impl Serialize) -> io::Result<String> {
-    let text = serde_json::to_string(value)?;
-    if printable(&text) == text {
-        return Ok(text);
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        let mut bytes = [0; 4];
-        let plain = &*character.encode_utf8(&mut bytes);
-        if printable(plain) == plain {
-            escaped.push(character);
-        } else {
-            let units = plain.encode_utf16();
-            escaped.extend(units.map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    Ok(escaped)
-}
-
 /// Someone else's text, escaped and cut to `width` columns.
 pub fn fit(text: &str, width: usize) -> String {
     console::truncate_str(&printable(text), width, "…").into_owned()
@@ -115,16 +84,5 @@ pub fn duration(time: Duration) -> String {
         seconds if seconds >= 1.0 => format!("{seconds:.1} s"),
         seconds if seconds >= 1e-3 => format!("{:.1} ms", seconds * 1e3),
         seconds => format!("{:.1} µs", seconds * 1e6),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn json_holds_no_control_codes_and_keeps_its_value() {
-        let text = "é\u{1b}[2J\u{7f}\u{9b}2J\u{202e}\\\"😀";
-        let written = super::json(&text).unwrap();
-        assert_eq!(written, r#""é\u001b[2J\u007f\u009b2J\u202e\\\"😀""#);
-        assert_eq!(serde_json::from_str::<String>(&written).unwrap(), text);
     }
 }

@@ -63,9 +63,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         log: Arc::default(),
         sessions: HashMap::new(),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let mut out = io::stdout().lock();
     let (mut passed, mut failed) = (0, 0);
     // A case that is left out still runs if it prepares a session for others.

@@ -27,7 +27,7 @@ fn runtime() -> PyResult<&'static Runtime> {
     static STARTED: LazyLock<(u32, Runtime)> = LazyLock::new(|| {
         (
             std::process::id(),
-            Runtime::new().expect("threads can be started"),
+            hookcell::executor::multi_threaded().expect("threads can be started"),
         )
     });
     match &*STARTED {

@@ -38,6 +38,8 @@ pub struct Config {
     pub plugins: Option<PathBuf>,
     /// The listed interceptors, in order.
     pub interceptors: Vec<InterceptorConfig>,
+    /// Shell and file tools that the built-in catalogue lacks.
+    pub tools: Vec<crate::Tool>,
     /// Where counters and labels are kept.
     pub state: StateConfig,
     /// Who is asked about liftable denies.
@@ -63,6 +65,7 @@ impl Default for Config {
             max_context_bytes: Emitter::DEFAULT_MAX_CONTEXT_BYTES,
             plugins: None,
             interceptors: Vec::new(),
+            tools: Vec::new(),
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,

@@ -35,6 +35,8 @@ mod dispatch;
 mod emission;
 mod error;
 mod event;
+#[doc(hidden)]
+pub mod executor;
 mod host;
 mod host_settings;
 mod interceptor;
@@ -48,6 +50,7 @@ mod session;
 mod standalone;
 mod state;
 mod text;
+mod tools;
 
 pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
 pub use async_trait::async_trait;
@@ -73,3 +76,4 @@ pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
 pub use session::{Session, StreamEnd, StreamGate};
 pub use standalone::Standalone;
 pub use text::printable;
+pub use tools::Tool;

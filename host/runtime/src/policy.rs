@@ -111,7 +111,17 @@ impl Policy {
             max_context_bytes: config.max_context_bytes,
             resolver: approval::resolver(&config, &state, parts),
             redactor: approval::redactor(&config, parts),
-            annotator: parts.annotator.clone(),
+            annotator: Some({
+                let (tools, own) = (
+                    crate::tools::Catalogue::new(&config.tools),
+                    parts.annotator.clone(),
+                );
+                Arc::new(move |context| {
+                    let context = tools.annotate(context)?;
+                    own.as_ref()
+                        .map_or(Ok(context.clone()), |own| own(&context))
+                })
+            }),
             declaration: config.declared.as_ref().map(|one| one.version.clone()),
         };
         let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));

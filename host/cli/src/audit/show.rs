@@ -113,7 +113,9 @@ pub fn run(log: Reader, options: &Options) -> Result<()> {
                 line.number
             )),
             Some((entry, _)) if !options.admit(&entry) => {}
-            Some((_, json)) if options.json => terminal::json_line(&mut out, &json)?,
+            Some((_, json)) if options.json => {
+                hookcell_adapters::json::write_line(&mut out, &json)?
+            }
             Some((entry, _)) => writeln!(out, "{}", printable(&summary(&entry)))?,
         }
     }

@@ -77,9 +77,7 @@ fn try_loading(project: &Project, wasm: &[u8], flags: &policy::Flags) -> Result<
     let mut config = Config::default();
     config.interceptors.push(plugin);
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     match runtime.block_on(flags.builder(config).one_shot().load()) {
         // It was given no settings, and may well require some.
         Err(error) if !error.is_about_settings() => {

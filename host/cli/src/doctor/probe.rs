@@ -27,9 +27,7 @@ enum Answer {
 }
 
 pub fn check(agent: CodingAgent, hooks: &[Hook], forbidden: &str) -> Result<Vec<Finding>> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let session = format!("hookcell-doctor-{}", jiff::Timestamp::now().as_nanosecond());
     let cwd = std::env::current_dir()?;
     // Codex runs hooks in the user's shell, whose start-up files can spoil a reply.

@@ -10,8 +10,6 @@ use serde::de::{DeserializeOwned, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::view;
-
 /// As long as the longest context that a policy can allow.
 const MAX_EVENT: usize = 256 << 20;
 
@@ -177,6 +175,6 @@ impl Event {
     }
 
     fn located(&self, step: Step) -> Step {
-        view::located(step, self.decoded::<String>("cwd").as_deref())
+        hookcell_adapters::location::located(step, self.decoded::<String>("cwd").as_deref())
     }
 }

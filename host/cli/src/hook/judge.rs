@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 use super::event::{Event, Name};
 use super::mark::Mark;
 use super::ruling::Ruling;
-use super::{CodingAgent, MARGIN, claude_code, view};
+use super::{CodingAgent, MARGIN, claude_code};
 use crate::policy;
 
 /// How long a question that ran out of time may take to leave the queue. It expires there anyway.
@@ -35,19 +35,13 @@ pub fn judge(
     let left = deadline.saturating_duration_since(Instant::now());
     config.approval.timeout = config.approval.timeout.min(left - MARGIN.min(left / 2));
     let (heard, faults) = mpsc::channel();
-    let builder = flags
-        .builder(config)
-        .one_shot()
-        .annotator(view::annotate)
-        .on_event(move |event| {
-            if let HostEvent::Fault { text } = event {
-                heard.send(printable(text).into_owned()).ok();
-            }
-        });
+    let builder = flags.builder(config).one_shot().on_event(move |event| {
+        if let HostEvent::Fault { text } = event {
+            heard.send(printable(text).into_owned()).ok();
+        }
+    });
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = hookcell::executor::single_threaded()?;
     let host = runtime.block_on(builder.load()).map_err(policy::complete)?;
     let session = host.stored_session(Agent::new(agent.name(), agent.name()), &id);
     let outcome = runtime.block_on(async {

@@ -15,8 +15,8 @@ pub use self::call::{Call, Method};
 use super::message::{Body, INVALID_PARAMS};
 use super::object::{Object, Verbatim};
 use super::recent::Recent;
-use crate::hook::view::located;
 use crate::terminal;
+use hookcell_adapters::location::located;
 
 /// What the protocol adds to any request's parameters. They are no arguments.
 const PROTOCOL_PARAMS: &[&str] = &["_meta", "inputResponses", "requestState"];

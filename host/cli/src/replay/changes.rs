@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use super::driver::{Emission, Place};
 use crate::ruling::Ruling;
-use crate::terminal;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Decision {
@@ -95,7 +94,7 @@ impl Changes {
             before: before.clone(),
             after,
         };
-        terminal::json_line(&mut self.file, &change)
+        hookcell_adapters::json::write_line(&mut self.file, &change)
     }
 
     /// Each [`Change`], as JSON.

@@ -8,7 +8,6 @@ use hookcell::{Agent, Host, Json, JsonRef, Outcome, Session, Step};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::{Call, Conversation, Response, Turn};
-use crate::hook::view;
 use crate::terminal;
 
 /// `agent.id`, where the recording does not say whose it is.
@@ -161,7 +160,7 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
 
     async fn emit(&mut self, mut step: Step, tool: Option<&str>) -> Result<Fate> {
         if self.is_hooked() {
-            step = view::located(step, self.cwd);
+            step = hookcell_adapters::location::located(step, self.cwd);
         }
         let started = Instant::now();
         let outcome = self.session.emit_adapted(step).await;

@@ -14,7 +14,6 @@ use tracing::{Instrument, debug, debug_span, warn};
 
 use super::{Refusal, Service};
 use crate::input::BYTE_ORDER_MARK;
-use crate::terminal;
 
 /// A sender that stalls would otherwise keep its place among the emissions for good.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -65,7 +64,7 @@ pub(super) async fn emit(
             .notices()
             .for_each(|notice| warn!("{}", printable(notice)));
     });
-    let line = terminal::json(&outcome).expect("an outcome is JSON") + "\n";
+    let line = hookcell_adapters::json::to_string(&outcome).expect("an outcome is JSON") + "\n";
     Ok((status, [(CONTENT_TYPE, "application/json")], line).into_response())
 }
 

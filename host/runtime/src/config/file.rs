@@ -32,6 +32,8 @@ struct File {
     state: StateTable,
     #[serde(default)]
     interceptor: Vec<Spanned<InterceptorTable>>,
+    #[serde(default)]
+    tool: Vec<crate::Tool>,
     declaration: Option<Spanned<PathBuf>>,
 }
 
@@ -40,6 +42,7 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     let mut config = Config {
         mode: file.mode,
         identity: identity(source, &file)?,
+        tools: file.tool,
         plugins: file.plugins.map(|directory| source.resolve(directory)),
         approval: file.approval.resolve(source)?,
         audit: file.audit.map(|table| table.resolve(source)),

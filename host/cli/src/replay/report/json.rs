@@ -9,7 +9,6 @@ use serde::Serialize;
 use super::Report;
 use crate::replay::reasons::Reason;
 use crate::replay::tally::{Counts, Denies, Latency, Points, Tally};
-use crate::terminal;
 
 #[derive(Serialize)]
 struct Summary<'a> {
@@ -57,7 +56,7 @@ struct Interceptor<'a> {
 
 impl Report {
     pub fn write_json(mut self, out: &mut impl Write) -> io::Result<()> {
-        let summary = terminal::json(&self.summary())?;
+        let summary = hookcell_adapters::json::to_string(&self.summary())?;
         let Some(changes) = self.changes.take() else {
             return writeln!(out, "{summary}");
         };

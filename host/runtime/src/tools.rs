@@ -1,8 +1,7 @@
 //! `extensions.hookcell`: what a plugin needs to know of a call, whichever agent makes it.
 
-use hookcell::{Context, InvalidContext, Json, JsonRef, Step};
+use hookcell_core::{Context, InvalidContext, Json, JsonRef};
 use serde::Serialize;
-use serde_json::json;
 
 const ARGS: &str = "/tool_call/args";
 
@@ -56,19 +55,36 @@ struct File {
     at: String,
 }
 
-/// Says where the agent works, and whose home `~` is.
-pub fn located(step: Step, cwd: Option<&str>) -> Step {
-    let mut place =
-        json!({"cwd": cwd, "home": std::env::home_dir().as_deref().and_then(|home| home.to_str())});
-    if let Some(members) = place.as_object_mut() {
-        members.retain(|_, value| !value.is_null());
+/// An operator's addition to the catalogue: a `[[tool]]` table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    name: String,
+}
+
+impl Tool {
+    /// A tool that runs the shell command in its `command` or `cmd` argument.
+    pub fn shell(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
     }
-    step.with("extensions", json!({"hookcell": place}))
+}
+
+/// The built-in tools, and an operator's.
+pub(crate) struct Catalogue;
+
+impl Catalogue {
+    pub fn new(_own: &[Tool]) -> Self {
+        Self
+    }
+
+    pub fn annotate(&self, context: &Context) -> Result<Context, InvalidContext> {
+        annotate(context)
+    }
 }
 
 /// Sets `extensions.hookcell.tool` for the agents' own tools. The host calls it again after each
 /// transform, so it stays true.
-pub fn annotate(context: &Context) -> Result<Context, InvalidContext> {
+fn annotate(context: &Context) -> Result<Context, InvalidContext> {
     let args = context.json().view().pointer(ARGS).ok().flatten();
     match context
         .tool_name()

@@ -1,0 +1,8 @@
+//! The protocols through which steps reach a Hookcell policy.
+//!
+//! An adapter translates its protocol to steps, and outcomes back. It never composes verdicts, keeps
+//! a session's state, knows a guard by name, or prints. This crate serves the `hookcell` command,
+//! and its API may change in any release. To embed Hookcell, use the crate `hookcell`.
+
+pub mod json;
+pub mod location;
