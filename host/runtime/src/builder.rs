@@ -7,8 +7,8 @@ use std::time::Duration;
 use hookcell_core::{Annotator, InvalidContext, Redactor};
 
 use crate::event::Events;
-use crate::policy::Policy;
-use crate::reload::{self, Fingerprint};
+use crate::load::loaded::Policy;
+use crate::load::watch::{self as reload, Fingerprint};
 use crate::{BoxError, Config, Context, Event, Host, LoadError, RecordSink, Resolver};
 
 /// Sets up a [`Host`].

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Refusal, RefusalClass};
+use crate::policy::{Refusal, RefusalClass};
 use crate::text::{printable, printable_lines};
 
 /// A configuration or component that cannot be used. It displays the file, line and key where

@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use arc_swap::ArcSwap;
 
 use crate::builder::{ConfigSource, Parts};
-use crate::policy::Policy;
-use crate::reload::Fingerprint;
+use crate::load::loaded::Policy;
+use crate::load::watch::Fingerprint;
 use crate::session::Progress;
 use crate::{
     Agent, ApprovalQueue, Builder, Config, Context, Event, InterceptorInfo, InvalidContext,

@@ -29,25 +29,18 @@
 mod approval;
 pub mod audit;
 mod builder;
-mod config;
 pub mod directories;
-mod dispatch;
-mod emission;
 mod error;
 mod event;
 #[doc(hidden)]
 pub mod executor;
 mod host;
-mod host_settings;
 mod interceptor;
-mod labels;
+mod load;
 mod pack;
-mod plugins;
 mod policy;
-mod reload;
 mod sandbox;
 mod session;
-mod standalone;
 mod state;
 mod text;
 mod tools;
@@ -55,12 +48,12 @@ mod tools;
 pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
 pub use async_trait::async_trait;
 pub use builder::Builder;
-pub use config::{
+pub use policy::{
     ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Finding, Grants,
     InterceptorConfig, Isolation, Refusal, RefusalClass, Registry, ResolverConfig, Source,
     StateConfig, StateUrl,
 };
-pub use emission::RecordSink;
+
 pub use error::LoadError;
 pub use event::Event;
 pub use hookcell_core::{
@@ -73,7 +66,7 @@ pub use hookcell_core::{
 };
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
-pub use session::{Session, StreamEnd, StreamGate};
-pub use standalone::Standalone;
+pub use session::{RecordSink, Session, Standalone, StreamEnd, StreamGate};
+
 pub use text::printable;
 pub use tools::Tool;

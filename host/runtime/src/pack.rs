@@ -1,6 +1,6 @@
 //! The standard interceptors, built by `scripts/build-pack`.
 
-use crate::plugins::Code;
+use crate::load::sources::Code;
 
 macro_rules! pack {
     ($($name:literal),*) => {

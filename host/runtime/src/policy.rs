@@ -1,259 +1,180 @@
-//! A configuration with its interceptors loaded.
+//! What a host is to run. Every way of configuring one ends in a [`Config`].
 
-use std::path::Path;
+mod composition;
+mod declaration;
+mod document;
+mod interceptor;
+mod services;
+mod toml_source;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use declaration::{Binding, DECLARATION_VERSIONS, Finding, Refusal, RefusalClass, Registry};
 use hookcell_core::Emitter;
+pub(crate) use interceptor::InterceptorTable;
+pub use interceptor::{Grants, InterceptorConfig, Isolation, Source};
+pub use services::{ApprovalConfig, AuditConfig, ResolverConfig, StateConfig, StateUrl};
+pub(crate) use toml_source::{MAX_FILE, TomlSource};
 
-use crate::approval;
-use crate::audit::{Stamp, Writer};
-use crate::builder::Parts;
-use crate::dispatch::Bound;
-use crate::host_settings::HostSettings;
-use crate::interceptor::{Loaded, Runner};
-use crate::plugins::{self, Plugin};
-use crate::sandbox::{Compiled, Compiler, Sandbox};
-use crate::state::State;
-use crate::{
-    Config, Context, Description, Grants, InterceptorInfo, InvalidContext, LoadError, Needs, Point,
-    PointSet, Source,
-};
+use crate::error::Place;
+use crate::{Composition, Identity, LoadError, Mode, load::sources as plugins};
 
-pub(crate) struct Policy {
-    pub config: Arc<Config>,
-    pub emitter: Emitter,
-    pub interceptors: Vec<Arc<Loaded>>,
-    bound: [Bound; 8],
-    pub state: State,
-    pub audit: Option<Writer>,
-    pub stamp: Stamp,
+pub(crate) const MIB: usize = 1 << 20;
+
+/// A policy and the host's settings. The default binds nothing, so it denies everything.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Whether verdicts are acted on.
+    pub mode: Mode,
+    /// The profile at each point.
+    pub composition: Composition,
+    /// Names contexts in records and approvals.
+    pub identity: Identity,
+    /// A longer context is denied unread.
+    pub max_context_bytes: usize,
+    /// A directory of components. They run by name, before `interceptors`.
+    pub plugins: Option<PathBuf>,
+    /// The listed interceptors, in order.
+    pub interceptors: Vec<InterceptorConfig>,
+    /// Shell and file tools that the built-in catalogue lacks.
+    pub tools: Vec<crate::Tool>,
+    /// Where counters and labels are kept.
+    pub state: StateConfig,
+    /// Who is asked about liftable denies.
+    pub approval: ApprovalConfig,
+    /// Where records are kept.
+    pub audit: Option<AuditConfig>,
+    /// Remarks on the configuration, such as a key that has no effect.
+    pub warnings: Vec<String>,
+    /// The file that this was read from.
+    pub(crate) file: Option<PathBuf>,
+    pub(crate) identity_key_file: Option<PathBuf>,
+    /// The declaration that a `hookcell.toml` names.
+    pub(crate) declaration_file: Option<PathBuf>,
+    pub(crate) declared: Option<Arc<declaration::Declared>>,
 }
 
-impl Policy {
-    /// `before` is the policy that this one is to replace.
-    pub async fn load(
-        config: Config,
-        parts: &Parts,
-        before: Option<&Self>,
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            mode: Mode::default(),
+            composition: Composition::default(),
+            identity: Identity::default(),
+            max_context_bytes: Emitter::DEFAULT_MAX_CONTEXT_BYTES,
+            plugins: None,
+            interceptors: Vec::new(),
+            tools: Vec::new(),
+            state: StateConfig::default(),
+            approval: ApprovalConfig::default(),
+            audit: None,
+            warnings: Vec::new(),
+            file: None,
+            identity_key_file: None,
+            declaration_file: None,
+            declared: None,
+        }
+    }
+}
+
+impl Config {
+    /// The default policy, as a `hookcell.toml` with comments.
+    pub const DEFAULT_POLICY: &str = include_str!("policy/default.toml");
+
+    /// The policy that applies where nothing is configured.
+    pub fn default_policy() -> Self {
+        let config = Self::from_toml(Self::DEFAULT_POLICY, "default policy");
+        Self {
+            file: None,
+            ..config.expect("the default policy is tested")
+        }
+    }
+
+    /// The components in a directory, under default settings.
+    pub fn from_dir(directory: impl Into<PathBuf>) -> Self {
+        Self {
+            plugins: Some(directory.into()),
+            ..Self::default()
+        }
+    }
+
+    /// Reads a `hookcell.toml`, or a host declaration if the name ends in `.json`.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or has an unknown key or a bad value.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        if path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        {
+            return Self::from_declaration_file(path, &Registry::default());
+        }
+        let text = plugins::read_text(std::fs::File::open(path))
+            .map_err(|error| Place::file(path).error(error))?;
+        Self::from_toml(&text, path)
+    }
+
+    /// Reads the text of a `hookcell.toml`. Paths in it are relative to `path`, which messages name.
+    ///
+    /// # Errors
+    /// If it has an unknown key or a bad value.
+    pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        document::read(&TomlSource::new(text, path.as_ref()))
+    }
+
+    /// Reads a host declaration of Agent Hooks (§7.7), whose names `registry` explains.
+    ///
+    /// The result is sealed: a host refuses it if anything that the document governs has been
+    /// changed. `state`, `audit` and `max_context_bytes` stay free.
+    ///
+    /// # Errors
+    /// If the document is refused. [`LoadError::refusal`] has the class and the findings.
+    pub fn from_declaration_file(
+        path: impl AsRef<Path>,
+        registry: &Registry,
     ) -> Result<Self, LoadError> {
-        if let Some(declared) = &config.declared {
-            declared.check(&config, parts)?;
+        declaration::read_file(path.as_ref(), registry)
+    }
+
+    /// As [`Self::from_declaration_file`], from its text. Paths in it are relative to `path`.
+    ///
+    /// # Errors
+    /// If the document is refused.
+    pub fn from_declaration(
+        text: &str,
+        path: impl AsRef<Path>,
+        registry: &Registry,
+    ) -> Result<Self, LoadError> {
+        declaration::read(text, path.as_ref(), registry)
+    }
+
+    /// The file that this was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// An error about a key of this configuration.
+    pub(crate) fn error(&self, key: &str, message: impl std::fmt::Display) -> LoadError {
+        Place {
+            file: self.file.clone(),
+            ..Place::default()
         }
-        let compiler = Compiler::new(parts.cache_dir.clone(), parts.events.clone());
-        let pooled = !parts.one_shot;
-        let compile = move || compile(config, compiler, pooled);
-        // A process that emits once has nothing else to do meanwhile, and is spared a thread.
-        let (config, plugins, sandbox) = if parts.one_shot {
-            compile()?
-        } else {
-            tokio::task::spawn_blocking(compile)
-                .await
-                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
-        };
+        .key(key)
+        .error(message)
+    }
 
-        let state = before.map_or_else(
-            || State::of(&config, parts.one_shot),
-            |before| before.state.carried_into(&config),
-        )?;
-        let audit = match (&config.audit, before) {
-            (None, _) => None,
-            (_, Some(before)) if before.config.audit == config.audit => before.audit.clone(),
-            (Some(log), _) => {
-                let unusable =
-                    |error| config.error("audit.path", format!("{}: {error}", log.path.display()));
-                Some(Writer::open(log).map_err(unusable)?)
-            }
-        };
-        let mut interceptors = Vec::with_capacity(plugins.len());
-        for (mut plugin, compiled) in plugins {
-            if plugin.config.host_settings {
-                let host = HostSettings::of(&config, parts.cache_dir.as_deref());
-                plugin.full_settings = Some(host.added_to(&plugin.config)?);
-            }
-            let (runner, description) = match (&plugin.config.source, compiled) {
-                (Source::Native(code), _) => (
-                    Runner::Native(Arc::clone(code), parts.events.clone()),
-                    describe_native(&plugin),
-                ),
-                (_, compiled) => {
-                    let compiled = compiled.expect("every component was compiled");
-                    let (component, description) = sandbox
-                        .load(&plugin, compiled, &state, config.max_context_bytes)
-                        .await?;
-                    (Runner::Sandboxed(Box::new(component)), description)
-                }
-            };
-            let Plugin { config, code, .. } = plugin;
-            let (digest, size) =
-                code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
-            let name = config.name.as_str().into();
-            interceptors.push(Arc::new(Loaded {
-                name,
-                info: InterceptorInfo {
-                    config,
-                    description,
-                    digest,
-                    size,
-                },
-                runner,
-            }));
+    /// The same policy with no effect on the world: fresh state in memory, nobody to ask, and no
+    /// audit log. Its records claim no declaration.
+    #[must_use]
+    pub fn rehearsal(self) -> Self {
+        Self {
+            state: StateConfig::default(),
+            approval: ApprovalConfig::default(),
+            audit: None,
+            declared: None,
+            ..self
         }
-
-        let bound_at = |point| {
-            interceptors
-                .iter()
-                .filter(move |one| one.info.config.at.contains(point))
-        };
-        let emitter = Emitter {
-            mode: config.mode,
-            composition: config.composition,
-            identity: config.identity.clone(),
-            max_context_bytes: config.max_context_bytes,
-            resolver: approval::resolver(&config, &state, parts),
-            redactor: approval::redactor(&config, parts),
-            annotator: Some({
-                let (tools, own) = (
-                    crate::tools::Catalogue::new(&config.tools),
-                    parts.annotator.clone(),
-                );
-                Arc::new(move |context| {
-                    let context = tools.annotate(context)?;
-                    own.as_ref()
-                        .map_or(Ok(context.clone()), |own| own(&context))
-                })
-            }),
-            declaration: config.declared.as_ref().map(|one| one.version.clone()),
-        };
-        let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));
-        let stamp = stamp(&config, &interceptors);
-        Ok(Self {
-            audit,
-            stamp,
-            config: Arc::new(config),
-            emitter,
-            interceptors,
-            bound,
-            state,
-        })
-    }
-
-    /// Parses a context, unless it is too large.
-    pub fn read(&self, context: &[u8]) -> Result<Context, InvalidContext> {
-        match self.emitter.max_context_bytes {
-            limit if context.len() > limit => Err(InvalidContext::too_large(limit)),
-            _ => Context::parse(context),
-        }
-    }
-
-    /// Refuses a context that is too large.
-    pub fn admit(&self, context: Context) -> Result<Context, InvalidContext> {
-        match self.emitter.max_context_bytes {
-            limit if context.json().text().len() > limit => {
-                Err(InvalidContext::too_large(limit).about(&context))
-            }
-            _ => Ok(context),
-        }
-    }
-
-    pub fn at(&self, point: Point) -> &Bound {
-        &self.bound[point as usize]
-    }
-
-    /// Frees the stores that are kept warm for a session.
-    pub fn release(&self, session: &str) {
-        self.interceptors
-            .iter()
-            .for_each(|interceptor| interceptor.release(session));
-    }
-}
-
-type Prepared = (Config, Vec<(Plugin, Option<Compiled>)>, Sandbox);
-
-/// The part of loading that blocks.
-fn compile(
-    mut config: Config,
-    mut compiler: Compiler,
-    pooled: bool,
-) -> Result<Prepared, LoadError> {
-    if let Some(directory) = &config.plugins {
-        compiler.distrust(directory);
-    }
-    let mut plugins = Vec::new();
-    for plugin in plugins::read_all(&mut config)? {
-        let compiled = plugin
-            .code
-            .as_ref()
-            .map(|code| compiler.compile(&plugin.config.name, code));
-        let compiled = compiled
-            .transpose()
-            .map_err(|error| plugin.config.error(error))?;
-        plugins.push((plugin, compiled));
-    }
-    let demand = plugins.iter().filter_map(|(plugin, compiled)| {
-        Some((compiled.as_ref()?, plugin.config.max_stores.get()))
-    });
-    let sandbox = compiler.into_sandbox(pooled.then_some(demand));
-    Ok((config, plugins, sandbox))
-}
-
-/// Digests what decides verdicts, sidecars and code included, and not how it was written down.
-fn stamp(config: &Config, interceptors: &[Arc<Loaded>]) -> Stamp {
-    let infos = interceptors.iter().map(|loaded| &loaded.info);
-    let each = infos.clone().map(|InterceptorInfo { config, digest, .. }| {
-        let limits = (
-            config.timeout,
-            config.memory_bytes,
-            config.max_stores,
-            config.state_bytes,
-        );
-        let Grants {
-            state,
-            files,
-            transform,
-        } = &config.grant;
-        let grants = (
-            state,
-            files.as_deref().map(Path::to_string_lossy),
-            transform,
-        );
-        (
-            &config.name,
-            digest,
-            config.settings.view().canonical(),
-            config.at,
-            limits,
-            config.isolation,
-            config.on_error,
-            grants,
-        )
-    });
-    let approval = (
-        format!("{:?}", config.approval.resolver),
-        config.approval.timeout,
-        &config.approval.hide,
-    );
-    let whole = (
-        config.mode,
-        config.composition,
-        config.identity.name(),
-        config.max_context_bytes,
-        approval,
-        each.collect::<Vec<_>>(),
-    );
-    Stamp::new(
-        &serde_json::to_vec(&whole).expect("names, numbers and text"),
-        infos,
-    )
-}
-
-fn describe_native(plugin: &Plugin) -> Description {
-    Description {
-        name: plugin.config.name.clone(),
-        version: String::new(),
-        points: PointSet::ALL,
-        needs: Needs {
-            transform: plugin.config.grant.transform,
-            ..Needs::default()
-        },
     }
 }

@@ -25,7 +25,7 @@ use self::guest::{Guest, Setup};
 use self::instance::Instance;
 use self::stores::Stores;
 use crate::event::Events;
-use crate::plugins::Plugin;
+use crate::load::sources::Plugin;
 use crate::state::State;
 use crate::{Context, Description, Grants, Isolation, LoadError, Needs, Verdict};
 

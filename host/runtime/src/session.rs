@@ -1,11 +1,16 @@
 //! One run of an agent.
 
+pub(crate) mod labels;
+mod pipeline;
 mod progress;
+mod standalone;
 mod stream;
 
 use std::sync::Arc;
 
+pub use self::pipeline::RecordSink;
 pub(crate) use self::progress::Progress;
+pub use self::standalone::Standalone;
 pub use self::stream::{StreamEnd, StreamGate};
 use crate::{Agent, Host, HostError, InvalidContext, Outcome, Point, Step};
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::config::MIB;
+use crate::policy::MIB;
 use crate::{Config, LoadError, StateConfig, StateUrl};
 
 /// The longest key and value of an interceptor. State is for counters and marks, not for payload.

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::MIB;
+use crate::policy::MIB;
 use crate::state::{Owner, State, StateError};
 use crate::{
     ApprovalRequest, BoxError, Config, Json, LoadError, Resolution, Resolver, Transform, Verdict,

@@ -11,7 +11,7 @@ use super::engine::{self, Demand};
 use super::limiter::{MAX_MEMORIES, MAX_TABLES};
 use crate::Event;
 use crate::event::Events;
-use crate::plugins::Code;
+use crate::load::sources::Code;
 
 pub(crate) struct Compiler {
     cache: Option<Cache>,

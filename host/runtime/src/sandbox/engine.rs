@@ -6,7 +6,7 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 use super::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 use super::ticker;
-use crate::config::MIB;
+use crate::policy::MIB;
 
 /// What the stores of one policy can hold at once.
 #[derive(Default)]

@@ -8,9 +8,9 @@ use wasmtime::Trap;
 
 use super::imports::{DebugLog, Wasi};
 use super::limiter::Limiter;
-use crate::config::MIB;
 use crate::event::Events;
-use crate::plugins::Plugin;
+use crate::load::sources::Plugin;
+use crate::policy::MIB;
 use crate::state::{Owner, State};
 use crate::{Context, Json, Needs};
 

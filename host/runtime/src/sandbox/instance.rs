@@ -11,7 +11,7 @@ use super::bindings::{Interceptor, InterceptorPre};
 use super::guest::{Guest, Setup, Spent, Violation};
 use super::imports::MAX_HANDLES;
 use super::{ticker, verdict};
-use crate::config::MIB;
+use crate::policy::MIB;
 use crate::{Context, Description, Event, Verdict};
 
 /// Without a context a guest has only its log and its description to hand over.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::config::MIB;
+use crate::policy::MIB;
 use crate::state::{Owner, State, StateError};
 
 /// Room for a million sessions.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tokio::runtime::Handle;
 
-use crate::policy::Policy;
+use crate::load::loaded::Policy;
 use crate::{Blocked, HostError, Json, JsonRef, Outcome, Point, Session, Step};
 
 const NO_CALLS: [(); 0] = [];

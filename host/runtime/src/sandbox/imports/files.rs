@@ -2,8 +2,8 @@
 
 use std::io::ErrorKind;
 
-use crate::config::MIB;
-use crate::plugins::{open_within, read_regular};
+use crate::load::sources::{open_within, read_regular};
+use crate::policy::MIB;
 use crate::sandbox::bindings::files::{self, FileError};
 use crate::sandbox::guest::{Guest, Violation};
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hookcell_core::Answer;
 
-use crate::policy::Policy;
-use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, labels};
+use crate::load::loaded::Policy;
+use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, session::labels};
 
 /// One of a host's interceptors, to be registered with another Agent Hooks host.
 ///

@@ -7,8 +7,10 @@ use async_trait::async_trait;
 use futures_util::FutureExt;
 use hookcell_core::Panel;
 
-use crate::policy::Policy;
-use crate::{BoxError, Context, Host, HostError, InvalidContext, Outcome, Point, Record, labels};
+use crate::load::loaded::Policy;
+use crate::{
+    BoxError, Context, Host, HostError, InvalidContext, Outcome, Point, Record, session::labels,
+};
 
 /// Receives every record before its verdict is released.
 #[async_trait]

@@ -110,9 +110,10 @@ fn identity(source: &TomlSource<'_>, file: &File) -> Result<Identity, LoadError>
     ) {
         (Some(key_id), Some(path)) => {
             let fail = |why: String| source.at(path, "identity_key_file").error(why);
-            let key =
-                crate::plugins::read_text(std::fs::File::open(source.resolve(path.get_ref())))
-                    .map_err(fail)?;
+            let key = crate::load::sources::read_text(std::fs::File::open(
+                source.resolve(path.get_ref()),
+            ))
+            .map_err(fail)?;
             let key = key.trim_start_matches('\u{feff}').trim();
             if key.len() < MIN_KEY {
                 return Err(fail(format!(

@@ -1,8 +1,8 @@
 //! The binding kind `hookcell.wasm`, whose `config` has the keys of an `[[interceptor]]` table.
 
 use super::Binding;
-use crate::config::{InterceptorTable, TomlSource};
 use crate::error::Place;
+use crate::policy::{InterceptorTable, TomlSource};
 use crate::{BoxError, InterceptorConfig, Json, JsonKind, JsonRef, LoadError};
 
 /// Keys that the binding itself has, under these names.

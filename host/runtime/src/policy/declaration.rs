@@ -23,7 +23,10 @@ use self::document::Document;
 use self::refusal::Findings;
 use self::registry::NamedResolver;
 use crate::error::Place;
-use crate::{Config, Identity, InterceptorConfig, Json, JsonKind, JsonRef, LoadError, plugins};
+use crate::{
+    Config, Identity, InterceptorConfig, Json, JsonKind, JsonRef, LoadError,
+    load::sources as plugins,
+};
 
 /// The versions of the document that are accepted.
 pub const DECLARATION_VERSIONS: [&str; 2] =

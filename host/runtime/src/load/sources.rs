@@ -12,8 +12,8 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
 use sha2::{Digest, Sha256};
 
-use crate::config::{InterceptorTable, MAX_FILE, MIB, TomlSource};
 use crate::error::Place;
+use crate::policy::{InterceptorTable, MAX_FILE, MIB, TomlSource};
 use crate::{Config, InterceptorConfig, Json, LoadError, Source, pack};
 
 /// Nothing bounds the time that compiling takes, except the size. Python guests have 18 MiB.
