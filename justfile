@@ -32,10 +32,14 @@ format *flags:
 format-check: (format "--check")
 
 # Lint every language, with clippy on each Rust workspace
-lint: lint-python lint-javascript lint-c lint-go
+lint: lint-layers lint-python lint-javascript lint-c lint-go
     for dir in {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     {{ guest_dir }} cargo clippy --all-targets --locked --manifest-path fuzz/Cargo.toml -- -D warnings
     cargo clippy --workspace --all-targets --locked -- -D warnings
+
+# Check that the runtime's imports point downwards and form no cycle
+lint-layers:
+    python3 scripts/check_layers.py host/runtime/src
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
@@ -46,7 +50,7 @@ lint-javascript:
 lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
-    .tools/bin/mypy --strict host/python/hookcell
+    .tools/bin/mypy --strict host/python/hookcell scripts/check_layers.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
 
 # Check the format of all C code, and compile it with warnings as errors

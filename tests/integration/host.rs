@@ -13,6 +13,8 @@ mod host_work;
 mod isolation;
 mod limits;
 mod loading;
+mod policy;
 mod reload;
+mod sessions;
 mod standalone;
 mod streams;

@@ -115,7 +115,11 @@ impl Emitter {
         }
     }
 
-    pub(crate) fn annotate(&self, context: Context) -> Result<Context, InvalidContext> {
+    /// `context` with what the annotator adds.
+    ///
+    /// # Errors
+    /// If the annotator finds it invalid.
+    pub fn annotate(&self, context: Context) -> Result<Context, InvalidContext> {
         match &self.annotator {
             Some(annotate) => annotate(&context),
             None => Ok(context),

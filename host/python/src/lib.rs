@@ -148,7 +148,7 @@ impl Session {
     fn emit(&self, point: &str, members: Option<String>) -> PyResult<Job> {
         let (session, point) = (self.0.clone(), step::point(point)?);
         Ok(Job::new(async move {
-            report(session.emit_adapted(step::read(point, members)).await)
+            report(session.emit(step::read(point, members)).await)
         }))
     }
 

@@ -1,54 +1,73 @@
 //! What an embedder adds to a configuration.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookcell_core::{Annotator, InvalidContext, Redactor};
+use hookcell_core::{BoxError, Context, InvalidContext, Resolver};
 
-use crate::event::Events;
-use crate::load::loaded::Policy;
-use crate::load::watch::{self as reload, Fingerprint};
-use crate::{BoxError, Config, Context, Event, Host, LoadError, RecordSink, Resolver};
+use crate::directories;
+use crate::error::LoadError;
+use crate::event::Event;
+use crate::host::Host;
+use crate::load::{self, ConfigSource, CurrentPolicy, Options};
+use crate::policy::Config;
+use crate::session::{Pipeline, RecordSink};
 
-/// Sets up a [`Host`].
+/// Sets up a [`Host`]. Nothing that is set here counts toward the policy's digest.
 #[must_use]
 pub struct Builder {
     source: ConfigSource,
-    parts: Parts,
+    options: Options,
+    sinks: Vec<Box<dyn RecordSink>>,
     watch: Option<Duration>,
 }
 
-/// Gives the configuration, at load and at each reload.
-pub(crate) type ConfigSource = Box<dyn Fn() -> Result<Config, LoadError> + Send + Sync>;
+impl Host {
+    /// Starts setting up a host for `config`. A reload reads the files that it names again.
+    pub fn builder(config: Config) -> Builder {
+        Self::builder_with(move || Ok(config.clone()))
+    }
 
-/// The parts of a host that come from code.
-#[derive(Default)]
-pub(crate) struct Parts {
-    pub resolver: Option<Arc<dyn Resolver>>,
-    pub redactor: Option<Redactor>,
-    pub annotator: Option<Annotator>,
-    pub sinks: Vec<Box<dyn RecordSink>>,
-    pub cache_dir: Option<PathBuf>,
-    pub one_shot: bool,
-    pub events: Events,
-}
-
-impl Builder {
-    pub(crate) fn new(source: ConfigSource) -> Self {
-        Self {
-            source,
-            watch: None,
-            parts: Parts {
-                cache_dir: crate::directories::cache(),
-                ..Parts::default()
+    /// Starts setting up a host whose configuration can change: each reload calls `source` again.
+    pub fn builder_with(
+        source: impl Fn() -> Result<Config, LoadError> + Send + Sync + 'static,
+    ) -> Builder {
+        Builder {
+            source: Box::new(source),
+            options: Options {
+                cache_dir: directories::cache(),
+                ..Options::default()
             },
+            sinks: Vec::new(),
+            watch: None,
         }
     }
 
+    /// Loads the components in a directory, under default settings.
+    ///
+    /// # Errors
+    /// If any of them cannot be used.
+    pub async fn from_dir(directory: impl Into<PathBuf>) -> Result<Self, LoadError> {
+        Self::builder(Config::from_dir(directory)).load().await
+    }
+
+    /// Loads a `hookcell.toml`.
+    ///
+    /// # Errors
+    /// If the file, or anything that it names, cannot be used.
+    pub async fn from_config(file: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let file = file.as_ref().to_owned();
+        Self::builder_with(move || Config::from_file(&file))
+            .load()
+            .await
+    }
+}
+
+impl Builder {
     /// Puts liftable denies to `resolver`, in place of the configuration's.
     pub fn resolver(mut self, resolver: impl Resolver + 'static) -> Self {
-        self.parts.resolver = Some(Arc::new(resolver));
+        self.options.resolver = Some(Arc::new(resolver));
         self
     }
 
@@ -57,42 +76,64 @@ impl Builder {
         mut self,
         redactor: impl Fn(&Context) -> Result<Context, BoxError> + Send + Sync + 'static,
     ) -> Self {
-        self.parts.redactor = Some(Arc::new(redactor));
+        self.options.redactor = Some(Arc::new(redactor));
         self
     }
 
     /// Lets `annotator` describe the target to interceptors, with [`Context::with_extension`]. It
-    /// runs before dispatch and after each transform, so that what it says stays true.
+    /// runs after the tool catalogue, before dispatch and after each transform,
+    /// so that what it says stays true.
     pub fn annotator(
         mut self,
         annotator: impl Fn(&Context) -> Result<Context, InvalidContext> + Send + Sync + 'static,
     ) -> Self {
-        self.parts.annotator = Some(Arc::new(annotator));
+        self.options.annotator = Some(Arc::new(annotator));
+        self
+    }
+
+    /// Gives an approver no longer than this, whatever the policy allows. It is for a caller that
+    /// must answer before its own caller gives up.
+    pub fn max_approval_wait(mut self, most: Duration) -> Self {
+        self.options.max_approval_wait = Some(most);
+        self
+    }
+
+    /// Adds files and directories to those of the policy, which guards keep an agent from changing.
+    pub fn protect(mut self, paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.options.protect.extend(paths);
+        self
+    }
+
+    /// For sessions that span processes and can be resumed: their state outlasts `agent_shutdown`.
+    /// If the policy keeps state in memory, it goes to [`directories::state_file`] instead.
+    pub fn across_processes(mut self) -> Self {
+        self.options.across_processes = true;
         self
     }
 
     /// Hands every record to `sink`, after those added before it.
     pub fn sink(mut self, sink: impl RecordSink + 'static) -> Self {
-        self.parts.sinks.push(Box::new(sink));
+        self.sinks.push(Box::new(sink));
         self
     }
 
     /// Keeps compiled code in this directory, or nowhere. The default is `$HOOKCELL_CACHE_DIR`,
     /// else `hookcell` in the user's cache directory. It is used only if nobody else can write to it.
     pub fn cache_dir(mut self, directory: Option<PathBuf>) -> Self {
-        self.parts.cache_dir = directory;
+        self.options.cache_dir = directory;
         self
     }
 
     /// Reserves no pool of stores, and loads and uses SQLite on the caller's thread. Starting is
     /// quicker and each fresh store slower, which suits a process that emits a few times and ends.
     pub fn one_shot(mut self) -> Self {
-        self.parts.one_shot = true;
+        self.options.one_shot = true;
         self
     }
 
     /// Looks at the policy's files at this interval, and [reloads](Host::reload) when they have
-    /// changed and then stayed the same for one interval. A second suits most hosts.
+    /// changed and then stayed the same for one interval. A second suits most hosts. A reload that
+    /// fails is tried again.
     pub fn watch(mut self, interval: Duration) -> Self {
         self.watch = Some(interval);
         self
@@ -100,7 +141,7 @@ impl Builder {
 
     /// Calls `listener` with each [`Event`]. It must not block.
     pub fn on_event(mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
-        self.parts.events.listen(listener);
+        self.options.events.listen(listener);
         self
     }
 
@@ -109,16 +150,10 @@ impl Builder {
     /// # Errors
     /// If any of them cannot be used. None is ever skipped.
     pub async fn load(self) -> Result<Host, LoadError> {
-        let config = (self.source)()?;
-        // Before the files are read, so that a change during the load is not missed.
-        let watch = self
-            .watch
-            .map(|interval| (interval, Fingerprint::of(Ok(&config))));
-        let policy = Policy::load(config, &self.parts, None).await?;
-        let host = Host::new(policy, self.source, self.parts);
-        if let Some((interval, loaded)) = watch {
-            tokio::spawn(reload::watch(host.downgrade(), interval, loaded));
-        }
-        Ok(host)
+        let current = match self.watch {
+            Some(interval) => load::load_and_watch(self.source, self.options, interval).await?,
+            None => CurrentPolicy::load(self.source, self.options).await?,
+        };
+        Ok(Host(Arc::new(Pipeline::new(current, self.sinks))))
     }
 }

@@ -15,6 +15,12 @@ pub fn state() -> Option<PathBuf> {
     Some(Xdg::new().ok()?.state_dir()?.join("hookcell"))
 }
 
+/// The state store of hosts that span processes, where the configuration names none.
+pub fn state_file() -> Option<PathBuf> {
+    let directory = state().filter(|directory| directory.is_absolute())?;
+    Some(directory.join("state.db"))
+}
+
 /// Compiled code: `$HOOKCELL_CACHE_DIR`, else `~/.cache/hookcell`.
 pub fn cache() -> Option<PathBuf> {
     let chosen = std::env::var_os("HOOKCELL_CACHE_DIR").filter(|path| !path.is_empty());

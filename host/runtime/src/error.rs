@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::policy::{Refusal, RefusalClass};
+use crate::refusal::{Refusal, RefusalClass};
 use crate::text::{printable, printable_lines};
 
 /// A configuration or component that cannot be used. It displays the file, line and key where
@@ -59,6 +59,17 @@ impl Place {
     }
 }
 
+impl Refusal {
+    /// This refusal, as the error of loading `file`.
+    pub(crate) fn of(self, file: &Path) -> LoadError {
+        let error = Place::file(file).error(&self);
+        LoadError {
+            refusal: Some(Box::new(self)),
+            ..error
+        }
+    }
+}
+
 impl LoadError {
     /// The cause and the way out, without the place. It is not escaped.
     pub fn message(&self) -> &str {
@@ -90,9 +101,9 @@ impl LoadError {
         self.refusal.as_deref()
     }
 
-    pub(crate) fn refusing(mut self, refusal: Refusal) -> Self {
-        self.refusal = Some(Box::new(refusal));
-        self
+    /// The same place, with another message.
+    pub(crate) fn reworded(self, message: String) -> Self {
+        Self { message, ..self }
     }
 
     pub(crate) fn about_settings(mut self, about_settings: bool) -> Self {

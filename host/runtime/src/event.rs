@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::error::LoadError;
+
 /// Something that an operator may want to see. Pass its text through [`printable`](crate::printable)
 /// before it reaches a terminal.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +34,7 @@ pub enum Event<'a> {
     /// A changed policy could not be loaded. The one before stays in force.
     ReloadFailed {
         /// Why.
-        error: &'a crate::LoadError,
+        error: &'a LoadError,
     },
     /// Trouble around the host, such as a cache that cannot be used or a log that cannot be
     /// written. It holds no payload.

@@ -1,21 +1,8 @@
-//! One loaded interceptor, sandboxed or native.
-
-use std::future::poll_fn;
-use std::panic::AssertUnwindSafe;
-use std::pin::pin;
-use std::sync::Arc;
-use std::task::Poll;
-use std::time::Instant;
+//! What every interceptor has, whether it is a component or native code.
 
 use async_trait::async_trait;
-use futures_util::FutureExt;
-use hookcell_core::{Failure, Reply};
+use hookcell_core::{BoxError, Context, PointSet, Verdict};
 use serde::Serialize;
-use tokio::time::error::Elapsed;
-
-use crate::event::Events;
-use crate::sandbox::Sandboxed;
-use crate::{BoxError, Context, DecisionKind, Event, InterceptorConfig, PointSet, Verdict};
 
 /// An interceptor that is trusted Rust code in this process.
 #[async_trait]
@@ -49,103 +36,4 @@ pub struct Needs {
     pub files: bool,
     /// It rewrites targets.
     pub transform: bool,
-}
-
-/// An interceptor as it was loaded.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct InterceptorInfo {
-    /// How it is configured.
-    pub config: InterceptorConfig,
-    /// What it says of itself.
-    pub description: Description,
-    /// The component's SHA-256, in hex. Native code has none.
-    pub digest: Option<String>,
-    /// The component's size in bytes.
-    pub size: usize,
-}
-
-pub(crate) enum Runner {
-    Sandboxed(Box<Sandboxed>),
-    Native(Arc<dyn Interceptor>, Events),
-}
-
-pub(crate) struct Loaded {
-    pub name: Arc<str>,
-    pub info: InterceptorInfo,
-    pub runner: Runner,
-}
-
-/// Goes on with a future that has just returned `Pending`. It is not polled again until it is woken,
-/// since a guest that has used up its time slice would take that for its next turn.
-async fn pending_until<F: Future + Unpin>(
-    deadline: Instant,
-    mut future: F,
-) -> Result<F::Output, Elapsed> {
-    let mut is_woken = false;
-    let resumed = poll_fn(|waker| match std::mem::replace(&mut is_woken, true) {
-        true => future.poll_unpin(waker),
-        false => Poll::Pending,
-    });
-    tokio::time::timeout_at(deadline.into(), resumed).await
-}
-
-impl Loaded {
-    pub async fn call(&self, context: &Context) -> Reply {
-        let InterceptorInfo {
-            config,
-            description,
-            ..
-        } = &self.info;
-        if !description.points.contains(context.point()) {
-            return Reply {
-                result: Ok(Verdict::allow()),
-                elapsed: std::time::Duration::ZERO,
-            };
-        }
-        let start = Instant::now();
-        let deadline = start + config.timeout;
-        let mut run = pin!(AssertUnwindSafe(self.run(context, deadline)).catch_unwind());
-        // Most calls end at their first poll, and a timer would be a good part of their cost.
-        let ended = match poll_fn(|waker| Poll::Ready(run.as_mut().poll(waker))).await {
-            Poll::Ready(ended) => Ok(ended),
-            Poll::Pending => pending_until(deadline, run).await,
-        };
-        let result = match ended {
-            Ok(Ok(Ok(verdict)))
-                if verdict.kind() == DecisionKind::Transform && !description.needs.transform =>
-            {
-                Err(Failure::Failed(
-                    "returned a transform without declaring that need",
-                ))
-            }
-            Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(Failure::Failed("panicked")),
-            Err(_) => Err(Failure::Timeout),
-        };
-        Reply {
-            result,
-            elapsed: start.elapsed(),
-        }
-    }
-
-    async fn run(&self, context: &Context, deadline: Instant) -> Result<Verdict, Failure> {
-        match &self.runner {
-            Runner::Sandboxed(component) => component.intercept(context, deadline).await,
-            Runner::Native(code, events) => code.intercept(context).await.map_err(|error| {
-                events.send(Event::GuestLog {
-                    name: &self.name,
-                    text: &error.to_string(),
-                });
-                Failure::Failed("returned an error")
-            }),
-        }
-    }
-
-    /// Frees what is kept warm for a session.
-    pub fn release(&self, session: &str) {
-        if let Runner::Sandboxed(component) = &self.runner {
-            component.release(session);
-        }
-    }
 }

@@ -34,11 +34,13 @@ mod error;
 mod event;
 #[doc(hidden)]
 pub mod executor;
+mod files;
 mod host;
 mod interceptor;
 mod load;
 mod pack;
 mod policy;
+mod refusal;
 mod sandbox;
 mod session;
 mod state;
@@ -49,10 +51,10 @@ pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, d
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use policy::{
-    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Finding, Grants,
-    InterceptorConfig, Isolation, Refusal, RefusalClass, Registry, ResolverConfig, Source,
-    StateConfig, StateUrl,
+    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Grants, InterceptorConfig,
+    Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
 };
+pub use refusal::{Finding, Refusal, RefusalClass};
 
 pub use error::LoadError;
 pub use event::Event;
@@ -65,8 +67,9 @@ pub use hookcell_core::{
     Warning,
 };
 pub use host::Host;
-pub use interceptor::{Description, Interceptor, InterceptorInfo, Needs};
-pub use session::{RecordSink, Session, Standalone, StreamEnd, StreamGate};
+pub use interceptor::{Description, Interceptor, Needs};
+pub use load::InterceptorInfo;
+pub use session::{RecordSink, Session, SessionError, Standalone, StreamEnd, StreamGate};
 
 pub use text::printable;
 pub use tools::Tool;

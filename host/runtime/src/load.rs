@@ -1,7 +1,17 @@
-//! Turns a policy into running interceptors.
+//! Turns a policy into running interceptors: read the sources, compile, start. And again on reload.
 
-pub(crate) mod dispatch;
-pub(crate) mod host_settings;
-pub(crate) mod loaded;
-pub(crate) mod sources;
-pub(crate) mod watch;
+mod current;
+mod dispatch;
+mod host_settings;
+mod interceptor;
+mod loaded;
+mod options;
+mod services;
+mod sources;
+mod watch;
+
+pub(crate) use self::current::{ConfigSource, CurrentPolicy};
+pub use self::interceptor::InterceptorInfo;
+pub(crate) use self::loaded::LoadedPolicy;
+pub(crate) use self::options::Options;
+pub(crate) use self::watch::load_and_watch;

@@ -1,38 +1,45 @@
 //! The standard interceptors, built by `scripts/build-pack`.
 
-use crate::load::sources::Code;
+/// A component that ships inside the host.
+pub(crate) struct Builtin {
+    pub name: &'static str,
+    pub bytes: &'static [u8],
+    /// SHA-256, in hex.
+    pub digest: &'static str,
+    /// The default of its `host_settings` key.
+    pub host_settings: bool,
+}
 
-macro_rules! pack {
-    ($($name:literal),*) => {
-        [$((
-            $name,
-            include_bytes!(concat!("../pack/", $name, ".wasm")),
-            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".sha256")),
-        )),*]
+macro_rules! builtin {
+    ($name:literal) => {
+        Builtin {
+            name: $name,
+            bytes: include_bytes!(concat!("../pack/", $name, ".wasm")),
+            digest: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".sha256")),
+            host_settings: false,
+        }
     };
 }
 
-/// Each name, with its bytes and their digest.
-static PACK: &[(&str, &[u8], &str)] = &pack![
-    "allow",
-    "budget",
-    "path-guard",
-    "pii",
-    "rules",
-    "secrets",
-    "shell-guard"
+static PACK: &[Builtin] = &[
+    builtin!("allow"),
+    builtin!("budget"),
+    Builtin {
+        host_settings: true,
+        ..builtin!("path-guard")
+    },
+    builtin!("pii"),
+    builtin!("rules"),
+    builtin!("secrets"),
+    builtin!("shell-guard"),
 ];
 
 /// The component that `builtin:<name>` stands for.
-pub(crate) fn find(name: &str) -> Result<Code, String> {
-    let found = PACK.iter().find(|(known, ..)| *known == name);
-    found
-        .map(|&(_, bytes, digest)| Code {
-            bytes: bytes.into(),
-            digest: digest.to_owned(),
-        })
+pub(crate) fn find(name: &str) -> Result<&'static Builtin, String> {
+    PACK.iter()
+        .find(|builtin| builtin.name == name)
         .ok_or_else(|| {
-            let names: Vec<&str> = PACK.iter().map(|(name, ..)| *name).collect();
+            let names: Vec<&str> = PACK.iter().map(|builtin| builtin.name).collect();
             format!(
                 "there is no builtin:{name}; the built-in interceptors are {}",
                 names.join(", ")

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::policy::MIB;
-use crate::{Config, LoadError, StateConfig, StateUrl};
+use crate::files::MIB;
+use crate::policy::{StateConfig, StateUrl};
 
 /// The longest key and value of an interceptor. State is for counters and marks, not for payload.
 pub(crate) const MAX_KEY: usize = 1024;
@@ -136,12 +136,7 @@ pub(crate) struct State {
 
 impl State {
     /// With `one_shot` it may block the caller's thread.
-    pub fn of(config: &Config, one_shot: bool) -> Result<Self, LoadError> {
-        Self::open(&config.state, one_shot)
-            .map_err(|error| config.error("state.url", format!("{}: {error}", config.state.url)))
-    }
-
-    fn open(config: &StateConfig, one_shot: bool) -> Result<Self, StateError> {
+    pub fn open(config: &StateConfig, one_shot: bool) -> Result<Self, StateError> {
         let backend: Arc<dyn Backend> = match &config.url {
             StateUrl::Memory => Arc::new(memory::Memory::default()),
             StateUrl::Redis(url) => Arc::new(redis::Redis::open(url)?),
@@ -154,14 +149,27 @@ impl State {
     }
 
     /// The store for `config` after a reload: this one, with what it holds, unless the URL changed.
-    pub fn carried_into(&self, config: &Config) -> Result<Self, LoadError> {
-        if self.config.url != config.state.url {
-            return Self::of(config, false);
+    pub fn carried_into(&self, config: &StateConfig) -> Result<Self, StateError> {
+        if self.config.url != config.url {
+            return Self::open(config, false);
         }
         Ok(Self {
             backend: Arc::clone(&self.backend),
-            config: config.state.clone(),
+            config: config.clone(),
         })
+    }
+
+    /// The values that an emission needs of its session.
+    pub async fn resume(
+        &self,
+        session: &str,
+        wanted: &[(Owner<'_>, &str)],
+    ) -> Result<Vec<Option<String>>, StateError> {
+        let mut values = Vec::with_capacity(wanted.len());
+        for (owner, key) in wanted {
+            values.push(self.get(owner.session(session), key).await?);
+        }
+        Ok(values)
     }
 
     pub async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {

@@ -4,12 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use agent_hooks::ctk_engine::{IdentityPair, RunRecord};
 use hookcell::{
-    Blocked, BoxError, Builder, Json, JsonRef, Record, RecordSink, Session, Step, async_trait,
+    Blocked, BoxError, Builder, Host, Json, JsonRef, Record, RecordSink, Session, Step, async_trait,
 };
 use serde_json::{Value, json};
 
 struct Agent<'a> {
+    host: Host,
     session: Session,
+    /// Set where the agent builds its own contexts, and so numbers them.
+    next_sequence: Option<u64>,
     scenario: JsonRef<'a>,
     messages: Vec<Json>,
     released: String,
@@ -54,6 +57,9 @@ pub async fn play(builder: Builder, scenario: JsonRef<'_>) -> Played {
     let host = builder.sink(records.clone()).load().await.unwrap();
     let mut agent = Agent {
         session: host.session("conformance"),
+        host,
+        // A session would quote such integers, and these vectors are about contexts that hold them.
+        next_sequence: scenario.has_wide_integer().then_some(0),
         scenario,
         messages: Vec::new(),
         released: String::new(),
@@ -86,7 +92,17 @@ pub async fn play(builder: Builder, scenario: JsonRef<'_>) -> Played {
 
 impl Agent<'_> {
     async fn emit(&mut self, step: Step) -> Result<Json, Blocked> {
-        self.session.emit(step).await.into_target()
+        let Some(sequence) = self.next_sequence else {
+            return self.session.emit(step).await.into_target();
+        };
+        self.next_sequence = Some(sequence + 1);
+        let context = step.into_context(
+            &hookcell::Agent::default(),
+            "conformance",
+            sequence,
+            usize::MAX,
+        );
+        self.host.emit(context.unwrap()).await.into_target()
     }
 
     /// The kit judges each chunk, and its last one arrives with the end of the stream.

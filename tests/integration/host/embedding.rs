@@ -174,26 +174,18 @@ async fn a_context_over_the_limit_is_denied_but_evaluate_only_still_hands_it_on(
 }
 
 #[tokio::test]
-async fn an_adapter_shows_wide_integers_as_strings_and_passes_the_numbers_on() {
+async fn a_session_shows_wide_integers_as_strings_and_passes_the_numbers_on() {
     let session = load(&rogue("rogue", "settings.needs = ['transform']"))
         .await
         .session("s");
     let args = Json::parse(r#"{"id":123456789012345678901,"n":1,"key":"/target/id"}"#).unwrap();
-    assert!(
-        !session
-            .emit(Step::pre_tool_call("1", "read", &args))
-            .await
-            .proceeds()
-    );
-    let seen = session
-        .emit_adapted(Step::pre_tool_call("1", "read", &args))
-        .await;
+    let seen = session.emit(Step::pre_tool_call("1", "read", &args)).await;
     assert_eq!(
         (said(&seen, 0), seen.target()),
         ("\"123456789012345678901\"", Some(&args))
     );
     let rewritten = session
-        .emit_adapted(Step::pre_tool_call("1", "transform", &args))
+        .emit(Step::pre_tool_call("1", "transform", &args))
         .await;
     assert_eq!(
         rewritten.into_target().unwrap().text(),

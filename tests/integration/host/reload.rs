@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 
-use hookcell::{ApprovalChoice, Config, Host};
+use hookcell::{Agent, ApprovalChoice, Config, Host, Step};
 use hookcell_tests::{cache, guest};
 use serde_json::json;
 use tempfile::tempdir;
@@ -140,4 +140,74 @@ async fn an_emission_under_way_finishes_on_the_old_policy_and_state_carries_over
     assert!(old.proceeds() && said(&old, 1) == "1");
     let new = call(&session, "increment", json!({})).await;
     assert_eq!([said(&new, 0), said(&new, 1)], ["2", "new"]);
+}
+
+#[tokio::test]
+async fn a_reload_that_failed_for_a_passing_reason_is_tried_again() {
+    let (dir, heard) = (tempdir().unwrap(), Heard::default());
+    let (file, obstacle) = (dir.path().join("hookcell.toml"), dir.path().join("logs"));
+    fs::write(&file, rogue("old", "")).unwrap();
+    let host = watching(&file, &heard).await;
+
+    fs::write(&obstacle, "").unwrap();
+    fs::write(
+        &file,
+        format!("audit.path = 'logs/audit.jsonl'\n{}", rogue("new", "")),
+    )
+    .unwrap();
+    assert!(hear(&heard, "ReloadFailed").await.contains("audit.path"));
+    fs::remove_file(&obstacle).unwrap();
+    hear(&heard, "Reloaded").await;
+    assert_eq!(names(&host), ["new"]);
+}
+
+#[tokio::test]
+async fn a_granted_directory_that_is_swapped_is_read_anew() {
+    let granted = "settings.needs = ['files']\ngrant.files = 'lists'";
+    for in_plugin_directory in [false, true] {
+        let (dir, heard) = (tempdir().unwrap(), Heard::default());
+        let at = |name: &str| dir.path().join(name);
+        if in_plugin_directory {
+            fs::write(at("hookcell.toml"), "plugins = '.'").unwrap();
+            fs::copy(guest("rogue"), at("rogue.wasm")).unwrap();
+            fs::write(at("rogue.toml"), granted).unwrap();
+        } else {
+            fs::write(at("hookcell.toml"), rogue("rogue", granted)).unwrap();
+        }
+        for version in ["one", "two"] {
+            fs::create_dir(at(version)).unwrap();
+            fs::write(at(version).join("key"), version).unwrap();
+        }
+        symlink("one", at("lists")).unwrap();
+        let session = watching(&at("hookcell.toml"), &heard).await.session("s");
+        assert_eq!(said(&call(&session, "file", json!({})).await, 0), "one");
+
+        symlink("two", at("next")).unwrap();
+        fs::rename(at("next"), at("lists")).unwrap();
+        fs::remove_dir_all(at("one")).unwrap();
+        hear(&heard, "Reloaded").await;
+        assert_eq!(said(&call(&session, "file", json!({})).await, 0), "two");
+    }
+}
+
+#[tokio::test]
+async fn a_new_identity_key_is_taken_up() {
+    let (dir, heard) = (tempdir().unwrap(), Heard::default());
+    let (file, key) = (dir.path().join("hookcell.toml"), dir.path().join("key"));
+    let keyed = "identity = 'hmac-sha256-k'\nidentity_key_file = 'key'\n";
+    fs::write(&file, format!("{keyed}{}", rogue("rogue", ""))).unwrap();
+    fs::write(&key, "a".repeat(32)).unwrap();
+    let host = watching(&file, &heard).await;
+    let context = Step::output("x")
+        .into_context(&Agent::default(), "s", 0, usize::MAX)
+        .unwrap();
+    let before = host.emit(context.clone()).await;
+
+    fs::write(&key, "b".repeat(32)).unwrap();
+    hear(&heard, "Reloaded").await;
+    let after = host.emit(context).await;
+    assert_ne!(
+        before.record().input_identity,
+        after.record().input_identity
+    );
 }

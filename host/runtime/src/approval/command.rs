@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use async_trait::async_trait;
+use hookcell_core::{ApprovalRequest, BoxError, Json, Resolution, Resolver};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
-
-use crate::{ApprovalRequest, BoxError, Json, Resolution, Resolver};
 
 pub(super) struct Program {
     pub program: PathBuf,

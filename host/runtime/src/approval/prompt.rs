@@ -1,7 +1,8 @@
 //! What a person reads before they answer.
 
-use crate::text::printable_lines;
-use crate::{ApprovalRequest, Decision, Json, Verdict, printable};
+use hookcell_core::{ApprovalRequest, Decision, Json, Verdict};
+
+use crate::text::{printable, printable_lines};
 
 /// A request as text for a terminal: the action, its whole target, every objection that an
 /// approval would lift, and each proposal that can be picked.

@@ -6,14 +6,14 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use hookcell_core::{ApprovalRequest, BoxError, Json, Resolution, Resolver, Transform, Verdict};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::policy::MIB;
+use crate::error::LoadError;
+use crate::files::MIB;
+use crate::policy::Config;
 use crate::state::{Owner, State, StateError};
-use crate::{
-    ApprovalRequest, BoxError, Config, Json, LoadError, Resolution, Resolver, Transform, Verdict,
-};
 
 const REQUESTS: Owner<'static> = Owner {
     name: "host:approval-requests",
@@ -129,7 +129,10 @@ impl ApprovalQueue {
     /// # Errors
     /// If the store cannot be opened.
     pub fn open(config: &Config) -> Result<Self, LoadError> {
-        State::of(config, false).map(Self)
+        let state = State::open(&config.state, false);
+        state
+            .map(Self)
+            .map_err(|error| config.error("state.url", format!("{}: {error}", config.state.url)))
     }
 
     /// The questions that are waiting, oldest first.

@@ -6,12 +6,13 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use hookcell_core::{ApprovalRequest, BoxError, Json, Resolution, Resolver};
 use rustix::fs::OFlags;
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::sync::Mutex;
 
-use super::{ApprovalChoice, describe_request};
-use crate::{ApprovalRequest, BoxError, Json, Resolution, Resolver};
+use super::prompt::describe_request;
+use super::queue::ApprovalChoice;
 
 /// The terminal is polled, because a blocked read could not be given up at the deadline, and would
 /// take the answer to the next question.

@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::time::Duration;
 
+use hookcell_core::{Json, Outcome, Record};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use crate::{InterceptorInfo, Json, Outcome, Record};
 
 pub(super) const FORMAT: u32 = 1;
 /// No record comes near this, so a longer line is not ours.
@@ -21,21 +20,19 @@ fn hash(bytes: &[u8]) -> String {
 }
 
 /// What was in force: the `policy` member of every line.
-pub(crate) struct Stamp {
-    /// The digest of everything that decides verdicts.
-    pub digest: String,
-    json: Json,
-}
+pub(crate) struct PolicySummary(Json);
 
-impl Stamp {
-    pub fn new<'a>(config: &[u8], interceptors: impl Iterator<Item = &'a InterceptorInfo>) -> Self {
-        let component = |one: &InterceptorInfo| serde_json::json!({"name": one.config.name, "digest": one.digest.as_ref().map(|digits| format!("sha256:{digits}"))});
-        let digest = hash(config);
-        let json = serde_json::json!({"digest": digest, "components": interceptors.map(component).collect::<Vec<_>>()});
-        Self {
-            digest,
-            json: Json::of(&json).expect("names and digests"),
-        }
+impl PolicySummary {
+    /// `components` has each interceptor's name, and the SHA-256 of its code in hex.
+    pub fn new<'a>(
+        digest: &str,
+        components: impl Iterator<Item = (&'a str, Option<&'a str>)>,
+    ) -> Self {
+        let components = components.map(|(name, code)| {
+            serde_json::json!({"name": name, "digest": code.map(|digits| format!("sha256:{digits}"))})
+        });
+        let json = serde_json::json!({"digest": digest, "components": Vec::from_iter(components)});
+        Self(Json::of(&json).expect("names and digests"))
     }
 }
 
@@ -53,7 +50,7 @@ struct Timings {
 }
 
 /// The part of a line that does not depend on its place, so that it is written outside the lock.
-pub(super) fn body(outcome: &Outcome, stamp: &Stamp, elapsed: Duration) -> Vec<u8> {
+pub(super) fn body(outcome: &Outcome, policy: &PolicySummary, elapsed: Duration) -> Vec<u8> {
     let interceptors_us = outcome
         .answers()
         .iter()
@@ -65,7 +62,7 @@ pub(super) fn body(outcome: &Outcome, stamp: &Stamp, elapsed: Duration) -> Vec<u
     };
     serde_json::to_vec(&Body {
         record: outcome.record(),
-        policy: &stamp.json,
+        policy: &policy.0,
         timings,
     })
     .expect("a record is JSON")

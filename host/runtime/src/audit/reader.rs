@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::line::{MAX_LINE, trimmed};
-use super::rotated;
+use super::rotation::rotated;
 
 /// One line that is not blank, as it stands in its file.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::line::{FORMAT, Link, is_torn};
-use super::{Line, Reader};
+use super::reader::{Line, Reader};
 
 /// What [`verify`] found.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Report {
 
 /// Where a chain breaks.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{}: line {line} {problem}", crate::printable(&file.to_string_lossy()))]
+#[error("{}: line {line} {problem}", crate::text::printable(&file.to_string_lossy()))]
 #[non_exhaustive]
 pub struct Damage {
     /// The file.

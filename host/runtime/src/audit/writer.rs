@@ -7,12 +7,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hookcell_core::Outcome;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::line::{self, Link, Stamp};
+use super::line::{self, Link, PolicySummary};
+use super::rotation::{rotated, sibling};
 use super::tail::Tail;
-use super::{rotated, sibling};
-use crate::{AuditConfig, Outcome};
+use crate::policy::AuditConfig;
 
 /// Writers hold the lock for microseconds, so one that holds it this long is stuck.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -73,10 +74,10 @@ impl Writer {
     pub async fn write(
         &self,
         outcome: &Outcome,
-        stamp: &Stamp,
+        policy: &PolicySummary,
         elapsed: Duration,
     ) -> io::Result<()> {
-        let body = line::body(outcome, stamp, elapsed);
+        let body = line::body(outcome, policy, elapsed);
         let locked = tokio::time::timeout(LOCK_TIMEOUT, self.lock()).await;
         let mut log = locked.map_err(|_| io::Error::other("another writer keeps it locked"))??;
         if log.0.config.fsync {

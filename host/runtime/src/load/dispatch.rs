@@ -5,15 +5,14 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use hookcell_core::{Failure, Panel, Reply};
+use hookcell_core::{Context, Failure, OnError, Panel, Reply};
 use tokio::task::JoinSet;
 
-use crate::interceptor::Loaded;
-use crate::{Context, OnError};
+use super::interceptor::LoadedInterceptor;
 
 /// The interceptors bound at one point.
 #[derive(Default)]
-pub(crate) struct Bound(pub Vec<Arc<Loaded>>);
+pub(crate) struct Bound(pub Vec<Arc<LoadedInterceptor>>);
 
 impl Panel for Bound {
     fn count(&self) -> usize {

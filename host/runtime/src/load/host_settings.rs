@@ -1,25 +1,19 @@
 //! Tells an interceptor where Hookcell's own files are, so that it can keep an agent away from them.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use hookcell_core::{Json, JsonKind};
 use serde::Serialize;
 
-use crate::{
-    Config, InterceptorConfig, Json, JsonKind, LoadError, ResolverConfig, Source, StateUrl,
-    directories,
-};
-
-/// The files that make an agent call Hookcell, where a variable has moved them from their usual place.
-const MOVED_HOOK_SETTINGS: [(&str, &str); 3] = [
-    ("CLAUDE_CONFIG_DIR", "settings.json"),
-    ("CODEX_HOME", "hooks.json"),
-    ("CODEX_HOME", "config.toml"),
-];
+use super::options::Options;
+use crate::directories;
+use crate::error::LoadError;
+use crate::policy::{InterceptorConfig, Policy, Usage};
 
 /// The `host` member of the settings.
 #[derive(Serialize)]
-pub(crate) struct HostSettings {
+pub(super) struct HostSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     home: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,33 +24,22 @@ pub(crate) struct HostSettings {
 }
 
 impl HostSettings {
-    pub fn of(config: &Config, cache: Option<&Path>) -> Self {
-        let mut paths = vec![
-            config.file.clone(),
-            config.plugins.clone(),
-            config.identity_key_file.clone(),
-            cache.map(Path::to_owned),
+    pub fn of(policy: &Policy, options: &Options) -> Self {
+        let of_the_process = [
+            options.cache_dir.clone(),
             // Also while they do not exist: a file put there would replace the default policy.
             directories::config(),
             directories::state(),
             std::env::current_exe().ok(),
         ];
-        for (variable, file) in MOVED_HOOK_SETTINGS {
-            let directory = std::env::var_os(variable).filter(|value| !value.is_empty());
-            paths.push(directory.map(|directory| Path::new(&directory).join(file)));
-        }
-        for listed in &config.interceptors {
-            paths.push(listed.grant.files.clone());
-            if let Source::File(path) = &listed.source {
-                paths.push(Some(path.clone()));
+        let mut paths = options.protect.clone();
+        paths.extend(of_the_process.into_iter().flatten());
+        let mut prefixes = Vec::new();
+        for file in policy.files() {
+            match file.usage {
+                Usage::Written => prefixes.push(file.path),
+                Usage::Read | Usage::Opened | Usage::Run => paths.push(file.path),
             }
-        }
-        if let Some(ResolverConfig::Command { program, .. }) = &config.approval.resolver {
-            paths.push(Some(program.clone()).filter(|path| path.is_absolute()));
-        }
-        let mut prefixes = vec![config.audit.as_ref().map(|log| log.path.clone())];
-        if let StateUrl::Sqlite(path) = &config.state.url {
-            prefixes.push(Some(path.clone()));
         }
         Self {
             home: std::env::home_dir().map(text),
@@ -84,11 +67,10 @@ fn text(path: PathBuf) -> String {
 }
 
 /// Each path as it was given and with its links resolved, since a guest can resolve none.
-fn spellings(paths: Vec<Option<PathBuf>>) -> BTreeSet<String> {
+fn spellings(paths: Vec<PathBuf>) -> BTreeSet<String> {
     let both = |path: PathBuf| [std::path::absolute(&path), path.canonicalize()];
     paths
         .into_iter()
-        .flatten()
         .flat_map(both)
         .flatten()
         .map(text)

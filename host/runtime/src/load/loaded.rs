@@ -1,49 +1,52 @@
-//! A configuration with its interceptors loaded.
+//! A policy with its interceptors running.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use hookcell_core::Emitter;
+use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, PointSet};
 
+use super::dispatch::Bound;
+use super::interceptor::{InterceptorInfo, LoadedInterceptor, Runner};
+use super::options::Options;
+use super::{services, sources};
 use crate::approval;
-use crate::audit::{Stamp, Writer};
-use crate::builder::Parts;
-use crate::interceptor::{Loaded, Runner};
-use crate::load::dispatch::Bound;
-use crate::load::host_settings::HostSettings;
-use crate::load::sources::{self as plugins, Plugin};
-use crate::sandbox::{Compiled, Compiler, Sandbox};
+use crate::audit::{PolicySummary, Writer};
+use crate::error::LoadError;
+use crate::interceptor::{Description, Needs};
+use crate::policy::{Config, Policy, Source};
+use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox};
 use crate::state::State;
-use crate::{
-    Config, Context, Description, Grants, InterceptorInfo, InvalidContext, LoadError, Needs, Point,
-    PointSet, Source,
-};
+use crate::tools::Catalogue;
 
-pub(crate) struct Policy {
+pub(crate) struct LoadedPolicy {
     pub config: Arc<Config>,
+    pub digest: String,
     pub emitter: Emitter,
-    pub interceptors: Vec<Arc<Loaded>>,
+    pub interceptors: Vec<Arc<LoadedInterceptor>>,
     bound: [Bound; 8],
     pub state: State,
     pub audit: Option<Writer>,
-    pub stamp: Stamp,
+    pub summary: PolicySummary,
 }
 
-impl Policy {
+impl LoadedPolicy {
     /// `before` is the policy that this one is to replace.
-    pub async fn load(
-        config: Config,
-        parts: &Parts,
+    pub(super) async fn load(
+        policy: Policy,
+        options: &Arc<Options>,
         before: Option<&Self>,
     ) -> Result<Self, LoadError> {
-        if let Some(declared) = &config.declared {
-            declared.check(&config, parts)?;
+        let config = Arc::clone(&policy.config);
+        if config.declared.is_some() && (options.resolver.is_some() || options.redactor.is_some()) {
+            return Err(config.broken_seal());
         }
-        let compiler = Compiler::new(parts.cache_dir.clone(), parts.events.clone());
-        let pooled = !parts.one_shot;
-        let compile = move || compile(config, compiler, pooled);
+        let for_compiler = Arc::clone(options);
+        let compile = move || compile(&policy, &for_compiler);
         // A process that emits once has nothing else to do meanwhile, and is spared a thread.
-        let (config, plugins, sandbox) = if parts.one_shot {
+        let Prepared {
+            plugins,
+            sandbox,
+            digest,
+        } = if options.one_shot {
             compile()?
         } else {
             tokio::task::spawn_blocking(compile)
@@ -51,28 +54,18 @@ impl Policy {
                 .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
         };
 
-        let state = before.map_or_else(
-            || State::of(&config, parts.one_shot),
-            |before| before.state.carried_into(&config),
+        let state = services::state(&config, options, before.map(|before| &before.state))?;
+        let same_log = before.filter(|before| before.config.audit == config.audit);
+        let audit = services::audit(
+            &config,
+            options,
+            same_log.and_then(|before| before.audit.as_ref()),
         )?;
-        let audit = match (&config.audit, before) {
-            (None, _) => None,
-            (_, Some(before)) if before.config.audit == config.audit => before.audit.clone(),
-            (Some(log), _) => {
-                let unusable =
-                    |error| config.error("audit.path", format!("{}: {error}", log.path.display()));
-                Some(Writer::open(log).map_err(unusable)?)
-            }
-        };
         let mut interceptors = Vec::with_capacity(plugins.len());
-        for (mut plugin, compiled) in plugins {
-            if plugin.config.host_settings {
-                let host = HostSettings::of(&config, parts.cache_dir.as_deref());
-                plugin.full_settings = Some(host.added_to(&plugin.config)?);
-            }
+        for (plugin, compiled) in plugins {
             let (runner, description) = match (&plugin.config.source, compiled) {
                 (Source::Native(code), _) => (
-                    Runner::Native(Arc::clone(code), parts.events.clone()),
+                    Runner::Native(Arc::clone(code), options.events.clone()),
                     describe_native(&plugin),
                 ),
                 (_, compiled) => {
@@ -86,9 +79,8 @@ impl Policy {
             let Plugin { config, code, .. } = plugin;
             let (digest, size) =
                 code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
-            let name = config.name.as_str().into();
-            interceptors.push(Arc::new(Loaded {
-                name,
+            interceptors.push(Arc::new(LoadedInterceptor {
+                name: config.name.as_str().into(),
                 info: InterceptorInfo {
                     config,
                     description,
@@ -99,41 +91,24 @@ impl Policy {
             }));
         }
 
-        let bound_at = |point| {
-            interceptors
+        let bound = Point::ALL.map(|point| {
+            let bound = interceptors
                 .iter()
-                .filter(move |one| one.info.config.at.contains(point))
-        };
-        let emitter = Emitter {
-            mode: config.mode,
-            composition: config.composition,
-            identity: config.identity.clone(),
-            max_context_bytes: config.max_context_bytes,
-            resolver: approval::resolver(&config, &state, parts),
-            redactor: approval::redactor(&config, parts),
-            annotator: Some({
-                let (tools, own) = (
-                    crate::tools::Catalogue::new(&config.tools),
-                    parts.annotator.clone(),
-                );
-                Arc::new(move |context| {
-                    let context = tools.annotate(context)?;
-                    own.as_ref()
-                        .map_or(Ok(context.clone()), |own| own(&context))
-                })
-            }),
-            declaration: config.declared.as_ref().map(|one| one.version.clone()),
-        };
-        let bound = Point::ALL.map(|point| Bound(bound_at(point).cloned().collect()));
-        let stamp = stamp(&config, &interceptors);
+                .filter(|one| one.info.config.at.contains(point));
+            Bound(bound.cloned().collect())
+        });
+        let components = interceptors
+            .iter()
+            .map(|one| (&*one.name, one.info.digest.as_deref()));
         Ok(Self {
-            audit,
-            stamp,
-            config: Arc::new(config),
-            emitter,
+            summary: PolicySummary::new(&digest, components),
+            emitter: emitter(&config, options, &state),
+            config,
+            digest,
             interceptors,
             bound,
             state,
+            audit,
         })
     }
 
@@ -167,19 +142,21 @@ impl Policy {
     }
 }
 
-type Prepared = (Config, Vec<(Plugin, Option<Compiled>)>, Sandbox);
+struct Prepared {
+    /// Native code is not compiled.
+    plugins: Vec<(Plugin, Option<Compiled>)>,
+    sandbox: Sandbox,
+    digest: String,
+}
 
 /// The part of loading that blocks.
-fn compile(
-    mut config: Config,
-    mut compiler: Compiler,
-    pooled: bool,
-) -> Result<Prepared, LoadError> {
-    if let Some(directory) = &config.plugins {
+fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
+    let mut compiler = Compiler::new(options.cache_dir.clone(), options.events.clone());
+    if let Some(directory) = &policy.config.plugins {
         compiler.distrust(directory);
     }
     let mut plugins = Vec::new();
-    for plugin in plugins::read_all(&mut config)? {
+    for plugin in sources::read_all(policy, options)? {
         let compiled = plugin
             .code
             .as_ref()
@@ -189,61 +166,47 @@ fn compile(
             .map_err(|error| plugin.config.error(error))?;
         plugins.push((plugin, compiled));
     }
-    let demand = plugins.iter().filter_map(|(plugin, compiled)| {
+    let pooled = (plugins.iter().filter(|_| !options.one_shot)).filter_map(|(plugin, compiled)| {
         Some((compiled.as_ref()?, plugin.config.max_stores.get()))
     });
-    let sandbox = compiler.into_sandbox(pooled.then_some(demand));
-    Ok((config, plugins, sandbox))
+    let components = plugins
+        .iter()
+        .map(|(plugin, _)| Some(plugin.code.as_ref()?.digest.as_str()));
+    Ok(Prepared {
+        sandbox: Sandbox::new(pooled, options.events.clone()),
+        digest: policy.digest(components),
+        plugins,
+    })
 }
 
-/// Digests what decides verdicts, sidecars and code included, and not how it was written down.
-fn stamp(config: &Config, interceptors: &[Arc<Loaded>]) -> Stamp {
-    let infos = interceptors.iter().map(|loaded| &loaded.info);
-    let each = infos.clone().map(|InterceptorInfo { config, digest, .. }| {
-        let limits = (
-            config.timeout,
-            config.memory_bytes,
-            config.max_stores,
-            config.state_bytes,
-        );
-        let Grants {
-            state,
-            files,
-            transform,
-        } = &config.grant;
-        let grants = (
-            state,
-            files.as_deref().map(Path::to_string_lossy),
-            transform,
-        );
-        (
-            &config.name,
-            digest,
-            config.settings.view().canonical(),
-            config.at,
-            limits,
-            config.isolation,
-            config.on_error,
-            grants,
-        )
-    });
-    let approval = (
-        format!("{:?}", config.approval.resolver),
-        config.approval.timeout,
-        &config.approval.hide,
-    );
-    let whole = (
-        config.mode,
-        config.composition,
-        config.identity.name(),
-        config.max_context_bytes,
-        approval,
-        each.collect::<Vec<_>>(),
-    );
-    Stamp::new(
-        &serde_json::to_vec(&whole).expect("names, numbers and text"),
-        infos,
-    )
+fn emitter(config: &Config, options: &Options, state: &State) -> Emitter {
+    let (resolver, redactor) = match &config.declared {
+        Some(declared) => (declared.resolver.clone(), declared.redactor.clone()),
+        None => (options.resolver.clone(), options.redactor.clone()),
+    };
+    let timeout = config.approval.timeout;
+    let timeout = options
+        .max_approval_wait
+        .map_or(timeout, |most| most.min(timeout));
+    Emitter {
+        mode: config.mode,
+        composition: config.composition,
+        identity: config.identity.clone(),
+        max_context_bytes: config.max_context_bytes,
+        resolver: approval::resolver(config, resolver, timeout, state, &options.events),
+        redactor: approval::redactor(config, redactor),
+        annotator: Some(annotator(config, options)),
+        declaration: config.declared.as_ref().map(|one| one.version.clone()),
+    }
+}
+
+/// The tool catalogue, and then the embedder's own annotator.
+fn annotator(config: &Config, options: &Options) -> Annotator {
+    let (tools, own) = (Catalogue::new(&config.tools), options.annotator.clone());
+    Arc::new(move |context| match &own {
+        Some(own) => own(&tools.annotate(context)?),
+        None => tools.annotate(context),
+    })
 }
 
 fn describe_native(plugin: &Plugin) -> Description {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hookcell_core::{Composition, Knobs, OnApproval, OnConflict, Point, Profile, ProfileError};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::TomlSource;
-use crate::{Composition, Knobs, LoadError, OnApproval, OnConflict, Point, Profile, ProfileError};
+use super::config::DEFAULT_PROFILE;
+use super::toml_source::TomlSource;
+use crate::error::LoadError;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +26,8 @@ impl CompositionTable {
         source: &TomlSource<'_>,
         warnings: &mut Vec<String>,
     ) -> Result<Composition, LoadError> {
-        let general = self.profile(source, "composition", Profile::default(), warnings)?;
+        let general = self.profile(source, "composition", None, warnings)?;
+        let chosen = (self.profile.is_some() || self.on_approval.is_some()).then_some(general);
         self.at.iter().flatten().try_fold(
             general.into(),
             |composition: Composition, (point, table)| {
@@ -36,20 +39,27 @@ impl CompositionTable {
                 }
                 Ok(composition.with(
                     *point,
-                    table.get_ref().profile(source, &key, general, warnings)?,
+                    table.get_ref().profile(source, &key, chosen, warnings)?,
                 ))
             },
         )
     }
 
-    /// A table that names no profile has that of `outer`, and may set its knob.
+    /// A table that names no profile has that of `outer`, and may set its knob. Where none is
+    /// named at all, `on_approval` selects the one profile that has this knob.
     fn profile(
         &self,
         source: &TomlSource<'_>,
         key: &str,
-        outer: Profile,
+        outer: Option<Profile>,
         warnings: &mut Vec<String>,
     ) -> Result<Profile, LoadError> {
+        let outer = outer.unwrap_or(match self.on_approval {
+            Some(_) => Profile::FirstDeny {
+                on_approval: OnApproval::Stop,
+            },
+            None => DEFAULT_PROFILE,
+        });
         let name = self
             .profile
             .as_ref()

@@ -3,11 +3,10 @@
 //! The contract fixes the order of the checks, so that a document gets the same class of refusal
 //! on every host. `read` follows it.
 
+mod binding;
 mod consistency;
 mod document;
-mod refusal;
 mod registry;
-mod seal;
 mod shape;
 mod wasm;
 
@@ -15,30 +14,29 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use refusal::{Finding, Refusal, RefusalClass};
-pub use registry::{Binding, Registry};
-pub(crate) use seal::Declared;
+use hookcell_core::{Identity, Json, JsonKind, JsonRef};
 
+pub use self::binding::Binding;
+pub use self::document::DECLARATION_VERSIONS;
 use self::document::Document;
-use self::refusal::Findings;
 use self::registry::NamedResolver;
-use crate::error::Place;
-use crate::{
-    Config, Identity, InterceptorConfig, Json, JsonKind, JsonRef, LoadError,
-    load::sources as plugins,
-};
+pub use self::registry::Registry;
+use super::config::Config;
+use super::declared::Declared;
+use super::digest;
+use super::interceptor::InterceptorConfig;
+use crate::error::{LoadError, Place};
+use crate::files;
+use crate::files::MIB;
+use crate::refusal::{Findings, Refusal, RefusalClass};
 
-/// The versions of the document that are accepted.
-pub const DECLARATION_VERSIONS: [&str; 2] =
-    ["agent-hooks-declaration/1.0", "agent-hooks-declaration/1.1"];
-
-const MAX_BYTES: usize = super::MIB;
+const MAX_BYTES: usize = MIB;
 const MAX_DEPTH: usize = 32;
 
 pub(super) fn read_file(path: &Path, registry: &Registry) -> Result<Config, LoadError> {
     let refuse = |why: &str| Refusal::single(RefusalClass::Unreadable, "", why).of(path);
-    let bytes = plugins::open(path)
-        .and_then(|file| plugins::read_regular(file, MAX_BYTES))
+    let bytes = files::open(path)
+        .and_then(|file| files::read_regular(file, MAX_BYTES))
         .map_err(|error| refuse(&error.to_string()))?;
     match String::from_utf8(bytes) {
         Ok(text) if !text.starts_with('\u{feff}') => read(&text, path, registry),
@@ -63,7 +61,7 @@ pub(super) fn read(text: &str, path: &Path, registry: &Registry) -> Result<Confi
         };
         let mut declared = references(&document, registry, &mut config)?;
         config.interceptors = bind(&document, registry, path)?;
-        declared.seal(&config);
+        declared.seal = digest::seal(&config);
         config.declared = Some(Arc::new(declared));
         Ok(config)
     };
@@ -130,7 +128,11 @@ fn references(
         let pointer = format!("/configuration/{member}");
         missing.unless(found, pointer, "nothing is registered under this name");
     };
-    let mut declared = Declared::new(document);
+    let mut declared = Declared {
+        version: document.declaration.clone(),
+        streams: document.surface.buffered_output == Some(false),
+        ..Declared::default()
+    };
 
     let identity = match &settings.identity_provider {
         Some(name) => registry.identities.get(name).cloned(),

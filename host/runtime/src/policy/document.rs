@@ -2,21 +2,27 @@
 
 use std::path::PathBuf;
 
+use hookcell_core::{Identity, Mode};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::composition::CompositionTable;
-use super::interceptor::mebibytes;
-use super::services::{ApprovalTable, AuditTable, StateTable};
-use super::{InterceptorTable, TomlSource};
-use crate::{Config, Identity, LoadError, Mode, Registry, ResolverConfig, StateUrl};
+use super::config::Config;
+use super::declaration::{self, Registry};
+use super::interceptor_table::{InterceptorTable, mebibytes};
+use super::services::{ApprovalTable, AuditTable, ResolverConfig, StateTable, StateUrl};
+use super::toml_source::TomlSource;
+use crate::error::LoadError;
+use crate::files;
+use crate::tools::Tool;
 
 /// A shorter key could be guessed, and the records would then give the payload away after all.
 const MIN_KEY: usize = 16;
 
+/// Every key is optional.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct Document {
     #[serde(default)]
     mode: Mode,
     plugins: Option<PathBuf>,
@@ -33,12 +39,14 @@ struct File {
     #[serde(default)]
     interceptor: Vec<Spanned<InterceptorTable>>,
     #[serde(default)]
-    tool: Vec<crate::Tool>,
+    tool: Vec<Tool>,
     declaration: Option<Spanned<PathBuf>>,
 }
 
 pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
-    let file: File = source.parse()?;
+    let file: Document = source
+        .parse()
+        .map_err(|error| with_bracket_hint(source, error))?;
     let mut config = Config {
         mode: file.mode,
         identity: identity(source, &file)?,
@@ -75,32 +83,46 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     Ok(config)
 }
 
-/// A declaration has no members for state and the audit log, so a file can add them to one.
+/// Names the usual slip of writing `[interceptor]` for `[[interceptor]]`.
+fn with_bracket_hint(source: &TomlSource<'_>, error: LoadError) -> LoadError {
+    let Some(key @ ("interceptor" | "tool")) = error.key() else {
+        return error;
+    };
+    let written = source.parse::<toml::Table>().unwrap_or_default();
+    if !written.get(key).is_some_and(toml::Value::is_table) {
+        return error;
+    }
+    let hint = format!("write [[{key}]], with two brackets");
+    error.reworded(hint)
+}
+
+/// A declaration has no members for state, tools and the audit log, so a file can add them to one.
 fn declared(
     source: &TomlSource<'_>,
     path: &Spanned<PathBuf>,
     own: Config,
 ) -> Result<Config, LoadError> {
-    let free = ["declaration", "state", "audit", "max_context_mb"];
+    let free = ["declaration", "state", "audit", "tool", "max_context_mb"];
     let keys: toml::Table = source.parse()?;
     if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
         let why = format!(
-            "the document governs `{key}`: only state, audit and max_context_mb can stand beside it"
+            "the document governs `{key}`: only state, audit, tool and max_context_mb can stand beside it"
         );
         return Err(source.at(path, "declaration").error(why));
     }
     let path = source.resolve(path.get_ref());
-    let config = Config::from_declaration_file(&path, &Registry::default())?;
+    let config = declaration::read_file(&path, &Registry::default())?;
     Ok(Config {
         state: own.state,
         audit: own.audit,
+        tools: own.tools,
         file: own.file,
         declaration_file: Some(path),
         ..config
     })
 }
 
-fn identity(source: &TomlSource<'_>, file: &File) -> Result<Identity, LoadError> {
+fn identity(source: &TomlSource<'_>, file: &Document) -> Result<Identity, LoadError> {
     let unset = Spanned::new(0..0, "jcs-sha256".to_owned());
     let name = file.identity.as_ref().unwrap_or(&unset);
     let place = source.at(name, "identity");
@@ -110,10 +132,8 @@ fn identity(source: &TomlSource<'_>, file: &File) -> Result<Identity, LoadError>
     ) {
         (Some(key_id), Some(path)) => {
             let fail = |why: String| source.at(path, "identity_key_file").error(why);
-            let key = crate::load::sources::read_text(std::fs::File::open(
-                source.resolve(path.get_ref()),
-            ))
-            .map_err(fail)?;
+            let key = files::read_text(std::fs::File::open(source.resolve(path.get_ref())))
+                .map_err(fail)?;
             let key = key.trim_start_matches('\u{feff}').trim();
             if key.len() < MIN_KEY {
                 return Err(fail(format!(

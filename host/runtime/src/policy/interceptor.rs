@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hookcell_core::{Json, OnError, PointSet};
 use serde::{Deserialize, Serialize};
-use toml::Spanned;
 
-use super::{MIB, TomlSource};
-use crate::error::Place;
-use crate::{Interceptor, Json, LoadError, OnError, Point, PointSet, pack};
+use crate::error::{LoadError, Place};
+use crate::files::MIB;
+use crate::interceptor::Interceptor;
+use crate::pack;
 
 /// Where an interceptor's code comes from.
 #[derive(Clone)]
@@ -89,7 +90,8 @@ pub struct InterceptorConfig {
     pub source: Source,
     /// What `configure` is given.
     pub settings: Json,
-    /// Adds `host` to the settings: where Hookcell's own files are. On for `builtin:path-guard`.
+    /// Adds `host` to the settings: where the policy's and Hookcell's own files are. It is on for
+    /// the built-in guard that protects them.
     pub host_settings: bool,
     /// The points at which it is bound.
     pub at: PointSet,
@@ -117,7 +119,7 @@ impl InterceptorConfig {
     pub fn new(name: impl Into<String>, source: Source) -> Self {
         Self {
             name: name.into(),
-            host_settings: matches!(&source, Source::Builtin(builtin) if builtin == "path-guard"),
+            host_settings: matches!(&source, Source::Builtin(builtin) if pack::find(builtin).is_ok_and(|found| found.host_settings)),
             source,
             settings: Json::empty_object(),
             at: PointSet::ALL,
@@ -157,163 +159,4 @@ impl InterceptorConfig {
                 .error(format!("{} ({source}): {message}", self.name)),
         }
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct InterceptorTable {
-    name: Option<String>,
-    source: Option<Spanned<String>>,
-    settings: Option<Spanned<toml::Table>>,
-    host_settings: Option<bool>,
-    at: Option<Spanned<Vec<Point>>>,
-    timeout_ms: Option<NonZeroU32>,
-    memory_mb: Option<Spanned<u32>>,
-    max_stores: Option<Spanned<u32>>,
-    state_mb: Option<Spanned<u32>>,
-    #[serde(default)]
-    isolation: Isolation,
-    #[serde(default)]
-    on_error: OnError,
-    sha256: Option<String>,
-    #[serde(default)]
-    grant: Grants,
-}
-
-impl InterceptorTable {
-    /// As an entry of `hookcell.toml`.
-    pub fn listed(
-        self,
-        file: &TomlSource<'_>,
-        place: Place,
-    ) -> Result<InterceptorConfig, LoadError> {
-        let prefix = format!("{}.", place.key.as_deref().unwrap_or_default());
-        let Some(source) = &self.source else {
-            return Err(place.error(
-                "`source` is missing: give the path of a component, or \"builtin:<name>\"",
-            ));
-        };
-        let config = match source.get_ref().strip_prefix("builtin:") {
-            Some(name) => {
-                pack::find(name)
-                    .map_err(|error| file.at(source, format!("{prefix}source")).error(error))?;
-                InterceptorConfig::new(name, Source::Builtin(name.to_owned()))
-            }
-            None => {
-                let (written, path) = (source.get_ref(), file.resolve(source.get_ref()));
-                if pack::find(written).is_ok() && !path.exists() {
-                    let place = file.at(source, format!("{prefix}source"));
-                    return Err(place.error(format!(
-                        "there is no such file: write \"builtin:{written}\""
-                    )));
-                }
-                InterceptorConfig::new(
-                    path.file_stem().unwrap_or_default().to_string_lossy(),
-                    Source::File(path.clone()),
-                )
-            }
-        };
-        let mut config = self.fill(InterceptorConfig { place, ..config }, file, &prefix)?;
-        config.grant.files = config.grant.files.map(|directory| file.resolve(directory));
-        Ok(config)
-    }
-
-    /// As the file beside a component in the plugin directory. `grant.files` stays as written.
-    pub fn beside(
-        self,
-        file: &TomlSource<'_>,
-        component: InterceptorConfig,
-    ) -> Result<InterceptorConfig, LoadError> {
-        if let Some(source) = &self.source {
-            return Err(file
-                .at(source, "source")
-                .error("this file configures the component of the same name: remove `source`"));
-        }
-        self.fill(
-            InterceptorConfig {
-                place: Place::file(file.path),
-                ..component
-            },
-            file,
-            "",
-        )
-    }
-
-    fn fill(
-        self,
-        mut config: InterceptorConfig,
-        file: &TomlSource<'_>,
-        prefix: &str,
-    ) -> Result<InterceptorConfig, LoadError> {
-        let key = |name: &str| format!("{prefix}{name}");
-        config.name = self.name.unwrap_or(config.name);
-        config.host_settings = self.host_settings.unwrap_or(config.host_settings);
-        (config.isolation, config.on_error) = (self.isolation, self.on_error);
-        (config.sha256, config.grant) = (self.sha256, self.grant);
-        if let Some(settings) = self.settings {
-            let place = file.at(&settings, key("settings"));
-            let json = to_json(settings.into_inner().into())
-                .ok_or_else(|| place.error("JSON has no nan or inf"))?;
-            config.settings = Json::of(&json).map_err(|error| place.error(error))?;
-        }
-        if let Some(at) = self.at {
-            if at.get_ref().is_empty() {
-                return Err(file
-                    .at(&at, key("at"))
-                    .error("name at least one point, or remove the interceptor"));
-            }
-            config.at = at.into_inner().into_iter().collect();
-        }
-        if let Some(ms) = self.timeout_ms {
-            config.timeout = Duration::from_millis(ms.get().into());
-        }
-        if let Some(size) = &self.memory_mb {
-            config.memory_bytes = mebibytes(file, size, &key("memory_mb"), 4096)?;
-        }
-        if let Some(size) = &self.state_mb {
-            config.state_bytes = mebibytes(file, size, &key("state_mb"), 65_536)?;
-        }
-        if let Some(count) = &self.max_stores {
-            config.max_stores = bounded(file, count, &key("max_stores"), 4096)?;
-        }
-        Ok(config)
-    }
-}
-
-fn bounded(
-    file: &TomlSource<'_>,
-    value: &Spanned<u32>,
-    key: &str,
-    most: u32,
-) -> Result<NonZeroU32, LoadError> {
-    let fitting = NonZeroU32::new(*value.get_ref()).filter(|number| number.get() <= most);
-    fitting.ok_or_else(|| {
-        file.at(value, key)
-            .error(format!("must be from 1 to {most}"))
-    })
-}
-
-pub(super) fn mebibytes(
-    file: &TomlSource<'_>,
-    size: &Spanned<u32>,
-    key: &str,
-    most: u32,
-) -> Result<usize, LoadError> {
-    Ok(bounded(file, size, key, most)?.get() as usize * MIB)
-}
-
-/// Dates become strings. `None` for a number that JSON cannot hold.
-fn to_json(value: toml::Value) -> Option<serde_json::Value> {
-    Some(match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) => serde_json::Number::from_f64(number)?.into(),
-        toml::Value::Boolean(flag) => flag.into(),
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Option<_>>()?,
-        toml::Value::Table(table) => table
-            .into_iter()
-            .map(|(key, value)| Some((key, to_json(value)?)))
-            .collect::<Option<_>>()?,
-    })
 }

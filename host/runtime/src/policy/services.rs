@@ -1,16 +1,16 @@
 //! The `[state]`, `[approval]` and `[audit]` tables.
 
 use std::fmt;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hookcell_core::{Json, TargetPath};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{MIB, TomlSource};
-use crate::LoadError;
-use crate::approval::hidden_pointer;
+use super::toml_source::{Positive, TomlSource};
+use crate::error::LoadError;
+use crate::files::MIB;
 
 /// Where a host keeps what outlasts a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,14 +75,14 @@ impl fmt::Debug for StateUrl {
 #[serde(deny_unknown_fields)]
 pub(super) struct StateTable {
     url: Option<Spanned<String>>,
-    session_ttl_hours: Option<NonZeroU32>,
+    session_ttl_hours: Option<Positive>,
 }
 
 impl StateTable {
     pub fn resolve(self, source: &TomlSource<'_>) -> Result<StateConfig, LoadError> {
         let mut config = StateConfig::default();
         if let Some(hours) = self.session_ttl_hours {
-            config.session_ttl = Duration::from_hours(hours.get().into());
+            config.session_ttl = Duration::from_hours(hours.0.into());
         }
         if let Some(url) = &self.url {
             config.url = match url.get_ref().split_once(':') {
@@ -162,7 +162,7 @@ enum ResolverName {
 pub(super) struct ApprovalTable {
     resolver: Option<Spanned<ResolverName>>,
     command: Option<Spanned<Vec<String>>>,
-    timeout_ms: Option<NonZeroU32>,
+    timeout_ms: Option<Positive>,
     #[serde(default)]
     hide: Vec<Spanned<String>>,
 }
@@ -193,7 +193,7 @@ impl ApprovalTable {
             ..ApprovalConfig::default()
         };
         if let Some(ms) = self.timeout_ms {
-            config.timeout = Duration::from_millis(ms.get().into());
+            config.timeout = Duration::from_millis(ms.0.into());
         }
         for path in self.hide {
             hidden_pointer(path.get_ref())
@@ -202,6 +202,15 @@ impl ApprovalTable {
         }
         Ok(config)
     }
+}
+
+/// An entry of `approval.hide`, as a JSON pointer into the context.
+pub(crate) fn hidden_pointer(entry: &str) -> Result<String, &'static str> {
+    if entry.starts_with('/') && Json::null().view().pointer(entry).is_ok() {
+        return Ok(entry.to_owned());
+    }
+    let path: TargetPath = entry.parse().map_err(|_| "give a path such as $target.password, or a JSON pointer such as /tool_call/args/password")?;
+    Ok(path.to_pointer())
 }
 
 /// The program runs beside the file, never in the agent's working directory.
@@ -257,7 +266,7 @@ pub(super) struct AuditTable {
     path: PathBuf,
     #[serde(default)]
     fsync: bool,
-    max_mb: Option<NonZeroU32>,
+    max_mb: Option<Positive>,
 }
 
 impl AuditTable {
@@ -265,7 +274,7 @@ impl AuditTable {
         let config = AuditConfig::new(source.resolve(self.path));
         let max_bytes = self
             .max_mb
-            .map_or(config.max_bytes, |size| u64::from(size.get()) * MIB as u64);
+            .map_or(config.max_bytes, |size| u64::from(size.0) * MIB as u64);
         AuditConfig {
             fsync: self.fsync,
             max_bytes,

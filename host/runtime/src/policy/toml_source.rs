@@ -1,18 +1,16 @@
 //! A TOML file, and errors that point into it.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
+use hookcell_core::ProfileError;
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected, Visitor};
 use toml::Spanned;
 
-use crate::error::Place;
-use crate::{LoadError, ProfileError};
+use crate::error::{LoadError, Place};
 
-/// Far more than a policy that a person can review, and small enough to parse at once.
-pub(crate) const MAX_FILE: usize = 4 * super::MIB;
-
-pub(crate) struct TomlSource<'a> {
+pub(super) struct TomlSource<'a> {
     /// With LF line ends, so that a string of several lines is the same on every system.
     text: String,
     pub path: &'a Path,
@@ -55,13 +53,8 @@ impl<'a> TomlSource<'a> {
             let key = steps.collect::<Vec<_>>().join(".").replace(".[", "[");
             let rejected =
                 ProfileError::rejected_policy(&key).filter(|_| !key.starts_with("interceptor"));
-            let message = match (rejected, error.inner().message()) {
-                (Some(why), _) => why.to_string(),
-                (None, text) if text.ends_with("map, expected a sequence") => {
-                    format!("write [[{key}]], with two brackets")
-                }
-                (None, text) => text.replace("a nonzero u32", "a positive whole number"),
-            };
+            let message =
+                rejected.map_or_else(|| error.inner().message().to_owned(), |why| why.to_string());
             Place {
                 key: Some(key).filter(|key| !key.is_empty()),
                 ..self.place(error.inner().span())
@@ -99,5 +92,32 @@ impl<'a> TomlSource<'a> {
             .filter(|byte| *byte == b'\n')
             .count()
             + 1
+    }
+}
+
+/// A whole number from 1, with an error in a user's words.
+#[derive(Clone, Copy)]
+pub(super) struct Positive(pub u32);
+
+impl<'de> Deserialize<'de> for Positive {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_i64(PositiveVisitor)
+    }
+}
+
+struct PositiveVisitor;
+
+impl Visitor<'_> for PositiveVisitor {
+    type Value = Positive;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a positive whole number")
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Positive, E> {
+        let fitting = u32::try_from(number).ok().filter(|number| *number > 0);
+        fitting
+            .map(Positive)
+            .ok_or_else(|| E::invalid_value(Unexpected::Signed(number), &self))
     }
 }

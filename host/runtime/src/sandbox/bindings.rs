@@ -25,8 +25,8 @@ const POINTS: [types::Point; 8] = [
     types::Point::AgentShutdown,
 ];
 
-impl From<&crate::Context> for Call {
-    fn from(context: &crate::Context) -> Self {
+impl From<&hookcell_core::Context> for Call {
+    fn from(context: &hookcell_core::Context) -> Self {
         Self {
             point: POINTS[context.point() as usize],
             session_id: context.session_id().to_owned(),
@@ -36,20 +36,21 @@ impl From<&crate::Context> for Call {
     }
 }
 
-impl From<Description> for crate::Description {
+impl From<Description> for crate::interceptor::Description {
     fn from(described: Description) -> Self {
         // These two are shown to operators, and a guest chooses them.
-        let short =
-            |text: &str| crate::printable(&text[..text.floor_char_boundary(128)]).into_owned();
+        let short = |text: &str| {
+            crate::text::printable(&text[..text.floor_char_boundary(128)]).into_owned()
+        };
         Self {
             name: short(&described.name),
             version: short(&described.version),
             points: described
                 .points
                 .iter()
-                .map(|point| crate::Point::ALL[*point as usize])
+                .map(|point| hookcell_core::Point::ALL[*point as usize])
                 .collect(),
-            needs: crate::Needs {
+            needs: crate::interceptor::Needs {
                 state: described.needs.contains(types::Needs::STATE),
                 files: described.needs.contains(types::Needs::FILES),
                 transform: described.needs.contains(types::Needs::TRANSFORM),

@@ -20,7 +20,7 @@ pub(super) struct Cache {
 }
 
 /// The place of one component in a cache that has been checked.
-pub(super) struct Entry(PathBuf);
+pub(super) struct CacheFile(PathBuf);
 
 impl Cache {
     pub fn open(directory: &Path, engine: &Engine) -> io::Result<Self> {
@@ -51,14 +51,14 @@ impl Cache {
         })
     }
 
-    pub fn entry(&self, digest: &str) -> Entry {
-        Entry(
+    pub fn entry(&self, digest: &str) -> CacheFile {
+        CacheFile(
             self.directory
                 .join(format!("{digest}-{:016x}.cwasm", self.compatibility)),
         )
     }
 
-    pub fn store(&self, entry: &Entry, code: &[u8]) -> io::Result<()> {
+    pub fn store(&self, entry: &CacheFile, code: &[u8]) -> io::Result<()> {
         // Renamed into place once it is whole and on disk, so no reader maps half of it.
         let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
         file.write_all(code)?;
@@ -83,7 +83,7 @@ impl Cache {
     }
 }
 
-impl Entry {
+impl CacheFile {
     pub fn load(&self, engine: &Engine) -> wasmtime::Result<Component> {
         check_private(&fs::symlink_metadata(&self.0)?)?;
         // SAFETY: only this user can write the file or the directories above it. `Cache::store`

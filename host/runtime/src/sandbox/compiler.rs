@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use super::Sandbox;
-use super::cache::{Cache, Entry};
-use super::engine::{self, Demand};
+use super::cache::{Cache, CacheFile};
+use super::engine;
 use super::limiter::{MAX_MEMORIES, MAX_TABLES};
-use crate::Event;
-use crate::event::Events;
-use crate::load::sources::Code;
+use super::plugin::Code;
+use crate::event::{Event, Events};
 
 pub(crate) struct Compiler {
     cache: Option<Cache>,
@@ -21,9 +19,9 @@ pub(crate) struct Compiler {
 pub(crate) struct Compiled {
     component: Component,
     /// Where it can be mapped from.
-    entry: Option<Entry>,
-    memories: u32,
-    tables: u32,
+    entry: Option<CacheFile>,
+    pub(super) memories: u32,
+    pub(super) tables: u32,
 }
 
 impl Compiler {
@@ -58,7 +56,7 @@ impl Compiler {
     pub fn compile(&self, name: &str, code: &Code) -> Result<Compiled, String> {
         check_header(&code.bytes)?;
         let mut entry = self.cache.as_ref().map(|cache| cache.entry(&code.digest));
-        let cached = |entry: &Option<Entry>| entry.as_ref()?.load(engine::shared()).ok();
+        let cached = |entry: &Option<CacheFile>| entry.as_ref()?.load(engine::shared()).ok();
         let component = match cached(&entry) {
             Some(component) => component,
             None => {
@@ -88,7 +86,11 @@ impl Compiler {
         }
     }
 
-    fn compile_afresh(&self, code: &Code, entry: &mut Option<Entry>) -> Result<Component, String> {
+    fn compile_afresh(
+        &self,
+        code: &Code,
+        entry: &mut Option<CacheFile>,
+    ) -> Result<Component, String> {
         let component = Component::from_binary(engine::shared(), &code.bytes).map_err(|error| {
             format!(
                 "it is cut short or damaged ({}): copy or build it again",
@@ -107,30 +109,6 @@ impl Compiler {
             *entry = None;
         }
         Ok(component)
-    }
-
-    /// `pooled` lists each component with the most stores that it may have.
-    pub fn into_sandbox<'a>(
-        self,
-        pooled: Option<impl Iterator<Item = (&'a Compiled, u32)>>,
-    ) -> Sandbox {
-        let mut demand = Demand::default();
-        for (compiled, stores) in pooled.into_iter().flatten() {
-            demand.stores = demand.stores.saturating_add(stores);
-            demand.memories = demand
-                .memories
-                .saturating_add(stores.saturating_mul(compiled.memories));
-            demand.tables = demand
-                .tables
-                .saturating_add(stores.saturating_mul(compiled.tables));
-        }
-        let pool = (demand.stores > 0)
-            .then(|| engine::pooled(&demand).ok())
-            .flatten();
-        Sandbox::new(
-            pool.unwrap_or_else(|| engine::shared().clone()),
-            self.events,
-        )
     }
 }
 

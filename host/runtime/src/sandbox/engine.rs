@@ -6,7 +6,7 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 use super::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 use super::ticker;
-use crate::policy::MIB;
+use crate::files::MIB;
 
 /// What the stores of one policy can hold at once.
 #[derive(Default)]
@@ -14,6 +14,17 @@ pub(super) struct Demand {
     pub stores: u32,
     pub memories: u32,
     pub tables: u32,
+}
+
+impl Demand {
+    /// Adds stores that each have this many memories and tables.
+    pub fn add(&mut self, stores: u32, memories: u32, tables: u32) {
+        self.stores = self.stores.saturating_add(stores);
+        self.memories = self
+            .memories
+            .saturating_add(stores.saturating_mul(memories));
+        self.tables = self.tables.saturating_add(stores.saturating_mul(tables));
+    }
 }
 
 fn config() -> Config {

@@ -4,20 +4,18 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use cap_std::fs::Dir;
+use hookcell_core::{Context, Json};
 use wasmtime::Trap;
 
-use super::imports::{DebugLog, Wasi};
+use super::debug_log::DebugLog;
 use super::limiter::Limiter;
+use super::plugin::Plugin;
+use super::violation::Violation;
+use super::wasi::Wasi;
 use crate::event::Events;
-use crate::load::sources::Plugin;
-use crate::policy::MIB;
+use crate::files::MIB;
+use crate::interceptor::Needs;
 use crate::state::{Owner, State};
-use crate::{Context, Json, Needs};
-
-/// A guest broke a rule. The text follows its name in the deny's message.
-#[derive(Debug, thiserror::Error)]
-#[error("it {0}")]
-pub(super) struct Violation(pub &'static str);
 
 /// What all stores of one interceptor share.
 pub(super) struct Setup {
@@ -41,11 +39,7 @@ impl Setup {
         let config = &plugin.config;
         Self {
             name: config.name.clone(),
-            settings: plugin
-                .full_settings
-                .as_ref()
-                .unwrap_or(&config.settings)
-                .clone(),
+            settings: plugin.settings.clone(),
             memory_bytes: config.memory_bytes,
             context_bytes: max_context,
             // A context of short strings grows several times over when each has its pointer.

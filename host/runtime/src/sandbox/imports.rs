@@ -12,8 +12,6 @@ mod wasi;
 use wasmtime::Engine;
 use wasmtime::component::{HasSelf, Linker};
 
-pub(super) use self::log::DebugLog;
-pub(super) use self::wasi::{MAX_HANDLES, Wasi};
 use super::bindings::{Interceptor, types};
 use super::guest::Guest;
 

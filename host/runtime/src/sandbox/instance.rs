@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hookcell_core::Failure;
+use hookcell_core::{Context, Failure, Verdict};
 use wasmtime::{Store, StoreContextMut, Trap, UpdateDeadline};
 use wasmtime_wasi::I32Exit;
 
 use super::bindings::{Interceptor, InterceptorPre};
-use super::guest::{Guest, Setup, Spent, Violation};
-use super::imports::MAX_HANDLES;
+use super::guest::{Guest, Setup, Spent};
+use super::violation::Violation;
+use super::wasi::MAX_HANDLES;
 use super::{ticker, verdict};
-use crate::policy::MIB;
-use crate::{Context, Description, Event, Verdict};
+use crate::event::Event;
+use crate::files::MIB;
+use crate::interceptor::Description;
 
 /// Without a context a guest has only its log and its description to hand over.
 const START_TRANSFER: usize = 2 * MIB;

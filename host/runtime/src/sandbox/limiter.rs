@@ -2,7 +2,7 @@
 
 use wasmtime::{ResourceLimiter, Result};
 
-use super::guest::Violation;
+use super::violation::Violation;
 
 /// A Python guest links about 40 modules. Each memory takes 4 GiB of address space in each slot.
 pub(super) const MAX_INSTANCES: u32 = 256;

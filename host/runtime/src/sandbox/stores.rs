@@ -1,6 +1,6 @@
 //! The stores of one interceptor: bounded in number, and warm within a session.
 //!
-//! A store keeps its permit while it is idle, and sessions are spread over shelves. So a call that
+//! A store keeps its permit while it is idle, and sessions are spread over shards. So a call that
 //! finds its store warm writes to nothing that most other sessions use, and threads do not contend.
 
 use std::collections::VecDeque;
@@ -12,25 +12,25 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-const SHELVES: usize = 32;
+const SHARDS: usize = 32;
 
-pub(super) struct Stores<T> {
+pub(super) struct StorePool<T> {
     /// One permit for each store, busy or idle.
-    room: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
     /// It has seen no context, so any session may have it.
-    unused: Mutex<Option<Held<T>>>,
-    shelves: Box<[Shelf<T>]>,
+    unused: Mutex<Option<Slot<T>>>,
+    shards: Box<[Shard<T>]>,
     hasher: RandomState,
-    /// Calls that have found no room. While there are any, no store is kept.
+    /// Calls that have found no free slot. While there are any, no store is kept.
     waiting: AtomicUsize,
 }
 
-/// Idle stores, the least recently used first. Each shelf has its own cache line.
+/// Idle stores, the least recently used first. Each shard has its own cache line.
 #[repr(align(128))]
-struct Shelf<T>(Mutex<VecDeque<(Instant, Held<T>)>>);
+struct Shard<T>(Mutex<VecDeque<(Instant, Slot<T>)>>);
 
 /// The store is dropped before the permit, which keeps the bound.
-struct Held<T> {
+struct Slot<T> {
     store: Option<T>,
     session: String,
     permit: OwnedSemaphorePermit,
@@ -38,8 +38,8 @@ struct Held<T> {
 
 /// The right to have one store.
 pub(super) struct Lease<'a, T> {
-    held: Held<T>,
-    shelf: &'a Shelf<T>,
+    slot: Slot<T>,
+    shard: &'a Shard<T>,
     waiting: &'a AtomicUsize,
 }
 
@@ -52,46 +52,46 @@ impl Drop for Waiting<'_> {
     }
 }
 
-impl<T> Stores<T> {
+impl<T> StorePool<T> {
     pub fn new(limit: usize, unused: T) -> Self {
-        let room = Arc::new(Semaphore::new(limit));
-        let unused = Held {
+        let slots = Arc::new(Semaphore::new(limit));
+        let unused = Slot {
             store: Some(unused),
             session: String::new(),
-            permit: Arc::clone(&room)
+            permit: Arc::clone(&slots)
                 .try_acquire_owned()
                 .expect("the limit is not zero"),
         };
         Self {
-            room,
+            slots,
             unused: Mutex::new(Some(unused)),
-            shelves: (0..SHELVES).map(|_| Shelf(Mutex::default())).collect(),
+            shards: (0..SHARDS).map(|_| Shard(Mutex::default())).collect(),
             hasher: RandomState::new(),
             waiting: AtomicUsize::new(0),
         }
     }
 
-    fn shelf(&self, session: &str) -> &Shelf<T> {
-        &self.shelves[self.hasher.hash_one(session) as usize % SHELVES]
+    fn shard(&self, session: &str) -> &Shard<T> {
+        &self.shards[self.hasher.hash_one(session) as usize % SHARDS]
     }
 
-    /// Takes a store that is warm for `session`, or else waits for room for one.
+    /// Takes a store that is warm for `session`, or else waits for a free slot.
     pub async fn lease(&self, session: &str) -> Lease<'_, T> {
-        let shelf = self.shelf(session);
+        let shard = self.shard(session);
         let warm = {
-            let mut idle = shelf.0.lock();
-            let found = idle.iter().rposition(|(_, held)| held.session == session);
+            let mut idle = shard.0.lock();
+            let found = idle.iter().rposition(|(_, slot)| slot.session == session);
             found.and_then(|position| idle.remove(position))
         };
-        let held = match warm {
-            Some((_, held)) => held,
+        let slot = match warm {
+            Some((_, slot)) => slot,
             None => {
                 let unused = self.unused.lock().take();
                 let (store, permit) = match unused {
-                    Some(held) => (held.store, held.permit),
-                    None => (None, self.make_room().await),
+                    Some(slot) => (slot.store, slot.permit),
+                    None => (None, self.acquire_slot().await),
                 };
-                Held {
+                Slot {
                     store,
                     session: session.to_owned(),
                     permit,
@@ -99,14 +99,14 @@ impl<T> Stores<T> {
             }
         };
         Lease {
-            held,
-            shelf,
+            slot,
+            shard,
             waiting: &self.waiting,
         }
     }
 
-    async fn make_room(&self) -> OwnedSemaphorePermit {
-        let free = Arc::clone(&self.room).try_acquire_owned().ok();
+    async fn acquire_slot(&self) -> OwnedSemaphorePermit {
+        let free = Arc::clone(&self.slots).try_acquire_owned().ok();
         if let Some(permit) = free.or_else(|| self.evict()) {
             return permit;
         }
@@ -115,24 +115,24 @@ impl<T> Stores<T> {
         let _waiting = Waiting(&self.waiting);
         match self.evict() {
             Some(permit) => permit,
-            None => Arc::clone(&self.room)
+            None => Arc::clone(&self.slots)
                 .acquire_owned()
                 .await
                 .expect("never closed"),
         }
     }
 
-    /// Drops the store that has been idle for longest. `None` if each shelf was seen empty.
+    /// Drops the store that has been idle for longest. `None` if each shard was seen empty.
     fn evict(&self) -> Option<OwnedSemaphorePermit> {
         loop {
-            let since = |shelf: &Shelf<T>| shelf.0.lock().front().map(|(since, _)| *since);
+            let since = |shard: &Shard<T>| shard.0.lock().front().map(|(since, _)| *since);
             let filled = self
-                .shelves
+                .shards
                 .iter()
-                .filter_map(|shelf| Some((since(shelf)?, shelf)));
+                .filter_map(|shard| Some((since(shard)?, shard)));
             let (_, oldest) = filled.min_by_key(|(since, _)| *since)?;
             let evicted = oldest.0.lock().pop_front();
-            if let Some((_, Held { store, permit, .. })) = evicted {
+            if let Some((_, Slot { store, permit, .. })) = evicted {
                 drop(store);
                 return Some(permit);
             }
@@ -141,24 +141,24 @@ impl<T> Stores<T> {
 
     /// Drops the idle stores of a session.
     pub fn release(&self, session: &str) {
-        self.shelf(session)
+        self.shard(session)
             .0
             .lock()
-            .retain(|(_, held)| held.session != session);
+            .retain(|(_, slot)| slot.session != session);
     }
 }
 
 impl<T> Lease<'_, T> {
     /// Empty until the caller has started one.
     pub fn store(&mut self) -> &mut Option<T> {
-        &mut self.held.store
+        &mut self.slot.store
     }
 
-    /// Keeps the store for later calls of its session, unless another call needs the room.
+    /// Keeps the store for later calls of its session, unless another call needs its slot.
     pub fn keep(self, used: Instant) {
-        let mut idle = self.shelf.0.lock();
+        let mut idle = self.shard.0.lock();
         if self.waiting.load(Ordering::SeqCst) == 0 {
-            idle.push_back((used, self.held));
+            idle.push_back((used, self.slot));
         }
     }
 }
@@ -182,7 +182,10 @@ mod tests {
     async fn overlapping_sessions_all_finish_within_the_bound_and_share_no_store() {
         for limit in [1, 3, 40] {
             let alive = Arc::new(AtomicU64::new(1));
-            let stores = Arc::new(Stores::new(limit, Store(String::new(), Arc::clone(&alive))));
+            let stores = Arc::new(StorePool::new(
+                limit,
+                Store(String::new(), Arc::clone(&alive)),
+            ));
             let mut tasks = tokio::task::JoinSet::new();
             for task in 0..16 {
                 let (stores, alive) = (Arc::clone(&stores), Arc::clone(&alive));

@@ -1,9 +1,8 @@
 //! Takes in a guest's verdict. Most of it is kept in records and state, so each part is bounded.
 
-use hookcell_core::Failure;
+use hookcell_core::{Decision, Failure, Json, Transform, Verdict, Warning};
 
 use super::bindings::types;
-use crate::{Decision, Json, Transform, Verdict, Warning};
 
 /// Reasons and labels are codes, and records keep them whole.
 const MAX_CODE: usize = 256;

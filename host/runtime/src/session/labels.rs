@@ -2,46 +2,41 @@
 
 use std::collections::HashSet;
 
-use crate::event::Events;
-use crate::state::{Owner, State, StateError};
-use crate::{Context, InvalidContext, Json, JsonRef};
+use hookcell_core::{Context, InvalidContext, Json, JsonRef, Outcome, Point};
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
-const KEY: &str = "labels";
+use super::values::{HELD_LABELS, LABELS};
+use crate::state::{State, StateError};
+
 const POINTER: &str = "/extensions/hookcell/source_labels";
 
-fn decode(stored: Option<&str>) -> Result<Vec<String>, StateError> {
-    stored.map_or(Ok(Vec::new()), |text| {
+/// The most calls of a session whose labels are held. Past it, the oldest call's are kept for the
+/// session, since that call may still run.
+const MAX_HELD: usize = 64;
+
+/// The digest of each call's id, with its labels, oldest first.
+type Held = Vec<(String, Vec<String>)>;
+
+pub(super) fn decode<T: DeserializeOwned + Default>(stored: Option<&str>) -> Result<T, StateError> {
+    stored.map_or(Ok(T::default()), |text| {
         serde_json::from_str(text).map_err(StateError::unavailable)
     })
 }
 
-/// Appends what `labels` lacks, and says whether there was any.
-fn extend(labels: &mut Vec<String>, more: &[String]) -> bool {
+fn encode<T: serde::Serialize>(list: &[T]) -> Option<String> {
+    (!list.is_empty()).then(|| serde_json::to_string(list).expect("lists of strings"))
+}
+
+/// Appends what `labels` lacks.
+pub(super) fn extend(labels: &mut Vec<String>, more: &[String]) {
     let mut known: HashSet<&String> = labels.iter().collect();
-    let new: Vec<String> = more
-        .iter()
-        .filter(|label| known.insert(label))
-        .cloned()
-        .collect();
-    labels.extend_from_slice(&new);
-    !new.is_empty()
+    let new = Vec::from_iter(more.iter().filter(|label| known.insert(label)).cloned());
+    labels.extend(new);
 }
 
 /// `context` with its session's labels, after any that the caller put there.
-pub(crate) async fn attach(
-    state: &State,
-    context: Context,
-    events: &Events,
-) -> Result<Context, InvalidContext> {
-    let stored = state
-        .get(Owner::LABELS.session(context.session_id()), KEY)
-        .await;
-    let stored = stored
-        .and_then(|text| decode(text.as_deref()))
-        .map_err(|error| {
-            events.fault(&format!("labels could not be read: {error}"));
-            InvalidContext::new("the session's labels could not be read").about(&context)
-        })?;
+pub(super) fn attach(context: Context, stored: &[String]) -> Result<Context, InvalidContext> {
     if stored.is_empty() {
         return Ok(context);
     }
@@ -51,36 +46,90 @@ pub(crate) async fn attach(
         .flat_map(JsonRef::items)
         .filter_map(JsonRef::as_str);
     let mut labels: Vec<String> = given.map(Into::into).collect();
-    extend(&mut labels, &stored);
-    context.with_extension(
-        "hookcell",
-        "source_labels",
-        &Json::of(&labels).expect("a list of strings"),
-    )
+    extend(&mut labels, stored);
+    let labels = Json::of(&labels).expect("a list of strings");
+    context.with_extension("hookcell", "source_labels", &labels)
 }
 
-/// Adds the labels of an action that proceeds to its session.
-pub(crate) async fn keep(state: &State, session: &str, new: &[String]) -> Result<(), StateError> {
+/// Adds labels to a session.
+pub(super) async fn keep(state: &State, session: &str, new: &[String]) -> Result<(), StateError> {
     if new.is_empty() {
         return Ok(());
     }
-    let space = Owner::LABELS.session(session);
-    // A failed swap means that another emission added a label, and only so many fit in one value.
-    loop {
-        let stored = state.get(space, KEY).await?;
-        let mut labels = decode(stored.as_deref())?;
-        if !extend(&mut labels, new) {
-            return Ok(());
-        }
-        let text = serde_json::to_string(&labels).expect("a list of strings");
-        if text.len() > crate::state::MAX_VALUE {
-            return Err(StateError::Full);
-        }
-        if state
-            .compare_and_swap(space, KEY, stored.as_deref(), Some(&text), None)
-            .await?
-        {
-            return Ok(());
-        }
+    let add = |stored: Option<&str>| {
+        let mut labels = decode(stored)?;
+        extend(&mut labels, new);
+        Ok(encode(&labels))
+    };
+    LABELS.update(state, session, add).await
+}
+
+/// Keeps the labels of an action that proceeds.
+///
+/// A call whose liftable deny nobody was asked about may still run: an agent can put the question to
+/// its user, and does not tell us the answer. So its labels are held until its result shows up.
+pub(super) async fn after(
+    state: &State,
+    context: &Context,
+    outcome: &Outcome,
+) -> Result<(), StateError> {
+    let session = context.session_id();
+    if context.point() != Point::PreToolCall || outcome.target_if_approved().is_none() {
+        return keep(state, session, &outcome.verdict().labels).await;
     }
+    let mut labels = Vec::new();
+    for answer in outcome.answers().iter().filter(|one| one.verdict.permits()) {
+        extend(&mut labels, &answer.verdict.labels);
+    }
+    if labels.is_empty() {
+        return Ok(());
+    }
+    let mut overflow = Vec::new();
+    let hold = |stored: Option<&str>| {
+        let mut held: Held = decode(stored)?;
+        held.push((call_of(context), labels.clone()));
+        let excess = held.drain(..held.len().saturating_sub(MAX_HELD));
+        overflow = excess.flat_map(|(_, labels)| labels).collect();
+        Ok(encode(&held))
+    };
+    HELD_LABELS.update(state, session, hold).await?;
+    keep(state, session, &overflow).await
+}
+
+/// If `context` is the result of a call whose labels are in `held`, keeps and returns them.
+pub(super) async fn release(
+    state: &State,
+    context: &Context,
+    held: &str,
+) -> Result<Vec<String>, StateError> {
+    if context.point() != Point::PostToolCall {
+        return Ok(Vec::new());
+    }
+    let (session, call) = (context.session_id(), call_of(context));
+    let of_the_call = decode::<Held>(Some(held))?
+        .into_iter()
+        .filter(|(id, _)| *id == call);
+    let labels = Vec::from_iter(of_the_call.flat_map(|(_, labels)| labels));
+    if !labels.is_empty() {
+        keep(state, session, &labels).await?;
+        let without = |stored: Option<&str>| {
+            let mut held: Held = decode(stored)?;
+            held.retain(|(id, _)| *id != call);
+            Ok(encode(&held))
+        };
+        HELD_LABELS.update(state, session, without).await?;
+    }
+    Ok(labels)
+}
+
+/// A call's id can be any text, of any length.
+fn call_of(context: &Context) -> String {
+    let id = context
+        .json()
+        .view()
+        .pointer("/tool_call/id")
+        .ok()
+        .flatten();
+    let id = id.and_then(JsonRef::as_str).unwrap_or_default();
+    hex::encode(&Sha256::digest(id.as_bytes())[..16])
 }

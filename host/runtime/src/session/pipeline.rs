@@ -1,111 +1,344 @@
-//! What surrounds composition: labels before it, and labels, sinks and the audit log after it.
+//! One emission: recall the session, settle its start-up, number, judge, remember, record.
 
-use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Instant;
 
-use async_trait::async_trait;
-use futures_util::FutureExt;
-use hookcell_core::Panel;
+use hookcell_core::{Context, HostError, InvalidContext, Json, Outcome, Point, Step};
 
-use crate::load::loaded::Policy;
-use crate::{
-    BoxError, Context, Host, HostError, InvalidContext, Outcome, Point, Record, session::labels,
-};
+use super::author::Author;
+use super::fault::Fault;
+use super::labels;
+use super::memory::{Memory, Unprepared};
+use super::record::{self, RecordSink};
+use super::startup::{Startup, StartupWriter};
+use crate::event::Events;
+use crate::load::{CurrentPolicy, LoadedPolicy};
+use crate::state::StateError;
 
-/// Receives every record before its verdict is released.
-#[async_trait]
-pub trait RecordSink: Send + Sync {
-    /// An error or a panic denies the action, since it would otherwise go unrecorded.
-    async fn record(&self, record: &Record) -> Result<(), BoxError>;
+/// What all sessions of a host share.
+pub(crate) struct Pipeline {
+    pub current: Arc<CurrentPolicy>,
+    sinks: Vec<Box<dyn RecordSink>>,
+    startups: StartupWriter,
 }
 
-impl Host {
-    pub(crate) async fn emit_under(
+/// A step that is denied before any interceptor is asked.
+pub(super) struct Unasked(pub HostError, pub InvalidContext);
+
+impl From<InvalidContext> for Unasked {
+    fn from(invalid: InvalidContext) -> Self {
+        Self(HostError::ContextInvalid, invalid)
+    }
+}
+
+/// One pass through the pipeline. It keeps to one policy, whatever is reloaded meanwhile.
+pub(super) struct Emission<'a> {
+    pipeline: &'a Pipeline,
+    pub policy: Arc<LoadedPolicy>,
+    /// `None` if the caller builds and numbers the contexts.
+    author: Option<Author<'a>>,
+    start: Instant,
+}
+
+impl Pipeline {
+    pub fn new(current: Arc<CurrentPolicy>, sinks: Vec<Box<dyn RecordSink>>) -> Self {
+        Self {
+            current,
+            sinks,
+            startups: StartupWriter::new(),
+        }
+    }
+
+    /// Judges a whole context, which `read` gives under the policy's size limit.
+    pub async fn emit_context(
         &self,
-        policy: &Policy,
-        context: Result<Context, InvalidContext>,
+        read: impl FnOnce(&LoadedPolicy) -> Result<Context, InvalidContext>,
     ) -> Outcome {
-        let (start, events) = (Instant::now(), &self.parts().events);
-        let labelled = match context {
-            Ok(context) => labels::attach(&policy.state, context, events).await,
-            Err(invalid) => Err(invalid),
+        let emission = self.emission(None);
+        match read(&emission.policy) {
+            Ok(context) => {
+                let memory = emission.open(context.session_id(), context.point()).await;
+                emission.judge(Ok(context), memory).await
+            }
+            Err(invalid) => emission.refuse_invalid(invalid).await,
+        }
+    }
+
+    pub(super) async fn emit_step(&self, author: Author<'_>, step: Step) -> Outcome {
+        let emission = self.emission(Some(author));
+        // Before the step is numbered, since a start-up that is judged again comes first.
+        let memory = emission.open(author.id, step.point()).await;
+        emission.judge_step(author, step, memory).await
+    }
+
+    pub(super) fn emission<'a>(&'a self, author: Option<Author<'a>>) -> Emission<'a> {
+        Emission {
+            pipeline: self,
+            policy: self.current.get(),
+            author,
+            start: Instant::now(),
+        }
+    }
+}
+
+impl Emission<'_> {
+    fn events(&self) -> &Events {
+        self.pipeline.current.events()
+    }
+
+    /// Tells the operator the cause, which the verdict leaves out.
+    pub fn report(&self, fault: Fault, cause: &StateError) -> Fault {
+        self.events().fault(&cause.to_string());
+        fault
+    }
+
+    pub async fn recall(&self, session: &str) -> Result<Memory, Fault> {
+        let memory = Memory::read(&self.policy.state, session).await;
+        let mut memory = memory.map_err(|error| self.report(Fault::STATE_UNREADABLE, &error))?;
+        if let Some(startup) = self.pipeline.startups.unsaved(session) {
+            self.save_startup(session, &startup).await;
+            memory.startup = startup;
+        }
+        Ok(memory)
+    }
+
+    /// Recalls a session for a step at `point`, after judging any start-up that is owed.
+    async fn open(&self, session: &str, point: Point) -> Result<Memory, Fault> {
+        let memory = self.recall(session).await?;
+        if matches!(point, Point::AgentStartup | Point::AgentShutdown) {
+            return Ok(memory);
+        }
+        let missed = self
+            .author
+            .and_then(|author| Some((author, author.startup?)));
+        let matters = || {
+            self.policy
+                .interceptors
+                .iter()
+                .any(|one| one.acts_at(Point::AgentStartup))
         };
-        let context = match labelled {
-            Ok(context) => context,
-            Err(invalid) => {
-                return self
-                    .deny_unasked(policy, HostError::ContextInvalid, invalid)
+        // Boxed, so that these rare paths do not enlarge every emission's future.
+        let _ = match (&memory.startup, missed) {
+            (Startup::Faulted(text), _) => {
+                let context = self.renumbered(text).await?;
+                Box::pin(self.judge(Ok(context), Ok(memory))).await
+            }
+            (Startup::Unknown, Some((author, step))) if matters() => {
+                Box::pin(self.judge_step(author, step.clone(), Ok(memory))).await
+            }
+            _ => return Ok(memory),
+        };
+        self.recall(session).await
+    }
+
+    /// A stored start-up, as the next step of its session. A caller's own number stays.
+    async fn renumbered(&self, text: &str) -> Result<Context, Fault> {
+        let damaged = |error| self.report(Fault::STATE_UNREADABLE, &StateError::unavailable(error));
+        let context = Context::parse(text.as_bytes()).map_err(damaged)?;
+        let Some(author) = self.author else {
+            return Ok(context);
+        };
+        let sequence = Json::of(&self.number(author).await?).expect("a number");
+        let now = Json::from(format!("{:.3}", jiff::Timestamp::now()).as_str());
+        let renumbered = context
+            .with_value("/sequence", &sequence)
+            .and_then(|one| one.with_value("/timestamp", &now));
+        Ok(renumbered.expect("a valid context has both members"))
+    }
+
+    pub async fn number(&self, author: Author<'_>) -> Result<u64, Fault> {
+        let sequence = author.next_sequence(&self.policy.state).await;
+        sequence.map_err(|error| self.report(Fault::UNNUMBERED, &error))
+    }
+
+    async fn judge_step(
+        &self,
+        author: Author<'_>,
+        mut step: Step,
+        memory: Result<Memory, Fault>,
+    ) -> Outcome {
+        let original = step.quote_wide_integers();
+        let limit = self.policy.emitter.max_context_bytes;
+        let mut outcome = match self.number(author).await {
+            Ok(sequence) => {
+                self.judge(
+                    step.into_context(author.agent, author.id, sequence, limit),
+                    memory,
+                )
+                .await
+            }
+            Err(fault) => {
+                let is_startup = step.point() == Point::AgentStartup;
+                let startup = is_startup
+                    .then(|| step.clone().into_context(author.agent, author.id, 0, limit));
+                let outcome = self
+                    .refuse(Unasked(
+                        fault.reason,
+                        step.refused(author.id, fault.message),
+                    ))
                     .await;
+                if let Some(context) = startup {
+                    self.save_startup(author.id, &Startup::after(&outcome, context.as_ref().ok()))
+                        .await;
+                }
+                outcome
             }
         };
-        let point = context.point();
-        let mut outcome = policy.emitter.emit(context, policy.at(point)).await;
-        let (session, new) = (&outcome.record().session_id, &outcome.verdict().labels);
-        if point == Point::AgentShutdown {
-            self.end_session(policy, session).await;
-        } else if let Err(error) = labels::keep(&policy.state, session, new).await {
-            events.fault(&format!("labels could not be stored: {error}"));
-            outcome.overrule(
-                HostError::AdapterUnsupported,
-                "the action's labels could not be stored",
-            );
-        }
-        self.record(policy, outcome, start).await
-    }
-
-    pub(crate) async fn deny_unasked(
-        &self,
-        policy: &Policy,
-        error: HostError,
-        invalid: InvalidContext,
-    ) -> Outcome {
-        let bound = invalid
-            .point()
-            .map_or(policy.interceptors.len(), |point| policy.at(point).count());
-        self.record(
-            policy,
-            policy.emitter.deny_unasked(error, invalid, bound),
-            Instant::now(),
-        )
-        .await
-    }
-
-    pub(crate) async fn end_session(&self, policy: &Policy, session: &str) {
-        policy.release(session);
-        if let Err(error) = policy.state.end_session(session).await {
-            self.parts().events.fault(&format!(
-                "an ended session's state stays until it expires: {error}"
-            ));
-        }
-    }
-
-    /// The audit log comes last, so that its line shows a deny that a failed sink caused.
-    async fn record(&self, policy: &Policy, mut outcome: Outcome, start: Instant) -> Outcome {
-        let events = &self.parts().events;
-        for sink in &self.parts().sinks {
-            let written = AssertUnwindSafe(async { sink.record(outcome.record()).await })
-                .catch_unwind()
-                .await;
-            if let Err(error) = written.unwrap_or_else(|_| Err("it panicked".into())) {
-                events.fault(&format!("a record sink failed: {error}"));
-                outcome.overrule(
-                    HostError::AdapterUnsupported,
-                    "the record could not be written",
-                );
-            }
-        }
-        if let Some((log, config)) = policy.audit.as_ref().zip(policy.config.audit.as_ref())
-            && let Err(error) = log.write(&outcome, &policy.stamp, start.elapsed()).await
-        {
-            events.fault(&format!(
-                "the audit log {} could not be written: {error}",
-                config.path.display()
-            ));
-            outcome.overrule(
-                HostError::AdapterUnsupported,
-                "the audit log could not be written",
-            );
+        if let Some(original) = original {
+            outcome.restore_wide_integers(&original);
         }
         outcome
     }
+
+    async fn judge(
+        &self,
+        context: Result<Context, InvalidContext>,
+        memory: Result<Memory, Fault>,
+    ) -> Outcome {
+        let context = match context {
+            Ok(context) => context,
+            Err(invalid) => return self.refuse_invalid(invalid).await,
+        };
+        let (point, session) = (context.point(), context.session_id());
+        let is_inside = !matches!(point, Point::AgentStartup | Point::AgentShutdown);
+        let before = memory.as_ref().ok().map(|memory| memory.startup.clone());
+        let prepared = match memory {
+            Err(fault) => Err(Unasked(
+                fault.reason,
+                InvalidContext::new(fault.message).about(&context),
+            )),
+            Ok(memory) if is_inside && memory.startup.blocks() => {
+                Err(unstarted(&memory.startup, &context))
+            }
+            Ok(memory) => self.prepare(memory, &context).await,
+        };
+        let mut outcome = match prepared {
+            Ok(prepared) => {
+                self.policy
+                    .emitter
+                    .emit(prepared, self.policy.at(point))
+                    .await
+            }
+            Err(unasked) => self.deny(unasked),
+        };
+
+        if point == Point::AgentShutdown {
+            self.end_session(session, before.as_ref()).await;
+        } else if let Err(error) = labels::after(&self.policy.state, &context, &outcome).await {
+            let fault = self.report(Fault::STATE_UNWRITABLE, &error);
+            outcome.overrule(fault.reason, fault.message);
+        }
+        self.record(&mut outcome).await;
+        // After recording, which can still turn the verdict into a deny.
+        if point == Point::AgentStartup {
+            let now = match Startup::after(&outcome, Some(&context)) {
+                Startup::Passed if !self.author.is_some_and(Author::remembers_a_pass) => {
+                    Startup::Unknown
+                }
+                other => other,
+            };
+            if before.as_ref() != Some(&now) {
+                self.save_startup(session, &now).await;
+            }
+        }
+        outcome
+    }
+
+    pub async fn prepare(&self, memory: Memory, context: &Context) -> Result<Context, Unasked> {
+        memory
+            .prepare(&self.policy.state, context)
+            .await
+            .map_err(|unprepared| match unprepared {
+                Unprepared::Invalid(invalid) => invalid.into(),
+                Unprepared::Store(fault, cause) => {
+                    self.report(fault, &cause);
+                    Unasked(
+                        fault.reason,
+                        InvalidContext::new(fault.message).about(context),
+                    )
+                }
+            })
+    }
+
+    /// Frees what a session holds, unless it can be resumed. A start-up that did not pass is
+    /// remembered in either case, so that a step after the shutdown gets the same answer in both.
+    pub async fn end_session(&self, session: &str, startup: Option<&Startup>) {
+        self.policy.release(session);
+        // With the store unreadable, removing the session might remove a deny that was not seen.
+        let Some(startup) = startup else { return };
+        if let Err(error) = self.policy.state.end_session(session).await {
+            self.events().fault(&format!(
+                "an ended session's state stays until it expires: {error}"
+            ));
+        }
+        if startup.blocks() {
+            self.save_startup(session, startup).await;
+        }
+    }
+
+    async fn save_startup(&self, session: &str, startup: &Startup) {
+        if let Err(error) = self
+            .pipeline
+            .startups
+            .save(&self.policy.state, session, startup)
+            .await
+        {
+            self.events().fault(&format!(
+                "the verdict at start-up could not be stored: {error}"
+            ));
+        }
+    }
+
+    /// Denies what is no valid context. If that was a session's start-up, the session is denied.
+    async fn refuse_invalid(&self, invalid: InvalidContext) -> Outcome {
+        let is_startup = invalid.point() == Some(Point::AgentStartup);
+        let outcome = self.refuse(invalid.into()).await;
+        let session = &outcome.record().session_id;
+        if is_startup && !session.is_empty() && !outcome.proceeds() {
+            self.save_startup(session, &Startup::after(&outcome, None))
+                .await;
+        }
+        outcome
+    }
+
+    /// Denies and records a step.
+    pub async fn refuse(&self, unasked: Unasked) -> Outcome {
+        let mut outcome = self.deny(unasked);
+        self.record(&mut outcome).await;
+        outcome
+    }
+
+    fn deny(&self, Unasked(reason, invalid): Unasked) -> Outcome {
+        let policy = &self.policy;
+        let bound = invalid
+            .point()
+            .map_or(policy.interceptors.len(), |point| policy.at(point).0.len());
+        policy.emitter.deny_unasked(reason, invalid, bound)
+    }
+
+    async fn record(&self, outcome: &mut Outcome) {
+        record::write(
+            &self.policy,
+            &self.pipeline.sinks,
+            self.events(),
+            outcome,
+            self.start,
+        )
+        .await;
+    }
+}
+
+/// The deny for a step of a session whose start-up did not pass.
+fn unstarted(startup: &Startup, context: &Context) -> Unasked {
+    let message = match startup {
+        Startup::Denied(reason) if reason.is_empty() => {
+            "the session was denied at start-up".to_owned()
+        }
+        Startup::Denied(reason) => format!("the session was denied at start-up ({reason})"),
+        _ => "the session was denied at start-up by a fault, which has not passed yet".to_owned(),
+    };
+    Unasked(
+        HostError::AdapterUnsupported,
+        InvalidContext::new(message).about(context),
+    )
 }

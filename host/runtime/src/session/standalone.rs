@@ -1,40 +1,38 @@
 //! One interceptor, for another host of the contract to call.
 
+use std::fmt;
 use std::sync::Arc;
 
-use hookcell_core::Answer;
+use hookcell_core::{Answer, Context, HostError, InvalidContext, Point, Verdict};
 
-use crate::load::loaded::Policy;
-use crate::{Context, Host, HostError, InvalidContext, Point, Verdict, session::labels};
+use super::fault::Fault;
+use super::labels;
+use super::pipeline::{Emission, Pipeline, Unasked};
 
 /// One of a host's interceptors, to be registered with another Agent Hooks host.
 ///
 /// Its sandbox, limits, grants, state and labels work as usual. Composition, approvals and records
 /// are the other host's. With the feature `agent-hooks` it is an `agent_hooks::Interceptor`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Standalone {
-    host: Host,
+    pipeline: Arc<Pipeline>,
     /// Those that were registered together.
     names: Arc<[Arc<str>]>,
     index: usize,
 }
 
-impl Host {
-    /// Each interceptor by itself, in running order. After a reload that adds, removes or moves
-    /// one, they all deny, since the other host would not be running the policy.
-    pub fn standalone(&self) -> Vec<Standalone> {
-        let policy = self.policy();
+impl Standalone {
+    pub(crate) fn all(pipeline: &Arc<Pipeline>) -> Vec<Self> {
+        let policy = pipeline.current.get();
         let names = Arc::from_iter(policy.interceptors.iter().map(|one| Arc::clone(&one.name)));
-        let each = |index| Standalone {
-            host: self.clone(),
+        let each = |index| Self {
+            pipeline: Arc::clone(pipeline),
             names: Arc::clone(&names),
             index,
         };
         (0..names.len()).map(each).collect()
     }
-}
 
-impl Standalone {
     /// The interceptor's name.
     pub fn name(&self) -> &str {
         &self.names[self.index]
@@ -42,8 +40,8 @@ impl Standalone {
 
     /// As [`Self::intercept`], for a context in JSON.
     pub async fn intercept_json(&self, context: &[u8]) -> Verdict {
-        let policy = self.host.policy();
-        self.answer(&policy, policy.read(context)).await
+        let emission = self.pipeline.emission(None);
+        self.answer(&emission, emission.policy.read(context)).await
     }
 
     /// The interceptor's verdict. At a point outside its `at`, it allows.
@@ -51,14 +49,18 @@ impl Standalone {
     /// A failure is a plain deny. An interceptor may not give a host's reasons, so
     /// `host_error:interceptor_timeout` becomes `hookcell:interceptor_timeout`, and so on.
     pub async fn intercept(&self, context: Context) -> Verdict {
-        let policy = self.host.policy();
-        self.answer(&policy, policy.admit(context)).await
+        let emission = self.pipeline.emission(None);
+        self.answer(&emission, emission.policy.admit(context)).await
     }
 
-    async fn answer(&self, policy: &Policy, context: Result<Context, InvalidContext>) -> Verdict {
-        let asked = async { self.ask(policy, context?).await };
-        let mut verdict = asked.await.unwrap_or_else(|invalid| {
-            Verdict::deny(HostError::ContextInvalid.as_str()).with_message(invalid.to_string())
+    async fn answer(
+        &self,
+        emission: &Emission<'_>,
+        context: Result<Context, InvalidContext>,
+    ) -> Verdict {
+        let asked = async { self.ask(emission, context?).await };
+        let mut verdict = asked.await.unwrap_or_else(|Unasked(reason, invalid)| {
+            Verdict::deny(reason.as_str()).with_message(invalid.to_string())
         });
         let warnings = verdict
             .warnings
@@ -72,36 +74,45 @@ impl Standalone {
         verdict
     }
 
-    async fn ask(&self, policy: &Policy, context: Context) -> Result<Verdict, InvalidContext> {
-        let events = &self.host.parts().events;
-        let failure = |why| Verdict::deny(HostError::AdapterUnsupported.as_str()).with_message(why);
+    async fn ask(&self, emission: &Emission<'_>, context: Context) -> Result<Verdict, Unasked> {
+        let unasked = |fault: Fault| Unasked(fault.reason, InvalidContext::new(fault.message));
+        let (policy, session) = (&emission.policy, context.session_id());
         let all = &policy.interceptors;
         if !all.iter().map(|one| &one.name).eq(&*self.names) {
-            return Ok(failure(
-                "a reload changed the set of interceptors: register them again",
+            let why = "a reload changed the set of interceptors: register them again";
+            return Err(Unasked(
+                HostError::AdapterUnsupported,
+                InvalidContext::new(why),
             ));
         }
         let loaded = &all[self.index];
-        let context = labels::attach(&policy.state, context, events).await?;
+        let memory = emission.recall(session).await.map_err(unasked)?;
+        let startup = memory.startup.clone();
+        let prepared = policy
+            .emitter
+            .annotate(emission.prepare(memory, &context).await?)?;
         let mut verdict = Verdict::allow();
         if loaded.info.config.at.contains(context.point()) {
-            let reply = loaded.call(&context).await;
+            let reply = loaded.call(&prepared).await;
             verdict = Answer::new(&loaded.name, loaded.info.config.on_error, reply).verdict;
         }
 
-        let session = context.session_id();
         if context.point() == Point::AgentShutdown {
             // The last one ends the session, so that the others can still read its state.
             if self.index + 1 == all.len() {
-                self.host.end_session(policy, session).await;
+                emission.end_session(session, Some(&startup)).await;
             }
-        } else if verdict.permits()
-            && let Err(error) = labels::keep(&policy.state, session, &verdict.labels).await
-        {
-            events.fault(&format!("labels could not be stored: {error}"));
-            return Ok(failure("the action's labels could not be stored"));
+        } else if verdict.permits() {
+            let kept = labels::keep(&policy.state, session, &verdict.labels).await;
+            kept.map_err(|error| unasked(emission.report(Fault::STATE_UNWRITABLE, &error)))?;
         }
         Ok(verdict)
+    }
+}
+
+impl fmt::Debug for Standalone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Standalone").field(&self.name()).finish()
     }
 }
 

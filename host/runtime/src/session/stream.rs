@@ -1,10 +1,11 @@
 //! A model's answer that arrives in pieces (§12.1).
 
+use hookcell_core::{Blocked, HostError, Json, JsonRef, Outcome, Point, Step};
 use serde::Serialize;
 use tokio::runtime::Handle;
 
-use crate::load::loaded::Policy;
-use crate::{Blocked, HostError, Json, JsonRef, Outcome, Point, Session, Step};
+use super::handle::Session;
+use crate::load::LoadedPolicy;
 
 const NO_CALLS: [(); 0] = [];
 const BROKE_OFF: &str = "the stream broke off before its end";
@@ -56,10 +57,11 @@ pub struct StreamEnd {
     pub response: Json,
 }
 
-impl StreamGate {
-    pub(super) fn new(session: Session, model: &str) -> Self {
-        Self {
-            session,
+impl Session {
+    /// Opens a gate for one streamed response of `model`.
+    pub fn stream(&self, model: &str) -> StreamGate {
+        StreamGate {
+            session: self.clone(),
             model: model.to_owned(),
             hold_back: 128,
             step: 64,
@@ -71,7 +73,9 @@ impl StreamGate {
             open: None,
         }
     }
+}
 
+impl StreamGate {
     /// Withholds the last so many bytes of judged text, since what follows can turn them into
     /// something to mask. The default is 128. A word that may still go on is always withheld.
     pub fn hold_back(mut self, bytes: usize) -> Self {
@@ -94,7 +98,7 @@ impl StreamGate {
         self.blocked.clone().map_or(Ok(()), Err)?;
         self.hold(chunk);
         self.open.get_or_insert_with(Handle::current);
-        let policy = self.session.0.host.policy();
+        let policy = self.session.policy();
         let is_due = self.received.len() - self.judged >= self.step.max(self.judged / 16);
         // Text past the limit is judged in any case, which denies it and ends the stream.
         let fits = self.received.len() <= policy.emitter.max_context_bytes;
@@ -155,7 +159,7 @@ impl StreamGate {
     }
 
     async fn judge(&mut self, step: Step) -> Result<Json, Blocked> {
-        let outcome = self.session.emit_adapted(step).await;
+        let outcome = self.session.emit(step).await;
         self.asked |= outcome.record().resolved_by.is_some();
         outcome.into_target().map_err(|blocked| self.block(blocked))
     }
@@ -186,13 +190,9 @@ impl StreamGate {
 
 /// A declaration must ask for early release, and an interceptor that acts only at `output` would
 /// see released text too late.
-fn must_buffer(policy: &Policy) -> bool {
-    let too_late = policy.interceptors.iter().any(|one| {
-        let acts = |point| {
-            one.info.config.at.contains(point) && one.info.description.points.contains(point)
-        };
-        acts(Point::Output) && !acts(Point::PostModelCall)
-    });
+fn must_buffer(policy: &LoadedPolicy) -> bool {
+    let too_late = (policy.interceptors.iter())
+        .any(|one| one.acts_at(Point::Output) && !one.acts_at(Point::PostModelCall));
     too_late
         || policy
             .config

@@ -1,9 +1,9 @@
 //! Whether a declaration agrees with itself and with this host: steps 7 and 8 of §7.7.6.
 
-use super::DECLARATION_VERSIONS;
-use super::document::{Document, Surface};
-use super::refusal::{Findings, Refusal, RefusalClass};
-use crate::{Knobs, Point, PointSet, Profile};
+use hookcell_core::{Knobs, Point, PointSet, Profile};
+
+use super::document::{DECLARATION_VERSIONS, Document, Surface};
+use crate::refusal::{Findings, Refusal, RefusalClass};
 
 const POINTS: &str = "/surface/interception_points";
 const CAPABILITIES: &str = "/surface/capabilities";

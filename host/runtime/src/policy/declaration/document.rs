@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use hookcell_core::{Json, Mode, OnApproval, OnConflict, OnError, Point, PointSet};
 use serde::{Deserialize, Deserializer};
 
-use crate::{Json, Mode, OnApproval, OnConflict, OnError, Point, PointSet};
+/// The versions of the document that are accepted.
+pub const DECLARATION_VERSIONS: [&str; 2] =
+    ["agent-hooks-declaration/1.0", "agent-hooks-declaration/1.1"];
 
 /// In milliseconds. `None` is unbounded.
 type Bound = Option<u64>;

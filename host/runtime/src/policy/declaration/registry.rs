@@ -3,42 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use hookcell_core::Redactor;
+use hookcell_core::{BoxError, Context, Identity, Redactor, Resolver};
 
-use crate::{
-    BoxError, Context, Identity, InterceptorConfig, JsonRef, OnError, PointSet, Resolver,
-    ResolverConfig,
-};
+use super::binding::Binding;
+use crate::policy::interceptor::InterceptorConfig;
+use crate::policy::services::ResolverConfig;
 
 type KindResolver = dyn Fn(&Binding<'_>) -> Result<InterceptorConfig, BoxError> + Send + Sync;
-
-/// One entry of a declaration's `bindings`, with its defaults filled in.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Binding<'a> {
-    /// The interceptor's name.
-    pub id: &'a str,
-    /// The registered kind.
-    pub kind: &'a str,
-    /// It may hold secrets, so an error must not quote it.
-    pub config: JsonRef<'a>,
-    /// Where it is bound.
-    pub at: PointSet,
-    /// The deadline of one call.
-    pub timeout: Duration,
-    /// What its failure counts as.
-    pub on_error: OnError,
-    /// The document's `host` member.
-    pub host: Option<JsonRef<'a>>,
-    /// The document's version.
-    pub version: &'a str,
-    /// The document's file.
-    pub path: &'a Path,
-}
 
 #[derive(Clone)]
 pub(super) enum NamedResolver {

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use hookcell_core::{JsonKind, JsonRef, Point};
+
 use self::Shape::{Any, Flag, List, Number, Object, OneOf, OrNull, Set, Text};
-use super::refusal::{Findings, Refusal, RefusalClass};
-use crate::{JsonKind, JsonRef, Point};
+use crate::refusal::{Findings, Refusal, RefusalClass};
 
 enum Shape {
     Any,

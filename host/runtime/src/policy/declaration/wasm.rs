@@ -1,9 +1,12 @@
 //! The binding kind `hookcell.wasm`, whose `config` has the keys of an `[[interceptor]]` table.
 
-use super::Binding;
-use crate::error::Place;
-use crate::policy::{InterceptorTable, TomlSource};
-use crate::{BoxError, InterceptorConfig, Json, JsonKind, JsonRef, LoadError};
+use hookcell_core::{BoxError, Json, JsonKind, JsonRef};
+
+use super::binding::Binding;
+use crate::error::{LoadError, Place};
+use crate::policy::interceptor::InterceptorConfig;
+use crate::policy::interceptor_table::InterceptorTable;
+use crate::policy::toml_source::TomlSource;
 
 /// Keys that the binding itself has, under these names.
 const OF_THE_BINDING: [(&str, &str); 4] = [

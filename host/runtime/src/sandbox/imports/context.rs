@@ -1,10 +1,11 @@
 //! Reads of the context and of the settings.
 
+use hookcell_core::{Context, JsonRef};
 use wasmtime::Result;
 
 use crate::sandbox::bindings::{context, settings, types};
-use crate::sandbox::guest::{Guest, Violation};
-use crate::{Context, JsonRef};
+use crate::sandbox::guest::Guest;
+use crate::sandbox::violation::Violation;
 
 /// What an item of a list costs the host beside its text.
 const ITEM: usize = 48;

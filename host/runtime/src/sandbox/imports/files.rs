@@ -2,10 +2,10 @@
 
 use std::io::ErrorKind;
 
-use crate::load::sources::{open_within, read_regular};
-use crate::policy::MIB;
+use crate::files::{MIB, open_within, read_regular};
 use crate::sandbox::bindings::files::{self, FileError};
-use crate::sandbox::guest::{Guest, Violation};
+use crate::sandbox::guest::Guest;
+use crate::sandbox::violation::Violation;
 
 /// Room for a long block list, and little enough to read within a deadline.
 const MAX_FILE: usize = 16 * MIB;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use wasmtime::Result;
 
 use crate::sandbox::bindings::state::{self, Scope};
-use crate::sandbox::guest::{Guest, Setup, Violation};
+use crate::sandbox::guest::{Guest, Setup};
+use crate::sandbox::violation::Violation;
 use crate::state::{MAX_KEY, MAX_VALUE, Owner, Space, StateError};
 
 /// Each one can be a transaction or a round trip that other interceptors wait behind.

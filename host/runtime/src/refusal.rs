@@ -1,10 +1,6 @@
 //! Why a declaration was refused (§7.7.6).
 
 use std::fmt;
-use std::path::Path;
-
-use crate::LoadError;
-use crate::error::Place;
 
 /// The contract's bound on a finding's text, in characters.
 const MAX_DETAIL: usize = 512;
@@ -85,10 +81,6 @@ impl Refusal {
             findings: findings.0,
         }
     }
-
-    pub(crate) fn of(self, file: &Path) -> LoadError {
-        Place::file(file).error(&self).refusing(self)
-    }
 }
 
 impl fmt::Display for Refusal {
@@ -105,7 +97,7 @@ impl fmt::Display for Refusal {
 }
 
 #[derive(Default)]
-pub(super) struct Findings(Vec<Finding>);
+pub(crate) struct Findings(Vec<Finding>);
 
 impl Findings {
     pub fn add(&mut self, pointer: impl Into<String>, detail: impl fmt::Display) {

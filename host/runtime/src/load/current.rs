@@ -1,0 +1,79 @@
+//! The policy in force, which a reload replaces as a whole.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+
+use super::loaded::LoadedPolicy;
+use super::options::Options;
+use crate::error::LoadError;
+use crate::event::{Event, Events};
+use crate::policy::{Config, Policy};
+
+/// Gives the configuration, at load and at each reload.
+pub(crate) type ConfigSource = Box<dyn Fn() -> Result<Config, LoadError> + Send + Sync>;
+
+pub(crate) struct CurrentPolicy {
+    loaded: ArcSwap<LoadedPolicy>,
+    source: ConfigSource,
+    options: Arc<Options>,
+    /// Held during a reload, so that an older one cannot finish after a newer.
+    pub(super) reloading: tokio::sync::Mutex<()>,
+}
+
+impl CurrentPolicy {
+    pub async fn load(source: ConfigSource, options: Options) -> Result<Arc<Self>, LoadError> {
+        Self::starting_with(Policy::resolve(source()?)?, source, options).await
+    }
+
+    pub(super) async fn starting_with(
+        first: Policy,
+        source: ConfigSource,
+        options: Options,
+    ) -> Result<Arc<Self>, LoadError> {
+        let options = Arc::new(options);
+        let loaded = LoadedPolicy::load(first, &options, None).await?;
+        Ok(Arc::new(Self {
+            loaded: ArcSwap::from_pointee(loaded),
+            source,
+            options,
+            reloading: tokio::sync::Mutex::default(),
+        }))
+    }
+
+    pub fn get(&self) -> Arc<LoadedPolicy> {
+        self.loaded.load_full()
+    }
+
+    pub fn events(&self) -> &Events {
+        &self.options.events
+    }
+
+    pub async fn reload(&self) -> Result<(), LoadError> {
+        let _turn = self.reloading.lock().await;
+        self.swap_in(self.load_next().await)
+    }
+
+    /// The policy as its files are now.
+    pub(super) fn resolve(&self) -> Result<Policy, LoadError> {
+        Policy::resolve((self.source)()?)
+    }
+
+    pub(super) async fn load_next(&self) -> Result<LoadedPolicy, LoadError> {
+        let next = self.resolve()?;
+        // What a file looks like between being emptied and being written.
+        if next.interceptors.is_empty() {
+            let why = "the new policy has none, so it would deny everything";
+            return Err(next.config.error("interceptor", why));
+        }
+        LoadedPolicy::load(next, &self.options, Some(&self.get())).await
+    }
+
+    /// Puts `next` in force if it loaded, and tells the listeners either way.
+    pub(super) fn swap_in(&self, next: Result<LoadedPolicy, LoadError>) -> Result<(), LoadError> {
+        let next = next.inspect_err(|error| self.events().send(Event::ReloadFailed { error }))?;
+        self.loaded.store(Arc::new(next));
+        self.events().send(Event::Reloaded);
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! Opens the state store and the audit log.
+//!
+//! A reload keeps those that are open, unless their configuration changed. Under `evaluate_only`
+//! nothing may block the agent, so one that cannot be opened is reported and done without.
+
+use hookcell_core::Mode;
+
+use super::options::Options;
+use crate::audit::Writer;
+use crate::directories;
+use crate::error::LoadError;
+use crate::policy::{Config, StateConfig, StateUrl};
+use crate::state::State;
+
+pub(super) fn state(
+    config: &Config,
+    options: &Options,
+    before: Option<&State>,
+) -> Result<State, LoadError> {
+    let open = |settings: &StateConfig| {
+        let state = match before {
+            Some(before) => before.carried_into(settings),
+            None => State::open(settings, options.one_shot),
+        };
+        state.map_err(|error| config.error("state.url", format!("{}: {error}", settings.url)))
+    };
+    state_settings(config, options)
+        .and_then(|settings| open(&settings))
+        .or_else(|error| {
+            tolerate(config, options, error, "state is kept in memory")?;
+            open(&StateConfig {
+                url: StateUrl::Memory,
+                ..config.state.clone()
+            })
+        })
+}
+
+fn state_settings(config: &Config, options: &Options) -> Result<StateConfig, LoadError> {
+    let mut settings = config.state.clone();
+    if options.across_processes {
+        settings.keep_after_shutdown = true;
+        if settings.url == StateUrl::Memory {
+            let homeless = || {
+                config.error(
+                    "state.url",
+                    "there is no home directory to keep state in: set this key",
+                )
+            };
+            settings.url = StateUrl::Sqlite(directories::state_file().ok_or_else(homeless)?);
+        }
+    }
+    Ok(settings)
+}
+
+/// `unchanged` is the log of the policy before, if that was configured the same.
+pub(super) fn audit(
+    config: &Config,
+    options: &Options,
+    unchanged: Option<&Writer>,
+) -> Result<Option<Writer>, LoadError> {
+    let (Some(log), None) = (&config.audit, unchanged) else {
+        return Ok(unchanged.cloned());
+    };
+    Writer::open(log).map(Some).or_else(|error| {
+        let error = config.error("audit.path", format!("{}: {error}", log.path.display()));
+        tolerate(config, options, error, "nothing is logged").map(|()| None)
+    })
+}
+
+fn tolerate(
+    config: &Config,
+    options: &Options,
+    error: LoadError,
+    meanwhile: &str,
+) -> Result<(), LoadError> {
+    if config.mode == Mode::Enforce {
+        return Err(error);
+    }
+    options.events.fault(&format!(
+        "{error}. The mode is evaluate_only, so actions go ahead, and {meanwhile}"
+    ));
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! One description of what decides verdicts, for the policy's digest and a declaration's seal.
+//!
+//! The structures are taken apart member by member here, so a new member does not compile until
+//! someone has decided whether it counts.
+
+use std::path::{Path, PathBuf};
+
+use hookcell_core::Json;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::config::Config;
+use super::interceptor::{Grants, InterceptorConfig};
+use super::services::{ApprovalConfig, ResolverConfig, StateConfig};
+
+/// The digest of a policy whose interceptors have this code. It is the same however the policy is
+/// laid out, wherever its directory is, and whichever process loads it.
+pub(super) fn digest<'a>(
+    config: &Config,
+    interceptors: impl Iterator<Item = (&'a InterceptorConfig, Option<&'a str>)>,
+) -> String {
+    let base = config.file.as_deref().and_then(Path::parent).map(absolute);
+    let (governed, free) = settings(config, base.as_deref());
+    let each = interceptors.map(|(one, code)| json!([code, interceptor(one, base.as_deref())]));
+    let declared = config
+        .declared
+        .as_ref()
+        .map(|one| (&one.version, one.streams));
+    hash(&json!([governed, free, declared, Vec::from_iter(each)]))
+}
+
+/// The digest of all that a host declaration governs, before any component is read.
+pub(super) fn seal(config: &Config) -> String {
+    let (governed, _) = settings(config, None);
+    let each = (config.interceptors.iter())
+        .map(|one| json!([one.source.to_string(), one.sha256, interceptor(one, None)]));
+    hash(&json!([
+        governed,
+        config.plugins.is_some(),
+        Vec::from_iter(each)
+    ]))
+}
+
+/// The settings that a declaration governs, and those that it leaves free.
+fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
+    let Config {
+        mode,
+        composition,
+        identity,
+        max_context_bytes,
+        tools,
+        approval:
+            ApprovalConfig {
+                resolver,
+                timeout,
+                hide,
+            },
+        // Where state and records are kept decides no verdict.
+        state:
+            StateConfig {
+                session_ttl,
+                url: _,
+                keep_after_shutdown: _,
+            },
+        audit: _,
+        // These count through the interceptors and settings that they lead to.
+        plugins: _,
+        interceptors: _,
+        declared: _,
+        file: _,
+        declaration_file: _,
+        identity_key_file: _,
+        warnings: _,
+    } = config;
+    let resolver = resolver.as_ref().map(|resolver| match resolver {
+        ResolverConfig::Terminal => json!("terminal"),
+        ResolverConfig::Queue => json!("queue"),
+        ResolverConfig::Command {
+            program,
+            arguments,
+            directory,
+        } => {
+            // A bare name is looked up in PATH, and has no place of its own.
+            let base_of_program = base.filter(|_| program.is_absolute());
+            json!([
+                portable(program, base_of_program),
+                arguments,
+                portable(directory, base)
+            ])
+        }
+    });
+    (
+        json!([mode, composition, identity.name(), resolver, timeout, hide]),
+        json!([max_context_bytes, tools, session_ttl]),
+    )
+}
+
+fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
+    let InterceptorConfig {
+        name,
+        settings,
+        host_settings,
+        at,
+        timeout,
+        memory_bytes,
+        max_stores,
+        state_bytes,
+        isolation,
+        on_error,
+        grant: Grants {
+            state,
+            files,
+            transform,
+        },
+        // The caller names the code.
+        source: _,
+        sha256: _,
+        place: _,
+    } = config;
+    // The canonical form would round an integer of more than 53 bits.
+    let settings = settings.quote_wide_integers().view().canonical();
+    let files = files.as_deref().map(|directory| portable(directory, base));
+    json!([
+        [name, settings, host_settings, at, isolation, on_error],
+        [timeout, memory_bytes, max_stores, state_bytes],
+        [state, files, transform],
+    ])
+}
+
+/// `path` from the policy's directory, if it lies in there.
+fn portable(path: &Path, base: Option<&Path>) -> String {
+    let Some(base) = base else {
+        return path.to_string_lossy().into_owned();
+    };
+    let path = absolute(path);
+    let within = path.strip_prefix(base).unwrap_or(&path);
+    within.to_string_lossy().into_owned()
+}
+
+/// Links stay as they are: a mount that is updated gets a new target each time.
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned())
+}
+
+fn hash(description: &Value) -> String {
+    let json = Json::of(description).expect("names, numbers and text");
+    format!(
+        "sha256:{}",
+        hex::encode(Sha256::digest(json.view().canonical()))
+    )
+}

@@ -1,0 +1,173 @@
+//! An `[[interceptor]]` table, or the file beside a component in the plugin directory.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use hookcell_core::{Json, OnError, Point};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::interceptor::{Grants, InterceptorConfig, Isolation, Source};
+use super::toml_source::{Positive, TomlSource};
+use crate::error::{LoadError, Place};
+use crate::files::MIB;
+use crate::pack;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct InterceptorTable {
+    name: Option<String>,
+    source: Option<Spanned<String>>,
+    settings: Option<Spanned<toml::Table>>,
+    host_settings: Option<bool>,
+    at: Option<Spanned<Vec<Point>>>,
+    timeout_ms: Option<Positive>,
+    memory_mb: Option<Spanned<u32>>,
+    max_stores: Option<Spanned<u32>>,
+    state_mb: Option<Spanned<u32>>,
+    #[serde(default)]
+    isolation: Isolation,
+    #[serde(default)]
+    on_error: OnError,
+    sha256: Option<String>,
+    #[serde(default)]
+    grant: Grants,
+}
+
+impl InterceptorTable {
+    /// As an entry of `hookcell.toml`.
+    pub fn listed(
+        self,
+        file: &TomlSource<'_>,
+        place: Place,
+    ) -> Result<InterceptorConfig, LoadError> {
+        let prefix = format!("{}.", place.key.as_deref().unwrap_or_default());
+        let Some(source) = &self.source else {
+            return Err(place.error(
+                "`source` is missing: give the path of a component, or \"builtin:<name>\"",
+            ));
+        };
+        let config = match source.get_ref().strip_prefix("builtin:") {
+            Some(name) => {
+                pack::find(name)
+                    .map_err(|error| file.at(source, format!("{prefix}source")).error(error))?;
+                InterceptorConfig::new(name, Source::Builtin(name.to_owned()))
+            }
+            None => {
+                let (written, path) = (source.get_ref(), file.resolve(source.get_ref()));
+                if pack::find(written).is_ok() && !path.exists() {
+                    let place = file.at(source, format!("{prefix}source"));
+                    return Err(place.error(format!(
+                        "there is no such file: write \"builtin:{written}\""
+                    )));
+                }
+                InterceptorConfig::new(
+                    path.file_stem().unwrap_or_default().to_string_lossy(),
+                    Source::File(path.clone()),
+                )
+            }
+        };
+        let mut config = self.fill(InterceptorConfig { place, ..config }, file, &prefix)?;
+        config.grant.files = config.grant.files.map(|directory| file.resolve(directory));
+        Ok(config)
+    }
+
+    /// As the file beside a component in the plugin directory. `grant.files` stays as written.
+    pub fn beside(
+        self,
+        file: &TomlSource<'_>,
+        component: InterceptorConfig,
+    ) -> Result<InterceptorConfig, LoadError> {
+        if let Some(source) = &self.source {
+            return Err(file
+                .at(source, "source")
+                .error("this file configures the component of the same name: remove `source`"));
+        }
+        self.fill(
+            InterceptorConfig {
+                place: Place::file(file.path),
+                ..component
+            },
+            file,
+            "",
+        )
+    }
+
+    fn fill(
+        self,
+        mut config: InterceptorConfig,
+        file: &TomlSource<'_>,
+        prefix: &str,
+    ) -> Result<InterceptorConfig, LoadError> {
+        let key = |name: &str| format!("{prefix}{name}");
+        config.name = self.name.unwrap_or(config.name);
+        config.host_settings = self.host_settings.unwrap_or(config.host_settings);
+        (config.isolation, config.on_error) = (self.isolation, self.on_error);
+        (config.sha256, config.grant) = (self.sha256, self.grant);
+        if let Some(settings) = self.settings {
+            let place = file.at(&settings, key("settings"));
+            let json = to_json(settings.into_inner().into())
+                .ok_or_else(|| place.error("JSON has no nan or inf"))?;
+            config.settings = Json::of(&json).map_err(|error| place.error(error))?;
+        }
+        if let Some(at) = self.at {
+            if at.get_ref().is_empty() {
+                return Err(file
+                    .at(&at, key("at"))
+                    .error("name at least one point, or remove the interceptor"));
+            }
+            config.at = at.into_inner().into_iter().collect();
+        }
+        if let Some(ms) = self.timeout_ms {
+            config.timeout = Duration::from_millis(ms.0.into());
+        }
+        if let Some(size) = &self.memory_mb {
+            config.memory_bytes = mebibytes(file, size, &key("memory_mb"), 4096)?;
+        }
+        if let Some(size) = &self.state_mb {
+            config.state_bytes = mebibytes(file, size, &key("state_mb"), 65_536)?;
+        }
+        if let Some(count) = &self.max_stores {
+            config.max_stores = bounded(file, count, &key("max_stores"), 4096)?;
+        }
+        Ok(config)
+    }
+}
+
+fn bounded(
+    file: &TomlSource<'_>,
+    value: &Spanned<u32>,
+    key: &str,
+    most: u32,
+) -> Result<NonZeroU32, LoadError> {
+    let fitting = NonZeroU32::new(*value.get_ref()).filter(|number| number.get() <= most);
+    fitting.ok_or_else(|| {
+        file.at(value, key)
+            .error(format!("must be from 1 to {most}"))
+    })
+}
+
+pub(super) fn mebibytes(
+    file: &TomlSource<'_>,
+    size: &Spanned<u32>,
+    key: &str,
+    most: u32,
+) -> Result<usize, LoadError> {
+    Ok(bounded(file, size, key, most)?.get() as usize * MIB)
+}
+
+/// Dates become strings. `None` for a number that JSON cannot hold.
+fn to_json(value: toml::Value) -> Option<serde_json::Value> {
+    Some(match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) => serde_json::Number::from_f64(number)?.into(),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Option<_>>()?,
+        toml::Value::Table(table) => table
+            .into_iter()
+            .map(|(key, value)| Some((key, to_json(value)?)))
+            .collect::<Option<_>>()?,
+    })
+}

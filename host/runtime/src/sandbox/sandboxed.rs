@@ -1,0 +1,148 @@
+//! Starts a compiled component, and calls it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use hookcell_core::{Context, Failure, Verdict};
+use wasmtime::Engine;
+use wasmtime::component::Linker;
+
+use super::bindings::InterceptorPre;
+use super::compiler::Compiled;
+use super::engine::{self, Demand};
+use super::guest::{Guest, Setup};
+use super::instance::Instance;
+use super::plugin::Plugin;
+use super::stores::StorePool;
+use super::{grants, imports};
+use crate::error::LoadError;
+use crate::event::Events;
+use crate::interceptor::Description;
+use crate::policy::Isolation;
+use crate::state::State;
+
+/// The engine of one policy, and the imports that it offers.
+pub(crate) struct Sandbox {
+    engine: Engine,
+    /// Without and with WASI, which takes longer to link than a small guest takes to load.
+    linkers: [OnceLock<Linker<Guest>>; 2],
+    events: Events,
+}
+
+impl Sandbox {
+    /// Reserves a pool for `pooled`: components, each with the most stores that it may have.
+    /// With none, or where the reservation is refused, each store maps its own memory.
+    pub fn new<'a>(pooled: impl Iterator<Item = (&'a Compiled, u32)>, events: Events) -> Self {
+        let mut demand = Demand::default();
+        for (compiled, stores) in pooled {
+            demand.add(stores, compiled.memories, compiled.tables);
+        }
+        let pool = (demand.stores > 0).then(|| engine::pooled(&demand).ok());
+        Self {
+            engine: pool.flatten().unwrap_or_else(|| engine::shared().clone()),
+            linkers: Default::default(),
+            events,
+        }
+    }
+
+    /// Links and configures a component, and checks its needs against its grants.
+    pub async fn load(
+        &self,
+        plugin: &Plugin,
+        compiled: Compiled,
+        state: &State,
+        max_context: usize,
+    ) -> Result<(Sandboxed, Description), LoadError> {
+        let config = &plugin.config;
+        let fail = |message: String| config.error(message);
+        let component = compiled.on(&self.engine).map_err(fail)?;
+        let wasi = component
+            .component_type()
+            .imports(&self.engine)
+            .any(|(name, _)| name.starts_with("wasi:"));
+        let linker =
+            self.linkers[usize::from(wasi)].get_or_init(|| imports::linker(&self.engine, wasi));
+        let linked = linker.instantiate_pre(&component).and_then(InterceptorPre::new).map_err(|error| {
+            format!("it is not a hookcell:interceptor@0.1 component ({error:#}): build it with a Hookcell SDK, or against wit/interceptor.wit")
+        }).map_err(fail)?;
+
+        let setup = Arc::new(Setup::new(plugin, state, max_context, self.events.clone()));
+        let deadline = Instant::now() + config.timeout;
+        let first =
+            tokio::time::timeout_at(deadline.into(), Instance::start(&linked, &setup, deadline))
+                .await;
+        let (instance, description) = match first {
+            Ok(Ok(started)) => started,
+            Ok(Err(error)) if error.failure != Failure::Timeout => {
+                let why = error.explain(!config.is_declared());
+                return Err(fail(why).about_settings(error.bad_settings));
+            }
+            _ => {
+                return Err(fail(format!(
+                    "it did not start within {} ms: fix it, or raise `timeout_ms`",
+                    config.timeout.as_millis()
+                )));
+            }
+        };
+        grants::check(description.needs, &config.grant).map_err(fail)?;
+        if instance.read_files() && !description.needs.files {
+            return Err(config.error("it read a file without declaring that need"));
+        }
+        setup
+            .declared
+            .set(description.needs)
+            .expect("set only here");
+
+        let stores = StorePool::new(config.max_stores.get() as usize, instance);
+        Ok((
+            Sandboxed {
+                linked,
+                setup,
+                stores,
+                isolation: config.isolation,
+            },
+            description,
+        ))
+    }
+}
+
+/// One interceptor's component and its stores.
+pub(crate) struct Sandboxed {
+    linked: InterceptorPre<Guest>,
+    setup: Arc<Setup>,
+    stores: StorePool<Instance>,
+    isolation: Isolation,
+}
+
+impl Sandboxed {
+    /// The store goes back only after a valid verdict. A failure, or dropping this future, destroys it.
+    pub async fn intercept(
+        &self,
+        context: &Context,
+        deadline: Instant,
+    ) -> Result<Verdict, Failure> {
+        let mut lease = self.stores.lease(context.session_id()).await;
+        // A timed-out call frees its slot, so check the deadline again after waiting for one.
+        let start = Instant::now();
+        if start >= deadline {
+            return Err(Failure::Timeout);
+        }
+        let instance = match lease.store() {
+            Some(warm) => warm,
+            empty => {
+                // Boxed, so that the rare start does not enlarge every call's future.
+                let started = Box::pin(Instance::start(&self.linked, &self.setup, deadline)).await;
+                empty.insert(started.map_err(|error| error.failure)?.0)
+            }
+        };
+        let verdict = instance.intercept(context, deadline).await?;
+        if self.isolation == Isolation::Session && verdict.check().is_ok() {
+            lease.keep(start);
+        }
+        Ok(verdict)
+    }
+
+    pub fn release(&self, session: &str) {
+        self.stores.release(session);
+    }
+}

@@ -1,0 +1,122 @@
+//! One run of an agent.
+
+use std::fmt;
+use std::sync::Arc;
+
+use hookcell_core::{Agent, HostError, InvalidContext, Outcome, Point, Step};
+
+use super::author::{Author, Numbering};
+use super::pipeline::{Pipeline, Unasked};
+use crate::load::LoadedPolicy;
+
+/// Builds and numbers the contexts of one run. Clones share the numbering, and steps may overlap.
+///
+/// End it with [`Step::agent_shutdown`], which frees its state and labels. Dropping it frees only
+/// the stores that are kept warm for it.
+#[derive(Clone)]
+pub struct Session {
+    shared: Arc<Shared>,
+    startup: Option<Arc<Step>>,
+}
+
+struct Shared {
+    pipeline: Arc<Pipeline>,
+    agent: Agent,
+    id: String,
+    numbering: Numbering,
+}
+
+impl Session {
+    pub(crate) fn new(
+        pipeline: Arc<Pipeline>,
+        agent: Agent,
+        id: &str,
+        numbering: Numbering,
+    ) -> Self {
+        let shared = Shared {
+            pipeline,
+            agent,
+            id: id.to_owned(),
+            numbering,
+        };
+        Self {
+            shared: Arc::new(shared),
+            startup: None,
+        }
+    }
+
+    /// For a caller that may have missed the session's start. If there is no verdict on a start-up,
+    /// and some interceptor acts there, `startup` is judged before the next step.
+    #[must_use]
+    pub fn started_by(self, startup: Step) -> Self {
+        Self {
+            startup: Some(Arc::new(startup)),
+            ..self
+        }
+    }
+
+    /// The session's id.
+    pub fn id(&self) -> &str {
+        &self.shared.id
+    }
+
+    /// Judges one step.
+    ///
+    /// After the policy has denied a start-up, every step but the shutdown is denied unasked, until
+    /// another start-up passes. A start-up that met a fault is judged again before the next step.
+    ///
+    /// Interceptors are shown integers beyond ±(2⁵³ − 1) as decimal strings, and the outcome's
+    /// target has the numbers again.
+    pub async fn emit(&self, step: Step) -> Outcome {
+        self.shared.pipeline.emit_step(self.author(), step).await
+    }
+
+    /// Another name for [`Self::emit`].
+    pub async fn emit_adapted(&self, step: Step) -> Outcome {
+        self.emit(step).await
+    }
+
+    pub(super) fn policy(&self) -> Arc<LoadedPolicy> {
+        self.shared.pipeline.current.get()
+    }
+
+    /// Numbers and records a deny of the host's own.
+    pub(super) async fn deny(&self, point: Point, error: HostError, message: &str) -> Outcome {
+        let emission = self.shared.pipeline.emission(Some(self.author()));
+        let invalid = match emission.number(self.author()).await {
+            Ok(sequence) => InvalidContext::new(message).at(point, self.id(), sequence),
+            Err(_) => InvalidContext::new(message).unnumbered(point, self.id()),
+        };
+        emission.refuse(Unasked(error, invalid)).await
+    }
+
+    fn author(&self) -> Author<'_> {
+        let Shared {
+            agent,
+            id,
+            numbering,
+            ..
+        } = &*self.shared;
+        Author {
+            agent,
+            id,
+            numbering,
+            startup: self.startup.as_deref(),
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.pipeline.current.get().release(&self.id);
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("agent", &self.shared.agent)
+            .field("id", &self.id())
+            .finish_non_exhaustive()
+    }
+}
