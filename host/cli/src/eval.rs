@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use hookcell::{HostError, InvalidContext};
 
-use crate::input::{Documents, Lines, Source};
 use crate::{policy, terminal};
+use hookcell_adapters::input::{Documents, Lines, Source};
 
 const EXAMPLES: &str = r#"Each answer is one line: {"proceed", "verdict", "target", "record"}, with `target` only if the
 action proceeds. The exit code is 0, or 1 if any action was blocked.

@@ -94,7 +94,8 @@ fn settings_beside(component: &Path) -> Result<Option<(String, toml::Value)>> {
     if !sidecar.is_file() {
         return Ok(None);
     }
-    let read = || Ok::<Table, anyhow::Error>(crate::input::read_toml(&sidecar)?.parse()?);
+    let read =
+        || Ok::<Table, anyhow::Error>(hookcell_adapters::input::read_toml(&sidecar)?.parse()?);
     Ok(read()
         .with_context(|| sidecar.display().to_string())?
         .remove_entry("settings"))

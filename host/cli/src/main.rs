@@ -10,7 +10,6 @@ mod doctor;
 mod eval;
 mod hook;
 mod init;
-mod input;
 mod inspect;
 mod install;
 mod mcp;

@@ -1,14 +1,9 @@
 //! `hookcell replay`: what a policy would have done to recorded conversations.
 
 mod changes;
-mod conversation;
-mod driver;
-mod formats;
 mod reasons;
-mod recording;
 mod report;
 mod tally;
-mod transcript;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -19,12 +14,13 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use hookcell::{Config, Host, Profile};
 
-use crate::input::Source;
 use crate::policy::{self, Policy};
 use crate::{ruling, terminal};
 use changes::Changes;
-use conversation::Conversation;
-use recording::Recording;
+use hookcell_adapters::input::Source;
+use hookcell_adapters::replay::conversation::Conversation;
+use hookcell_adapters::replay::driver;
+use hookcell_adapters::replay::recording::Recording;
 use report::Report;
 use tally::Points;
 
@@ -154,12 +150,14 @@ impl Replay {
         let mut before = changes::Decisions::default();
         if let Some(host) = &self.baseline {
             driver::play(host, conversation, number, |emission| {
+                terminal::notices(emission.outcome);
                 before.keep(emission);
                 Ok(())
             })
             .await?;
         }
         let orphans = driver::play(&self.host, conversation, number, |emission| {
+            terminal::notices(emission.outcome);
             report.add(emission);
             if let Some(changes) = &mut report.changes {
                 changes
@@ -176,6 +174,7 @@ impl Replay {
         report.orphan_results += orphans;
         for (host, (_, points)) in self.profiles.iter().zip(&mut report.profiles) {
             driver::play(host, conversation, number, |emission| {
+                terminal::notices(emission.outcome);
                 points.add(emission);
                 Ok(())
             })

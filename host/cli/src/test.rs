@@ -1,6 +1,5 @@
 //! `hookcell test`: runs cases against a plugin or a whole policy, in the real sandbox.
 
-mod cases;
 mod judge;
 mod subject;
 
@@ -14,9 +13,9 @@ use anyhow::{Result, ensure};
 use console::style;
 use hookcell::{Config, Event, Host, Session, printable};
 
-use self::cases::{Case, Cases, Expect};
 use self::subject::Subject;
 use crate::{policy, terminal};
+use hookcell_adapters::cases::file::{self as cases, Case, Cases, Expect};
 
 const EXAMPLES: &str = "\
 A folder with a plugin.toml tests that plugin, as `hookcell build` left it. Any other tests the

@@ -50,7 +50,7 @@ impl Project {
     pub fn open(dir: &Path) -> Result<Self> {
         let path = dir.join(Self::MANIFEST);
         let file = path.display();
-        let text = match crate::input::read_toml(&path) {
+        let text = match hookcell_adapters::input::read_toml(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => bail!(
                 "{file} does not exist: name a plugin's directory, or start one with `hookcell new`"
             ),

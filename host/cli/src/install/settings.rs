@@ -57,7 +57,7 @@ impl Settings {
 
     pub fn read_from(agent: CodingAgent, path: &Path) -> Result<Self> {
         let refusal = || format!("{} cannot be used, and is left as it is", path.display());
-        let original = match crate::input::read_text(path) {
+        let original = match hookcell_adapters::input::read_text(path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
                 String::new()
             }

@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use crate::input::Nesting;
+use hookcell_adapters::input::Nesting;
 
 /// No key, id or method is longer.
 const MAX_STRING: usize = 1 << 10;

@@ -8,8 +8,8 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek};
 use hookcell::Point;
 use serde::{Deserialize, Serialize};
 
-use super::driver::{Emission, Place};
 use crate::ruling::Ruling;
+use hookcell_adapters::replay::driver::{Emission, Place};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Decision {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use hookcell::Point;
 use serde::Serialize;
 
-use super::driver::{Emission, Place};
 use crate::ruling::Ruling;
+use hookcell_adapters::replay::driver::{Emission, Place};
 
 /// Counts are exact up to this many different reasons, which is far more than a policy has.
 const CAPACITY: usize = 512;

@@ -8,9 +8,9 @@ use std::time::Duration;
 use hookcell::{Host, InterceptorInfo, Mode, Profile};
 
 use super::changes::Changes;
-use super::driver::Emission;
 use super::reasons::Reasons;
 use super::tally::{Points, Tally};
+use hookcell_adapters::replay::driver::Emission;
 
 pub struct Report {
     origin: String,

@@ -6,8 +6,8 @@ use hdrhistogram::Histogram;
 use hookcell::{Point, Verdict};
 use serde::{Serialize, Serializer};
 
-use super::driver::Emission;
 use crate::ruling::Ruling;
+use hookcell_adapters::replay::driver::Emission;
 
 /// An hour, in nanoseconds. Anything slower counts as that.
 const SLOWEST: u64 = 3_600_000_000_000;

@@ -140,7 +140,8 @@ fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>> {
         (Some(file), _) => {
             let name = file.display().to_string();
             (
-                crate::input::read_text(file).with_context(|| format!("cannot read {name}"))?,
+                hookcell_adapters::input::read_text(file)
+                    .with_context(|| format!("cannot read {name}"))?,
                 name,
             )
         }

@@ -13,7 +13,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tracing::{Instrument, debug, debug_span, warn};
 
 use super::{Refusal, Service};
-use crate::input::BYTE_ORDER_MARK;
+use hookcell_adapters::input::BYTE_ORDER_MARK;
 
 /// A sender that stalls would otherwise keep its place among the emissions for good.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);

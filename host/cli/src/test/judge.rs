@@ -4,7 +4,7 @@ use console::style;
 use hookcell::{Decision, HostError, Json, JsonKind, LoadError, Outcome, Point, printable};
 use similar::{ChangeTag, TextDiff};
 
-use super::cases::{Case, Expect};
+use hookcell_adapters::cases::file::{Case, Expect};
 
 fn happened(outcome: &Outcome) -> Expect {
     let broke = |error: Option<HostError>| error.is_some_and(HostError::is_fault);

@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow, ensure};
 use hookcell::{Config, LoadError, Mode};
 use toml::Table;
 
-use super::cases::{Case, Cases};
 use crate::author::Project;
 use crate::{policy, terminal};
+use hookcell_adapters::cases::file::{Case, Cases};
 
 pub enum Subject {
     /// The file of cases, and the plugin as an `[[interceptor]]` table.

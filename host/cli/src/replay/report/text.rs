@@ -8,10 +8,10 @@ use indicatif::HumanCount;
 
 use super::Report;
 use crate::replay::changes::{Change, Changes, Decision};
-use crate::replay::driver::Place;
 use crate::replay::tally::{Counts, Denies, Points, Tally};
 use crate::ruling::Ruling;
 use crate::terminal::{self, Table, count, fit};
+use hookcell_adapters::replay::driver::Place;
 
 /// The most columns that a name, an id or a reason takes.
 const NAME: usize = 40;

@@ -8,7 +8,6 @@ use hookcell::{Agent, Host, Json, JsonRef, Outcome, Session, Step};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::{Call, Conversation, Response, Turn};
-use crate::terminal;
 
 /// `agent.id`, where the recording does not say whose it is.
 pub const AGENT: &str = "replay";
@@ -160,7 +159,7 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
 
     async fn emit(&mut self, mut step: Step, tool: Option<&str>) -> Result<Fate> {
         if self.is_hooked() {
-            step = hookcell_adapters::location::located(step, self.cwd);
+            step = crate::location::located(step, self.cwd);
         }
         let started = Instant::now();
         let outcome = self.session.emit_adapted(step).await;
@@ -171,7 +170,6 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
             conversation: self.conversation,
             tool,
         })?;
-        terminal::notices(&outcome);
         if outcome.proceeds() && !outcome.is_rewritten() {
             return Ok(Fate::Unchanged);
         }

@@ -7,8 +7,7 @@ mod codex;
 use anyhow::Result;
 use hookcell::{Json, JsonRef};
 
-use super::conversation::{Call, Conversation, Response, Turn, shorten_id};
-use crate::hook::CodingAgent;
+use super::conversation::{Call, CodingAgent, Conversation, Response, Turn, shorten_id};
 
 /// What one entry says.
 #[derive(Default)]

@@ -3,7 +3,20 @@
 use hookcell::{Json, JsonKind, JsonRef};
 use serde::{Deserialize, Serialize};
 
-use crate::hook::CodingAgent;
+#[derive(Clone, Copy, PartialEq)]
+pub enum CodingAgent {
+    ClaudeCode,
+    Codex,
+}
+
+impl CodingAgent {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+        }
+    }
+}
 
 /// The member that holds arguments which are no JSON object, so that guards still see them.
 const RAW_ARGUMENTS: &str = "raw_arguments";

@@ -1,0 +1,3 @@
+//! The cases of a `cases.toml`.
+
+pub mod file;
