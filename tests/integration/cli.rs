@@ -11,6 +11,7 @@ mod manual;
 mod processes;
 mod replay;
 mod transcripts;
+mod unread;
 
 use std::process::Command;
 

@@ -4,11 +4,8 @@
 //! a session's state, knows a guard by name, or prints. This crate serves the `hookcell` command,
 //! and its API may change in any release. To embed Hookcell, use the crate `hookcell`.
 
-#[allow(missing_docs, clippy::missing_errors_doc)]
 pub mod cases;
-#[allow(missing_docs, clippy::missing_errors_doc)]
 pub mod input;
 pub mod json;
 pub mod location;
-#[allow(missing_docs, clippy::missing_errors_doc)]
 pub mod replay;

@@ -1,7 +1,40 @@
 //! What a policy would have done to recorded conversations.
+//!
+//! A file is cut into JSON values (`recording`). Each is read as a conversation (`formats`) or as one
+//! entry of a coding agent's transcript (`transcript`), and what no reader took is searched for calls
+//! (`coverage`). Each conversation is then played through a session (`player`), and counted (`report`).
 
-pub mod conversation;
-pub mod driver;
+mod call;
+mod changes;
+mod conversation;
+mod coverage;
+mod emission;
+mod error;
+mod fields;
 mod formats;
-pub mod recording;
+mod json_report;
+mod layout;
+mod player;
+mod profiles;
+mod reasons;
+mod recording;
+mod report;
+mod run;
+mod spool;
+mod surrogates;
+mod tally;
 mod transcript;
+mod unread;
+mod verdict_class;
+
+pub use changes::{Change, ComparedVerdict};
+pub use emission::Place;
+pub use error::ReplayError;
+pub use profiles::with_profile;
+pub use reasons::{Reason, ReasonKey};
+pub use report::{InterceptorTally, Report};
+pub use run::{Progress, Replay};
+pub use spool::Spool;
+pub use tally::{Counts, Denies, Latency, PointTallies, Tally};
+pub use unread::{Unread, UnreadKind};
+pub use verdict_class::VerdictClass;

@@ -26,11 +26,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    command: ApprovalsCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ApprovalsCommand {
     /// Show each waiting action, and what approving it would overrule
     List {
         /// Print one line of JSON for each
@@ -81,10 +81,14 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let runtime = hookcell::executor::single_threaded()?;
     let queue = ApprovalQueue::open(&policy.config).map_err(policy::complete)?;
     let place = format!("in {}, under {}", policy.config.state.url, policy.origin);
-    let (id, choice, done) = match args.action {
-        Action::List { json } => return list(&runtime.block_on(queue.list())?, json, &place),
-        Action::Reject { id, message } => (id, ApprovalChoice::Reject(message), "Rejected"),
-        Action::Approve {
+    let (id, choice, done) = match args.command {
+        ApprovalsCommand::List { json } => {
+            return list(&runtime.block_on(queue.list())?, json, &place);
+        }
+        ApprovalsCommand::Reject { id, message } => {
+            (id, ApprovalChoice::Reject(message), "Rejected")
+        }
+        ApprovalsCommand::Approve {
             id,
             pick,
             value,

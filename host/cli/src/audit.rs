@@ -21,11 +21,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    command: AuditCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum AuditCommand {
     /// Follow the hash chain, and name the first changed or missing line. Exits 1 if there is one
     Verify {
         /// The log, which is read after the files that it was rotated to [default: audit.path]
@@ -44,7 +44,7 @@ enum Action {
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let (Action::Verify { file, .. } | Action::Show { file, .. }) = &args.action;
+    let (AuditCommand::Verify { file, .. } | AuditCommand::Show { file, .. }) = &args.command;
     let path = match file {
         Some(path) => path.clone(),
         None => {
@@ -56,15 +56,15 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         }
     };
     let unreadable = || format!("cannot read {}", path.display());
-    match args.action {
-        Action::Show { options, .. } => {
+    match args.command {
+        AuditCommand::Show { options, .. } => {
             show::run(
                 hookcell::audit::Reader::open(&path).with_context(unreadable)?,
                 &options,
             )?;
             Ok(ExitCode::SUCCESS)
         }
-        Action::Verify { pruned, .. } => {
+        AuditCommand::Verify { pruned, .. } => {
             let report = hookcell::audit::verify(&path, pruned).with_context(unreadable)?;
             for (file, line) in &report.torn {
                 terminal::warn(&format!(

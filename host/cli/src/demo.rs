@@ -9,10 +9,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use console::{Alignment, pad_str, style};
 use hookcell::{Config, Outcome, Profile, Step};
+use hookcell_adapters::replay::{VerdictClass, with_profile};
 
 use crate::policy;
-use crate::ruling::{self, Ruling};
-use crate::terminal::{self, fit};
+use crate::terminal::{self, class_name, fit};
 use script::Scene;
 
 const WIDTH: usize = 100;
@@ -44,7 +44,7 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
 async fn play(config: Config, flags: &policy::Flags) -> Result<()> {
     let (mut sessions, mut names) = (Vec::new(), Vec::new());
     for profile in Profile::ALL {
-        let config = ruling::under(config.clone(), profile);
+        let config = with_profile(config.clone(), profile);
         let host = flags.load_one_shot(config).await?;
         names = Vec::from_iter(host.interceptors().into_iter().map(|one| one.config.name));
         let session = host.session("demo");
@@ -107,10 +107,10 @@ fn show(
     let title = style(format!("{number}  {}", scene.title))
         .bold()
         .to_string();
-    let rulings = outcomes
+    let classes = outcomes
         .iter()
-        .map(|one| Ruling::of(one.verdict()).to_string());
-    writeln!(out, "{}", columns(&title, rulings))?;
+        .map(|one| class_name(VerdictClass::of(one.verdict())));
+    writeln!(out, "{}", columns(&title, classes))?;
 
     // The widest point's name is 15 columns.
     let mut detail = |label: &str, text: String| {
@@ -126,12 +126,15 @@ fn show(
         return Ok(());
     };
     for answer in outcome.answers() {
-        let (ruling, verdict) = (Ruling::of(&answer.verdict), &answer.verdict);
-        if ruling != Ruling::Allow {
+        let (class, verdict) = (VerdictClass::of(&answer.verdict), &answer.verdict);
+        if class != VerdictClass::Allow {
             let why = verdict.message.as_ref().or(verdict.reason.as_ref());
             let first_sentence = why.and_then(|why| why.split(". ").next());
             let why = first_sentence.map(|why| format!(": {}", fit(why, WIDTH)));
-            detail(&answer.name, format!("{ruling}{}", why.unwrap_or_default()))?;
+            detail(
+                &answer.name,
+                format!("{}{}", class_name(class), why.unwrap_or_default()),
+            )?;
         }
     }
     if let Some(target) = outcome.target().filter(|_| outcome.is_rewritten()) {

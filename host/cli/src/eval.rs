@@ -43,20 +43,20 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 
     let mut out = io::stdout().lock();
     let (mut blocked, mut empty) = (false, true);
-    for entry in Documents::new(Lines::new(source.reader, limit)).live(source.length.is_none()) {
-        let entry = entry.with_context(|| format!("cannot read {}", source.name))?;
-        let outcome = match &entry.bytes {
+    for chunk in Documents::new(Lines::new(source.reader, limit)).live(source.length.is_none()) {
+        let chunk = chunk.with_context(|| format!("cannot read {}", source.name))?;
+        let outcome = match &chunk.bytes {
             Some(bytes) => runtime.block_on(host.emit_json(bytes)),
             None => runtime.block_on(host.refuse(InvalidContext::too_large(limit))),
         };
         let verdict = outcome.verdict();
         if verdict.host_error() == Some(HostError::ContextInvalid) {
             let why = verdict.message.as_deref().unwrap_or_default();
-            let hint = match entry.bytes.as_deref().map(<[u8]>::trim_ascii) {
+            let hint = match chunk.bytes.as_deref().map(<[u8]>::trim_ascii) {
                 Some([b'[', ..]) => ". To judge each item of an array, pipe it through jq -c '.[]'",
                 _ => "",
             };
-            terminal::warn(&format!("{}, {}: {why}{hint}", source.name, entry.place()));
+            terminal::warn(&format!("{}, {}: {why}{hint}", source.name, chunk.place()));
         }
         terminal::notices(&outcome);
         empty = false;

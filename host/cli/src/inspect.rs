@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use console::style;
 use hookcell::{Description, InterceptorInfo, Json, Needs, Point, PointSet};
+use hookcell_adapters::cases::config_of_one;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::Table;
@@ -45,7 +46,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     )]);
     table.extend(settings_beside(&args.file)?);
     let mut config =
-        policy::of_one(table, Path::new("inspect")).map_err(|error| policy::about_one(&error))?;
+        config_of_one(table, Path::new("inspect")).map_err(|error| policy::about_one(&error))?;
     let (interceptor, empty) = (&mut config.interceptors[0], tempfile::tempdir()?);
     interceptor.settings = args.settings.unwrap_or(interceptor.settings.clone());
     // It gets no context and cannot reach state while it starts, so these grants give nothing away.

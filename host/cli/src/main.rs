@@ -15,7 +15,6 @@ mod install;
 mod mcp;
 mod policy;
 mod replay;
-mod ruling;
 mod serve;
 mod terminal;
 mod test;

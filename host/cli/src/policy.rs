@@ -195,13 +195,7 @@ pub fn complete(error: hookcell::LoadError) -> anyhow::Error {
     anyhow!("{error}")
 }
 
-/// A configuration of the one interceptor that `table` describes, as if it stood in `file`.
-pub fn of_one(table: toml::Table, file: &Path) -> Result<Config, hookcell::LoadError> {
-    let whole = toml::Table::from_iter([("interceptor".to_owned(), vec![table].into())]);
-    Config::from_toml(&whole.to_string(), file)
-}
-
-/// An error from such a configuration, without the line and table that nobody wrote.
+/// An error from a `config_of_one`, without the line and table that nobody wrote.
 pub fn about_one(error: &hookcell::LoadError) -> anyhow::Error {
     match error
         .key()

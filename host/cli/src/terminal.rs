@@ -4,6 +4,7 @@
 //! on a closed pipe, as `println!` would.
 
 mod table;
+mod verdicts;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -15,6 +16,7 @@ use hookcell::{Outcome, printable};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 pub use table::Table;
+pub use verdicts::{class_name, class_style};
 
 /// Every progress bar, so that a message can be written above them.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);

@@ -9,7 +9,7 @@ pub fn assert_contexts(recording: impl ToString, conversations: usize, expected:
     let recording = recording.to_string();
     let report = scratch.replay(&recording, &["--records", "records"]);
     assert_eq!(report["reasons"], json!([]), "{recording}");
-    assert_eq!(report["bad_lines"], 0, "{recording}");
+    assert_eq!(report["unread"], json!([]), "{recording}");
     let emissions = conversations * expected.as_array().unwrap().len();
     assert_eq!(lines(&scratch.read("records")).len(), emissions);
 }
@@ -139,16 +139,5 @@ fn bad_conversations_are_counted_and_reported_with_their_line() {
                 "{run:?}"
             );
         }
-    }
-}
-
-#[test]
-fn a_layout_or_format_that_would_be_misread_is_refused_by_name() {
-    let scratch = Scratch::with_config(ALLOW);
-    let foreign = json!([{"role": "assistant", "content": [{"toolUse": {"name": "rm"}}]}]);
-    scratch.write("chats", format!("{foreign}\n{}", json!([{"messages": []}])));
-    let run = scratch.run(&["replay", "chats"]);
-    for cause in ["in another format", "must start the file"] {
-        assert!(run.err.contains(cause), "{run:?}");
     }
 }

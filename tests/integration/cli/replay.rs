@@ -79,19 +79,26 @@ fn a_transform_is_carried_into_later_contexts() {
 }
 
 #[test]
-fn a_deny_at_start_up_or_input_does_not_hide_the_rest() {
-    let config = rules(
-        "policy",
-        &[
-            ("point in ['agent_startup', 'input']", DENY),
-            (
-                "point == 'pre_model_call' && target[0].content == 'hi'",
-                DENY,
-            ),
-        ],
-    );
+fn a_deny_at_input_does_not_hide_the_rest() {
+    let saw_it = "point == 'pre_model_call' && target[0].content == 'hi'";
+    let config = rules("policy", &[("point == 'input'", DENY), (saw_it, DENY)]);
     let report = Scratch::with_config(&config).replay(json!([user("hi"), answer("hello")]), &[]);
-    assert_eq!(counts(&report["interceptors"]["policy"]), [4, 0, 2]);
+    assert_eq!(counts(&report["interceptors"]["policy"]), [5, 0, 1]);
+}
+
+#[test]
+fn a_deny_at_start_up_denies_the_rest_and_the_report_says_so() {
+    let scratch = Scratch::with_config(&rules("policy", &[("point == 'agent_startup'", DENY)]));
+    let report = scratch.replay(json!([user("hi"), answer("hello")]), &[]);
+    assert_eq!(report["denied_at_startup"], 1);
+    for point in ["input", "pre_model_call", "post_model_call", "output"] {
+        assert_eq!(counts(&report["points"][point]), [0, 0, 1], "{point}");
+    }
+    let run = scratch.run(&["replay", "chats"]);
+    assert!(
+        run.out.contains("1 conversation: denied at start-up"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -161,14 +168,14 @@ fn a_baseline_lists_the_decisions_that_differ() {
 #[test]
 fn records_never_overwrite_the_recording() {
     let scratch = Scratch::with_config(ALLOW);
-    scratch.write("chats", "[]");
+    scratch.write("chats", "[[]]");
     assert_eq!(
         scratch
             .run(&["replay", "chats", "--records", "./chats"])
             .code,
         2
     );
-    assert_eq!(scratch.read("chats"), "[]");
+    assert_eq!(scratch.read("chats"), "[[]]");
 }
 
 #[test]

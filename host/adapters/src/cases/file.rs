@@ -2,69 +2,33 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use hookcell::{Json, Step};
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
-pub struct Cases {
+use super::case::{Case, CaseInput, Expectation};
+use super::error::{CaseError, CaseFileError};
+
+const CALL_ID: &str = "call-1";
+const MODEL: &str = "test";
+
+/// A `cases.toml`.
+pub struct CaseFile {
     /// The keys of an `[[interceptor]]`, for the plugin under test.
     pub interceptor: Table,
-    pub list: Vec<Case>,
-}
-
-pub struct Case {
-    pub name: String,
-    pub line: usize,
-    pub settings: Option<Table>,
-    pub session: Option<String>,
-    pub action: Action,
-    pub expect: Expect,
-    pub reason: Option<String>,
-    pub message: Option<String>,
-    pub by: Option<String>,
-    pub labels: Option<Vec<String>>,
-    pub target: Option<Json>,
-}
-
-pub enum Action {
-    Step(Step),
-    Context(String),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Expect {
-    Allow,
-    Transform,
-    Deny,
-    Escalate,
-    Failure,
-    BadSettings,
-}
-
-impl Expect {
-    pub fn as_str(self) -> &'static str {
-        [
-            "allow",
-            "transform",
-            "deny",
-            "escalate",
-            "failure",
-            "bad_settings",
-        ][self as usize]
-    }
+    /// In the order written.
+    pub cases: Vec<Case>,
 }
 
 #[derive(Deserialize)]
-struct File {
+struct Document {
     #[serde(default)]
-    case: Vec<Spanned<Written>>,
+    case: Vec<Spanned<CaseTable>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct CaseTable {
     name: String,
     settings: Option<Table>,
     session: Option<String>,
@@ -75,9 +39,12 @@ struct Written {
     is_error: bool,
     input: Option<Value>,
     output: Option<Value>,
+    messages: Option<Value>,
+    startup: Option<Vec<String>>,
+    shutdown: Option<String>,
     extensions: Option<Value>,
     context: Option<String>,
-    expect: Expect,
+    expect: Expectation,
     reason: Option<String>,
     message: Option<String>,
     by: Option<String>,
@@ -86,113 +53,144 @@ struct Written {
     target_json: Option<String>,
 }
 
-impl Cases {
-    pub fn read(path: &Path) -> Result<Self> {
-        let shown = path.display();
-        let text = crate::input::read_toml(path).with_context(|| format!("cannot read {shown}"))?;
-        let mut interceptor: Table = toml::from_str(&text).with_context(|| shown.to_string())?;
+impl CaseFile {
+    /// Reads the file at `path`.
+    ///
+    /// # Errors
+    /// If it cannot be read, or any case in it is malformed.
+    pub fn read(path: &Path) -> Result<Self, CaseFileError> {
+        let text = crate::input::read_toml(path)
+            .map_err(|error| CaseFileError::Read(path.to_owned(), error))?;
+        let invalid = |error| CaseFileError::Toml(path.to_owned(), Box::new(error));
+        let mut interceptor: Table = toml::from_str(&text).map_err(invalid)?;
         interceptor.remove("case");
         let (mut line, mut counted) = (1, 0);
-        let cases = toml::from_str::<File>(&text)
-            .with_context(|| shown.to_string())?
-            .case
-            .into_iter()
-            .map(|case| {
-                line += text[counted..case.span().start].matches('\n').count();
-                counted = case.span().start;
-                case.into_inner()
-                    .resolve(line)
-                    .with_context(|| format!("{shown}:{line}"))
-            });
-        Ok(Self {
-            interceptor,
-            list: cases.collect::<Result<_>>()?,
-        })
+        let mut cases = Vec::new();
+        for table in toml::from_str::<Document>(&text).map_err(invalid)?.case {
+            line += text[counted..table.span().start].matches('\n').count();
+            counted = table.span().start;
+            let case = table.into_inner().into_case(line);
+            cases.push(case.map_err(|error| CaseFileError::Case(path.to_owned(), line, error))?);
+        }
+        Ok(Self { interceptor, cases })
+    }
+
+    /// Whether it gives settings or grants, which only a plugin under test can take.
+    pub fn configures_a_plugin(&self) -> bool {
+        !self.interceptor.is_empty() || self.cases.iter().any(|case| case.settings.is_some())
     }
 }
 
-impl Written {
-    fn resolve(self, line: usize) -> Result<Case> {
-        let about_a_tool = self.args.is_some() || self.result.is_some() || self.is_error;
-        ensure!(
-            self.tool.is_some() || !about_a_tool,
-            "`args`, `result` and `is_error` need a `tool`"
-        );
-        ensure!(
-            self.context.is_none() || self.extensions.is_none(),
-            "put the extensions in the `context`"
-        );
-        let extensions = self.extensions.map(json).transpose()?;
-        let step = |step: Step| {
-            Action::Step(
-                extensions
-                    .iter()
-                    .fold(step, |step, value| step.with("extensions", value)),
-            )
+impl CaseTable {
+    fn into_case(self, line: usize) -> Result<Case, CaseError> {
+        let input = self.input()?;
+        let target = match (&self.target, self.target_json) {
+            (Some(_), Some(_)) => return Err(CaseError::TwoTargets),
+            (None, Some(text)) => Some(Json::parse(text).map_err(CaseError::TargetJson)?),
+            (value, None) => json(value)?,
         };
-        let action = match (self.tool, self.input, self.output, self.context) {
-            (Some(tool), None, None, None) => {
-                let args = self.args.map_or_else(|| Ok(Json::empty_object()), json)?;
-                step(match self.result {
-                    Some(result) => {
-                        Step::post_tool_call("call-1", &tool, args, json(result)?, self.is_error)
-                    }
-                    None => Step::pre_tool_call("call-1", &tool, args),
-                })
-            }
-            (None, Some(content), None, None) => step(Step::input(json(content)?)),
-            (None, None, Some(content), None) => step(Step::output(json(content)?)),
-            (None, None, None, Some(context)) => Action::Context(context),
-            (None, None, None, None) if self.expect == Expect::BadSettings => {
-                step(Step::agent_startup([""; 0]))
-            }
-            _ => bail!("give exactly one of `tool`, `input`, `output` and `context`"),
-        };
-        let target = match (self.target, self.target_json) {
-            (Some(_), Some(_)) => bail!("give `target` or `target_json`, not both"),
-            (None, Some(text)) => Some(Json::parse(text).context("target_json")?),
-            (value, None) => value.map(json).transpose()?,
-        };
-        let Self {
-            name,
-            settings,
-            session,
-            expect,
-            reason,
-            message,
-            by,
-            labels,
-            ..
-        } = self;
         Ok(Case {
-            name,
+            name: self.name,
             line,
-            settings,
-            session,
-            action,
-            expect,
-            reason,
-            message,
-            by,
-            labels,
+            session: self.session,
+            settings: self.settings,
+            input,
+            expect: self.expect,
+            reason: self.reason,
+            message: self.message,
+            by: self.by,
+            labels: self.labels,
             target,
         })
     }
+
+    fn input(&self) -> Result<CaseInput, CaseError> {
+        let steps = [
+            self.tool_step()?,
+            json(&self.input)?.map(Step::input),
+            json(&self.output)?.map(Step::output),
+            json(&self.messages)?.map(|messages| Step::pre_model_call(MODEL, messages)),
+            self.startup.as_ref().map(Step::agent_startup),
+            self.shutdown.as_deref().map(Step::agent_shutdown),
+        ];
+        let mut steps = steps.into_iter().flatten();
+        let step = match (steps.next(), steps.next(), &self.context) {
+            (Some(step), None, None) => step,
+            (None, _, Some(_)) if self.extensions.is_some() => {
+                return Err(CaseError::ExtensionsBesideContext);
+            }
+            (None, _, Some(context)) => return Ok(CaseInput::Context(context.clone())),
+            // The plugin is not expected to start, so any step will do.
+            (None, _, None) if self.expect == Expectation::BadSettings => {
+                Step::agent_startup([""; 0])
+            }
+            _ => return Err(CaseError::NotOneStep),
+        };
+        Ok(CaseInput::Step(match json(&self.extensions)? {
+            Some(extensions) => step.with("extensions", extensions),
+            None => step,
+        }))
+    }
+
+    fn tool_step(&self) -> Result<Option<Step>, CaseError> {
+        let Some(tool) = &self.tool else {
+            let describes_a_call = self.args.is_some() || self.result.is_some() || self.is_error;
+            return if describes_a_call {
+                Err(CaseError::NoTool)
+            } else {
+                Ok(None)
+            };
+        };
+        let args = json(&self.args)?.unwrap_or_else(Json::empty_object);
+        Ok(Some(match json(&self.result)? {
+            Some(result) => Step::post_tool_call(CALL_ID, tool, args, result, self.is_error),
+            None => Step::pre_tool_call(CALL_ID, tool, args),
+        }))
+    }
 }
 
-fn json(mut value: Value) -> Result<Json> {
-    fn prepare(value: &mut Value) -> Result<()> {
+fn json(value: &Option<Value>) -> Result<Option<Json>, CaseError> {
+    fn prepare(value: &mut Value) -> Result<(), CaseError> {
         match value {
             Value::Datetime(time) => *value = Value::String(time.to_string()),
-            Value::Float(number) if !number.is_finite() => {
-                return Err(anyhow!("JSON has no nan or inf"));
-            }
+            Value::Float(number) if !number.is_finite() => return Err(CaseError::NotFinite),
             Value::Array(items) => items.iter_mut().try_for_each(prepare)?,
             Value::Table(table) => table.iter_mut().try_for_each(|(_, value)| prepare(value))?,
             _ => {}
         }
         Ok(())
     }
+    let Some(mut value) = value.clone() else {
+        return Ok(None);
+    };
     prepare(&mut value)?;
-    Ok(Json::of(&value)?)
+    Ok(Some(Json::of(&value)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_case_that_contradicts_itself_is_refused_with_the_cause() {
+        for (keys, cause) in [
+            ("", CaseError::NotOneStep),
+            ("input = 'a'\nstartup = []", CaseError::NotOneStep),
+            ("input = 'a'\ncontext = '{}'", CaseError::NotOneStep),
+            ("args.a = 1", CaseError::NoTool),
+            (
+                "context = '{}'\nextensions = {}",
+                CaseError::ExtensionsBesideContext,
+            ),
+            (
+                "input = 'a'\ntarget = 1\ntarget_json = '1'",
+                CaseError::TwoTargets,
+            ),
+            ("input = nan", CaseError::NotFinite),
+        ] {
+            let table: CaseTable =
+                toml::from_str(&format!("name = 'a'\nexpect = 'allow'\n{keys}")).unwrap();
+            assert_eq!(table.into_case(1).err(), Some(cause), "{keys}");
+        }
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead};
 
-use super::{Entry, Nesting};
+use super::chunk::Chunk;
+use super::nesting::Nesting;
 
 /// Reads up to the array's closing bracket, and no further.
 pub struct Array<R> {
@@ -36,8 +37,8 @@ impl<R: BufRead> Array<R> {
     }
 
     /// The next item. `None` after the closing bracket, or at the end of the input.
-    pub fn next_item(&mut self) -> io::Result<Option<Entry>> {
-        let mut item: Option<Entry> = None;
+    pub fn next_item(&mut self) -> io::Result<Option<Chunk>> {
+        let mut item: Option<Chunk> = None;
         while !self.closed {
             let buffer = self.reader.fill_buf()?;
             if buffer.is_empty() {
@@ -60,7 +61,7 @@ impl<R: BufRead> Array<R> {
                 if depth > 0 && !byte.is_ascii_whitespace() {
                     let item = item.get_or_insert_with(|| {
                         start = at;
-                        Entry {
+                        Chunk {
                             line: self.line,
                             last_line: self.line,
                             bytes: Some(Vec::new()),

@@ -2,20 +2,23 @@
 
 use std::io::{self, Read};
 
-use super::{Entry, Lines, Nesting};
+use super::chunk::Chunk;
+use super::lines::Lines;
+use super::nesting::Nesting;
 
-/// One entry for each line, or for each pretty-printed value.
+/// One chunk for each line, or for each pretty-printed value.
 ///
 /// A line that was cut short looks like the start of such a value. So a line that could stand by
 /// itself is never taken as the rest of another.
 pub struct Documents<R> {
     lines: Lines<R>,
-    /// A line that turned out to start the next entry.
-    held: Option<Entry>,
+    /// A line that turned out to start the next chunk.
+    held: Option<Chunk>,
     live: bool,
 }
 
 impl<R: Read> Documents<R> {
+    /// Groups `lines` into values.
     pub fn new(lines: Lines<R>) -> Self {
         Self {
             lines,
@@ -30,21 +33,21 @@ impl<R: Read> Documents<R> {
         Self { live, ..self }
     }
 
-    fn read(&mut self) -> io::Result<Option<Entry>> {
+    fn read(&mut self) -> io::Result<Option<Chunk>> {
         let next = self.held.take().map(Ok).or_else(|| self.lines.next());
-        let Some(mut entry) = next.transpose()? else {
+        let Some(mut chunk) = next.transpose()? else {
             return Ok(None);
         };
-        let first = entry.bytes.as_deref().unwrap_or_default().trim_ascii();
+        let first = chunk.bytes.as_deref().unwrap_or_default().trim_ascii();
         let lone_bracket = matches!(first, b"{" | b"[");
         let may_wait = lone_bracket || !self.live || self.lines.has_more_at_hand();
         if !may_wait || !matches!(first, [b'{' | b'[', ..]) || first.ends_with(b"}") {
-            return Ok(Some(entry));
+            return Ok(Some(chunk));
         }
         let mut nesting = Nesting::default();
         nesting.feed_all(first);
         if nesting.in_string() {
-            return Ok(Some(entry));
+            return Ok(Some(chunk));
         }
         while nesting.depth() > 0 {
             let Some(line) = self.lines.next().transpose()? else {
@@ -52,21 +55,23 @@ impl<R: Read> Documents<R> {
             };
             match line.bytes.as_deref() {
                 Some(text) if continues(text, &nesting, lone_bracket) => {
-                    for part in [b"\n", text] {
-                        entry.extend(part, self.lines.limit());
+                    // Blank lines are put back, so that a place in the text gives its true line.
+                    for _ in chunk.last_line..line.line {
+                        chunk.extend(b"\n", self.lines.limit());
                     }
+                    chunk.extend(text, self.lines.limit());
                     nesting.feed_all(text);
                     nesting.feed(b'\n');
                 }
-                None if lone_bracket => entry.bytes = None,
+                None if lone_bracket => chunk.bytes = None,
                 _ => {
                     self.held = Some(line);
                     break;
                 }
             }
-            entry.last_line = line.line;
+            chunk.last_line = line.line;
         }
-        Ok(Some(entry))
+        Ok(Some(chunk))
     }
 }
 
@@ -85,7 +90,7 @@ fn continues(line: &[u8], so_far: &Nesting, after_lone_bracket: bool) -> bool {
 }
 
 impl<R: Read> Iterator for Documents<R> {
-    type Item = io::Result<Entry>;
+    type Item = io::Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()

@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::{BYTE_ORDER_MARK, Entry};
+use super::chunk::Chunk;
+use super::text::BYTE_ORDER_MARK;
 
 /// What a pipe holds on Linux, so that one read empties it.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -16,6 +17,7 @@ pub struct Lines<R> {
 }
 
 impl<R: Read> Lines<R> {
+    /// `limit` is in bytes, for each line.
     pub fn new(reader: R, limit: usize) -> Self {
         Self {
             reader: BufReader::with_capacity(BUFFER_BYTES, reader),
@@ -38,7 +40,7 @@ impl<R: Read> Lines<R> {
         !self.reader.buffer().trim_ascii_start().is_empty()
     }
 
-    fn read(&mut self) -> io::Result<Option<Entry>> {
+    fn read(&mut self) -> io::Result<Option<Chunk>> {
         let most = self
             .limit
             .saturating_add(BYTE_ORDER_MARK.len() + "\r\n".len());
@@ -59,7 +61,7 @@ impl<R: Read> Lines<R> {
                 bytes.drain(..BYTE_ORDER_MARK.len());
             }
             if cut || !bytes.trim_ascii().is_empty() {
-                return Ok(Some(Entry {
+                return Ok(Some(Chunk {
                     line,
                     last_line: line,
                     bytes: (!cut && bytes.len() <= self.limit).then_some(bytes),
@@ -70,7 +72,7 @@ impl<R: Read> Lines<R> {
 }
 
 impl<R: Read> Iterator for Lines<R> {
-    type Item = io::Result<Entry>;
+    type Item = io::Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()

@@ -11,6 +11,7 @@ pub struct Nesting {
 }
 
 impl Nesting {
+    /// Takes in the next byte.
     pub fn feed(&mut self, byte: u8) {
         if self.in_string {
             // No string holds a line break, so a lost quote spoils only its own line.
@@ -28,6 +29,7 @@ impl Nesting {
         self.last = byte;
     }
 
+    /// Takes in the next bytes.
     pub fn feed_all(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|byte| self.feed(*byte));
     }
@@ -37,6 +39,7 @@ impl Nesting {
         self.depth
     }
 
+    /// Whether a string is open.
     pub fn in_string(&self) -> bool {
         self.in_string
     }

@@ -1,15 +1,18 @@
 use std::io::BufReader;
 
-use super::{Array, Documents, Entry, Lines};
+use super::array::Array;
+use super::chunk::Chunk;
+use super::documents::Documents;
+use super::lines::Lines;
 
-fn show(entry: Entry) -> String {
-    let text = entry.bytes.as_deref().map(String::from_utf8_lossy);
-    format!("{} {}", entry.line, text.as_deref().unwrap_or("over"))
+fn show(chunk: Chunk) -> String {
+    let text = chunk.bytes.as_deref().map(String::from_utf8_lossy);
+    format!("{} {}", chunk.line, text.as_deref().unwrap_or("over"))
 }
 
 fn documents(text: &str, limit: usize) -> Vec<String> {
     let documents = Documents::new(Lines::new(text.as_bytes(), limit));
-    documents.map(|entry| show(entry.unwrap())).collect()
+    documents.map(|chunk| show(chunk.unwrap())).collect()
 }
 
 #[test]
@@ -23,6 +26,7 @@ fn a_value_may_span_lines() {
     for text in [
         "{\n  \"a\": [\n    {\"b\": \"}\\\"\"}\n  ]\n}",
         "{\n\"a\": [\n{\n\"b\": 1\n},\n{},\n2\n]\n}",
+        "{\n\n\n  \"a\": 1\n}",
         "{\"a\": 1,\n \"b\": {\"c\": 2}}",
     ] {
         assert_eq!(documents(text, 99), [format!("1 {text}")]);

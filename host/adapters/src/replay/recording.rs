@@ -1,14 +1,19 @@
 //! A file of conversations, read one at a time.
 
+use std::collections::VecDeque;
 use std::io::{self, BufReader, Chain, Cursor, Read};
 
-use anyhow::{Context, Result, anyhow};
 use hookcell::Json;
 
 use super::conversation::Conversation;
-use super::formats;
-use super::transcript::Transcript;
-use crate::input::{Array, BYTE_ORDER_MARK, Documents, Entry, Lines, Nesting};
+use super::coverage::Coverage;
+use super::error::FormatError;
+use super::formats::read_conversation;
+use super::layout::lists_conversations;
+use super::surrogates::replace_lone_surrogates;
+use super::transcript::{Assembler, format_of};
+use super::unread::{Unread, UnreadKind};
+use crate::input::{Array, BYTE_ORDER_MARK, Chunk, Documents, Lines};
 
 /// Twice the largest request that the model APIs take.
 const MAX_CONVERSATION_MIB: usize = 64;
@@ -22,7 +27,10 @@ type Reader<R> = BufReader<Chain<Cursor<Vec<u8>>, R>>;
 pub struct Recording<R> {
     array: Option<Array<Reader<R>>>,
     lines: Option<Documents<Reader<R>>>,
-    transcript: Transcript,
+    transcript: Assembler,
+    ready: VecDeque<Result<Conversation, Unread>>,
+    /// How many values so far held half of a surrogate pair.
+    pub mended_lines: u64,
 }
 
 impl<R: Read> Recording<R> {
@@ -41,79 +49,69 @@ impl<R: Read> Recording<R> {
         Ok(Self {
             array,
             lines,
-            transcript: Transcript::default(),
+            transcript: Assembler::default(),
+            ready: VecDeque::new(),
+            mended_lines: 0,
         })
     }
 
-    /// The next conversation, or what is wrong with it and where.
-    pub fn next_conversation(&mut self) -> io::Result<Option<Result<Conversation, String>>> {
-        while let Some(entry) = self.next_entry()? {
-            if let Some(read) = entry.and_then(|entry| self.read(entry)).transpose() {
-                return Ok(Some(read));
+    /// The next conversation, or the next part that cannot be read.
+    pub fn next_conversation(&mut self) -> io::Result<Option<Result<Conversation, Unread>>> {
+        while self.ready.is_empty() {
+            let Some(chunk) = self.next_chunk()? else {
+                self.ready.extend(self.transcript.finish().map(Ok));
+                break;
+            };
+            let (line, last_line) = (chunk.line, chunk.last_line);
+            if let Err(why) = self.read(chunk) {
+                self.skip_lines(line, last_line, &why);
             }
         }
-        Ok(self.transcript.finish().map(Ok))
+        Ok(self.ready.pop_front())
     }
 
-    fn next_entry(&mut self) -> io::Result<Option<Result<Entry, String>>> {
+    fn skip_lines(&mut self, first: u64, last: u64, why: &FormatError) {
+        self.ready
+            .push_back(Err(Unread::new(UnreadKind::Line, first, last, why)));
+    }
+
+    fn next_chunk(&mut self) -> io::Result<Option<Chunk>> {
         if let Some(mut array) = self.array.take() {
-            if let Some(entry) = array.next_item()? {
+            if let Some(chunk) = array.next_item()? {
                 self.array = Some(array);
-                return Ok(Some(Ok(entry)));
+                return Ok(Some(chunk));
             }
             let closed = array.is_closed();
             let (rest, line) = array.into_rest();
             if !closed {
-                return Ok(Some(Err(format!(
-                    "line {line}: the file ends inside its array"
-                ))));
+                self.skip_lines(line, line, &FormatError::UnclosedArray);
+                return Ok(None);
             }
             self.lines = Some(Documents::new(Lines::new(rest, LIMIT).starting_at(line)));
         }
-        let entry = self.lines.as_mut().and_then(Iterator::next);
-        Ok(entry.transpose()?.map(Ok))
+        self.lines.as_mut().and_then(Iterator::next).transpose()
     }
 
-    /// `None` if the entry ends no conversation.
-    fn read(&mut self, entry: Entry) -> Result<Option<Conversation>, String> {
-        let place = entry.place();
-        let parse = || {
-            let too_large = || format!("larger than the limit of {MAX_CONVERSATION_MIB} MiB");
-            let text = String::from_utf8(entry.bytes.with_context(too_large)?)
-                .map_err(|_| anyhow!("not UTF-8: save the file in that encoding"))?;
-            let json = Json::parse(text)?;
-            match Transcript::writer_of(json.view()) {
-                Some(agent) => self.transcript.add(agent, json.view(), entry.line),
-                None => formats::read(json.view(), entry.line).map(Some),
+    fn read(&mut self, chunk: Chunk) -> Result<(), FormatError> {
+        let bytes = chunk
+            .bytes
+            .ok_or(FormatError::TooLarge(MAX_CONVERSATION_MIB))?;
+        let text = String::from_utf8(bytes).map_err(|_| FormatError::NotUtf8)?;
+        let mended = replace_lone_surrogates(&text);
+        let was_mended = mended.is_some();
+        let json = Json::parse(mended.unwrap_or(text))?;
+        let (value, mut coverage) = (json.view(), Coverage::new(json.view()));
+        let ended = match format_of(value) {
+            Some(format) => {
+                let entry = (format.read)(value, &mut coverage)?;
+                self.transcript.add(format.agent, entry, chunk.line)
             }
+            None => Some(read_conversation(value, chunk.line, &mut coverage)?),
         };
-        parse().map_err(|error| format!("{place}: {error:#}"))
+        self.mended_lines += u64::from(was_mended);
+        self.ready
+            .extend(coverage.finish(chunk.line).into_iter().map(Err));
+        self.ready.extend(ended.map(Ok));
+        Ok(())
     }
-}
-
-/// Whether `head` opens an array whose first item is no message.
-fn lists_conversations(head: &[u8]) -> bool {
-    let Some(items) = head.trim_ascii_start().strip_prefix(b"[") else {
-        return false;
-    };
-    let first = items.trim_ascii_start();
-    if !first.starts_with(b"{") {
-        return matches!(first.first(), Some(b'[' | b']'));
-    }
-    let mut nesting = Nesting::default();
-    for (at, byte) in first.iter().enumerate() {
-        if nesting.depth() == 1 && nesting.follows(b"{,") {
-            let key = |name: &str| first[at..].starts_with(name.as_bytes());
-            if key("\"role\"") || key("\"content\"") {
-                return false;
-            } else if key("\"messages\"") {
-                break;
-            }
-        }
-        nesting.feed(*byte);
-        if nesting.depth() == 0 {
-            break;
-        }
-    }
-    true
 }

@@ -50,25 +50,25 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
 
 /// The members that are filtered on and shown.
 #[derive(Deserialize)]
-struct Entry {
+struct LogLine {
     time: Timestamp,
-    record: Record,
+    record: LoggedRecord,
 }
 
 #[derive(Deserialize)]
-struct Record {
+struct LoggedRecord {
     interception_point: String,
     mode: String,
     session_id: String,
     sequence: i64,
-    verdict: Said,
-    verdicts: Vec<Said>,
+    verdict: LoggedVerdict,
+    verdicts: Vec<LoggedVerdict>,
     decided_by: Option<usize>,
     resolved_by: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Said {
+struct LoggedVerdict {
     decision: DecisionKind,
     reason: Option<String>,
     name: Option<String>,
@@ -76,11 +76,11 @@ struct Said {
 }
 
 impl Options {
-    fn admit(&self, Entry { time, record }: &Entry) -> bool {
-        let spoke = |said: &Said| {
-            said.decision != DecisionKind::Allow
-                || said.reason.is_some()
-                || said.substituted_for.is_some()
+    fn admit(&self, LogLine { time, record }: &LogLine) -> bool {
+        let is_notable = |verdict: &LoggedVerdict| {
+            verdict.decision != DecisionKind::Allow
+                || verdict.reason.is_some()
+                || verdict.substituted_for.is_some()
         };
         self.session
             .as_ref()
@@ -93,7 +93,7 @@ impl Options {
                 || record
                     .verdicts
                     .iter()
-                    .any(|said| said.name == self.interceptor && spoke(said)))
+                    .any(|verdict| verdict.name == self.interceptor && is_notable(verdict)))
             && self.since.is_none_or(|since| *time >= since)
             && self.until.is_none_or(|until| *time < until)
     }
@@ -106,24 +106,24 @@ pub fn run(log: Reader, options: &Options) -> Result<()> {
         let json = String::from_utf8(line.bytes)
             .ok()
             .and_then(|text| Json::parse(text).ok());
-        match json.and_then(|json| Some((json.decode::<Entry>().ok()?, json))) {
+        match json.and_then(|json| Some((json.decode::<LogLine>().ok()?, json))) {
             None => terminal::warn(&format!(
                 "{}: line {} is no audit entry",
                 line.file.display(),
                 line.number
             )),
-            Some((entry, _)) if !options.admit(&entry) => {}
+            Some((logged, _)) if !options.admit(&logged) => {}
             Some((_, json)) if options.json => {
                 hookcell_adapters::json::write_line(&mut out, &json)?
             }
-            Some((entry, _)) => writeln!(out, "{}", printable(&summary(&entry)))?,
+            Some((logged, _)) => writeln!(out, "{}", printable(&summary(&logged)))?,
         }
     }
     Ok(out.flush()?)
 }
 
-fn summary(Entry { time, record }: &Entry) -> String {
-    let Record {
+fn summary(LogLine { time, record }: &LogLine) -> String {
+    let LoggedRecord {
         interception_point: point,
         session_id,
         sequence,
@@ -136,8 +136,8 @@ fn summary(Entry { time, record }: &Entry) -> String {
     let passed_over = record
         .verdicts
         .iter()
-        .filter(|said| said.substituted_for.is_some())
-        .filter_map(|said| said.name.as_ref());
+        .filter(|verdict| verdict.substituted_for.is_some())
+        .filter_map(|verdict| verdict.name.as_ref());
     let details = [
         verdict.reason.clone(),
         decider.map(|name| format!("by {name}")),

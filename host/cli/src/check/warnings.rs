@@ -5,11 +5,11 @@ use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, Profile, Source
 use super::runs_at;
 
 /// What is wrong, and the way out.
-type Finding = (String, &'static str);
+type Warning = (String, &'static str);
 
-/// One line for each finding, with all the points where it holds.
+/// One line for each warning, with all the points where it holds.
 pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
-    let mut found: Vec<(Finding, Vec<&str>)> = Vec::new();
+    let mut found: Vec<(Warning, Vec<&str>)> = Vec::new();
     for point in Point::ALL {
         let profile = config.composition.at(point);
         let running = |one: &&InterceptorInfo| runs_at(one, point) && !is_builtin(one, "allow");
@@ -21,47 +21,47 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
         if point != Point::AgentShutdown && config.mode == Mode::Enforce {
             here.extend(skipped_by_approval(profile, &running));
         }
-        for finding in here {
-            match found.iter_mut().find(|(known, _)| *known == finding) {
+        for warning in here {
+            match found.iter_mut().find(|(known, _)| *known == warning) {
                 Some((_, points)) => points.push(point.as_str()),
-                None => found.push((finding, vec![point.as_str()])),
+                None => found.push((warning, vec![point.as_str()])),
             }
         }
     }
-    let line = |((what, cure), points): (Finding, Vec<&str>)| {
-        format!("{what} at {}. {cure}", points.join(", "))
+    let line = |((what, advice), points): (Warning, Vec<&str>)| {
+        format!("{what} at {}. {advice}", points.join(", "))
     };
     found.into_iter().map(line).collect()
 }
 
-fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Finding> {
-    let cure = "Every action there is denied. To let them pass, add an interceptor with \
+fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Warning> {
+    let advice = "Every action there is denied. To let them pass, add an interceptor with \
                 source = \"builtin:allow\".";
     let bound = interceptors.iter().any(|one| one.config.at.contains(point));
-    (!bound).then(|| ("nothing is bound".to_owned(), cure))
+    (!bound).then(|| ("nothing is bound".to_owned(), advice))
 }
 
-fn unchecked_rewrites(profile: Profile, running: &[&InterceptorInfo]) -> Vec<Finding> {
-    let cure = match profile {
+fn unchecked_rewrites(profile: Profile, running: &[&InterceptorInfo]) -> Vec<Warning> {
+    let advice = match profile {
         Profile::FirstDeny { .. } | Profile::RunAll => "To have the rewrite checked, put it first.",
         Profile::Strictest { .. } => "To have the rewrite checked, use a sequential profile.",
         Profile::Unanimous { .. } => return Vec::new(),
     };
     // These two only put fixed masks in place of text, so neither can undo the other's work.
     let masks = |one| is_builtin(one, "secrets") || is_builtin(one, "pii");
-    let finding = |(index, rewriter): (usize, &&InterceptorInfo)| {
+    let warning = |(index, rewriter): (usize, &&InterceptorInfo)| {
         let blind = |other| other < index || (other > index && !profile.is_sequential());
         let guards = (0..running.len()).filter(|other| blind(*other));
         let guards = guards.map(|other| running[other]);
         let guards = names(guards.filter(|guard| !(masks(guard) && masks(running[index]))));
         let name = &rewriter.config.name;
         (rewriter.description.needs.transform && !guards.is_empty())
-            .then(|| (format!("{name} may rewrite what {guards} passed"), cure))
+            .then(|| (format!("{name} may rewrite what {guards} passed"), advice))
     };
-    running.iter().enumerate().filter_map(finding).collect()
+    running.iter().enumerate().filter_map(warning).collect()
 }
 
-fn skipped_by_approval(profile: Profile, running: &[&InterceptorInfo]) -> Option<Finding> {
+fn skipped_by_approval(profile: Profile, running: &[&InterceptorInfo]) -> Option<Warning> {
     let stops = Profile::FirstDeny {
         on_approval: OnApproval::Stop,
     };
@@ -71,8 +71,8 @@ fn skipped_by_approval(profile: Profile, running: &[&InterceptorInfo]) -> Option
         first.config.name,
         names(later.iter().copied()),
     );
-    let cure = "Set on_approval = \"resume\", or use sequential/run_all.";
-    (profile == stops && !later.is_empty()).then_some((what, cure))
+    let advice = "Set on_approval = \"resume\", or use sequential/run_all.";
+    (profile == stops && !later.is_empty()).then_some((what, advice))
 }
 
 fn is_builtin(interceptor: &InterceptorInfo, name: &str) -> bool {

@@ -1,95 +1,76 @@
-//! What the cases are run against.
+//! Finds what the cases are run against, from the flags and the files beside them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use hookcell::{Config, LoadError, Mode};
+use hookcell::{LoadError, Mode};
+use hookcell_adapters::cases::{CaseFile, Subject};
 use toml::Table;
 
 use crate::author::Project;
 use crate::{policy, terminal};
-use hookcell_adapters::cases::file::{Case, Cases};
 
-pub enum Subject {
-    /// The file of cases, and the plugin as an `[[interceptor]]` table.
-    Plugin(PathBuf, Table),
-    Policy(Box<Config>),
+pub fn find(file: &Path, cases: &CaseFile, flags: &policy::Flags) -> Result<Subject> {
+    let dir = file
+        .parent()
+        .filter(|dir| !dir.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    if !flags.given() && dir.join(Project::MANIFEST).exists() {
+        return plugin(file, &Project::open(dir)?, cases.interceptor.clone());
+    }
+    let usual = dir.join(policy::FILE_NAME);
+    ensure!(
+        flags.given() || usual.exists(),
+        "{} has no plugin.toml or hookcell.toml: name a policy with --config",
+        dir.display()
+    );
+    ensure!(
+        !cases.configures_a_plugin(),
+        "{}: a policy has its own settings and grants, so give only [[case]] tables",
+        file.display()
+    );
+    let mut config = flags.policy_or(&usual)?.config.rehearsal();
+    if std::mem::take(&mut config.mode) == Mode::EvaluateOnly {
+        terminal::warn(
+            "the policy is evaluate_only, and blocks nothing. The cases run as if it were enforced",
+        );
+    }
+    Ok(Subject::Policy(Box::new(config)))
 }
 
-impl Subject {
-    pub fn find(file: &Path, cases: &Cases, flags: &policy::Flags) -> Result<Self> {
-        let dir = file
-            .parent()
-            .filter(|dir| !dir.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        if !flags.given() && dir.join(Project::MANIFEST).exists() {
-            return Self::plugin(file, &Project::open(dir)?, cases.interceptor.clone());
-        }
-        let usual = dir.join(policy::FILE_NAME);
-        ensure!(
-            flags.given() || usual.exists(),
-            "{} has no plugin.toml or hookcell.toml: name a policy with --config",
-            dir.display()
-        );
-        let configures =
-            !cases.interceptor.is_empty() || cases.list.iter().any(|case| case.settings.is_some());
-        ensure!(
-            !configures,
-            "{}: a policy has its own settings and grants, so give only [[case]] tables",
-            file.display()
-        );
-        let mut config = flags.policy_or(&usual)?.config.rehearsal();
-        if std::mem::take(&mut config.mode) == Mode::EvaluateOnly {
-            terminal::warn(
-                "the policy is evaluate_only, and blocks nothing. The cases run as if it were enforced",
-            );
-        }
-        Ok(Self::Policy(Box::new(config)))
+fn plugin(file: &Path, project: &Project, mut table: Table) -> Result<Subject> {
+    let (component, dir) = (
+        std::path::absolute(project.component())?,
+        project.dir.display(),
+    );
+    let built = fs::metadata(&component).and_then(|file| file.modified());
+    let built =
+        built.map_err(|_| anyhow!("{} is not built: run `hookcell build {dir}`", project.name))?;
+    if let Some(source) = edited_after(&project.dir, built) {
+        terminal::warn(&format!(
+            "{} changed after the last build: run `hookcell build {dir}`",
+            source.display()
+        ));
     }
+    table.insert("name".into(), project.name.clone().into());
+    table.insert(
+        "source".into(),
+        component.to_string_lossy().into_owned().into(),
+    );
+    Ok(Subject::Plugin {
+        file: file.to_owned(),
+        table,
+    })
+}
 
-    fn plugin(file: &Path, project: &Project, mut table: Table) -> Result<Self> {
-        let (component, dir) = (
-            std::path::absolute(project.component())?,
-            project.dir.display(),
-        );
-        let built = fs::metadata(&component).and_then(|file| file.modified());
-        let built = built
-            .map_err(|_| anyhow!("{} is not built: run `hookcell build {dir}`", project.name))?;
-        if let Some(source) = edited_after(&project.dir, built) {
-            terminal::warn(&format!(
-                "{} changed after the last build: run `hookcell build {dir}`",
-                source.display()
-            ));
+/// A load error in the terms of the file that the user wrote.
+pub fn explain(subject: &Subject, error: LoadError) -> anyhow::Error {
+    match subject {
+        Subject::Plugin { file, .. } => {
+            policy::about_one(&error).context(file.display().to_string())
         }
-        table.insert("name".into(), project.name.clone().into());
-        table.insert(
-            "source".into(),
-            component.to_string_lossy().into_owned().into(),
-        );
-        Ok(Self::Plugin(file.to_owned(), table))
-    }
-
-    pub fn config(&self, case: &Case) -> Result<Config> {
-        match self {
-            Self::Policy(config) => Ok(Config::clone(config)),
-            Self::Plugin(file, table) => {
-                let mut table = table.clone();
-                table.extend(
-                    case.settings
-                        .clone()
-                        .map(|settings| ("settings".to_owned(), settings.into())),
-                );
-                policy::of_one(table, file).map_err(|error| self.explain(&error))
-            }
-        }
-    }
-
-    pub fn explain(&self, error: &LoadError) -> anyhow::Error {
-        match self {
-            Self::Plugin(file, _) => policy::about_one(error).context(file.display().to_string()),
-            Self::Policy(_) => policy::complete(error.clone()),
-        }
+        Subject::Policy(_) => policy::complete(error),
     }
 }
 

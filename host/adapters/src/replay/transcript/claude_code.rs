@@ -1,51 +1,73 @@
 //! Entries of `~/.claude/projects/*/*.jsonl`, which wrap messages of the Messages API.
 
-use anyhow::{Context, Result};
 use hookcell::JsonRef;
 
-use super::{Deed, Said};
-use crate::replay::conversation::{Turn, text};
-use crate::replay::formats;
+use super::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
+use crate::replay::conversation::Turn;
+use crate::replay::coverage::Coverage;
+use crate::replay::error::FormatError;
+use crate::replay::fields::{flag, text};
+use crate::replay::formats::read_message;
 
-pub fn read(entry: JsonRef<'_>) -> Result<Said> {
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    agent: "claude-code",
+    recognises,
+    read,
+};
+
+fn recognises(entry: JsonRef<'_>) -> bool {
+    let has = |key| entry.get(key).is_some();
+    has("type")
+        && ["sessionId", "uuid", "leafUuid", "messageId"]
+            .into_iter()
+            .any(has)
+}
+
+fn read<'a>(
+    entry: JsonRef<'a>,
+    coverage: &mut Coverage<'a>,
+) -> Result<TranscriptEntry, FormatError> {
     if !matches!(text(entry, "type").as_deref(), Some("user" | "assistant")) {
-        return Ok(Said::default());
+        return Ok(TranscriptEntry::default());
     }
-    let flag = |key| entry.get(key).and_then(JsonRef::as_bool) == Some(true);
     // No hook sees what the agent tells itself, or what it and a subagent tell each other.
-    let is_spoken = !["isMeta", "isCompactSummary", "isSidechain"]
-        .into_iter()
-        .any(flag);
-    let message = entry.get("message").context("it has no \"message\"")?;
-    let turns = formats::read_message(message)?;
-    let has_result = turns.iter().any(|turn| matches!(turn, Turn::Result { .. }));
+    let internal = ["isMeta", "isCompactSummary", "isSidechain"];
+    let is_spoken = !internal.into_iter().any(|key| flag(entry, key));
+    let message = entry
+        .get("message")
+        .ok_or(FormatError::Missing("message"))?;
+    let turns = read_message(message, coverage)?;
+    let has_result = turns.iter().any(|turn| matches!(turn, Turn::Result(_)));
     // The tool's own result, of which the message holds a rendering.
     let own = entry.get("toolUseResult").filter(|_| turns.len() == 1);
+    coverage.mark_members_read(entry, &["toolUseResult"]);
 
-    let mut deeds = Vec::new();
+    let mut events = Vec::new();
     for turn in turns {
         match turn {
-            Turn::User(content) if is_spoken && !has_result => deeds.push(Deed::Prompt(content)),
-            Turn::Model(response) if response.tool_calls.is_empty() => {
-                let answer = response.output();
-                deeds.extend((is_spoken && !answer.view().is_null()).then_some(Deed::Text(answer)));
+            Turn::User(content) if is_spoken && !has_result => {
+                events.push(TranscriptEvent::Prompt(content));
             }
-            Turn::Model(response) => deeds.extend(response.tool_calls.into_iter().map(Deed::Call)),
-            Turn::Result {
-                id,
-                value,
-                is_error,
-            } => deeds.push(Deed::Result {
-                id,
-                value: own.filter(|_| !is_error).map_or(value, JsonRef::to_json),
-                is_error,
-            }),
+            Turn::Model(response) if response.tool_calls.is_empty() => {
+                let answer =
+                    Some(response.output()).filter(|text| is_spoken && !text.view().is_null());
+                events.extend(answer.map(TranscriptEvent::Text));
+            }
+            Turn::Model(response) => {
+                events.extend(response.tool_calls.into_iter().map(TranscriptEvent::Call));
+            }
+            Turn::Result(mut result) => {
+                if let Some(own) = own.filter(|_| !result.is_error) {
+                    result.value = own.to_json();
+                }
+                events.push(TranscriptEvent::Result(result));
+            }
             _ => {}
         }
     }
-    Ok(Said {
+    Ok(TranscriptEntry {
         session: text(entry, "sessionId"),
         cwd: text(entry, "cwd"),
-        deeds,
+        events,
     })
 }

@@ -1,25 +1,50 @@
 //! Entries of `~/.codex/sessions/**/rollout-*.jsonl`, which wrap items of the Responses API.
 
-use anyhow::{Context, Result};
 use hookcell::{Json, JsonRef};
-use serde_json::json;
 
-use super::{Deed, Said};
-use crate::replay::conversation::{Call, content, text};
+use super::code_mode::calls_in_script;
+use super::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
+use crate::replay::call::{Call, ToolEvent, call_id, number_parts, one_argument};
+use crate::replay::coverage::Coverage;
+use crate::replay::error::FormatError;
+use crate::replay::fields::{content, text};
+use crate::replay::formats::read_item;
 
-pub fn read(entry: JsonRef<'_>) -> Result<Said> {
-    let payload = entry.get("payload").context("it has no \"payload\"")?;
-    let mut said = Said::default();
-    match text(entry, "type").as_deref() {
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    agent: "codex",
+    recognises,
+    read,
+};
+
+fn recognises(entry: JsonRef<'_>) -> bool {
+    entry.get("type").is_some() && entry.get("payload").is_some()
+}
+
+fn read<'a>(
+    line: JsonRef<'a>,
+    coverage: &mut Coverage<'a>,
+) -> Result<TranscriptEntry, FormatError> {
+    let payload = line.get("payload").ok_or(FormatError::Missing("payload"))?;
+    let mut entry = TranscriptEntry::default();
+    match text(line, "type").as_deref() {
         Some("session_meta") => {
-            (said.session, said.cwd) = (text(payload, "id"), text(payload, "cwd"));
+            (entry.session, entry.cwd) = (text(payload, "id"), text(payload, "cwd"))
         }
-        Some("turn_context") => said.cwd = text(payload, "cwd"),
-        Some("event_msg") => said.deeds.extend(prompt(payload).map(Deed::Prompt)),
-        Some("response_item") => said.deeds.extend(item(payload)?),
-        _ => {}
+        Some("turn_context") => entry.cwd = text(payload, "cwd"),
+        // These repeat the calls of the response items, for the screen or after a compaction.
+        Some("event_msg" | "compacted") => {
+            entry
+                .events
+                .extend(prompt(payload).map(TranscriptEvent::Prompt));
+        }
+        Some("response_item") => match response_item(payload, coverage) {
+            Some(events) => entry.events = events,
+            None => return Ok(entry),
+        },
+        _ => return Ok(entry),
     }
-    Ok(said)
+    coverage.mark_read(line);
+    Ok(entry)
 }
 
 /// Items with the user's role also hold what Codex adds, so a prompt is taken from its event.
@@ -34,43 +59,51 @@ fn prompt(event: JsonRef<'_>) -> Option<Json> {
     }
 }
 
-fn item(item: JsonRef<'_>) -> Result<Option<Deed>> {
-    let id = text(item, "call_id");
-    let name = || text(item, "name").context("a tool call has no \"name\"");
-    let call = match text(item, "type").as_deref() {
-        Some("message") if text(item, "role").as_deref() == Some("assistant") => {
-            return Ok(Some(Deed::Text(content(item.get("content")))));
-        }
-        Some("function_call_output" | "custom_tool_call_output") => {
-            return Ok(Some(Deed::Result {
-                id: id.unwrap_or_default(),
-                value: content(item.get("output")),
-                is_error: false,
-            }));
-        }
-        Some("function_call") => Call::new(id, name()?, item.get("arguments")),
-        Some("local_shell_call") => Call::new(id, "shell".to_owned(), item.get("action")),
-        // Its input is free text, such as a patch.
-        Some("custom_tool_call") => Call::new(id, name()?, None).with_args(command(item, "input")),
-        _ => return Ok(None),
+/// `None` for an item that is no step, or is unknown.
+fn response_item<'a>(
+    item: JsonRef<'a>,
+    coverage: &mut Coverage<'a>,
+) -> Option<Vec<TranscriptEvent>> {
+    let kind = text(item, "type")?;
+    if kind == "message" && text(item, "role")? == "assistant" {
+        return Some(vec![TranscriptEvent::Text(content(item.get("content")))]);
+    }
+    let is_code_mode = kind == "custom_tool_call" && text(item, "name")? == "exec";
+    let events = match is_code_mode {
+        true => script_calls(item, coverage)?,
+        false => read_item(item)?,
     };
-    Ok(Some(Deed::Call(as_hooks_see_it(call))))
+    let convert = |event| match event {
+        ToolEvent::Call(call) => TranscriptEvent::Call(as_hooks_see_it(call)),
+        ToolEvent::Result(result) => TranscriptEvent::Result(result),
+    };
+    Some(events.into_iter().map(convert).collect())
 }
 
-/// Hooks get each of Codex's shell tools as `Bash`, with only its command.
+/// In code mode the model writes a script, and hooks get each call that the script makes.
+fn script_calls<'a>(item: JsonRef<'a>, coverage: &mut Coverage<'a>) -> Option<Vec<ToolEvent>> {
+    let mut calls = Vec::new();
+    for found in calls_in_script(&text(item, "input")?) {
+        match found {
+            Some((name, args)) => calls.push(Call::new(call_id(item), name, None).with_args(args)),
+            None => coverage.skip_call(item, FormatError::ComputedCall),
+        }
+    }
+    number_parts(&mut calls);
+    Some(calls.into_iter().map(ToolEvent::Call).collect())
+}
+
+/// Codex tells its hooks of each shell tool as `Bash`, and gives a command or a patch as `command`.
 fn as_hooks_see_it(mut call: Call) -> Call {
-    let key = match call.name.as_str() {
-        "exec_command" => "cmd",
-        "shell" | "shell_command" => "command",
+    let (name, key) = match call.name.as_str() {
+        "exec_command" => ("Bash", "cmd"),
+        "shell" | "shell_command" => ("Bash", "command"),
+        "apply_patch" => ("apply_patch", "input"),
         _ => return call,
     };
-    if call.args.get(key).is_some() {
-        call.args = command(call.args.view(), key);
-        call.name = "Bash".to_owned();
+    if let Some(command) = call.args.get(key) {
+        call.args = one_argument("command", command);
+        call.name = name.to_owned();
     }
     call
-}
-
-fn command(from: JsonRef<'_>, key: &str) -> Json {
-    Json::of(&json!({"command": from.get(key)})).expect("it was nested deeper in its entry")
 }

@@ -5,22 +5,28 @@ use std::io::{self, Write};
 
 use hookcell::{Mode, Point};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::Report;
-use crate::replay::reasons::Reason;
-use crate::replay::tally::{Counts, Denies, Latency, Points, Tally};
+use super::reasons::Reason;
+use super::report::Report;
+use super::spool::Spool;
+use super::tally::{Counts, Denies, Latency, PointTallies, Tally};
 
 #[derive(Serialize)]
 struct Summary<'a> {
     conversations: u64,
     emissions: u64,
+    denied_at_startup: u64,
     bad_lines: u64,
+    unread_messages: u64,
+    unread_calls: u64,
+    mended_lines: u64,
     orphan_results: u64,
     unparsed_arguments: u64,
     mode: Mode,
     #[serde(flatten)]
     verdicts: Verdicts,
-    interceptors: BTreeMap<&'a str, Interceptor<'a>>,
+    interceptors: BTreeMap<&'a str, InterceptorSummary<'a>>,
     reasons: Vec<&'a Reason>,
     latency_us: BTreeMap<&'static str, &'a Latency>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -34,7 +40,7 @@ struct Verdicts {
 }
 
 impl Verdicts {
-    fn of(points: &Points) -> Self {
+    fn of(points: &PointTallies) -> Self {
         Self {
             points: Point::ALL
                 .map(|point| (point, points.at(point).counts))
@@ -45,7 +51,7 @@ impl Verdicts {
 }
 
 #[derive(Serialize)]
-struct Interceptor<'a> {
+struct InterceptorSummary<'a> {
     #[serde(flatten)]
     counts: Counts,
     liftable: u64,
@@ -55,27 +61,31 @@ struct Interceptor<'a> {
 }
 
 impl Report {
-    pub fn write_json(mut self, out: &mut impl Write) -> io::Result<()> {
-        let summary = hookcell_adapters::json::to_string(&self.summary())?;
-        let Some(changes) = self.changes.take() else {
-            return writeln!(out, "{summary}");
-        };
-        // The changes are copied in one by one, so that they are never all in memory.
-        let (unclosed, count) = (&summary[..summary.len() - 1], changes.count);
-        write!(
-            out,
-            r#"{unclosed},"baseline":{{"altered":{count},"changes":["#
-        )?;
-        for (index, change) in changes.into_lines()?.enumerate() {
-            write!(out, "{}{}", if index == 0 { "" } else { "," }, change?)?;
+    /// Writes the report as one line of JSON.
+    ///
+    /// # Errors
+    /// If `out` or a temporary file fails.
+    pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        // The long lists are copied in item by item, so that they are never all in memory.
+        let summary = crate::json::to_string(&self.summary())?;
+        write!(out, r#"{},"unread":"#, &summary[..summary.len() - 1])?;
+        write_list(out, self.unread)?;
+        if let Some(changes) = self.changes {
+            write!(
+                out,
+                r#","baseline":{{"altered":{},"changes":"#,
+                changes.count()
+            )?;
+            write_list(out, changes)?;
+            write!(out, "}}")?;
         }
-        writeln!(out, "]}}}}")
+        writeln!(out, "}}")
     }
 
     fn summary(&self) -> Summary<'_> {
         let interceptors = self.interceptors.iter().map(|one| {
             let Tally { counts, latency } = &one.tally;
-            let figures = Interceptor {
+            let figures = InterceptorSummary {
                 counts: *counts,
                 liftable: counts.kinds.liftable,
                 fault: counts.kinds.fault,
@@ -90,17 +100,34 @@ impl Report {
         Summary {
             conversations: self.conversations,
             emissions: self.points.all.counts.total(),
+            denied_at_startup: self.denied_at_startup,
             bad_lines: self.bad_lines,
+            unread_messages: self.unread_messages,
+            unread_calls: self.unread_calls,
+            mended_lines: self.mended_lines,
+
             orphan_results: self.orphan_results,
             unparsed_arguments: self.unparsed_arguments,
             mode: self.mode,
             verdicts: Verdicts::of(&self.points),
             interceptors: interceptors.collect(),
-            reasons: self.reasons.commonest(),
+            reasons: self.reasons(),
             latency_us: latency.into_iter().chain([overall]).collect(),
             profiles: profiles
                 .map(|(profile, points)| (profile.name(), Verdicts::of(points)))
                 .collect(),
         }
     }
+}
+
+fn write_list<T: Serialize + DeserializeOwned>(
+    out: &mut impl Write,
+    list: Spool<T>,
+) -> io::Result<()> {
+    write!(out, "[")?;
+    for (index, item) in list.into_items()?.enumerate() {
+        let separator = if index == 0 { "" } else { "," };
+        write!(out, "{separator}{}", crate::json::to_string(&item?)?)?;
+    }
+    write!(out, "]")
 }

@@ -6,8 +6,8 @@ use hdrhistogram::Histogram;
 use hookcell::{Point, Verdict};
 use serde::{Serialize, Serializer};
 
-use crate::ruling::Ruling;
-use hookcell_adapters::replay::driver::Emission;
+use super::emission::Emission;
+use super::verdict_class::VerdictClass;
 
 /// An hour, in nanoseconds. Anything slower counts as that.
 const SLOWEST: u64 = 3_600_000_000_000;
@@ -15,9 +15,13 @@ const SLOWEST: u64 = 3_600_000_000_000;
 /// `allow`, `transform` and `deny` add up to the total. The others are kinds of `deny`.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Counts {
+    /// Allows.
     pub allow: u64,
+    /// Transforms.
     pub transform: u64,
+    /// Denies of every kind.
     pub deny: u64,
+    /// Some of those denies, by kind.
     #[serde(skip)]
     pub kinds: Denies,
 }
@@ -25,41 +29,49 @@ pub struct Counts {
 /// The denies that are not an interceptor's plain one.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Denies {
+    /// An approval could lift them.
     pub liftable: u64,
+    /// Rewrites did not combine.
     pub conflict: u64,
+    /// The verdicts were not all allows.
     pub disagreement: u64,
+    /// Something broke.
     pub fault: u64,
 }
 
 impl Counts {
-    fn add(&mut self, ruling: Ruling) {
-        match ruling {
-            Ruling::Allow => self.allow += 1,
-            Ruling::Transform => self.transform += 1,
+    fn add(&mut self, class: VerdictClass) {
+        match class {
+            VerdictClass::Allow => self.allow += 1,
+            VerdictClass::Transform => self.transform += 1,
             _ => self.deny += 1,
         }
-        match ruling {
-            Ruling::Liftable => self.kinds.liftable += 1,
-            Ruling::Conflict => self.kinds.conflict += 1,
-            Ruling::Disagreement => self.kinds.disagreement += 1,
-            Ruling::Fault => self.kinds.fault += 1,
-            Ruling::Allow | Ruling::Transform | Ruling::Deny => {}
+        match class {
+            VerdictClass::Liftable => self.kinds.liftable += 1,
+            VerdictClass::Conflict => self.kinds.conflict += 1,
+            VerdictClass::Disagreement => self.kinds.disagreement += 1,
+            VerdictClass::Fault => self.kinds.fault += 1,
+            VerdictClass::Allow | VerdictClass::Transform | VerdictClass::Deny => {}
         }
     }
 
+    /// How many verdicts there were.
     pub fn total(&self) -> u64 {
         self.allow + self.transform + self.deny
     }
 }
 
+/// Some verdicts, and how long they took.
 pub struct Tally {
+    /// The verdicts.
     pub counts: Counts,
+    /// Their times.
     pub latency: Latency,
 }
 
 impl Tally {
-    pub fn add(&mut self, verdict: &Verdict, elapsed: Duration) {
-        self.counts.add(Ruling::of(verdict));
+    pub(super) fn add(&mut self, verdict: &Verdict, elapsed: Duration) {
+        self.counts.add(VerdictClass::of(verdict));
         let nanoseconds = elapsed.as_nanos().try_into().unwrap_or(SLOWEST);
         self.latency.0.saturating_record(nanoseconds);
     }
@@ -94,19 +106,21 @@ impl Serialize for Latency {
 
 /// The combined verdicts at each point, and at all of them together.
 #[derive(Default)]
-pub struct Points {
+pub struct PointTallies {
     each: [Tally; Point::ALL.len()],
+    /// At all points together.
     pub all: Tally,
 }
 
-impl Points {
-    pub fn add(&mut self, emission: &Emission<'_>) {
-        let point = emission.outcome.record().interception_point;
+impl PointTallies {
+    pub(super) fn add(&mut self, emission: &Emission<'_>) {
+        let point = emission.point();
         for tally in [&mut self.each[point as usize], &mut self.all] {
             tally.add(emission.outcome.verdict(), emission.elapsed);
         }
     }
 
+    /// At one point.
     pub fn at(&self, point: Point) -> &Tally {
         &self.each[point as usize]
     }

@@ -1,58 +1,17 @@
 //! Acts out one conversation, emitting each point that its agent would have passed.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::Result;
-use hookcell::{Agent, Host, Json, JsonRef, Outcome, Session, Step};
-use serde::{Deserialize, Serialize};
+use hookcell::{Agent, Host, Json, JsonRef, Session, Step};
+use serde::Serialize;
 
-use super::conversation::{Call, Conversation, Response, Turn};
+use super::call::{Call, ToolResult};
+use super::conversation::{Conversation, Response, Turn};
+use super::emission::{Emission, Position};
+use super::error::ReplayError;
 
-/// `agent.id`, where the recording does not say whose it is.
-pub const AGENT: &str = "replay";
-
-/// One emission, and its place in the recording.
-pub struct Emission<'a> {
-    pub outcome: &'a Outcome,
-    pub elapsed: Duration,
-    /// The turn, and the call within it. With the point, it names the step under any policy.
-    pub position: (usize, usize),
-    conversation: &'a Conversation,
-    tool: Option<&'a str>,
-}
-
-/// Where to look in the file.
-#[derive(Serialize, Deserialize)]
-pub struct Place {
-    pub line: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub conversation: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tool: Option<String>,
-}
-
-impl Emission<'_> {
-    pub fn place(&self) -> Place {
-        let turn = self.conversation.turns.get(self.position.0);
-        let number = turn.map(|(number, _)| *number);
-        let (line, message) = match self.conversation.agent.and(number) {
-            Some(line) => (line as u64, None),
-            None => (self.conversation.line, number),
-        };
-        Place {
-            line,
-            conversation: self.conversation.id.clone(),
-            message,
-            tool: self.tool.map(str::to_owned),
-        }
-    }
-}
-
-/// The position of start-up and shutdown, which belong to no turn.
-const OUTSIDE: (usize, usize) = (usize::MAX, 0);
+type Result<T> = std::result::Result<T, ReplayError>;
 
 /// Plays the file's `number`th conversation. Returns how many results answered no call.
 pub async fn play(
@@ -67,49 +26,43 @@ pub async fn play(
         conversation.id.as_deref().unwrap_or("conversation")
     );
     let agent = match conversation.agent {
-        Some(agent) => Agent::new(agent.name(), agent.name()),
-        None => Agent::new(AGENT, "hookcell"),
+        Some(agent) => Agent::new(agent, agent),
+        None => Agent::new("replay", "hookcell"),
     };
-    let open = |id: &str| host.session_for(agent.clone(), id);
     let mut player = Player {
-        session: open(&id),
+        session: host.session_for(agent, &id),
         conversation,
         observe,
-        position: OUTSIDE,
+        position: Position::default(),
         cwd: conversation.first_directory(),
         history: Vec::new(),
         unanswered: HashMap::new(),
         orphans: 0,
     };
-    if let Fate::Blocked(_) = player
+    player
         .emit(Step::agent_startup(&conversation.tools), None)
-        .await?
-    {
-        // That session would deny everything unasked, which would hide the rest.
-        player.session = open(&format!("{id}/continued"));
-    }
+        .await?;
     for (index, (_, turn)) in conversation.turns.iter().enumerate() {
-        player.position = (index, 0);
+        player.position = Position {
+            turn: Some(index),
+            call: 0,
+        };
         match turn {
             Turn::Instruction { role, content } => player.remember(Message::new(role, content))?,
             Turn::Directory(cwd) => player.cwd = Some(cwd),
             Turn::User(content) => player.user(content).await?,
             Turn::Model(response) if player.is_hooked() => player.act(response).await?,
             Turn::Model(response) => player.model(response).await?,
-            Turn::Result {
-                id,
-                value,
-                is_error,
-            } => player.result(id, value, *is_error).await?,
+            Turn::Result(result) => player.result(result).await?,
         }
     }
-    player.position = OUTSIDE;
+    player.position = Position::default();
     player.emit(Step::agent_shutdown("completed"), None).await?;
     Ok(player.orphans)
 }
 
-/// What became of a step.
-enum Fate {
+/// What an outcome does to the step's target.
+enum Effect {
     Unchanged,
     Rewritten(Json),
     /// With the text that the agent gets in its place.
@@ -142,12 +95,12 @@ struct Player<'a, F> {
     session: Session,
     conversation: &'a Conversation,
     observe: F,
-    position: (usize, usize),
+    position: Position,
     cwd: Option<&'a str>,
     /// What the model would have been sent: with rewrites, and without what was blocked.
     history: Vec<Box<serde_json::value::RawValue>>,
     /// By id, latest last: the call as it ran, or the error that the agent got for it.
-    unanswered: HashMap<String, Vec<Result<Call, Json>>>,
+    unanswered: HashMap<String, Vec<std::result::Result<Call, Json>>>,
     orphans: u64,
 }
 
@@ -157,7 +110,7 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
         self.conversation.agent.is_some()
     }
 
-    async fn emit(&mut self, mut step: Step, tool: Option<&str>) -> Result<Fate> {
+    async fn emit(&mut self, mut step: Step, tool: Option<&str>) -> Result<Effect> {
         if self.is_hooked() {
             step = crate::location::located(step, self.cwd);
         }
@@ -171,11 +124,11 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
             tool,
         })?;
         if outcome.proceeds() && !outcome.is_rewritten() {
-            return Ok(Fate::Unchanged);
+            return Ok(Effect::Unchanged);
         }
         Ok(match outcome.into_target() {
-            Ok(target) => Fate::Rewritten(target),
-            Err(blocked) => Fate::Blocked(blocked.to_string().as_str().into()),
+            Ok(target) => Effect::Rewritten(target),
+            Err(blocked) => Effect::Blocked(blocked.to_string().as_str().into()),
         })
     }
 
@@ -189,9 +142,9 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
 
     async fn user(&mut self, content: &Json) -> Result<()> {
         let content = match self.emit(Step::input(content), None).await? {
-            Fate::Unchanged => content.clone(),
-            Fate::Rewritten(input) => content_of(&input),
-            Fate::Blocked(error) => error,
+            Effect::Unchanged => content.clone(),
+            Effect::Rewritten(input) => content_of(&input),
+            Effect::Blocked(error) => error,
         };
         self.remember(Message::new("user", &content))
     }
@@ -199,23 +152,23 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
     async fn model(&mut self, recorded: &Response) -> Result<()> {
         let model = &self.conversation.model;
         let step = Step::pre_model_call(model, &self.history);
-        if let Fate::Rewritten(messages) = self.emit(step, None).await? {
+        if let Effect::Rewritten(messages) = self.emit(step, None).await? {
             self.history = messages.decode()?;
         }
 
-        let Response {
-            content,
-            tool_calls,
-            finish_reason,
-        } = recorded;
-        let step = Step::post_model_call(model, content, tool_calls, finish_reason);
-        let fate = self.emit(step, None).await?;
-        let response: Response = match &fate {
-            Fate::Rewritten(response) => response.decode()?,
+        let step = Step::post_model_call(
+            model,
+            &recorded.content,
+            &recorded.tool_calls,
+            recorded.finish_reason(),
+        );
+        let effect = self.emit(step, None).await?;
+        let response: Response = match &effect {
+            Effect::Rewritten(response) => response.decode()?,
             _ => recorded.clone(),
         };
-        self.remember(match &fate {
-            Fate::Blocked(error) => Message::new("assistant", error),
+        self.remember(match &effect {
+            Effect::Blocked(error) => Message::new("assistant", error),
             _ => Message {
                 tool_calls: &response.tool_calls,
                 ..Message::new("assistant", &response.content)
@@ -223,9 +176,9 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
         })?;
 
         if response.tool_calls.is_empty()
-            && let Fate::Rewritten(output) =
+            && let Effect::Rewritten(output) =
                 self.emit(Step::output(response.output()), None).await?
-            && !matches!(fate, Fate::Blocked(_))
+            && !matches!(effect, Effect::Blocked(_))
         {
             self.history.pop();
             self.remember(Message::new("assistant", &content_of(&output)))?;
@@ -257,26 +210,31 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
             waiting.push(Err("removed by a transform".into()));
         }
         for (index, call) in calls.into_iter().enumerate() {
-            self.position.1 = index;
+            self.position.call = index;
             let id = call.id.clone();
             let step = Step::pre_tool_call(&id, &call.name, &call.args);
             let ran = match self.emit(step, Some(&call.name)).await? {
-                Fate::Unchanged => Ok(call),
-                Fate::Rewritten(args) => Ok(call.with_args(args)),
-                Fate::Blocked(error) => Err(error),
+                Effect::Unchanged => Ok(call),
+                Effect::Rewritten(args) => Ok(call.with_args(args)),
+                Effect::Blocked(error) => Err(error),
             };
             self.unanswered.entry(id).or_default().push(ran);
         }
         Ok(())
     }
 
-    async fn result(&mut self, id: &str, value: &Json, is_error: bool) -> Result<()> {
+    async fn result(&mut self, result: &ToolResult) -> Result<()> {
+        let ToolResult {
+            id,
+            value,
+            is_error,
+        } = result;
         let content = match self.unanswered.get_mut(id).and_then(Vec::pop) {
             Some(Ok(call)) => {
-                let step = Step::post_tool_call(id, &call.name, &call.args, value, is_error);
+                let step = Step::post_tool_call(id, &call.name, &call.args, value, *is_error);
                 match self.emit(step, Some(&call.name)).await? {
-                    Fate::Unchanged => value.clone(),
-                    Fate::Rewritten(instead) | Fate::Blocked(instead) => instead,
+                    Effect::Unchanged => value.clone(),
+                    Effect::Rewritten(instead) | Effect::Blocked(instead) => instead,
                 }
             }
             Some(Err(error)) => error,

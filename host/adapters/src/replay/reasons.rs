@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use hookcell::Point;
 use serde::Serialize;
 
-use crate::ruling::Ruling;
-use hookcell_adapters::replay::driver::{Emission, Place};
+use super::emission::{Emission, Place};
+use super::verdict_class::VerdictClass;
 
 /// Counts are exact up to this many different reasons, which is far more than a policy has.
 const CAPACITY: usize = 512;
@@ -15,19 +15,27 @@ const CAPACITY: usize = 512;
 const PLACES: usize = 3;
 const SHOWN: usize = 10;
 
+/// What makes two verdicts or warnings count as the same.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Key {
+pub struct ReasonKey {
+    /// Where it was given.
     pub point: Point,
     /// An allow stands for a warning, whatever the verdict that carried it.
-    pub ruling: Ruling,
+    #[serde(rename = "ruling")]
+    pub class: VerdictClass,
+    /// `None` if the host or the profile gave it.
     pub interceptor: Option<String>,
+    /// The reason itself.
     pub reason: Option<String>,
 }
 
+/// One reason, and where it occurred.
 #[derive(Serialize)]
 pub struct Reason {
+    /// Which one it is.
     #[serde(flatten)]
-    pub key: Key,
+    pub key: ReasonKey,
+    /// How often it occurred.
     pub count: u64,
     /// That of the first occurrence.
     pub message: Option<String>,
@@ -40,34 +48,34 @@ pub struct Reason {
 
 /// Space-Saving (Metwally, Agrawal and El Abbadi): when full, the rarest makes way.
 #[derive(Default)]
-pub struct Reasons(BTreeMap<Key, Reason>);
+pub struct Reasons(BTreeMap<ReasonKey, Reason>);
 
 impl Reasons {
     pub fn add(&mut self, emission: &Emission<'_>) {
         let (outcome, record) = (emission.outcome, emission.outcome.record());
-        let mut note = |ruling, by: Option<&str>, reason: &Option<String>, message: &Option<_>| {
-            let key = Key {
+        let mut note = |class, by: Option<&str>, reason: &Option<String>, message: &Option<_>| {
+            let key = ReasonKey {
                 point: record.interception_point,
-                ruling,
+                class,
                 interceptor: by.map(str::to_owned),
                 reason: reason.clone(),
             };
-            let entry = self.count(key);
-            if entry.places.is_empty() {
-                entry.message.clone_from(message);
+            let tracked = self.count(key);
+            if tracked.places.is_empty() {
+                tracked.message.clone_from(message);
             }
-            if entry.places.len() < PLACES {
-                entry.places.push(emission.place());
+            if tracked.places.len() < PLACES {
+                tracked.places.push(emission.place());
             }
         };
-        let ruling = Ruling::of(outcome.verdict());
-        if ruling != Ruling::Allow {
+        let class = VerdictClass::of(outcome.verdict());
+        if class != VerdictClass::Allow {
             let by = record
                 .decided_by
                 .and_then(|index| outcome.answers().get(index));
             let verdict = &record.verdict;
             note(
-                ruling,
+                class,
                 by.map(|by| &*by.name),
                 &verdict.reason,
                 &verdict.message,
@@ -76,7 +84,7 @@ impl Reasons {
         for answer in outcome.answers() {
             for warning in &answer.verdict.warnings {
                 note(
-                    Ruling::Allow,
+                    VerdictClass::Allow,
                     Some(&answer.name),
                     &warning.reason,
                     &warning.message,
@@ -85,7 +93,7 @@ impl Reasons {
         }
     }
 
-    fn count(&mut self, key: Key) -> &mut Reason {
+    fn count(&mut self, key: ReasonKey) -> &mut Reason {
         let mut missed = 0;
         if self.0.len() == CAPACITY && !self.0.contains_key(&key) {
             let weighed = self
@@ -97,15 +105,15 @@ impl Reasons {
                 self.0.remove(&rarest.clone());
             }
         }
-        let entry = self.0.entry(key).or_insert_with_key(|key| Reason {
+        let tracked = self.0.entry(key).or_insert_with_key(|key| Reason {
             key: key.clone(),
             count: 0,
             message: None,
             places: Vec::new(),
             missed,
         });
-        entry.count += 1;
-        entry
+        tracked.count += 1;
+        tracked
     }
 
     pub fn commonest(&self) -> Vec<&Reason> {
@@ -122,9 +130,9 @@ mod tests {
 
     #[test]
     fn a_common_reason_surfaces_among_endless_rare_ones() {
-        let key = |reason: String| Key {
+        let key = |reason: String| ReasonKey {
             point: Point::Input,
-            ruling: Ruling::Deny,
+            class: VerdictClass::Deny,
             interceptor: None,
             reason: Some(reason),
         };

@@ -1,16 +1,15 @@
 //! Sorts verdicts as reports show them.
 
-use std::fmt;
-
-use console::Style;
-use hookcell::{Config, DecisionKind, HostError, Point, Profile, Verdict};
+use hookcell::{DecisionKind, HostError, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// A decision, with the kinds of deny told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum VerdictClass {
+    /// The step goes ahead as it is.
     Allow,
+    /// The step goes ahead rewritten.
     Transform,
     /// An interceptor's deny that an approval could lift.
     Liftable,
@@ -24,7 +23,8 @@ pub enum Ruling {
     Fault,
 }
 
-impl Ruling {
+impl VerdictClass {
+    /// The class of `verdict`.
     pub fn of(verdict: &Verdict) -> Self {
         match (verdict.host_error(), verdict.kind()) {
             (Some(error), _) if error.is_fault() => Self::Fault,
@@ -37,22 +37,9 @@ impl Ruling {
         }
     }
 
-    pub fn style(self) -> Style {
+    /// Its name in reports.
+    pub fn as_str(self) -> &'static str {
         match self {
-            Self::Allow => Style::new().green(),
-            Self::Transform => Style::new().cyan(),
-            Self::Liftable => Style::new().yellow(),
-            Self::Deny => Style::new().red(),
-            Self::Conflict | Self::Disagreement => Style::new().magenta(),
-            Self::Fault => Style::new().red().bold(),
-        }
-    }
-}
-
-/// The name, in its colour.
-impl fmt::Display for Ruling {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self {
             Self::Allow => "allow",
             Self::Transform => "transform",
             Self::Liftable => "liftable",
@@ -60,17 +47,6 @@ impl fmt::Display for Ruling {
             Self::Conflict => "conflict",
             Self::Disagreement => "disagreement",
             Self::Fault => "fault",
-        };
-        self.style().apply_to(name).fmt(f)
-    }
-}
-
-/// `config` with `profile` at every point. Where it has that profile already, its knob stays.
-pub fn under(mut config: Config, profile: Profile) -> Config {
-    for point in Point::ALL {
-        if config.composition.at(point).name() != profile.name() {
-            config.composition = config.composition.with(point, profile);
         }
     }
-    config
 }

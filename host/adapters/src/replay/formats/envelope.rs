@@ -1,0 +1,204 @@
+//! Finds the messages in a request, a response, or a log's record of both.
+
+use std::collections::BTreeSet;
+
+use hookcell::{JsonKind, JsonRef};
+
+use super::message::{is_message, read_message};
+use crate::replay::call::Call;
+use crate::replay::conversation::{Conversation, Turn};
+use crate::replay::coverage::Coverage;
+use crate::replay::error::FormatError;
+use crate::replay::fields::{
+    content, first_member, first_text, identifier, member, shorten_id, text,
+};
+
+const SYSTEM_KEYS: [&str; 4] = [
+    "system",
+    "instructions",
+    "systemInstruction",
+    "system_instruction",
+];
+/// The lists of messages that go to a model.
+const HISTORY_KEYS: [&str; 3] = ["messages", "contents", "input"];
+/// What comes back, in OpenAI's Chat Completions, in Gemini, and in OpenAI's Responses or Bedrock.
+const REPLY_KEYS: [&str; 3] = ["choices", "candidates", "output"];
+/// Under which logs and batch files keep a request or a response.
+const WRAPPER_KEYS: [&str; 3] = ["request", "body", "response"];
+/// Where a request describes its tools. These are no calls.
+const DECLARATION_KEYS: [&str; 4] = ["tools", "functions", "toolConfig", "tool_choice"];
+
+/// Whether `value` is an object that holds messages.
+pub fn is_conversation(value: JsonRef<'_>) -> bool {
+    first_member(value, &["messages", "contents", "choices", "candidates"]).is_some()
+}
+
+/// `value` is an object with messages, or just the messages. It starts on `line`.
+pub fn read_conversation<'a>(
+    value: JsonRef<'a>,
+    line: u64,
+    coverage: &mut Coverage<'a>,
+) -> Result<Conversation, FormatError> {
+    if !is_conversation(value) && is_message(value) {
+        return Err(FormatError::LoneMessage);
+    }
+    let mut reader = Reader {
+        coverage,
+        model: None,
+        tools: Vec::new(),
+        turns: Vec::new(),
+        has_list: false,
+        messages: 0,
+        skipped: Vec::new(),
+    };
+    reader.envelope(value);
+    let Reader {
+        model,
+        mut tools,
+        turns,
+        has_list,
+        messages,
+        mut skipped,
+        ..
+    } = reader;
+    if messages == 0 && !has_list {
+        return Err(FormatError::NoMessages);
+    }
+    if messages > 0 && skipped.len() == messages {
+        return Err(skipped.swap_remove(0).1);
+    }
+    for (message, why) in skipped {
+        coverage.skip_message(message, why);
+    }
+    if tools.is_empty() {
+        let calls = turns.iter().flat_map(|(_, turn)| turn.calls());
+        tools.extend(BTreeSet::from_iter(calls.map(|call| call.name.clone())));
+    }
+    Ok(Conversation {
+        id: identifier(value, &["id", "custom_id"]).map(shorten_id),
+        agent: None,
+        line,
+        model: model.unwrap_or_else(|| "unknown".to_owned()),
+        tools,
+        turns,
+    })
+}
+
+struct Reader<'a, 'c> {
+    coverage: &'c mut Coverage<'a>,
+    model: Option<String>,
+    tools: Vec<String>,
+    turns: Vec<(usize, Turn)>,
+    /// Whether a list of messages was found, even an empty one.
+    has_list: bool,
+    messages: usize,
+    skipped: Vec<(JsonRef<'a>, FormatError)>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn envelope(&mut self, value: JsonRef<'a>) {
+        if value.kind() == JsonKind::Array {
+            return self.list(value);
+        }
+        if !is_conversation(value) && is_message(value) {
+            return self.message(value);
+        }
+        self.model = self.model.take().or_else(|| text(value, "model"));
+        if self.tools.is_empty() {
+            self.tools = declared_tools(value);
+        }
+        if let Some(system) = first_member(value, &SYSTEM_KEYS) {
+            let content = content(member(system, "parts").or(Some(system)));
+            let role = "system".to_owned();
+            self.turns.push((0, Turn::Instruction { role, content }));
+        }
+        if let Some(history) = first_member(value, &HISTORY_KEYS) {
+            self.coverage.mark_members_read(value, &DECLARATION_KEYS);
+            // In a request this picks a tool. With arguments it would be a call.
+            if member(value, "function_call").is_some_and(|choice| choice.members().len() == 1) {
+                self.coverage.mark_members_read(value, &["function_call"]);
+            }
+            self.history(value, history);
+        }
+        if let Some(reply) = first_member(value, &REPLY_KEYS) {
+            self.reply(reply);
+        }
+        for inner in WRAPPER_KEYS.iter().filter_map(|key| member(value, key)) {
+            self.envelope(inner);
+        }
+    }
+
+    fn history(&mut self, request: JsonRef<'a>, history: JsonRef<'a>) {
+        // The Responses API takes a lone prompt as `input`. Many other files have such a string too.
+        let is_prompt = member(request, "input").is_some() && text(request, "model").is_some();
+        match history.kind() {
+            JsonKind::Array => self.list(history),
+            JsonKind::String if is_prompt => {
+                self.messages += 1;
+                self.turns
+                    .push((self.messages, Turn::User(history.to_json())));
+            }
+            _ => {}
+        }
+    }
+
+    fn reply(&mut self, reply: JsonRef<'a>) {
+        if let Some(message) = member(reply, "message") {
+            return self.message(message);
+        }
+        for choice in reply.items() {
+            let inner = first_member(choice, &["message", "content"]);
+            self.message(inner.filter(|inner| is_message(*inner)).unwrap_or(choice));
+            if let Some(reason) = first_text(choice, &["finish_reason", "finishReason"])
+                && let Some((number, Turn::Model(response))) = self.turns.last_mut()
+                && *number == self.messages
+            {
+                response.finish_reason = Some(reason);
+            }
+        }
+    }
+
+    fn list(&mut self, messages: JsonRef<'a>) {
+        self.has_list = true;
+        messages.items().for_each(|message| self.message(message));
+    }
+
+    fn message(&mut self, message: JsonRef<'a>) {
+        self.messages += 1;
+        let read = match is_conversation(message) {
+            true => Err(FormatError::NestedConversation),
+            false => read_message(message, self.coverage),
+        };
+        let turns = match read {
+            Ok(turns) => turns,
+            Err(why) => return self.skipped.push((message, why)),
+        };
+        // The Responses API gives one response as several items: its text, and then each call.
+        let is_call_item = text(message, "type").is_some_and(|kind| kind.ends_with("_call"));
+        for turn in turns {
+            match (self.turns.last_mut(), turn) {
+                (Some((_, Turn::Model(response))), Turn::Model(more)) if is_call_item => {
+                    let message = Some(self.messages);
+                    let calls = more.tool_calls.into_iter();
+                    response
+                        .tool_calls
+                        .extend(calls.map(|call| Call { message, ..call }));
+                }
+                (_, turn) => self.turns.push((self.messages, turn)),
+            }
+        }
+    }
+}
+
+fn declared_tools(request: JsonRef<'_>) -> Vec<String> {
+    let bedrock = member(request, "toolConfig").and_then(|config| config.get("tools"));
+    let lists = [request.get("tools"), request.get("functions"), bedrock];
+    let mut names = Vec::new();
+    for tool in lists.into_iter().flatten().flat_map(JsonRef::items) {
+        let gemini = first_member(tool, &["functionDeclarations", "function_declarations"]);
+        let one = first_member(tool, &["function", "custom", "toolSpec"]).unwrap_or(tool);
+        let declarations = gemini.into_iter().flat_map(JsonRef::items).chain([one]);
+        names.extend(declarations.filter_map(|declaration| text(declaration, "name")));
+    }
+    names
+}

@@ -1,0 +1,22 @@
+//! LangChain's messages, which have a type or a class where others have a role.
+
+use hookcell::JsonRef;
+
+use crate::replay::fields::{first_member, member, text};
+
+/// The role and the fields of a message as `dumpd`, `messages_to_dict` or `model_dump` writes it.
+pub fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {
+    let class = member(message, "lc").and_then(|_| message.get("id")?.items().last()?.as_str());
+    let kind = class.map(String::from).or_else(|| text(message, "type"))?;
+    let fields = first_member(message, &["kwargs", "data"]).unwrap_or(message);
+    fields.get("content")?;
+    let role = match kind.trim_end_matches("Chunk") {
+        "system" | "SystemMessage" => "system",
+        "human" | "HumanMessage" => "user",
+        "ai" | "AIMessage" => "assistant",
+        "tool" | "ToolMessage" | "function" | "FunctionMessage" => "tool",
+        "chat" | "ChatMessage" => return Some((text(fields, "role")?, fields)),
+        _ => return None,
+    };
+    Some((role.to_owned(), fields))
+}

@@ -1,0 +1,224 @@
+//! Reads one message into turns.
+
+use hookcell::{Json, JsonKind, JsonRef};
+
+use super::langchain;
+use super::parts::{read_listed_call, read_part};
+use super::responses::{is_bookkeeping, read_item};
+use crate::replay::call::{Call, ToolEvent, ToolResult};
+use crate::replay::conversation::{Response, Turn};
+use crate::replay::coverage::Coverage;
+use crate::replay::error::FormatError;
+use crate::replay::fields::{content, first_member, first_text, join, member, text};
+
+/// The members that list a message's calls beside its content.
+const CALL_KEYS: [&str; 6] = [
+    "tool_calls",
+    "toolCalls",
+    "toolInvocations",
+    "invalid_tool_calls",
+    "function_call",
+    "functionCall",
+];
+
+/// How the chat templates of open models start a call in plain text.
+const CALL_MARKERS: [&str; 6] = [
+    "<tool_call>",
+    "<function_call",
+    "<functioncall>",
+    "<function=",
+    "[TOOL_CALLS]",
+    "<|python_tag|>",
+];
+
+/// Whether `value` is a message, or an item that stands among messages.
+pub fn is_message(value: JsonRef<'_>) -> bool {
+    role_and_fields(value).is_some() || is_bookkeeping(value) || read_item(value).is_some()
+}
+
+/// The turns in `message`. Calls that it cannot take are left for `coverage` to report.
+pub fn read_message<'a>(
+    message: JsonRef<'a>,
+    coverage: &mut Coverage<'a>,
+) -> Result<Vec<Turn>, FormatError> {
+    let mut turns = Turns::default();
+    if is_bookkeeping(message) {
+        coverage.mark_read(message);
+        return Ok(Vec::new());
+    }
+    let Some((role, fields)) = role_and_fields(message) else {
+        turns.extend(read_item(message).ok_or(FormatError::Missing("role"))?);
+        coverage.mark_read(message);
+        return Ok(turns.finish());
+    };
+    let parts = member(fields, "parts").filter(|parts| parts.items().len() > 0);
+    let body = parts.or_else(|| first_member(fields, &["content", "refusal"]));
+    match role.as_str() {
+        "system" | "developer" => Ok(vec![Turn::Instruction {
+            role,
+            content: content(body),
+        }]),
+        "assistant" | "model" | "ai" => Ok(read_response(fields, body, coverage)),
+        "user" | "human" => {
+            let (mut results, rest) = split_results(body, coverage);
+            if results.is_empty() {
+                results.push(Turn::User(content(body)));
+            } else if !rest.is_empty() {
+                results.push(Turn::User(join(rest.into_iter())));
+            }
+            Ok(results)
+        }
+        "tool" | "function" => {
+            let (mut results, rest) = split_results(body, coverage);
+            if results.is_empty() || !rest.is_empty() {
+                let mut result = ToolResult::read(fields);
+                result.value = content(body);
+                results.push(Turn::Result(result));
+            }
+            coverage.mark_members_read(fields, &["content", "parts", "artifact"]);
+            Ok(results)
+        }
+        _ => Err(FormatError::UnknownRole),
+    }
+}
+
+fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {
+    let own = text(message, "role").map(|role| (role.to_ascii_lowercase(), message));
+    // Gemini lets a user's message go without a role.
+    let gemini = || member(message, "parts").map(|_| ("user".to_owned(), message));
+    own.or_else(|| langchain::role_and_fields(message))
+        .or_else(gemini)
+}
+
+/// The parts of a message's body. Some writers give a lone part without its list.
+fn parts_of(body: Option<JsonRef<'_>>) -> impl Iterator<Item = JsonRef<'_>> {
+    let lone = body.filter(|body| body.kind() == JsonKind::Object);
+    body.into_iter().flat_map(JsonRef::items).chain(lone)
+}
+
+/// The results among the parts of `body`, and the other parts.
+fn split_results<'a>(
+    body: Option<JsonRef<'a>>,
+    coverage: &mut Coverage<'a>,
+) -> (Vec<Turn>, Vec<JsonRef<'a>>) {
+    let (mut results, mut rest) = (Vec::new(), Vec::new());
+    for part in parts_of(body) {
+        match read_part(part).map(<[_; 1]>::try_from) {
+            Some(Ok([ToolEvent::Result(result)])) => {
+                coverage.mark_read(part);
+                results.push(Turn::Result(result));
+            }
+            _ => rest.push(part),
+        }
+    }
+    (results, rest)
+}
+
+fn read_response<'a>(
+    fields: JsonRef<'a>,
+    body: Option<JsonRef<'a>>,
+    coverage: &mut Coverage<'a>,
+) -> Vec<Turn> {
+    let mut turns = Turns::default();
+    let mut has_tool_parts = false;
+    for part in parts_of(body) {
+        if let Some(events) = read_part(part) {
+            coverage.mark_read(part);
+            has_tool_parts = true;
+            turns.extend(events);
+        } else {
+            report_calls_in_text(first_member(part, &["text", "content"]), coverage);
+            turns.parts.push(part);
+        }
+    }
+    if !has_tool_parts {
+        report_calls_in_text(body, coverage);
+        turns.parts.clear();
+        turns.whole_content = Some(content(body)).filter(|content| !content.view().is_null());
+    }
+    // LangChain and the AI SDK keep a call in up to three places, and it must count once.
+    let holders = [Some(fields), member(fields, "additional_kwargs")];
+    for holder in holders.into_iter().flatten() {
+        for list in CALL_KEYS.iter().filter_map(|key| member(holder, key)) {
+            let earlier = Vec::from_iter(turns.calls().cloned());
+            for listed in parts_of(Some(list)) {
+                let Some(events) = read_listed_call(listed) else {
+                    continue;
+                };
+                coverage.mark_read(listed);
+                let is_copy = matches!(events.first(), Some(ToolEvent::Call(call))
+                    if earlier.iter().any(|other| other.is_same_as(call)));
+                if !is_copy {
+                    turns.extend(events);
+                }
+            }
+        }
+    }
+    for listed in parts_of(member(fields, "toolResults")) {
+        coverage.mark_read(listed);
+        turns.extend(vec![ToolEvent::Result(ToolResult::read(listed))]);
+    }
+    let mut turns = turns.finish();
+    if turns.is_empty() {
+        turns.push(Turn::Model(Response::new(Json::null(), Vec::new())));
+    }
+    if let Some(Turn::Model(last)) = turns.last_mut() {
+        last.finish_reason = first_text(fields, &["finish_reason", "stop_reason"]);
+    }
+    turns
+}
+
+fn report_calls_in_text<'a>(text: Option<JsonRef<'a>>, coverage: &mut Coverage<'a>) {
+    if let Some((part, text)) = text.and_then(|part| Some((part, part.as_str()?))) {
+        for _ in CALL_MARKERS.iter().flat_map(|marker| text.matches(marker)) {
+            coverage.skip_call(part, FormatError::CallInText);
+        }
+    }
+}
+
+/// Cuts a model's message at each result. Where tools run on the server, one message holds several
+/// rounds of calls and results.
+#[derive(Default)]
+struct Turns<'a> {
+    done: Vec<Turn>,
+    /// The content of the response that is being read: its parts, or all of it at once.
+    parts: Vec<JsonRef<'a>>,
+    whole_content: Option<Json>,
+    calls: Vec<Call>,
+}
+
+impl Turns<'_> {
+    fn extend(&mut self, events: Vec<ToolEvent>) {
+        for event in events {
+            match event {
+                ToolEvent::Call(call) => self.calls.push(call),
+                ToolEvent::Result(result) => {
+                    if !self.calls.is_empty() {
+                        self.end_response();
+                    }
+                    self.done.push(Turn::Result(result));
+                }
+            }
+        }
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.done.iter().flat_map(Turn::calls).chain(&self.calls)
+    }
+
+    fn end_response(&mut self) {
+        let content = self
+            .whole_content
+            .take()
+            .unwrap_or_else(|| join(self.parts.drain(..)));
+        let calls = std::mem::take(&mut self.calls);
+        if !content.view().is_null() || !calls.is_empty() {
+            self.done.push(Turn::Model(Response::new(content, calls)));
+        }
+    }
+
+    fn finish(mut self) -> Vec<Turn> {
+        self.end_response();
+        self.done
+    }
+}

@@ -1,0 +1,34 @@
+//! What the reader of one agent's transcripts provides.
+
+use hookcell::{Json, JsonRef};
+
+use crate::replay::call::{Call, ToolResult};
+use crate::replay::coverage::Coverage;
+use crate::replay::error::FormatError;
+
+/// How to read one agent's transcripts.
+#[derive(Clone, Copy)]
+pub struct TranscriptFormat {
+    /// The agent's name in contexts.
+    pub agent: &'static str,
+    /// Whether a line is one of this agent's.
+    pub recognises: fn(JsonRef<'_>) -> bool,
+    /// Reads such a line, and marks the calls and results that it took.
+    pub read: for<'a> fn(JsonRef<'a>, &mut Coverage<'a>) -> Result<TranscriptEntry, FormatError>,
+}
+
+/// What one line of a transcript says.
+#[derive(Default)]
+pub struct TranscriptEntry {
+    pub session: Option<String>,
+    pub cwd: Option<String>,
+    pub events: Vec<TranscriptEvent>,
+}
+
+pub enum TranscriptEvent {
+    Prompt(Json),
+    /// The model's text. It is the turn's answer, unless the agent goes on.
+    Text(Json),
+    Call(Call),
+    Result(ToolResult),
+}
