@@ -8,6 +8,7 @@ mod host;
 mod languages;
 mod mcp;
 mod pack;
+mod parity;
 mod properties;
 mod released;
 mod serve;
