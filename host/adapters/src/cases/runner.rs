@@ -53,7 +53,7 @@ impl<'a> Runner<'a> {
         let mismatches = match self.session_for(case).await {
             Ok((host, session)) => {
                 let outcome = match &case.input {
-                    CaseInput::Step(step) => session.emit_adapted(step.clone()).await,
+                    CaseInput::Step(step) => session.emit(step.clone()).await,
                     CaseInput::Context(text) => host.emit_json(text.as_bytes()).await,
                 };
                 compare_outcome(case, &outcome)

@@ -115,7 +115,7 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
             step = crate::location::located(step, self.cwd);
         }
         let started = Instant::now();
-        let outcome = self.session.emit_adapted(step).await;
+        let outcome = self.session.emit(step).await;
         (self.observe)(&Emission {
             outcome: &outcome,
             elapsed: started.elapsed(),
