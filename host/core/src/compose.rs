@@ -10,12 +10,12 @@ use crate::{
 };
 
 /// The combined verdict, and the index of the interceptor that it is owed to.
-pub(crate) struct Ruling {
+pub(crate) struct CombinedVerdict {
     pub verdict: Verdict,
     pub decided_by: Option<usize>,
 }
 
-impl Ruling {
+impl CombinedVerdict {
     pub fn by_nobody(verdict: Verdict) -> Self {
         Self {
             verdict,
@@ -53,12 +53,15 @@ impl<'a, P: Panel> Pass<'a, P> {
         }
     }
 
-    pub async fn run(&mut self) -> Ruling {
+    pub async fn run(&mut self) -> CombinedVerdict {
         if self.panel.count() == 0 {
             let message = format!("no interceptor is bound at {}", self.context.point());
-            return Ruling::by_nobody(Verdict::from_host(HostError::NoInterceptor, message));
+            return CombinedVerdict::by_nobody(Verdict::from_host(
+                HostError::NoInterceptor,
+                message,
+            ));
         }
-        let ruling = match self.profile {
+        let combined = match self.profile {
             Profile::FirstDeny { on_approval } => self.first_deny(on_approval).await,
             Profile::RunAll => self.run_all().await,
             Profile::Strictest {
@@ -67,34 +70,37 @@ impl<'a, P: Panel> Pass<'a, P> {
             Profile::Unanimous { on_disagreement } => self.unanimous(on_disagreement).await,
         };
         // An error is the deny for a transform that could not be applied.
-        ruling.unwrap_or_else(|deny| Ruling::by_nobody(*deny))
+        combined.unwrap_or_else(|deny| CombinedVerdict::by_nobody(*deny))
     }
 
     /// In order, until one denies. Else the last transform; else allow.
-    async fn first_deny(&mut self, on_approval: OnApproval) -> Result<Ruling, Box<Verdict>> {
-        let mut standing = Ruling::by_nobody(Verdict::allow());
+    async fn first_deny(
+        &mut self,
+        on_approval: OnApproval,
+    ) -> Result<CombinedVerdict, Box<Verdict>> {
+        let mut standing = CombinedVerdict::by_nobody(Verdict::allow());
         for index in 0..self.panel.count() {
             if self.ask(index).await == DecisionKind::Allow {
                 continue;
             }
-            let mut ruling = self.ruling_of(index);
-            if ruling.verdict.permits() {
-                self.apply(&ruling.verdict)?;
+            let mut combined = self.decided_by(index);
+            if combined.verdict.permits() {
+                self.apply(&combined.verdict)?;
             } else {
-                ruling = self.consult(ruling).await?;
-                if !ruling.verdict.permits() || on_approval == OnApproval::Stop {
-                    return Ok(ruling);
+                combined = self.consult(combined).await?;
+                if !combined.verdict.permits() || on_approval == OnApproval::Stop {
+                    return Ok(combined);
                 }
             }
-            if ruling.verdict.kind() == DecisionKind::Transform {
-                standing = ruling;
+            if combined.verdict.kind() == DecisionKind::Transform {
+                standing = combined;
             }
         }
         Ok(standing)
     }
 
     /// All, in order. The highest severity.
-    async fn run_all(&mut self) -> Result<Ruling, Box<Verdict>> {
+    async fn run_all(&mut self) -> Result<CombinedVerdict, Box<Verdict>> {
         for index in 0..self.panel.count() {
             if self.ask(index).await == DecisionKind::Transform {
                 let verdict = self.answers[index].verdict.clone();
@@ -110,32 +116,38 @@ impl<'a, P: Panel> Pass<'a, P> {
     }
 
     /// All, on the original context. The highest severity; transforms do not combine.
-    async fn strictest(&mut self, on_conflict: OnConflict) -> Result<Ruling, Box<Verdict>> {
+    async fn strictest(
+        &mut self,
+        on_conflict: OnConflict,
+    ) -> Result<CombinedVerdict, Box<Verdict>> {
         self.ask_all().await;
-        let ruling = self.most_severe();
-        if ruling.verdict.kind() != DecisionKind::Transform {
-            return self.consult(ruling).await;
+        let combined = self.most_severe();
+        if combined.verdict.kind() != DecisionKind::Transform {
+            return self.consult(combined).await;
         }
         if self.objectors().count() > 1 {
             return self
-                .stalemate(
+                .deny_by_profile(
                     HostError::TransformConflict,
                     "conflicting rewrites from",
                     on_conflict,
                 )
                 .await;
         }
-        self.apply(&ruling.verdict)?;
-        Ok(ruling)
+        self.apply(&combined.verdict)?;
+        Ok(combined)
     }
 
     /// All, on the original context. Allow if all allowed.
-    async fn unanimous(&mut self, on_disagreement: OnConflict) -> Result<Ruling, Box<Verdict>> {
+    async fn unanimous(
+        &mut self,
+        on_disagreement: OnConflict,
+    ) -> Result<CombinedVerdict, Box<Verdict>> {
         self.ask_all().await;
         if self.objectors().count() == 0 {
-            return Ok(Ruling::by_nobody(Verdict::allow()));
+            return Ok(CombinedVerdict::by_nobody(Verdict::allow()));
         }
-        self.stalemate(
+        self.deny_by_profile(
             HostError::CompositionDisagreement,
             "no plain allow from",
             on_disagreement,
@@ -169,15 +181,15 @@ impl<'a, P: Panel> Pass<'a, P> {
             .filter(|answer| answer.verdict.kind() != DecisionKind::Allow)
     }
 
-    fn ruling_of(&self, index: usize) -> Ruling {
-        Ruling {
+    fn decided_by(&self, index: usize) -> CombinedVerdict {
+        CombinedVerdict {
             verdict: self.answers[index].verdict.clone(),
             decided_by: Some(index),
         }
     }
 
     /// Among equal denies the first wins, and among transforms the last.
-    fn most_severe(&self) -> Ruling {
+    fn most_severe(&self) -> CombinedVerdict {
         let mut winner: Option<usize> = None;
         for (index, Answer { verdict, .. }) in self.answers.iter().enumerate() {
             let best = winner.map_or(0, |winner| self.answers[winner].verdict.severity());
@@ -188,36 +200,39 @@ impl<'a, P: Panel> Pass<'a, P> {
             }
         }
         winner.map_or_else(
-            || Ruling::by_nobody(Verdict::allow()),
-            |index| self.ruling_of(index),
+            || CombinedVerdict::by_nobody(Verdict::allow()),
+            |index| self.decided_by(index),
         )
     }
 
     /// The deny that the profile itself makes.
-    async fn stalemate(
+    async fn deny_by_profile(
         &mut self,
         error: HostError,
         what: &str,
         knob: OnConflict,
-    ) -> Result<Ruling, Box<Verdict>> {
+    ) -> Result<CombinedVerdict, Box<Verdict>> {
         let names: Vec<&str> = self.objectors().map(|answer| &*answer.name).collect();
         let mut verdict = Verdict::from_host(error, format!("{what} {}", names.join(", ")));
         if knob == OnConflict::Approval {
             verdict.decision = Decision::Escalate(Json::empty_object());
         }
-        self.consult(Ruling::by_nobody(verdict)).await
+        self.consult(CombinedVerdict::by_nobody(verdict)).await
     }
 
-    /// Puts a liftable deny to the resolver, where the contract has that done. Any other ruling stands.
-    async fn consult(&mut self, ruling: Ruling) -> Result<Ruling, Box<Verdict>> {
+    /// Puts a liftable deny to the resolver, where the contract has that done. Any other verdict stands.
+    async fn consult(
+        &mut self,
+        combined: CombinedVerdict,
+    ) -> Result<CombinedVerdict, Box<Verdict>> {
         let emitter = self.emitter;
         let askable = emitter.mode == Mode::Enforce && self.context.point() != Point::AgentShutdown;
         let Some(resolver) = emitter
             .resolver
             .as_deref()
-            .filter(|_| askable && ruling.verdict.is_liftable())
+            .filter(|_| askable && combined.verdict.is_liftable())
         else {
-            return Ok(ruling);
+            return Ok(combined);
         };
         let consultation = Consultation {
             resolver,
@@ -227,7 +242,7 @@ impl<'a, P: Panel> Pass<'a, P> {
             folded: self.profile.is_sequential(),
         };
         // Boxed, so that the rare wait does not enlarge every emission's future.
-        let verdict = Box::pin(consultation.about(&ruling.verdict)).await;
+        let verdict = Box::pin(consultation.about(&combined.verdict)).await;
         self.resolved_by = Some(if verdict.permits() {
             ResolvedBy::Approval
         } else {
@@ -235,7 +250,10 @@ impl<'a, P: Panel> Pass<'a, P> {
         });
         self.resolutions.push((self.answers.len(), verdict.clone()));
         self.apply(&verdict)?;
-        Ok(Ruling { verdict, ..ruling })
+        Ok(CombinedVerdict {
+            verdict,
+            ..combined
+        })
     }
 
     /// Moves on to the next snapshot if `verdict` is a transform. `evaluate_only` just checks it.

@@ -125,9 +125,13 @@ impl Context {
     }
 
     fn from_text(text: String) -> Result<Self, InvalidContext> {
-        let mirrors = |depth, key: &str| match depth {
-            1 => matches!(key, "target" | "input" | "messages" | "response" | "output"),
-            _ => matches!(key, "args" | "value"),
+        let mirrors = |path: &[&str]| {
+            matches!(
+                path,
+                ["target" | "input" | "messages" | "response" | "output"]
+                    | ["tool_call", "args"]
+                    | ["tool_result", "value"]
+            )
         };
         let json = Json::parse_with(text, mirrors)
             .map_err(|error| InvalidContext::new(error.to_string()))?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compose::{Pass, Ruling};
+use crate::compose::{CombinedVerdict, Pass};
 use crate::record::{Record, Trace, VerdictSummary};
 use crate::{
     Composition, Context, HostError, Identity, InvalidContext, JsonRef, Outcome, Panel, Point,
@@ -63,14 +63,14 @@ impl Emitter {
         };
         let profile = self.composition.at(context.point());
         let mut pass = Pass::new(self, panel, profile, context);
-        let mut ruling = pass.run().await;
+        let mut combined = pass.run().await;
 
         let mut enforced_identity = input_identity.clone();
         if pass.rewritten {
             enforced_identity = self.identity.of(&pass.context).unwrap_or_else(|invalid| {
                 // A liftable deny must not stay liftable on a context that can never be enforced.
-                if ruling.verdict.permits() || ruling.verdict.is_liftable() {
-                    ruling = Ruling::by_nobody(Verdict::from_host(
+                if combined.verdict.permits() || combined.verdict.is_liftable() {
+                    combined = CombinedVerdict::by_nobody(Verdict::from_host(
                         HostError::ContextInvalid,
                         invalid.message,
                     ));
@@ -78,7 +78,7 @@ impl Emitter {
                 None
             });
         }
-        pass.add_unions(&mut ruling.verdict);
+        pass.add_unions(&mut combined.verdict);
 
         let context = pass.context;
         let record = Record {
@@ -92,7 +92,7 @@ impl Emitter {
                 .and_then(JsonRef::as_str)
                 .map(Into::into),
             trace: context.json().get("trace").and_then(Trace::read),
-            decided_by: ruling.decided_by,
+            decided_by: combined.decided_by,
             verdicts: pass
                 .answers
                 .iter()
@@ -103,11 +103,11 @@ impl Emitter {
                 .is_sequential()
                 .then_some(pass.answers.len() < panel.count()),
             resolved_by: pass.resolved_by,
-            ..self.blank_record(context.point(), &ruling.verdict, panel.count())
+            ..self.blank_record(context.point(), &combined.verdict, panel.count())
         };
         let target = Some(context.target().to_json());
         Outcome {
-            verdict: ruling.verdict,
+            verdict: combined.verdict,
             record,
             answers: pass.answers,
             target,

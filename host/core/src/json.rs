@@ -16,7 +16,7 @@ mod wide;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(crate) use index::Twins;
+pub(crate) use index::MayRepeat;
 use index::{Document, Node};
 pub use index::{JsonError, JsonKind};
 pub use pointer::PointerError;
@@ -29,14 +29,14 @@ pub(crate) use pointer::tokens;
 #[derive(Clone)]
 pub struct Json {
     document: Arc<Document>,
-    node: u32,
+    id: u32,
 }
 
 /// A borrowed part of a [`Json`].
 #[derive(Clone, Copy)]
 pub struct JsonRef<'a> {
     document: &'a Arc<Document>,
-    node: u32,
+    id: u32,
 }
 
 impl Json {
@@ -45,12 +45,12 @@ impl Json {
     /// # Errors
     /// If the text is no JSON, or breaks one of the rules on [`Json`].
     pub fn parse(text: impl Into<String>) -> Result<Self, JsonError> {
-        Self::parse_with(text.into(), |_, _| false)
+        Self::parse_with(text.into(), |_| false)
     }
 
-    pub(crate) fn parse_with(text: String, twins: Twins) -> Result<Self, JsonError> {
-        let document = Arc::new(Document::index(text, twins)?);
-        Ok(Self { document, node: 0 })
+    pub(crate) fn parse_with(text: String, may_repeat: MayRepeat) -> Result<Self, JsonError> {
+        let document = Arc::new(Document::index(text, may_repeat)?);
+        Ok(Self { document, id: 0 })
     }
 
     /// `null`.
@@ -67,7 +67,7 @@ impl Json {
     pub fn view(&self) -> JsonRef<'_> {
         JsonRef {
             document: &self.document,
-            node: self.node,
+            id: self.id,
         }
     }
 
@@ -81,40 +81,40 @@ impl Json {
         self.view().text()
     }
 
-    pub(crate) fn at(&self, node: u32) -> JsonRef<'_> {
-        self.view().at(node)
+    pub(crate) fn at(&self, id: u32) -> JsonRef<'_> {
+        self.view().at(id)
     }
 }
 
 impl<'a> JsonRef<'a> {
-    fn at(self, node: u32) -> Self {
-        Self { node, ..self }
+    fn at(self, id: u32) -> Self {
+        Self { id, ..self }
     }
 
-    fn entry(self) -> &'a Node {
-        &self.document.nodes[self.node as usize]
+    fn node(self) -> &'a Node {
+        &self.document.nodes[self.id as usize]
     }
 
     pub(crate) fn id(self) -> u32 {
-        self.node
+        self.id
     }
 
     /// Keeps this part, without copying it.
     pub fn to_json(self) -> Json {
         Json {
             document: Arc::clone(self.document),
-            node: self.node,
+            id: self.id,
         }
     }
 
     /// The value's type.
     pub fn kind(self) -> JsonKind {
-        self.entry().kind
+        self.node().kind
     }
 
     /// The value as it was written.
     pub fn text(self) -> &'a str {
-        &self.document.text[self.entry().span()]
+        &self.document.text[self.node().span()]
     }
 
     /// Whether this is `null`.
@@ -139,7 +139,7 @@ impl<'a> JsonRef<'a> {
 
     /// A member of an object.
     pub fn get(self, key: &str) -> Option<Self> {
-        let keys = self.document.sorted_keys(self.entry());
+        let keys = self.document.sorted_keys(self.node());
         let name = |id: &u32| self.document.key(*id);
         // Comparing lengths first beats bisection on the few members that most objects have.
         let found = if keys.len() <= 16 {
@@ -153,19 +153,19 @@ impl<'a> JsonRef<'a> {
 
     /// An item of an array.
     pub fn item(self, index: usize) -> Option<Self> {
-        let items = self.document.children(self.entry(), JsonKind::Array);
+        let items = self.document.children(self.node(), JsonKind::Array);
         items.get(index).map(|id| self.at(*id))
     }
 
     /// An array's items. Other values have none.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator {
-        let items = self.document.children(self.entry(), JsonKind::Array);
+        let items = self.document.children(self.node(), JsonKind::Array);
         items.iter().map(move |id| self.at(*id))
     }
 
     /// An object's members, in the order written. Other values have none.
     pub fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
-        let keys = self.document.children(self.entry(), JsonKind::Object);
+        let keys = self.document.children(self.node(), JsonKind::Object);
         keys.iter()
             .map(move |id| (self.document.key(*id), self.at(id + 1)))
     }
@@ -179,7 +179,7 @@ impl PartialEq for JsonRef<'_> {
             return false;
         }
         // Only the outermost call compares text, or deep nesting would be read once per level.
-        a.document.twins(a.entry(), b.document, b.entry())
+        a.document.share_children(a.node(), b.document, b.node())
             || a.text() == b.text()
             || same_value(a, b)
     }

@@ -47,7 +47,7 @@ impl Context {
                 .with_target(&self.target().splice([(old, value.text())]))
                 .ok();
         }
-        // One level at a time, since the way may pass through a twin.
+        // One level at a time, since the way may pass through a repeated member.
         let mut way = vec![self.json().view()];
         for token in tokens(pointer).ok()? {
             way.push(way.last()?.step(&token)?);

@@ -27,7 +27,7 @@ impl JsonRef<'_> {
             }
             JsonKind::Object => {
                 out.push('{');
-                for (position, key) in self.document.sorted_keys(self.entry()).iter().enumerate() {
+                for (position, key) in self.document.sorted_keys(self.node()).iter().enumerate() {
                     if position > 0 {
                         out.push(',');
                     }

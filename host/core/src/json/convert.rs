@@ -38,7 +38,7 @@ impl<'a> JsonRef<'a> {
 
     /// The text with no whitespace between tokens, so that it fits on one line.
     pub fn compact(self) -> Cow<'a, str> {
-        if !self.entry().spaced {
+        if !self.node().spaced {
             return Cow::Borrowed(self.text());
         }
         let mut out = String::with_capacity(self.text().len());
@@ -66,7 +66,7 @@ impl<'a> JsonRef<'a> {
             }
         };
         let inner = indent.map(|level| level + 1);
-        let children = self.document.children(self.entry(), self.kind());
+        let children = self.document.children(self.node(), self.kind());
         out.push(open);
         for (position, id) in children.iter().enumerate() {
             if position > 0 {

@@ -7,11 +7,11 @@ use super::{JsonKind, JsonRef};
 impl JsonRef<'_> {
     /// Where this value's text lies within that of `ancestor`, from which it was reached.
     ///
-    /// A twin shares the children of its first copy, so their places count from that copy.
-    /// `ancestor` therefore must not lie above a twin that the way passes through.
+    /// A repeated member shares the children of its first copy, so their places count from that copy.
+    /// `ancestor` therefore must not lie above a repeated member that the way passes through.
     fn place_in(self, ancestor: Self) -> Range<usize> {
-        let own = self.entry().span();
-        if self.node == ancestor.node {
+        let own = self.node().span();
+        if self.id == ancestor.id {
             return 0..own.len();
         }
         let origin = ancestor.first_copy_start();
@@ -19,10 +19,10 @@ impl JsonRef<'_> {
     }
 
     fn first_copy_start(self) -> usize {
-        match self.document.children(self.entry(), self.kind()).first() {
+        match self.document.children(self.node(), self.kind()).first() {
             // A container's node directly precedes that of its first child.
-            Some(child) => self.at(child - 1).entry().span().start,
-            None => self.entry().span().start,
+            Some(child) => self.at(child - 1).node().span().start,
+            None => self.node().span().start,
         }
     }
 

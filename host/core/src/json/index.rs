@@ -11,7 +11,7 @@ const MAX_DEPTH: u8 = 128;
 /// 2⁵³ − 1, the last integer that every JSON reader holds exactly.
 const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
 /// A context has at most a handful of members that could mirror one another.
-const MAX_TWINS: usize = 8;
+const MAX_REPEATABLE: usize = 8;
 
 /// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +49,8 @@ pub enum JsonError {
     Unserializable,
 }
 
-/// Says, from its depth and key, whether a member is likely to repeat another such member.
-pub(crate) type Twins = fn(u8, &str) -> bool;
+/// Says whether the member at a path of one or two keys is likely to repeat another such member.
+pub(crate) type MayRepeat = fn(&[&str]) -> bool;
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -84,7 +84,7 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub fn index(text: String, twins: Twins) -> Result<Self, JsonError> {
+    pub fn index(text: String, may_repeat: MayRepeat) -> Result<Self, JsonError> {
         if u32::try_from(text.len()).is_err() {
             return Err(JsonError::TooLarge);
         }
@@ -98,7 +98,8 @@ impl Document {
             links: Vec::with_capacity(expected),
             open: Vec::with_capacity(expected.min(32)),
             keys: String::new(),
-            twins,
+            may_repeat,
+            outer_key: None,
             seen: Vec::new(),
         };
         indexer.document().map_err(|stop| match stop {
@@ -142,7 +143,7 @@ impl Document {
     }
 
     /// Whether two containers were found, while indexing, to have the same text.
-    pub fn twins(&self, a: &Node, other: &Self, b: &Node) -> bool {
+    pub fn share_children(&self, a: &Node, other: &Self, b: &Node) -> bool {
         let container = matches!(a.kind, JsonKind::Array | JsonKind::Object);
         std::ptr::eq(self, other) && container && (a.first, a.len) == (b.first, b.len)
     }
@@ -199,7 +200,9 @@ struct Indexer<'a> {
     /// The children of the containers that are still open.
     open: Vec<u32>,
     keys: String,
-    twins: Twins,
+    may_repeat: MayRepeat,
+    /// The key of the top-level member that is being read.
+    outer_key: Option<u32>,
     /// Members that a later one may repeat.
     seen: Vec<u32>,
 }
@@ -330,9 +333,17 @@ impl Indexer<'_> {
                 self.keys.push_str(&decoded);
             }
             let peek = self.tokens.peek()?;
-            let name = key_text(&self.nodes[key as usize], self.text, &self.keys);
-            if depth <= 2 && (self.twins)(depth, name) {
-                self.likely_twin(peek, depth)?;
+            if depth == 1 {
+                self.outer_key = Some(key);
+            }
+            let name = |id: u32| key_text(&self.nodes[id as usize], self.text, &self.keys);
+            let may_repeat = match (depth, self.outer_key) {
+                (1, _) => (self.may_repeat)(&[name(key)]),
+                (2, Some(outer)) => (self.may_repeat)(&[name(outer), name(key)]),
+                _ => false,
+            };
+            if may_repeat {
+                self.value_or_repeat(peek, depth)?;
             } else {
                 self.value(peek, depth)?;
             }
@@ -344,7 +355,7 @@ impl Indexer<'_> {
 
     /// A context holds its target twice. Where the second copy is the first byte for byte, it
     /// shares the first one's children and is not read again.
-    fn likely_twin(&mut self, peek: Peek, depth: u8) -> Result<(), Stop> {
+    fn value_or_repeat(&mut self, peek: Peek, depth: u8) -> Result<(), Stop> {
         let start = self.position();
         let rest = &self.text.as_bytes()[start..];
         let mut earlier = self.seen.iter().map(|id| self.nodes[*id as usize]);
@@ -360,12 +371,14 @@ impl Indexer<'_> {
                 ..node
             });
         } else {
-            // No twins inside it: an edit finds its place by the text of what it passes through.
-            let twins = std::mem::replace(&mut self.twins, |_, _| false);
+            // Nothing inside it may be shared. An edit finds a value's place from its offset in the
+            // first copy, which would be wrong for a repeat within a repeat.
+            let may_repeat = std::mem::replace(&mut self.may_repeat, |_| false);
             let id = self.value(peek, depth)?;
-            self.twins = twins;
+            self.may_repeat = may_repeat;
             // A number is left out: it does not end itself, so `1` would match the start of `12`.
-            if self.nodes[id as usize].kind != JsonKind::Number && self.seen.len() < MAX_TWINS {
+            if self.nodes[id as usize].kind != JsonKind::Number && self.seen.len() < MAX_REPEATABLE
+            {
                 self.seen.push(id);
             }
         }

@@ -43,9 +43,9 @@ fn nesting_stops_at_128_levels() {
 }
 
 #[test]
-fn a_twin_counts_its_own_depth() {
+fn a_repeated_member_counts_its_own_depth() {
     let text = format!(r#"{{"a":{0},"b":{{"c":{0}}}}}"#, nested(127));
-    assert_eq!(Json::parse_with(text, |_, _| true), Err(JsonError::TooDeep));
+    assert_eq!(Json::parse_with(text, |_| true), Err(JsonError::TooDeep));
 }
 
 #[test]
@@ -166,11 +166,8 @@ fn every_string_is_found_at_its_pointer_as_serde_json_finds_it() {
     for _ in 0..300 {
         let part = random_value(&mut rng, 3);
         let value = json!({"a": part, "b": {"c": part}, "d": random_value(&mut rng, 2)});
-        let json = Json::parse_with(
-            format!("{value:#}").replace("\n      ", "\n    "),
-            |_, _| true,
-        )
-        .unwrap();
+        let json =
+            Json::parse_with(format!("{value:#}").replace("\n      ", "\n    "), |_| true).unwrap();
         assert_eq!(json.to_string(), value.to_string());
         let mut check = |pointer: &str, text: Cow<'_, str>| {
             strings += 1;

@@ -7,7 +7,7 @@ use super::{Json, JsonKind, JsonRef};
 impl JsonRef<'_> {
     /// Whether this is or holds an integer beyond ±(2⁵³ − 1).
     pub fn has_wide_integer(self) -> bool {
-        self.entry().wide
+        self.node().wide
     }
 
     fn collect_wide(self, found: &mut Vec<Self>) {
@@ -57,7 +57,7 @@ impl Json {
         if !self.view().has_wide_integer() {
             return self.clone();
         }
-        let plain = self.without_twins();
+        let plain = self.unshared();
         let wide = plain.view().wide_integers();
         plain.edited(
             wide.into_iter()
@@ -75,15 +75,15 @@ impl Json {
         if literals.is_empty() {
             return self.clone();
         }
-        let (plain, mut quoted) = (self.without_twins(), Vec::new());
+        let (plain, mut quoted) = (self.unshared(), Vec::new());
         plain
             .view()
             .collect_quoted(Some(original.view()), &literals, &mut quoted);
         plain.edited(quoted)
     }
 
-    /// These edits go anywhere, and this value may be a whole context.
-    fn without_twins(&self) -> Self {
+    /// A copy in which no two members share children, so that an edit can go anywhere.
+    fn unshared(&self) -> Self {
         Self::parse(self.text()).expect("it was parsed before")
     }
 
