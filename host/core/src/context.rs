@@ -1,5 +1,6 @@
 //! The snapshot that interceptors judge (§4).
 
+mod parts;
 mod rewrite;
 mod shape;
 mod step;
@@ -20,6 +21,7 @@ use crate::{Json, JsonRef, Point, Trace};
 #[derive(Clone)]
 pub struct Context(Arc<Snapshot>);
 
+#[derive(Clone)]
 struct Snapshot {
     json: Json,
     point: Point,
@@ -28,6 +30,8 @@ struct Snapshot {
     session_id: String,
     sequence: u64,
     tool_name: Option<String>,
+    /// The target as the caller gave it, if a step had to complete it to make it valid.
+    given_target: Option<Json>,
 }
 
 /// Why there is no context, and what could still be read of it for the record.
@@ -89,7 +93,9 @@ impl InvalidContext {
     #[must_use]
     #[doc(hidden)]
     pub fn about(self, context: &Context) -> Self {
-        self.within(context.json())
+        let mut invalid = self.within(context.json());
+        invalid.envelope.target = Some(context.given_target());
+        invalid
     }
 
     /// The point that the context named, if it named one.
@@ -125,6 +131,11 @@ impl Context {
     }
 
     fn from_text(text: String) -> Result<Self, InvalidContext> {
+        Self::from_json(&Self::index(text)?, None)
+    }
+
+    /// Only a target and its mirror may share an index. `with_extension` relies on that.
+    fn index(text: String) -> Result<Json, InvalidContext> {
         let mirrors = |path: &[&str]| {
             matches!(
                 path,
@@ -133,12 +144,14 @@ impl Context {
                     | ["tool_result", "value"]
             )
         };
-        let json = Json::parse_with(text, mirrors)
-            .map_err(|error| InvalidContext::new(error.to_string()))?;
-        Self::check(&json).map_err(|message| InvalidContext::new(message).within(&json))
+        Json::parse_with(text, mirrors).map_err(|error| InvalidContext::new(error.to_string()))
     }
 
-    fn check(json: &Json) -> Result<Self, String> {
+    fn from_json(json: &Json, given_target: Option<Json>) -> Result<Self, InvalidContext> {
+        Self::check(json, given_target).map_err(|message| InvalidContext::new(message).within(json))
+    }
+
+    fn check(json: &Json, given_target: Option<Json>) -> Result<Self, String> {
         let point = shape::check(json.view())?;
         let member = |pointer| {
             json.view()
@@ -169,6 +182,7 @@ impl Context {
             session_id: text("/session/id"),
             sequence: member("/sequence").as_u64().expect("a checked type"),
             tool_name: about_a_tool.then(|| text("/tool_call/name")),
+            given_target,
         })))
     }
 
@@ -202,6 +216,12 @@ impl Context {
         &self.0.json
     }
 
+    /// What the caller gets back if no transform is applied.
+    pub(crate) fn given_target(&self) -> Json {
+        let given = self.0.given_target.clone();
+        given.unwrap_or_else(|| self.target().to_json())
+    }
+
     pub(crate) fn mirror(&self) -> JsonRef<'_> {
         self.0.json.at(self.0.mirror)
     }
@@ -219,7 +239,7 @@ impl Serialize for Context {
 
 impl<'de> Deserialize<'de> for Context {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::check(&Json::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Self::check(&Json::deserialize(deserializer)?, None).map_err(serde::de::Error::custom)
     }
 }
 

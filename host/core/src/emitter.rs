@@ -105,7 +105,7 @@ impl Emitter {
             resolved_by: pass.resolved_by,
             ..self.blank_record(context.point(), &combined.verdict, panel.count())
         };
-        let target = Some(context.target().to_json());
+        let target = Some(context.given_target());
         Outcome {
             verdict: combined.verdict,
             record,

@@ -7,11 +7,13 @@
 mod canonical;
 mod convert;
 mod edit;
+mod graft;
 mod index;
 mod pointer;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod wide;
+mod write;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -21,6 +23,7 @@ use index::{Document, Node};
 pub use index::{JsonError, JsonKind};
 pub use pointer::PointerError;
 pub(crate) use pointer::tokens;
+pub(crate) use write::{Unparsed, Writer};
 
 /// A JSON value. Clones share its text.
 ///
@@ -50,6 +53,14 @@ impl Json {
 
     pub(crate) fn parse_with(text: String, may_repeat: MayRepeat) -> Result<Self, JsonError> {
         let document = Arc::new(Document::index(text, may_repeat)?);
+        Ok(Self { document, id: 0 })
+    }
+
+    /// This whole document with one top-level member set to the container `value`. No other member
+    /// is parsed again.
+    pub(crate) fn with_top_member(&self, key: &str, value: &str) -> Result<Self, JsonError> {
+        debug_assert_eq!(self.id, 0, "a whole document");
+        let document = Arc::new(self.document.with_top_member(key, value)?);
         Ok(Self { document, id: 0 })
     }
 

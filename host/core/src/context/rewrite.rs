@@ -1,7 +1,9 @@
 //! Makes the next snapshot from a context (§4.3, §5.2).
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use super::Snapshot;
 use crate::json::tokens;
 use crate::{
     Context, HostError, InvalidContext, Json, JsonKind, JsonRef, TargetPath, Transform, path,
@@ -56,7 +58,7 @@ impl Context {
         Self::from_text(way.windows(2).rev().fold(value.text().to_owned(), replace)).ok()
     }
 
-    /// The context with `extensions.<namespace>.<key>` set.
+    /// The context with `extensions.<namespace>.<key>` set. Only `extensions` is parsed again.
     ///
     /// # Errors
     /// If `extensions` or that namespace is there and is no object, or `value` nests too deeply.
@@ -66,13 +68,30 @@ impl Context {
         key: &str,
         value: &Json,
     ) -> Result<Self, InvalidContext> {
-        let text = self
+        let refused = |message: String| InvalidContext::new(message).about(self);
+        let none = Json::empty_object();
+        let old = self.json().get("extensions").unwrap_or(none.view());
+        let new = old
+            .with_member(&[namespace, key], value.text())
+            .ok_or_else(|| refused(format!("extensions.{namespace} must be an object")))?;
+        if new == old.text() {
+            return Ok(self.clone());
+        }
+        let json = self
             .json()
-            .view()
-            .with_member(&["extensions", namespace, key], value.text());
-        let refused =
-            || InvalidContext::new(format!("extensions.{namespace} must be an object")).about(self);
-        Self::from_text(text.ok_or_else(refused)?)
+            .with_top_member("extensions", &new)
+            .map_err(|error| refused(error.to_string()))?;
+        // No required member has changed, so nothing is checked again. Their nodes may have moved.
+        let id = |pointer| {
+            let member = json.view().pointer(pointer).ok().flatten();
+            member.expect("a required member").id()
+        };
+        Ok(Self(Arc::new(Snapshot {
+            target: id("/target"),
+            mirror: id(self.point().mirror()),
+            json,
+            ..Snapshot::clone(&self.0)
+        })))
     }
 
     /// The path and the JSON text of the one transform that puts each text at its pointer, and

@@ -1,10 +1,17 @@
 //! Builds contexts from what an agent is about to do, or has done.
 
-use std::fmt::Write;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 
-use crate::{Context, InvalidContext, Json, Point};
+use super::parts::{Parts, ToolCall};
+use super::shape::required_members;
+use crate::json::{Unparsed, Writer};
+use crate::{Context, InvalidContext, Json, JsonKind, JsonRef, Point};
+
+/// Room for a context's keys, ids and time, so that its text is rarely moved while it is written.
+const ENVELOPE_BYTES: usize = 512;
 
 /// Who is acting: a context's `agent` member.
 #[derive(Clone, Debug, Serialize)]
@@ -35,51 +42,44 @@ impl Default for Agent {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Step {
-    point: Point,
-    target: String,
-    /// The point's own members are `before`, then the target again, then `after`.
-    before: String,
-    after: String,
-    serializable: bool,
+    parts: Parts,
+    /// Each key is here once, and none is a required member.
+    optional: Vec<(String, Unparsed)>,
+    defect: Defect,
 }
 
-/// Writes JSON, and remembers a failure instead of returning it.
-struct Writer(bool);
+/// The first reason why a step can have no context. Building a step never fails; emitting it does.
+#[derive(Clone, Debug, Default)]
+struct Defect(Option<String>);
 
-impl Writer {
-    fn json(&mut self, value: impl Serialize) -> String {
-        serde_json::to_string(&value).unwrap_or_else(|_| {
-            self.0 = false;
-            "null".to_owned()
+impl Defect {
+    fn note(&mut self, message: impl ToString) {
+        self.0.get_or_insert_with(|| message.to_string());
+    }
+
+    fn serialize(&mut self, value: impl Serialize) -> Unparsed {
+        Unparsed::of(value).unwrap_or_else(|_| {
+            self.note("a value cannot be written as JSON");
+            Unparsed::null()
         })
     }
 }
 
 impl Step {
-    fn new(point: Point, write: impl FnOnce(&mut Writer) -> [String; 3]) -> Self {
-        let mut writer = Writer(true);
-        let [before, target, after] = write(&mut writer);
+    fn new(parts: impl FnOnce(&mut Defect) -> Parts) -> Self {
+        let mut defect = Defect::default();
         Self {
-            point,
-            target,
-            before,
-            after,
-            serializable: writer.0,
+            parts: parts(&mut defect),
+            optional: Vec::new(),
+            defect,
         }
     }
 
     /// The session begins, with these tools on offer.
     pub fn agent_startup<T: AsRef<str>>(tools: impl IntoIterator<Item = T>) -> Self {
-        let tools: Vec<String> = tools
-            .into_iter()
-            .map(|tool| tool.as_ref().to_owned())
-            .collect();
-        Self::new(Point::AgentStartup, |w| {
-            [
-                r#""agent_init":"#.into(),
-                format!(r#"{{"tools_registered":{}}}"#, w.json(tools)),
-                String::new(),
-            ]
+        let tools = Vec::from_iter(tools);
+        Self::new(|defect| Parts::AgentStartup {
+            tools: defect.serialize(Vec::from_iter(tools.iter().map(T::as_ref))),
         })
     }
 
@@ -90,24 +90,20 @@ impl Step {
 
     /// A request from `user`, `system` or `external`.
     pub fn input_from(role: &str, content: impl Serialize) -> Self {
-        Self::new(Point::Input, |w| {
-            let target = format!(
-                r#"{{"content":{},"role":{}}}"#,
-                w.json(content),
-                w.json(role)
-            );
-            [r#""input":"#.into(), target, String::new()]
+        Self::new(|defect| Parts::Input {
+            role: role.to_owned(),
+            content: defect.serialize(content),
         })
     }
 
     /// A model is about to get `messages`, a list of `{"role", "content"}`, which is the target.
+    ///
+    /// A message with `tool_calls` or `function_call` may leave `content` out, as OpenAI's do.
+    /// Interceptors then see a null `content`, and so does the caller only after a transform.
     pub fn pre_model_call(model: &str, messages: impl Serialize) -> Self {
-        Self::new(Point::PreModelCall, |w| {
-            [
-                format!(r#""model":{{"id":{}}},"messages":"#, w.json(model)),
-                w.json(messages),
-                String::new(),
-            ]
+        Self::new(|defect| Parts::PreModelCall {
+            model: model.to_owned(),
+            messages: defect.serialize(messages),
         })
     }
 
@@ -119,31 +115,22 @@ impl Step {
         tool_calls: impl Serialize,
         finish_reason: &str,
     ) -> Self {
-        Self::new(Point::PostModelCall, |w| {
-            let (content, calls, reason) =
-                (w.json(content), w.json(tool_calls), w.json(finish_reason));
-            let target =
-                format!(r#"{{"content":{content},"tool_calls":{calls},"finish_reason":{reason}}}"#);
-            [
-                format!(r#""model":{{"id":{}}},"response":"#, w.json(model)),
-                target,
-                String::new(),
-            ]
+        Self::new(|defect| Parts::PostModelCall {
+            model: model.to_owned(),
+            content: defect.serialize(content),
+            tool_calls: defect.serialize(tool_calls),
+            finish_reason: finish_reason.to_owned(),
         })
     }
 
     /// A tool is about to run with `args`, an object, which is the target.
     pub fn pre_tool_call(id: &str, name: &str, args: impl Serialize) -> Self {
-        Self::new(Point::PreToolCall, |w| {
-            [
-                format!(
-                    r#""tool_call":{{"id":{},"name":{},"args":"#,
-                    w.json(id),
-                    w.json(name)
-                ),
-                w.json(args),
-                "}".into(),
-            ]
+        Self::new(|defect| Parts::PreToolCall {
+            call: ToolCall {
+                id: id.to_owned(),
+                name: name.to_owned(),
+                args: defect.serialize(args),
+            },
         })
     }
 
@@ -155,49 +142,55 @@ impl Step {
         value: impl Serialize,
         is_error: bool,
     ) -> Self {
-        Self::new(Point::PostToolCall, |w| {
-            let call = format!(
-                r#"{{"id":{},"name":{},"args":{}}}"#,
-                w.json(id),
-                w.json(name),
-                w.json(args)
-            );
-            [
-                format!(r#""tool_call":{call},"tool_result":{{"is_error":{is_error},"value":"#),
-                w.json(value),
-                "}".into(),
-            ]
+        Self::new(|defect| Parts::PostToolCall {
+            call: ToolCall {
+                id: id.to_owned(),
+                name: name.to_owned(),
+                args: defect.serialize(args),
+            },
+            value: defect.serialize(value),
+            is_error,
         })
     }
 
     /// The final response is about to go to the caller. The target is `{"content"}`.
     pub fn output(content: impl Serialize) -> Self {
-        Self::new(Point::Output, |w| {
-            [
-                r#""output":"#.into(),
-                format!(r#"{{"content":{}}}"#, w.json(content)),
-                String::new(),
-            ]
+        Self::new(|defect| Parts::Output {
+            content: defect.serialize(content),
         })
     }
 
     /// The session ends, as `completed`, `error` or `cancelled`.
     pub fn agent_shutdown(reason: &str) -> Self {
-        Self::new(Point::AgentShutdown, |w| {
-            [
-                r#""summary":"#.into(),
-                format!(r#"{{"reason":{}}}"#, w.json(reason)),
-                String::new(),
-            ]
+        Self::new(|_| Parts::AgentShutdown {
+            reason: reason.to_owned(),
         })
     }
 
-    /// Adds an optional member to the context, such as `trace`, `tools` or `extensions`.
+    /// Sets an optional member of the context, such as `trace`, `tools` or `extensions`.
+    ///
+    /// A second value for a key replaces the first, except that `extensions` are merged by
+    /// namespace and by the keys in each. Naming a required member makes the context invalid.
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
-        let mut writer = Writer(self.serializable);
-        write!(self.after, ",{}:{}", writer.json(key), writer.json(value))
-            .expect("a string takes any text");
-        self.serializable = writer.0;
+        let point = self.point();
+        if required_members(point)
+            .iter()
+            .any(|member| member.key == key)
+        {
+            self.defect.note(format_args!(
+                "{key} is a required member at {point}, and cannot be given as an optional one"
+            ));
+            return self;
+        }
+        let value = self.defect.serialize(value);
+        match self.optional.iter_mut().find(|(known, _)| known == key) {
+            None => self.optional.push((key.to_owned(), value)),
+            Some((_, earlier)) if key == "extensions" => match earlier.merged_with(&value, 2) {
+                Ok(merged) => *earlier = merged,
+                Err(error) => self.defect.note(format_args!("in extensions: {error}")),
+            },
+            Some((_, earlier)) => *earlier = value,
+        }
         self
     }
 
@@ -205,30 +198,30 @@ impl Step {
     /// has no identity (§4.4). Returns the target as it was, if it held any.
     #[doc(hidden)]
     pub fn quote_wide_integers(&mut self) -> Option<Json> {
-        // Apart from the target, only a result's arguments count toward the identity.
-        if self.point == Point::PostToolCall
-            && let Ok(members) = Json::parse(format!("{{{}null}}}}", self.before))
-        {
-            let quoted = members.quote_wide_integers();
-            self.before = quoted.text()[1..quoted.text().len() - "null}}".len()].to_owned();
+        let payloads = self.parts.payloads_mut();
+        let quoted = payloads.map(|payload| payload?.with_wide_integers_quoted());
+        if quoted.iter().all(Option::is_none) {
+            return None;
         }
-        let original = Json::parse(self.target.as_str())
-            .ok()
-            .filter(|json| json.view().has_wide_integer())?;
-        self.target = original.quote_wide_integers().text().to_owned();
-        Some(original)
+        let original = self.target();
+        for pair in self.parts.payloads_mut().into_iter().zip(quoted) {
+            if let (Some(payload), Some(quoted)) = pair {
+                *payload = quoted;
+            }
+        }
+        original.filter(|target| target.view().has_wide_integer())
     }
 
     /// The point at which this step is judged.
     pub fn point(&self) -> Point {
-        self.point
+        self.parts.point()
     }
 
     /// Gives the step up before it has a number. `message` reaches the record.
     #[doc(hidden)]
     pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {
-        let mut invalid = InvalidContext::new(message).unnumbered(self.point, session_id);
-        invalid.envelope.target = Json::parse(self.target).ok();
+        let mut invalid = InvalidContext::new(message).unnumbered(self.point(), session_id);
+        invalid.envelope.target = self.target();
         invalid
     }
 
@@ -243,35 +236,88 @@ impl Step {
         sequence: u64,
         max_bytes: usize,
     ) -> Result<Context, InvalidContext> {
-        let Self {
-            point,
-            target,
-            before,
-            after,
-            serializable,
-        } = self;
-        let mut writer = Writer(serializable);
-        let mut text = format!(
-            r#"{{"spec":"agent-hooks/0.1","interception_point":"{point}","timestamp":"{:.3}","sequence":{sequence},"agent":{},"session":{{"id":{}}},"target":"#,
-            jiff::Timestamp::now(),
-            writer.json(agent),
-            writer.json(session_id),
-        );
-        let parts = [&target, ",", &before, &target, &after, "}"];
-        let rest: usize = parts.iter().map(|part| part.len()).sum();
-        let context = if !writer.0 {
-            Err(InvalidContext::new("a value cannot be written as JSON"))
-        } else if text.len() + rest > max_bytes {
-            Err(InvalidContext::too_large(max_bytes))
-        } else {
-            text.reserve_exact(rest);
-            text.extend(parts);
-            Context::from_text(text)
+        let context = match &self.defect.0 {
+            Some(message) => Err(InvalidContext::new(message)),
+            None if self.payload_len() > max_bytes => Err(InvalidContext::too_large(max_bytes)),
+            None => read(self.text(agent, session_id, sequence), max_bytes),
         };
         context.map_err(|invalid| {
-            let mut invalid = invalid.at(point, session_id, sequence);
-            invalid.envelope.target = Json::parse(target).ok();
+            let mut invalid = invalid.at(self.point(), session_id, sequence);
+            invalid.envelope.target = self.target();
             invalid
         })
     }
+
+    fn target(&self) -> Option<Json> {
+        let mut out = Writer::with_capacity(self.parts.payload_len() / 2);
+        self.parts.write_target(&mut out);
+        Json::parse(out.finish()).ok()
+    }
+
+    fn payload_len(&self) -> usize {
+        let optional = self.optional.iter().map(|(_, value)| value.len());
+        self.parts.payload_len() + optional.sum::<usize>()
+    }
+
+    fn text(&self, agent: &Agent, session_id: &str, sequence: u64) -> String {
+        let mut out = Writer::with_capacity(ENVELOPE_BYTES + self.payload_len());
+        out.object(|out| {
+            out.key("spec").string("agent-hooks/0.1");
+            out.key("interception_point").string(self.point().as_str());
+            out.key("timestamp")
+                .literal(format_args!("\"{:.3}\"", jiff::Timestamp::now()));
+            out.key("sequence").literal(sequence);
+            out.key("agent").object(|out| {
+                out.key("id").string(&agent.id);
+                out.key("framework").string(&agent.framework);
+            });
+            out.key("session")
+                .object(|out| out.key("id").string(session_id));
+            self.parts.write_target(out.key("target"));
+            self.parts.write_members(out);
+            for (key, value) in &self.optional {
+                out.key(key).value(value);
+            }
+        });
+        out.finish()
+    }
+}
+
+/// Parses a step's context. Only one that the check refuses is searched for missing `content`.
+fn read(text: String, max_bytes: usize) -> Result<Context, InvalidContext> {
+    let parse = |text: String| {
+        if text.len() > max_bytes {
+            return Err(InvalidContext::too_large(max_bytes));
+        }
+        Context::index(text)
+    };
+    let json = parse(text)?;
+    Context::from_json(&json, None).or_else(|invalid| {
+        let (Some(Point::PreModelCall), Some(target), Some(messages)) =
+            (invalid.point(), json.get("target"), json.get("messages"))
+        else {
+            return Err(invalid);
+        };
+        let completed = with_null_content(target).ok_or(invalid)?;
+        let text = json
+            .view()
+            .splice([(target, &completed), (messages, &completed)]);
+        Context::from_json(&parse(text)?, Some(target.to_json()))
+    })
+}
+
+/// `messages` with a null `content` in each that calls a tool and has none. `None` if none does.
+fn with_null_content(messages: JsonRef<'_>) -> Option<String> {
+    let calls_a_tool = |message: &JsonRef<'_>| {
+        let kind = |key| message.get(key).map(JsonRef::kind);
+        kind("tool_calls") == Some(JsonKind::Array)
+            || kind("function_call") == Some(JsonKind::Object)
+    };
+    let completed: Vec<_> = messages
+        .items()
+        .filter(|message| message.get("content").is_none())
+        .filter(calls_a_tool)
+        .filter_map(|message| Some((message, message.with_member(&["content"], "null")?)))
+        .collect();
+    (!completed.is_empty()).then(|| messages.splice(completed))
 }

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::{Agent, Context, HostError, Identity, Json, Step, Transform};
+use crate::json::tests::{random_text, random_value};
+use crate::{Agent, Context, HostError, Identity, Json, JsonRef, Step, Transform};
 
 fn build(step: Step) -> Context {
     step.into_context(&Agent::default(), "s", 3, usize::MAX)
@@ -226,4 +227,117 @@ fn a_keyed_identity_depends_on_its_key() {
             "{name}"
         );
     }
+}
+
+/// Compares all that the index answers, at every node.
+fn assert_same_index(fast: JsonRef<'_>, slow: JsonRef<'_>) {
+    let read = |json: JsonRef<'_>| {
+        let texts = [json.text(), &json.compact(), &json.canonical()].map(str::to_owned);
+        let lengths = (json.items().len(), json.members().len());
+        (
+            json.id(),
+            json.kind(),
+            texts,
+            lengths,
+            json.has_wide_integer(),
+        )
+    };
+    assert_eq!(read(fast), read(slow));
+    for (fast, slow) in fast.items().zip(slow.items()) {
+        assert_same_index(fast, slow);
+    }
+    for ((key, member), (slow_key, slow)) in fast.members().zip(slow.members()) {
+        assert_eq!(key, slow_key);
+        assert_eq!(fast.get(key).map(JsonRef::id), Some(member.id()));
+        assert_same_index(member, slow);
+    }
+}
+
+/// A context with its members in any order and spacing. Its extensions may repeat its target.
+fn random_context(rng: &mut fastrand::Rng) -> Context {
+    let args = json!({"a": "old", random_text(rng) + "k": random_value(rng, 2)});
+    let step = match rng.u32(..3) {
+        0 => Step::pre_tool_call("1", "tool", &args),
+        1 => Step::post_tool_call("1", "tool", &args, &args, false),
+        _ => Step::output(&args),
+    };
+    let step = match rng.u32(..5) {
+        0 => step,
+        1 => step.with("extensions", json!({})),
+        2 => step.with("extensions", &args),
+        3 => step.with(
+            "extensions",
+            json!({"args": args, "value": {"a": u64::MAX}}),
+        ),
+        _ => step.with("extensions", json!({"value": random_value(rng, 2)})),
+    };
+    let built = build(step.with(&(random_text(rng) + "k"), random_value(rng, 2)));
+    let gap = *rng.choice(&["", " \n"]).unwrap();
+    let mut members =
+        Vec::from_iter(
+            built
+                .json()
+                .view()
+                .members()
+                .map(|(key, member)| match rng.u32(..6) {
+                    0 => format!("{}:{gap}{}", json!(key), member.pretty()),
+                    _ => format!("{}:{gap}{}", json!(key), member.text()),
+                }),
+        );
+    rng.shuffle(&mut members);
+    Context::parse(format!("{gap}{{{}{gap}}}{gap}", members.join(",")).as_bytes()).unwrap()
+}
+
+#[test]
+fn setting_an_extension_gives_what_parsing_the_whole_context_again_would() {
+    let mut rng = fastrand::Rng::with_seed(11);
+    let (mut set, mut refused) = (0, 0);
+    for _ in 0..300 {
+        let mut context = random_context(&mut rng);
+        for _ in 0..4 {
+            let names = ["args", "value", "a", "é\"\n"];
+            let [namespace, key] = [(); 2].map(|()| *rng.choice(&names).unwrap());
+            let new = match rng.u32(..8) {
+                0 => Json::parse("[ 18446744073709551617 ]").unwrap(),
+                _ => Json::of(&random_value(&mut rng, 2)).unwrap(),
+            };
+            let whole = context.json().view();
+            let text = whole.with_member(&["extensions", namespace, key], new.text());
+            let fast = context.with_extension(namespace, key, &new);
+            let Some(text) = text else {
+                assert!(fast.is_err());
+                refused += 1;
+                continue;
+            };
+            let (fast, slow) = (fast.unwrap(), Context::parse(text.as_bytes()).unwrap());
+            assert_eq!(fast.json().to_string(), slow.json().to_string());
+            let reread = Context::parse(fast.json().text().as_bytes()).unwrap();
+            assert_same_index(fast.json().view(), reread.json().view());
+            assert_same_index(fast.target(), reread.target());
+            assert_same_index(fast.mirror(), reread.mirror());
+            let inside = if fast.tool_name().is_some() {
+                "/target/a"
+            } else {
+                "/target/content/a"
+            };
+            let edit =
+                |context: &Context| context.with_value(inside, &new).unwrap().json().to_string();
+            assert_eq!(edit(&fast), edit(&slow));
+            (context, set) = (fast, set + 1);
+        }
+    }
+    assert!(set > 800 && refused > 20, "{set} set, {refused} refused");
+}
+
+#[test]
+fn an_extension_may_not_take_the_context_past_128_levels() {
+    let set = |levels: usize| {
+        let nested = Json::parse("[".repeat(levels) + &"]".repeat(levels)).unwrap();
+        call(json!({})).with_extension("a", "b", &nested)
+    };
+    assert!(set(125).is_ok());
+    assert_eq!(
+        set(126).unwrap_err().to_string(),
+        "nested deeper than 128 levels"
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{JsonKind, JsonRef};
+use super::{JsonKind, JsonRef, Writer};
 
 impl JsonRef<'_> {
     /// Where this value's text lies within that of `ancestor`, from which it was reached.
@@ -49,6 +49,26 @@ impl JsonRef<'_> {
         }
         out.push_str(&text[copied..]);
         out
+    }
+
+    /// The text of `other` laid over this value: see [`super::Unparsed::merged_with`].
+    pub(super) fn merge(self, other: JsonRef<'_>, depth: u8) -> String {
+        if depth == 0 || self.kind() != JsonKind::Object || other.kind() != JsonKind::Object {
+            return other.text().to_owned();
+        }
+        let mut out = Writer::with_capacity(self.text().len() + other.text().len());
+        out.object(|out| {
+            for (key, own) in self.members() {
+                match other.get(key) {
+                    Some(new) => out.key(key).literal(own.merge(new, depth - 1)),
+                    None => out.key(key).literal(own.text()),
+                }
+            }
+            for (key, new) in other.members().filter(|(key, _)| self.get(key).is_none()) {
+                out.key(key).literal(new.text());
+            }
+        });
+        out.finish()
     }
 
     /// This value's text with `value` at the end of `keys`. Missing objects on the way are made.

@@ -9,7 +9,7 @@ use jiter::{Jiter, JiterError, Peek};
 /// The contract's recommended bound (§12.3). It also bounds every recursion over a document.
 const MAX_DEPTH: u8 = 128;
 /// 2⁵³ − 1, the last integer that every JSON reader holds exactly.
-const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
+pub(super) const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
 /// A context has at most a handful of members that could mirror one another.
 const MAX_REPEATABLE: usize = 8;
 
@@ -54,14 +54,14 @@ pub(crate) type MayRepeat = fn(&[&str]) -> bool;
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
-    start: u32,
-    end: u32,
+    pub start: u32,
+    pub end: u32,
     /// A container's children in `links`. An escaped key's decoded text in `keys`.
-    first: u32,
-    len: u32,
+    pub first: u32,
+    pub len: u32,
     pub kind: JsonKind,
     /// Levels of containers at and below this node.
-    height: u8,
+    pub height: u8,
     /// It is or holds an integer beyond ±(2⁵³ − 1).
     pub wide: bool,
     /// It holds whitespace between tokens.
@@ -69,6 +69,10 @@ pub(super) struct Node {
 }
 
 impl Node {
+    pub fn is_container(&self) -> bool {
+        matches!(self.kind, JsonKind::Array | JsonKind::Object)
+    }
+
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -79,8 +83,8 @@ pub(super) struct Document {
     /// A member's value directly follows its key.
     pub nodes: Vec<Node>,
     /// For an array, its items. For an object, its keys as written, then again sorted.
-    links: Vec<u32>,
-    keys: String,
+    pub links: Vec<u32>,
+    pub keys: String,
 }
 
 impl Document {
@@ -144,8 +148,7 @@ impl Document {
 
     /// Whether two containers were found, while indexing, to have the same text.
     pub fn share_children(&self, a: &Node, other: &Self, b: &Node) -> bool {
-        let container = matches!(a.kind, JsonKind::Array | JsonKind::Object);
-        std::ptr::eq(self, other) && container && (a.first, a.len) == (b.first, b.len)
+        std::ptr::eq(self, other) && a.is_container() && (a.first, a.len) == (b.first, b.len)
     }
 }
 

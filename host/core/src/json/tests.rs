@@ -134,7 +134,7 @@ fn wide_integers_are_quoted_and_restored() {
     );
 }
 
-fn random_text(rng: &mut fastrand::Rng) -> String {
+pub(crate) fn random_text(rng: &mut fastrand::Rng) -> String {
     let pieces = [
         "a", "b", "/", "~", "\\", "\"", "\n", "\0", "é", "\u{e000}", "😀", "u0041",
     ];
@@ -143,7 +143,7 @@ fn random_text(rng: &mut fastrand::Rng) -> String {
         .collect()
 }
 
-fn random_value(rng: &mut fastrand::Rng, depth: u32) -> Value {
+pub(crate) fn random_value(rng: &mut fastrand::Rng, depth: u32) -> Value {
     let width = if depth == 3 { 40 } else { 4 };
     match rng.u32(..if depth == 0 { 4 } else { 7 }) {
         0 => json!(rng.choice([None, Some(true), Some(false)]).unwrap()),
@@ -183,4 +183,34 @@ fn every_string_is_found_at_its_pointer_as_serde_json_finds_it() {
             .unwrap();
     }
     assert!(strings > 1000);
+}
+
+#[test]
+fn the_search_for_wide_integers_finds_one_at_any_offset_and_skips_other_digits() {
+    for padding in 0..40 {
+        let found = |value: &str| {
+            let (pad, short) = ("x".repeat(padding), "7".repeat(padding % 15 + 1));
+            let alone = wide::may_hold_wide_integer(&format!("{}{value}", " ".repeat(padding)));
+            for text in [
+                format!(r#"["{pad}",{short},{value}]"#),
+                format!("{{\"{pad}\" :\n{value}\t}}"),
+                format!(r#"[[{value},"{pad}"]]"#),
+            ] {
+                assert_eq!(wide::may_hold_wide_integer(&text), alone, "{text}");
+            }
+            alone
+        };
+        for wide in ["9007199254740992", "-9007199254740992", &"9".repeat(50)] {
+            assert!(found(wide), "{wide}");
+        }
+        for other in [
+            "900719925474099",
+            "0.30000000000000004",
+            "12345678901234567890.5",
+            r#""12345678901234567890""#,
+            r#""at: 1700000000000000000 ns""#,
+        ] {
+            assert!(!found(other), "{other}");
+        }
+    }
 }

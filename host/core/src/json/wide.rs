@@ -2,7 +2,35 @@
 
 use std::collections::HashSet;
 
+use super::index::MAX_SAFE_INTEGER;
 use super::{Json, JsonKind, JsonRef};
+
+/// Whether JSON text may hold a wide integer. It is far cheaper than a parse, and errs only toward
+/// yes: a string can hold text that looks like a list of long numbers.
+pub(super) fn may_hold_wide_integer(text: &str) -> bool {
+    let (bytes, shortest) = (text.as_bytes(), MAX_SAFE_INTEGER.len());
+    let digits = |byte: &&u8| byte.is_ascii_digit();
+    // A run of that many digits cannot fall between two probes that are that far apart.
+    let mut probe = shortest - 1;
+    while probe < bytes.len() {
+        if bytes[probe].is_ascii_digit() {
+            let start = probe - bytes[..probe].iter().rev().take_while(digits).count();
+            probe += bytes[probe..].iter().take_while(digits).count();
+            if probe - start >= shortest && is_whole_value(&bytes[..start], &bytes[probe..]) {
+                return true;
+            }
+        }
+        probe += shortest;
+    }
+    false
+}
+
+/// Whether digits between these texts are a number, and not a fraction or a part of a word.
+fn is_whole_value(before: &[u8], after: &[u8]) -> bool {
+    let before = before.strip_suffix(b"-").unwrap_or(before);
+    matches!(before.trim_ascii_end(), [] | [.., b':' | b',' | b'['])
+        && matches!(after.trim_ascii_start(), [] | [b',' | b']' | b'}', ..])
+}
 
 impl JsonRef<'_> {
     /// Whether this is or holds an integer beyond ±(2⁵³ − 1).
