@@ -63,6 +63,8 @@ impl Vector {
         if let Some(mode) = self.raw.get("mode") {
             config.mode = mode.decode().unwrap();
         }
+        // A vector that names no profile means the contract's default, which is not ours.
+        config.composition = Profile::default().into();
         if let Some(composition) = self.raw.get("composition") {
             let knob = |key| composition.get(key).map(|knob| knob.decode().unwrap());
             let knobs = Knobs {

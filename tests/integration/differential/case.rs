@@ -150,7 +150,13 @@ fn context(rng: &mut Rng, point: Point, sequence: usize, target: Value) -> Value
     context["timestamp"] = json!("2026-01-01T00:00:00.000Z");
     context["sequence"] = json!(sequence);
     context["agent"] = json!({"id": "agent", "framework": "test", "name": payload::MARK});
-    context["session"] = json!({"id": "séssion"});
+    // The reference emitter leaves it to its caller to stop after a denied start-up. Ours would stop.
+    let session = if point == Point::AgentStartup {
+        "stárt"
+    } else {
+        "séssion"
+    };
+    context["session"] = json!({"id": session});
     context["target"] = target;
     if one_in(rng, 3) {
         context["trace"] = json!({"trace_id": "0af7", "span_id": "b7ad", "state": payload::MARK});

@@ -125,7 +125,7 @@ async fn an_action_that_cannot_be_recorded_is_denied() {
             .verdict()
             .message
             .as_deref(),
-        Some("the record could not be written")
+        Some("a record sink failed, so the record could not be written: repair the sink")
     );
 }
 

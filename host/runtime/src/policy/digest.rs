@@ -22,11 +22,13 @@ pub(super) fn digest<'a>(
     let base = config.file.as_deref().and_then(Path::parent).map(absolute);
     let (governed, free) = settings(config, base.as_deref());
     let each = interceptors.map(|(one, code)| json!([code, interceptor(one, base.as_deref())]));
-    let declared = config
-        .declared
-        .as_ref()
-        .map(|one| (&one.version, one.streams));
-    hash(&json!([governed, free, declared, Vec::from_iter(each)]))
+    let declares_streams = config.declared.as_ref().is_some_and(|one| one.streams);
+    hash(&json!([
+        governed,
+        free,
+        declares_streams,
+        Vec::from_iter(each)
+    ]))
 }
 
 /// The digest of all that a host declaration governs, before any component is read.
