@@ -9,13 +9,16 @@ mod demo;
 mod doctor;
 mod eval;
 mod hook;
+mod http;
 mod init;
 mod inspect;
 mod install;
+mod logging;
 mod mcp;
 mod policy;
 mod replay;
 mod serve;
+mod signals;
 mod terminal;
 mod test;
 #[cfg(test)]

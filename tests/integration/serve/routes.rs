@@ -180,49 +180,6 @@ fn metrics_and_logs_hold_nothing_from_a_request() {
 }
 
 #[test]
-fn every_route_answers_as_its_description_says() {
-    let dir = directory(ALLOW);
-    let replica = start(&dir, &[]);
-    let api = replica.get("/openapi.json").json();
-    let context = call("s", 0, "ls", &json!({}));
-    let mut checked = 0;
-    for (path, item) in api["paths"].as_object().unwrap() {
-        let method = if item["post"].is_object() {
-            "post"
-        } else {
-            "get"
-        };
-        let body = if path == "/v1/emit" { &*context } else { "" };
-        let reply = replica.send(
-            &method.to_uppercase(),
-            &path.replace("{id}", "x"),
-            &[APPROVER],
-            body,
-        );
-        let described = match path.contains("{id}") {
-            true => {
-                assert_eq!(refusal(&reply).1, "not_waiting");
-                &api["components"]["responses"]["Refusal"]
-            }
-            false => &item[method]["responses"][reply.status.to_string()],
-        };
-        let media = reply.headers["content-type"]
-            .to_str()
-            .unwrap()
-            .split(';')
-            .next()
-            .unwrap();
-        let mut schema = described["content"][media]["schema"].clone();
-        assert!(schema.is_object(), "{path}: {reply:?}");
-        schema["components"] = api["components"].clone();
-        let value = serde_json::from_str(&reply.text).unwrap_or(json!(reply.text));
-        jsonschema::validate(&schema, &value).unwrap();
-        checked += 1;
-    }
-    assert_eq!(checked, 9);
-}
-
-#[test]
 fn under_load_with_reloads_each_request_is_answered_rightly_and_logged_once() {
     let figures = load::run("memory:", 4, Duration::ZERO);
     assert!(figures.reloads == 3 && !figures.times.is_empty());

@@ -1,4 +1,5 @@
-//! JSON-RPC messages. Only what every reader would read alike counts as one.
+//! JSON-RPC messages. Text that two parsers could read differently is invalid, since the peer
+//! might act on something other than what was judged.
 
 use std::fmt;
 
@@ -59,7 +60,7 @@ impl Body {
     /// The body of a response, or the outcome that a finished task holds.
     pub fn of(holder: &Object) -> Option<Self> {
         let error = holder.get("error").map(|error| Self::Error(error.into()));
-        error.or_else(|| Some(Self::Result(holder.written("result")?.into())))
+        error.or_else(|| Some(Self::Result(holder.get_raw("result")?.into())))
     }
 
     pub fn member(&self) -> (&'static str, &str) {
@@ -90,16 +91,16 @@ pub enum Message {
     Notification(String, Object),
     Response(Id, Object),
     /// An error about no request in particular.
-    Complaint(Object),
+    ErrorWithoutId(Object),
     /// It cannot be passed on, for this reason.
-    Broken(Remains, &'static str),
+    Invalid(Envelope, Defect),
 }
 
-/// What could still be made of a broken message.
-pub enum Remains {
+/// The kind and id of an invalid message, which say who is waiting for an answer.
+pub enum Envelope {
     Request(Id),
     Response(Id),
-    Nothing,
+    Unknown,
 }
 
 /// What one line holds.
@@ -108,7 +109,14 @@ pub enum Line {
     Batch(Vec<Message>),
 }
 
-const UNREADABLE: &str = "is no valid JSON-RPC message, or can be read in more than one way";
+/// Why a message is invalid. It displays as the end of a sentence about that message.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Defect {
+    #[error("is no valid JSON-RPC message, or can be read in more than one way")]
+    Unreadable,
+    #[error("is longer than --max-message-mb allows")]
+    TooLong,
+}
 
 impl Line {
     pub fn parse(mut bytes: Vec<u8>) -> Self {
@@ -124,16 +132,16 @@ impl Line {
             }
             _ => match str::from_utf8(&bytes).ok().and_then(Message::read) {
                 Some(message) => Self::One(message),
-                None => Self::broken(outline(&bytes), UNREADABLE),
+                None => Self::invalid(outline(&bytes), Defect::Unreadable),
             },
         }
     }
 
-    pub fn broken(outline: Value, why: &'static str) -> Self {
-        let broken = |outline| Message::Broken(Remains::of(outline), why);
+    pub fn invalid(outline: Value, defect: Defect) -> Self {
+        let invalid = |outline| Message::Invalid(Envelope::of(outline), defect);
         match outline.as_array().filter(|items| !items.is_empty()) {
-            Some(items) => Self::Batch(items.iter().map(broken).collect()),
-            None => Self::One(broken(&outline)),
+            Some(items) => Self::Batch(items.iter().map(invalid).collect()),
+            None => Self::One(invalid(&outline)),
         }
     }
 }
@@ -146,13 +154,13 @@ fn outline(bytes: &[u8]) -> Value {
 
 impl Message {
     fn parse(text: &str) -> Self {
-        let broken = || Self::Broken(Remains::of(&outline(text.as_bytes())), UNREADABLE);
-        Self::read(text).unwrap_or_else(broken)
+        let invalid = || Self::Invalid(Envelope::of(&outline(text.as_bytes())), Defect::Unreadable);
+        Self::read(text).unwrap_or_else(invalid)
     }
 
     fn read(text: &str) -> Option<Self> {
         let object = Object::parse(text)?;
-        if object.imitates(&["id", "method", "params", "result", "error"]) {
+        if object.has_lookalike_of(&["id", "method", "params", "result", "error"]) {
             return None;
         }
         let id = match object.get("id") {
@@ -160,7 +168,7 @@ impl Message {
             None => None,
         };
         let has = |key| object.get(key).is_some();
-        let has_null_result = object.written("result").is_some();
+        let has_null_result = object.get_raw("result").is_some();
         // A line of a server's log can have an `id` and an `error` too.
         if !has("method") && !has("jsonrpc") {
             return None;
@@ -172,19 +180,19 @@ impl Message {
                 Self::Response(id, object)
             }
             (false, false, false, Some(id)) if has_null_result => Self::Response(id, object),
-            (false, false, true, None) => Self::Complaint(object),
+            (false, false, true, None) => Self::ErrorWithoutId(object),
             _ => return None,
         })
     }
 }
 
-impl Remains {
+impl Envelope {
     fn of(outline: &Value) -> Self {
         let has = |key| outline.get(key).is_some();
         match Id::parse(&outline["id"].to_string()) {
             Some(id) if has("jsonrpc") && (has("result") || has("error")) => Self::Response(id),
             Some(id) if has("method") => Self::Request(id),
-            _ => Self::Nothing,
+            _ => Self::Unknown,
         }
     }
 }

@@ -22,7 +22,7 @@ impl Object {
     pub fn parse(text: impl Into<String>) -> Option<Self> {
         let text = text.into();
         let mut reader = serde_json::Deserializer::from_str(&text);
-        let members = reader.deserialize_map(Places(&text)).ok()?;
+        let members = reader.deserialize_map(MemberRanges(&text)).ok()?;
         reader.end().ok()?;
         let mut keys = HashSet::new();
         let distinct = members.iter().all(|(key, _)| keys.insert(key));
@@ -35,17 +35,17 @@ impl Object {
 
     /// From distinct keys, and values as JSON text.
     pub fn of<'a>(members: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let (mut text, mut places) = ("{".to_owned(), Vec::new());
+        let (mut text, mut ranges) = ("{".to_owned(), Vec::new());
         for (key, value) in members {
-            let comma = if places.is_empty() { "" } else { "," };
+            let comma = if ranges.is_empty() { "" } else { "," };
             text.extend([comma, &quoted(key), ":"]);
-            places.push((key.to_owned(), text.len()..text.len() + value.len()));
+            ranges.push((key.to_owned(), text.len()..text.len() + value.len()));
             text.push_str(value);
         }
         text.push('}');
         Self {
             text,
-            members: places,
+            members: ranges,
         }
     }
 
@@ -59,18 +59,18 @@ impl Object {
 
     fn members(&self) -> impl Iterator<Item = (&str, &str)> {
         let members = self.members.iter();
-        members.map(|(key, place)| (key.as_str(), &self.text[place.clone()]))
+        members.map(|(key, range)| (key.as_str(), &self.text[range.clone()]))
     }
 
-    /// A member's JSON text.
-    pub fn written(&self, key: &str) -> Option<&str> {
+    /// A member's JSON text, even if it is `null`.
+    pub fn get_raw(&self, key: &str) -> Option<&str> {
         self.members()
             .find_map(|(name, value)| (name == key).then_some(value))
     }
 
     /// A member's JSON text, unless it is `null`, which some peers write for what is absent.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.written(key).filter(|value| *value != "null")
+        self.get_raw(key).filter(|value| *value != "null")
     }
 
     pub fn string(&self, key: &str) -> Option<String> {
@@ -82,15 +82,15 @@ impl Object {
     }
 
     /// Whether a member is none of `keys`, but a lenient reader would take it for one.
-    pub fn imitates(&self, keys: &[&str]) -> bool {
+    pub fn has_lookalike_of(&self, keys: &[&str]) -> bool {
         self.members()
-            .any(|(name, _)| !keys.contains(&name) && keys.contains(&loosely(name).as_str()))
+            .any(|(name, _)| !keys.contains(&name) && keys.contains(&normalized(name).as_str()))
     }
 
     /// This object with the JSON text `value` at `key`. The rest stays as it was written.
     pub fn with(mut self, key: &str, value: &str) -> Self {
         match self.members.iter().find(|(name, _)| name == key) {
-            Some((_, place)) => self.text.replace_range(place.clone(), value),
+            Some((_, range)) => self.text.replace_range(range.clone(), value),
             None => {
                 let comma = if self.members.is_empty() { "" } else { "," };
                 let end = self.text.rfind('}').expect("an object");
@@ -120,7 +120,7 @@ impl Object {
 }
 
 /// A name as some readers match it: Go's ignores case, and those in C stop at a NUL.
-pub fn loosely(name: &str) -> String {
+pub fn normalized(name: &str) -> String {
     let before_nul = name.split('\0').next().unwrap_or_default();
     before_nul.to_uppercase().to_lowercase()
 }
@@ -141,9 +141,9 @@ impl Serialize for Verbatim<'_> {
 }
 
 /// Finds where in this text each member's value lies.
-struct Places<'a>(&'a str);
+struct MemberRanges<'a>(&'a str);
 
-impl<'a> Visitor<'a> for Places<'a> {
+impl<'a> Visitor<'a> for MemberRanges<'a> {
     type Value = Vec<(String, Range<usize>)>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -151,11 +151,11 @@ impl<'a> Visitor<'a> for Places<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let mut places = Vec::new();
+        let mut ranges = Vec::new();
         while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
             let start = value.get().as_ptr().addr() - self.0.as_ptr().addr();
-            places.push((key, start..start + value.get().len()));
+            ranges.push((key, start..start + value.get().len()));
         }
-        Ok(places)
+        Ok(ranges)
     }
 }

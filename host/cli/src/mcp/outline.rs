@@ -1,4 +1,4 @@
-//! Finds out whom to tell about a line that is too long or too broken to read.
+//! Finds the id in a line that is too long or too broken to parse, so that its request can be failed.
 //!
 //! A message's id may come after its payload, so the whole line is followed, in bounded memory.
 

@@ -1,160 +1,148 @@
-//! The relay's loop. Nothing in it waits: each judgement is a job of its own.
+//! Starts the server, relays for it, and sees to it that the server ends.
 
-mod routing;
+use std::ffi::OsString;
+use std::process::ExitStatus;
+use std::time::Duration;
 
-use std::collections::HashMap;
-use std::io;
-use std::sync::Arc;
+use hookcell::Host;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tracing::warn;
 
-use tokio::sync::{mpsc, oneshot};
-use tokio::task::{self, AbortHandle, JoinSet};
+use super::error::Error;
+use super::judge::Judge;
+use super::relay::Relay;
+use super::server::Server;
+use super::session::ProxySession;
 
-use super::guard::{Call, Guard};
-use super::message::{Body, INTERNAL_ERROR, Id};
-use super::requests::{Requests, Route, Stage};
-use super::server::Pipes;
-use super::wire::{self, Event, Outlet, Side};
+/// The limit on each stage of an orderly end, such as judging the client's last calls.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
+/// The time between SIGTERM and SIGKILL.
+const KILL_TIMEOUT: Duration = Duration::from_secs(1);
 
-const CLOSED: &str = "the server takes no more requests";
-
-/// What a job found should happen next.
-enum Next {
-    ToServer(Call, String),
-    ToClient(String),
-    /// Dropping the sender lets the next notification be judged.
-    Notice(Option<String>, oneshot::Sender<()>),
+/// A proxy between a client on this process's standard streams and a server that it starts.
+pub struct Proxy {
+    /// What interceptors see as `agent.id`.
+    pub name: String,
+    /// The server's program.
+    pub program: OsString,
+    /// The server's arguments.
+    pub arguments: Vec<OsString>,
+    /// The longest message from either side.
+    pub max_message_bytes: usize,
 }
 
-pub struct Proxy {
-    guard: Guard,
-    events: mpsc::Receiver<Event>,
-    client: Outlet,
-    server: Outlet,
-    requests: Requests,
-    jobs: JoinSet<Next>,
-    /// The request that each job is for. One that judges a notification has none.
-    subjects: HashMap<task::Id, Id>,
-    /// Closes when the last notification about a task has been judged.
-    last_notice: Option<oneshot::Receiver<()>>,
-    pub client_ended: bool,
-    pub server_ended: bool,
+/// Why a proxy's run ended.
+#[derive(Clone, Copy, Debug)]
+pub enum Exit {
+    /// The client left, or the server ended with success.
+    Completed,
+    /// The server ended with a failure.
+    ServerFailed(ExitStatus),
+    /// The server closed its input or output while the client was still there, and was stopped.
+    ServerDisconnected,
+    /// The caller cancelled the run.
+    Cancelled,
 }
 
 impl Proxy {
-    pub fn new(guard: Guard, pipes: Pipes, limit: usize) -> Self {
-        let (sender, events) = mpsc::channel(4);
-        let client = Outlet::new(Side::Client, io::stdout(), sender.clone());
-        let server = Outlet::new(Side::Server, pipes.input, sender.clone());
-        let backlogs = (Arc::clone(&server.backlog), Arc::clone(&client.backlog));
-        wire::listen(Side::Client, io::stdin(), limit, backlogs.0, sender.clone());
-        wire::listen(Side::Server, pipes.output, limit, backlogs.1, sender);
-        Self {
-            guard,
-            events,
-            client,
-            server,
-            requests: Requests::default(),
-            jobs: JoinSet::new(),
-            subjects: HashMap::new(),
-            last_notice: None,
-            client_ended: false,
-            server_ended: false,
+    /// Relays until either side ends or `cancel` is cancelled. No process of the server's group
+    /// outlives it.
+    ///
+    /// # Errors
+    /// If the server may not start, or cannot.
+    pub async fn run(&self, host: &Host, cancel: &CancellationToken) -> Result<Exit, Error> {
+        let session = ProxySession::new(host, &self.name);
+        let exit = match cancel.run_until_cancelled(session.start()).await {
+            Some(Ok(())) => self.run_server(session.clone(), cancel).await,
+            Some(Err(blocked)) => Err(Error::StartupBlocked(blocked)),
+            None => Ok(Exit::Cancelled),
+        };
+        let reason = match exit {
+            Ok(Exit::Completed) => "completed",
+            Ok(Exit::Cancelled) => "cancelled",
+            Ok(Exit::ServerFailed(_) | Exit::ServerDisconnected) | Err(_) => "error",
+        };
+        session.end(reason).await;
+        exit
+    }
+
+    async fn run_server(
+        &self,
+        session: ProxySession,
+        cancel: &CancellationToken,
+    ) -> Result<Exit, Error> {
+        let (mut server, pipes) = Server::start(&self.program, &self.arguments)?;
+        let mut relay = Relay::new(Judge::new(session), pipes, self.max_message_bytes);
+        let relayed = relay_to_end(&mut relay, &mut server);
+        let exit = cancel.run_until_cancelled(relayed).await;
+        relay.close_server();
+        relay.jobs.cancel_all().await;
+        if exit.is_none() {
+            stop(&mut relay, &mut server).await;
+            // The server's last answers may have started more.
+            relay.jobs.cancel_all().await;
         }
+        Ok(exit.unwrap_or(Exit::Cancelled))
     }
+}
 
-    /// Relays until `done` holds. Dropping this loses nothing.
-    pub async fn until(&mut self, done: impl Fn(&Self) -> bool) {
-        while !done(self) {
-            tokio::select! {
-                Some(event) = self.events.recv() => self.receive(event),
-                Some(job) = self.jobs.join_next_with_id() => match job {
-                    Ok((job, next)) => self.proceed(job, Some(next)),
-                    Err(error) => self.proceed(error.id(), None),
-                },
-                else => std::future::pending().await,
-            }
-        }
+/// Relays until either side ends, and then delivers what is still on its way.
+async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
+    let ended = |relay: &Relay| relay.client_ended || relay.server_ended || !relay.server.is_open();
+    tokio::select! {
+        () = relay.until(ended) => {}
+        () = server.exited() => {}
     }
+    if relay.client_ended {
+        timeout(DRAIN_TIMEOUT, relay.until(Relay::all_sent))
+            .await
+            .ok();
+    }
+    relay.close_server();
+    timeout(DRAIN_TIMEOUT, relay.during(server.exited()))
+        .await
+        .ok();
+    let status = server.status();
+    stop(relay, server).await;
+    // What the server wrote last is still in the pipe.
+    let rest = relay.until(|relay| relay.server_ended);
+    timeout(DRAIN_TIMEOUT, rest).await.ok();
 
-    /// Relays until `work` is done.
-    pub async fn during(&mut self, work: impl Future<Output = ()>) {
-        tokio::select! {
-            () = self.until(|_| false) => {}
-            () = work => {}
-        }
+    let (exit, cause) = match status {
+        Some(status) if status.success() => (Exit::Completed, "the server ended".to_owned()),
+        Some(status) => (
+            Exit::ServerFailed(status),
+            format!("the server ended with {status}"),
+        ),
+        None if relay.client_ended => (Exit::Completed, "the server was stopped".to_owned()),
+        None => (
+            Exit::ServerDisconnected,
+            "the server closed its input or output".to_owned(),
+        ),
+    };
+    if !matches!(exit, Exit::Completed) {
+        warn!("{cause}");
     }
+    relay.fail_unanswered(&cause);
+    // A result may be waiting for a person, which is worth it only while the client is there.
+    relay
+        .until(|relay| relay.is_idle() || relay.client_ended)
+        .await;
+    timeout(DRAIN_TIMEOUT, relay.until(Relay::is_idle))
+        .await
+        .ok();
+    relay.close_client().await;
+    exit
+}
 
-    pub fn all_sent(&self) -> bool {
-        let mut unsent = self.requests.at(|stage| matches!(stage, Stage::Unsent(_)));
-        unsent.next().is_none()
-    }
-
-    pub fn is_server_open(&self) -> bool {
-        self.server.is_open()
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.jobs.is_empty()
-    }
-
-    /// Ends the server's input. Requests that have not reached it fail.
-    pub fn close_server(&mut self) {
-        self.server.close();
-        self.fail_all(|stage| matches!(stage, Stage::Unsent(_)), CLOSED);
-    }
-
-    pub fn fail_unanswered(&mut self, cause: &str) {
-        self.fail_all(|stage| matches!(stage, Stage::Sent(_)), cause);
-    }
-
-    pub async fn close_client(&mut self) {
-        // The writer must not wait to report to a loop that has ended.
-        self.events.close();
-        self.client.drain().await;
-    }
-
-    /// Ends every judgement.
-    pub async fn abandon(&mut self) {
-        self.jobs.shutdown().await;
-    }
-
-    fn fail_all(&mut self, wanted: fn(&Stage) -> bool, cause: &str) {
-        for id in Vec::from_iter(self.requests.at(wanted).cloned()) {
-            if let Some(route) = self.requests.take(&id) {
-                self.refuse(route, Some(&id), INTERNAL_ERROR, cause);
-            }
-        }
-    }
-
-    fn refuse(&self, route: Route, id: Option<&Id>, code: i32, why: &str) {
-        route.finish(Some(Body::error(code, why).to(id)), &self.client);
-    }
-
-    fn start(&mut self, id: &Id, work: impl Future<Output = Next> + Send + 'static) -> AbortHandle {
-        let job = self.jobs.spawn(work);
-        self.subjects.insert(job.id(), id.clone());
-        job
-    }
-
-    /// `next` is `None` if the job was aborted, or panicked.
-    fn proceed(&mut self, job: task::Id, next: Option<Next>) {
-        // A job can finish just as its request is cancelled, and the id can be in use again.
-        let id = self.subjects.remove(&job);
-        let id = id.filter(|id| self.requests.job(id) == Some(job));
-        let request = id.and_then(|id| Some((self.requests.take(&id)?, id)));
-        match (next, request) {
-            (Some(Next::Notice(Some(message), _turn)), _) => self.client.send(message),
-            (Some(Next::ToServer(call, message)), Some((route, id))) => {
-                self.server.send(message);
-                self.requests.put(id, Stage::Sent(Some(call)), route);
-            }
-            (Some(Next::ToClient(message)), Some((route, _))) => {
-                route.finish(Some(message), &self.client)
-            }
-            (None, Some((route, id))) => {
-                self.refuse(route, Some(&id), INTERNAL_ERROR, "it failed, and so denies")
-            }
-            _ => {}
-        }
-    }
+async fn stop(relay: &mut Relay, server: &mut Server) {
+    server.terminate();
+    // The output stays open while a process that the server started, as npx does, is still there.
+    let gone = async {
+        relay.until(|relay| relay.server_ended).await;
+        server.exited().await;
+    };
+    timeout(KILL_TIMEOUT, gone).await.ok();
+    server.kill().await;
 }

@@ -1,51 +1,51 @@
 //! The client's requests that have no answer yet, and the batches that they came in.
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use tokio::task::AbortHandle;
+use lru::LruCache;
+use tokio_util::sync::DropGuard;
 
-use super::guard::Call;
+use super::call::Call;
 use super::message::Id;
-use super::recent::Recent;
-use super::wire::Outlet;
+use super::wire::Writer;
 
+/// Bounds the memory of a long session. The oldest id is forgotten first.
+const MAX_CANCELLED: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
+
+/// How far a request has come. Dropping a stage cancels its job, and any question to a person.
 pub enum Stage {
-    /// The request is being judged.
-    Unsent(AbortHandle),
+    JudgingRequest {
+        _job: DropGuard,
+    },
     /// The server has it. With a call, its response must be judged.
     Sent(Option<Call>),
-    /// The response is being judged.
-    Answered(AbortHandle),
+    JudgingResponse {
+        _job: DropGuard,
+    },
 }
 
-/// The way back for one request.
-pub enum Route {
+/// Where a response goes: on a line of its own, or into the list that answers a batch.
+#[derive(Clone)]
+pub enum ReplyTo {
     Alone,
     Batch(Arc<Batch>),
 }
 
-/// Gathers responses, and sends them as one list once no request has a route to it.
+/// Gathers responses, and sends them as one list when the last `ReplyTo` for it is finished.
 pub struct Batch {
     responses: parking_lot::Mutex<Vec<String>>,
 }
 
-impl Route {
+impl ReplyTo {
     pub fn batch() -> Self {
         let responses = parking_lot::Mutex::default();
         Self::Batch(Arc::new(Batch { responses }))
     }
 
-    /// The route for one of the requests that came together.
-    pub fn branch(&self) -> Self {
-        match self {
-            Self::Alone => Self::Alone,
-            Self::Batch(batch) => Self::Batch(Arc::clone(batch)),
-        }
-    }
-
-    /// Ends the route, with a response or without one.
-    pub fn finish(self, response: Option<String>, client: &Outlet) {
+    /// Delivers the response. A request that was cancelled has none.
+    pub fn finish(self, response: Option<String>, client: &Writer) {
         let line = match self {
             Self::Alone => response,
             Self::Batch(batch) => {
@@ -64,61 +64,58 @@ impl Route {
 
 struct Request {
     stage: Stage,
-    route: Route,
+    reply_to: ReplyTo,
 }
 
-#[derive(Default)]
 pub struct Requests {
     open: HashMap<Id, Request>,
     /// The server may still answer these, and that must not pass for the answer to a newer request.
-    cancelled: Recent<Id, ()>,
+    cancelled: LruCache<Id, ()>,
 }
 
 impl Requests {
+    pub fn new() -> Self {
+        Self {
+            open: HashMap::new(),
+            cancelled: LruCache::sparse(MAX_CANCELLED),
+        }
+    }
+
     pub fn is_taken(&self, id: &Id) -> bool {
         self.open.contains_key(id) || self.was_cancelled(id)
     }
 
     pub fn was_cancelled(&self, id: &Id) -> bool {
-        self.cancelled.get(id).is_some()
+        self.cancelled.contains(id)
     }
 
-    pub fn put(&mut self, id: Id, stage: Stage, route: Route) {
-        self.open.insert(id, Request { stage, route });
+    pub fn put(&mut self, id: Id, stage: Stage, reply_to: ReplyTo) {
+        self.open.insert(id, Request { stage, reply_to });
     }
 
     /// Takes out the request that a response with this id answers, if the server has one.
-    pub fn take_sent(&mut self, id: &Id) -> Option<(Id, Option<Call>, Route)> {
+    pub fn take_sent(&mut self, id: &Id) -> Option<(Id, Option<Call>, ReplyTo)> {
         let id = match self.is_taken(id) {
             true => id.clone(),
             false => id.unquoted()?,
         };
-        let Request { stage, route } = self.open.remove(&id)?;
+        let Request { stage, reply_to } = self.open.remove(&id)?;
         match stage {
-            Stage::Sent(call) => Some((id, call, route)),
+            Stage::Sent(call) => Some((id, call, reply_to)),
             _ => {
-                self.put(id, stage, route);
+                self.put(id, stage, reply_to);
                 None
             }
         }
     }
 
-    /// Takes a request out. That ends its judgement, and with it any question to a person.
-    pub fn take(&mut self, id: &Id) -> Option<Route> {
-        let Request { stage, route } = self.open.remove(id)?;
-        match stage {
-            Stage::Unsent(job) | Stage::Answered(job) => job.abort(),
-            Stage::Sent(_) => self.cancelled.insert(id.clone(), ()),
+    /// Takes a request out, which cancels its job.
+    pub fn take(&mut self, id: &Id) -> Option<ReplyTo> {
+        let Request { stage, reply_to } = self.open.remove(id)?;
+        if matches!(stage, Stage::Sent(_)) {
+            self.cancelled.put(id.clone(), ());
         }
-        Some(route)
-    }
-
-    /// The job that is judging this request or its response.
-    pub fn job(&self, id: &Id) -> Option<tokio::task::Id> {
-        match &self.open.get(id)?.stage {
-            Stage::Unsent(job) | Stage::Answered(job) => Some(job.id()),
-            Stage::Sent(_) => None,
-        }
+        Some(reply_to)
     }
 
     pub fn at(&self, wanted: impl Fn(&Stage) -> bool) -> impl Iterator<Item = &Id> {

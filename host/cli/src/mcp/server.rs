@@ -2,20 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Stdio};
 
-use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-/// Kills its group when its input closes, which happens however we end, by SIGKILL too.
-const KEEPER: &str = "trap '' HUP INT TERM TTIN TTOU; read line; kill -s KILL 0";
+use super::error::Error;
+
+const SHELL: &str = "/bin/sh";
+/// A script that kills its process group when its input closes. Only the proxy holds that pipe, so
+/// it closes even if the proxy gets SIGKILL.
+const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read line; kill -s KILL 0";
 
 pub struct Server {
     process: Child,
-    /// It leads the group, whose id therefore stays ours until we have waited for it.
-    keeper: Child,
+    /// It leads the group, so the group's id cannot be reused until it has been waited for.
+    watchdog: Child,
 }
 
 pub struct Pipes {
@@ -24,25 +26,26 @@ pub struct Pipes {
 }
 
 impl Server {
-    pub fn start(program: &OsStr, arguments: &[OsString]) -> Result<(Self, Pipes)> {
-        let keeper = Command::new("/bin/sh")
-            .args(["-c", KEEPER])
+    pub fn start(program: &OsStr, arguments: &[OsString]) -> Result<(Self, Pipes), Error> {
+        let watchdog = Command::new(SHELL)
+            .args(["-c", WATCHDOG])
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()
-            .context("cannot run /bin/sh")?;
-        let group = keeper.id().expect("not yet waited for").cast_signed();
-        let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
+            .map_err(cannot_run(SHELL.as_ref()))?;
+        let group = watchdog.id().expect("not yet waited for").cast_signed();
+        let (stdin, input) = io::pipe().map_err(cannot_run(program))?;
+        let (output, stdout) = io::pipe().map_err(cannot_run(program))?;
         let process = Command::new(program)
             .args(arguments)
             .stdin(stdin)
             .stdout(stdout)
             .process_group(group)
             .spawn()
-            .with_context(|| format!("cannot run {}", program.display()))?;
-        Ok((Self { process, keeper }, Pipes { input, output }))
+            .map_err(cannot_run(program))?;
+        Ok((Self { process, watchdog }, Pipes { input, output }))
     }
 
     pub async fn exited(&mut self) {
@@ -61,25 +64,20 @@ impl Server {
         self.signal(Signal::KILL);
         // It may have left the group.
         self.process.kill().await.ok();
-        self.keeper.wait().await.ok();
+        self.watchdog.wait().await.ok();
     }
 
     fn signal(&self, signal: Signal) {
-        let leader = self.keeper.id().map(u32::cast_signed);
+        let leader = self.watchdog.id().map(u32::cast_signed);
         if let Some(group) = leader.and_then(Pid::from_raw) {
             kill_process_group(group, signal).ok();
         }
     }
 }
 
-/// The exit code that a shell would give.
-pub fn code_for(status: ExitStatus) -> u8 {
-    match status.signal() {
-        Some(signal) => code_for_signal(signal),
-        None => status.code().unwrap_or(1) as u8,
+fn cannot_run(program: &OsStr) -> impl FnOnce(io::Error) -> Error {
+    |source| Error::Spawn {
+        program: program.to_owned(),
+        source,
     }
-}
-
-pub fn code_for_signal(signal: i32) -> u8 {
-    (128 + signal) as u8
 }

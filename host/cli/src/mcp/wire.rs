@@ -8,7 +8,7 @@ use std::thread;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::{mpsc::Sender, oneshot};
 
-use super::message::Line;
+use super::message::{Defect, Line};
 use super::outline::Outline;
 use hookcell_adapters::input::BYTE_ORDER_MARK;
 
@@ -23,14 +23,15 @@ pub enum Side {
     Server,
 }
 
-pub enum Event {
+pub enum WireEvent {
     Line(Side, Line),
     /// That side writes no more.
-    End(Side),
+    Eof(Side),
     /// That side reads no more.
-    Deaf(Side),
+    WriteFailed(Side),
 }
 
+/// The bytes that are queued for one peer and not yet written.
 #[derive(Default)]
 pub struct Backlog {
     bytes: Mutex<usize>,
@@ -38,14 +39,18 @@ pub struct Backlog {
 }
 
 /// Where lines for one peer go.
-pub struct Outlet {
+pub struct Writer {
     lines: Option<mpsc::Sender<String>>,
     written: Option<oneshot::Receiver<()>>,
     pub backlog: Arc<Backlog>,
 }
 
-impl Outlet {
-    pub fn new(side: Side, stream: impl Write + Send + 'static, events: Sender<Event>) -> Self {
+impl Writer {
+    pub fn spawn(
+        side: Side,
+        stream: impl Write + Send + 'static,
+        events: Sender<WireEvent>,
+    ) -> Self {
         let (lines, queue) = mpsc::channel::<String>();
         let (done, written) = oneshot::channel();
         let backlog = Arc::new(Backlog::default());
@@ -57,7 +62,7 @@ impl Outlet {
                     Write::write_all(stream, line.as_bytes()).and_then(|()| Write::flush(stream))
                 };
                 if stream.take_if(|stream| write(stream).is_err()).is_some() {
-                    events.blocking_send(Event::Deaf(side)).ok();
+                    events.blocking_send(WireEvent::WriteFailed(side)).ok();
                 }
                 *shared.bytes.lock() -= line.len();
                 shared.shrunk.notify_all();
@@ -98,27 +103,27 @@ impl Outlet {
 }
 
 /// Reports each line of `stream`, as fast as the other side's `backlog` allows.
-pub fn listen(
+pub fn spawn_reader(
     side: Side,
     stream: impl Read + Send + 'static,
     limit: usize,
     backlog: Arc<Backlog>,
-    events: Sender<Event>,
+    events: Sender<WireEvent>,
 ) {
     thread::spawn(move || {
         let mut stream = BufReader::with_capacity(CHUNK, stream);
         while let Ok(Some(line)) = read(&mut stream, limit) {
-            if events.blocking_send(Event::Line(side, line)).is_err() {
+            if events.blocking_send(WireEvent::Line(side, line)).is_err() {
                 return;
             }
             let full = |bytes: &mut usize| *bytes > MAX_BACKLOG;
             backlog.shrunk.wait_while(&mut backlog.bytes.lock(), full);
         }
-        events.blocking_send(Event::End(side)).ok();
+        events.blocking_send(WireEvent::Eof(side)).ok();
     });
 }
 
-/// The next line that is not blank. Unlike `Lines`, it follows one over the limit to find its id.
+/// The next line that is not blank. One that is over the limit is read to its end, to find its id.
 fn read(stream: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> {
     let mut up_to = |most: usize| {
         let mut bytes = Vec::new();
@@ -141,8 +146,7 @@ fn read(stream: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> {
                 bytes = up_to(CHUNK)?;
                 outline.feed(&bytes);
             }
-            let why = "is longer than --max-message-mb allows";
-            return Ok(Some(Line::broken(outline.finish(), why)));
+            return Ok(Some(Line::invalid(outline.finish(), Defect::TooLong)));
         }
         if !bytes.trim_ascii().is_empty() {
             return Ok(Some(Line::parse(bytes)));

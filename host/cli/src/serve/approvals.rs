@@ -1,92 +1,143 @@
 //! The approval queue's routes.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::StatusCode;
-use hookcell::{ApprovalChoice, JsonKind, JsonRef, PendingApproval};
-use serde::Serialize;
+use hookcell::{ApprovalChoice, JsonKind, PendingApproval};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
 
-use super::{Refusal, Service, emit};
+use super::refusal::Refusal;
+use super::schemas;
+use super::state::Shared;
+use crate::http::limits::read_body;
 
-type Shared = State<Arc<Service>>;
-
-#[derive(Serialize)]
-pub struct Waiting {
+/// The approvals that wait, oldest first.
+#[derive(Serialize, ToSchema)]
+pub struct ApprovalList {
+    #[schema(value_type = Vec<schemas::Approval>)]
     approvals: Vec<PendingApproval>,
 }
 
-pub(super) async fn list(service: Shared) -> Result<Json<Waiting>, Refusal> {
-    let approvals = service.host.approvals().list().await?;
-    Ok(Json(Waiting { approvals }))
+/// With no member, the action goes ahead as it was shown.
+// Unknown members are refused, so that a misspelt rewrite cannot pass as a plain approval.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Approve {
+    /// The index of a proposal. It goes with no other member.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(nullable = false)]
+    pick: Option<usize>,
+    /// What to put in the target.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Value)]
+    value: Option<hookcell::Json>,
+    /// Where the value goes.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(nullable = false, default = "$target")]
+    path: Option<String>,
 }
 
-pub(super) async fn show(
-    service: Shared,
-    Path(id): Path<String>,
-) -> Result<Json<PendingApproval>, Refusal> {
-    Ok(Json(service.host.approvals().get(&id).await?))
+/// The action stays denied.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Reject {
+    /// What the agent is told.
+    message: Option<String>,
 }
 
-pub(super) async fn approve(
-    service: Shared,
-    Path(id): Path<String>,
+/// Reads `null` as a value. Serde would take it for an absent member, and so for a plain approval.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+/// List the waiting approvals, oldest first
+#[utoipa::path(
+    get,
+    path = "/v1/approvals",
+    operation_id = "listApprovals",
+    security(("approver" = [])),
+    responses((status = 200, body = ApprovalList, description = "They hold payload.")),
+)]
+pub async fn list(state: Shared) -> Result<Json<ApprovalList>, Refusal> {
+    let approvals = state.host.approvals().list().await?;
+    Ok(Json(ApprovalList { approvals }))
+}
+
+/// Show one waiting approval
+#[utoipa::path(
+    get,
+    path = "/v1/approvals/{id}",
+    operation_id = "showApproval",
+    security(("approver" = [])),
+    params(("id" = String, Path)),
+    responses((status = 200, body = schemas::Approval, description = "It holds payload.")),
+)]
+pub async fn show(state: Shared, id: Path<String>) -> Result<Json<PendingApproval>, Refusal> {
+    Ok(Json(state.host.approvals().get(&id).await?))
+}
+
+/// Let an action go ahead: as shown, with a proposed rewrite, or with your own
+#[utoipa::path(
+    post,
+    path = "/v1/approvals/{id}/approve",
+    security(("approver" = [])),
+    params(("id" = String, Path)),
+    request_body = Option<Approve>,
+    responses((status = 204, description = "The answer was taken.")),
+)]
+pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {
+    let hint = "send nothing, {\"pick\": N}, or {\"value\": …} with an optional \"path\"";
+    let Approve { pick, value, path } = read_answer(&state, body, hint).await?;
+    let choice = match (pick, value, path) {
+        (None, None, None) => ApprovalChoice::Approve,
+        (Some(index), None, None) => ApprovalChoice::Pick(index),
+        (None, Some(value), path) => ApprovalChoice::Replace {
+            path: path.unwrap_or_else(|| "$target".to_owned()),
+            value,
+        },
+        _ => return Err(Refusal::BadAnswer(hint)),
+    };
+    answer(&state, &id, choice).await
+}
+
+/// Leave an action denied
+#[utoipa::path(
+    post,
+    path = "/v1/approvals/{id}/reject",
+    security(("approver" = [])),
+    params(("id" = String, Path)),
+    request_body = Option<Reject>,
+    responses((status = 204, description = "The answer was taken.")),
+)]
+pub async fn reject(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {
+    let hint = "send nothing, or {\"message\": \"…\"}";
+    let Reject { message } = read_answer(&state, body, hint).await?;
+    answer(&state, &id, ApprovalChoice::Reject(message)).await
+}
+
+/// An empty body counts as `{}`. One that does not fit `T` is refused with `hint`.
+async fn read_answer<T: DeserializeOwned>(
+    state: &Shared,
     body: Body,
-) -> Result<StatusCode, Refusal> {
-    let wanted = "send nothing, {\"pick\": N}, or {\"value\": …} with an optional \"path\"";
-    answer(service, &id, body, wanted, |members| match members {
-        [] => Some(ApprovalChoice::Approve),
-        [("pick", index)] => index.decode().ok().map(ApprovalChoice::Pick),
-        [("value", value)] => Some(replace("$target", *value)),
-        [("path", path), ("value", value)] => Some(replace(&path.as_str()?, *value)),
-        _ => None,
-    })
-    .await
-}
-
-pub(super) async fn reject(
-    service: Shared,
-    Path(id): Path<String>,
-    body: Body,
-) -> Result<StatusCode, Refusal> {
-    let wanted = "send nothing, or {\"message\": \"…\"}";
-    answer(service, &id, body, wanted, |members| match members {
-        [] => Some(ApprovalChoice::Reject(None)),
-        [("message", message)] => message.decode().ok().map(ApprovalChoice::Reject),
-        _ => None,
-    })
-    .await
-}
-
-fn replace(path: &str, value: JsonRef<'_>) -> ApprovalChoice {
-    ApprovalChoice::Replace {
-        path: path.to_owned(),
-        value: value.to_json(),
-    }
-}
-
-/// `choose` gets the body's members by name. A body that it does not know answers nothing, so that
-/// a misspelt rewrite cannot pass as a plain approval.
-async fn answer(
-    service: Shared,
-    id: &str,
-    body: Body,
-    wanted: &'static str,
-    choose: impl FnOnce(&[(&str, JsonRef<'_>)]) -> Option<ApprovalChoice>,
-) -> Result<StatusCode, Refusal> {
-    let body = emit::read(body, service.host.config().max_context_bytes).await?;
-    let choice = || {
+    hint: &'static str,
+) -> Result<T, Refusal> {
+    let body = read_body(body, state.host.config().max_context_bytes).await?;
+    let decode = || {
         let text = str::from_utf8(&body).ok()?.trim();
         let json = hookcell::Json::parse(if text.is_empty() { "{}" } else { text }).ok()?;
-        let mut members = Vec::from_iter(json.view().members());
-        members.sort_by_key(|(name, _)| *name);
-        choose(&members).filter(|_| json.view().kind() == JsonKind::Object)
+        // Serde would also fill a struct from an array.
+        let is_object = json.view().kind() == JsonKind::Object;
+        json.decode().ok().filter(|_| is_object)
     };
-    let choice = choice().ok_or(Refusal::BadAnswer(wanted))?;
+    decode().ok_or(Refusal::BadAnswer(hint))
+}
+
+async fn answer(state: &Shared, id: &str, choice: ApprovalChoice) -> Result<StatusCode, Refusal> {
     let approved = !matches!(choice, ApprovalChoice::Reject(_));
-    service.host.approvals().answer(id, choice).await?;
+    state.host.approvals().answer(id, choice).await?;
     tracing::info!(id, approved, "an approval was answered");
     Ok(StatusCode::NO_CONTENT)
 }

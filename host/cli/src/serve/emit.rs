@@ -1,96 +1,64 @@
-//! `POST /v1/emit`.
+//! The route that judges contexts.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::State;
+use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use hookcell::{InvalidContext, printable};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hookcell::{InvalidContext, Outcome, printable};
 use tracing::{Instrument, debug, debug_span, warn};
 
-use super::{Refusal, Service};
-use hookcell_adapters::input::BYTE_ORDER_MARK;
+use super::refusal::Refusal;
+use super::schemas;
+use super::state::Shared;
+use crate::http::limits::{BodyError, read_body};
 
-/// A sender that stalls would otherwise keep its place among the emissions for good.
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
-const MAX_DISCARDED: usize = 64 << 20;
-
-pub(super) async fn emit(
-    State(service): State<Arc<Service>>,
-    body: Body,
-) -> Result<Response, Refusal> {
-    let Service {
-        host,
-        metrics,
-        room,
-        closing,
-    } = &*service;
-    // Before the body is read, so that the limit bounds memory too.
-    let Ok(_place) = room.try_acquire() else {
-        discard(body).await;
-        return Err(Refusal::Overloaded);
-    };
-    let limit = host.config().max_context_bytes;
-    let context = read(body, limit).await;
+/// Judge one context
+#[utoipa::path(
+    post,
+    path = "/v1/emit",
+    security(("emitter" = []), ()),
+    request_body = schemas::Context,
+    responses(
+        (status = 200, body = schemas::Outcome,
+            description = "It was judged. A deny, also for an invalid context, has this status too."),
+        (status = 413, body = schemas::Outcome,
+            description = "It is larger than max_context_mb, and was denied unread."),
+    ),
+)]
+pub async fn emit(state: Shared, mut body: Body) -> Result<Response, Refusal> {
+    let permit = state.emissions.admit(&mut body).await;
+    let _permit = permit.ok_or(Refusal::Overloaded)?;
+    let limit = state.host.config().max_context_bytes;
+    let context = read_body(body, limit).await;
 
     let (start, span) = (Instant::now(), debug_span!("emit"));
     let (status, outcome) = match context {
-        Ok(context) => tokio::select! {
-            biased;
-            outcome = host.emit_json(&context).instrument(span.clone()) => (StatusCode::OK, outcome),
-            _ = closing.acquire() => return Err(Refusal::ShuttingDown),
-        },
-        Err(Refusal::TooLarge) => {
-            let outcome = host.refuse(InvalidContext::too_large(limit)).await;
+        Ok(context) => {
+            let emission = state.host.emit_json(&context).instrument(span.clone());
+            let outcome = state.shutdown.unless_overdue(emission).await;
+            (StatusCode::OK, outcome.ok_or(Refusal::ShuttingDown)?)
+        }
+        Err(BodyError::TooLarge) => {
+            let outcome = state.host.refuse(InvalidContext::too_large(limit)).await;
             (StatusCode::PAYLOAD_TOO_LARGE, outcome)
         }
-        Err(refusal) => return Err(refusal),
+        Err(error) => return Err(error.into()),
     };
     let elapsed = start.elapsed();
-    metrics.emission(&outcome, elapsed);
-    span.in_scope(|| {
-        let (point, decision) = (
-            outcome.record().interception_point,
-            outcome.verdict().kind(),
-        );
-        let fault = outcome.verdict().host_error().map(|error| error.as_str());
-        debug!(%point, decision = decision.as_str(), fault, ?elapsed, "judged");
-        outcome
-            .notices()
-            .for_each(|notice| warn!("{}", printable(notice)));
-    });
+    state.metrics.count_emission(&outcome, elapsed);
+    span.in_scope(|| log(&outcome, elapsed));
     let line = hookcell_adapters::json::to_string(&outcome).expect("an outcome is JSON") + "\n";
     Ok((status, [(CONTENT_TYPE, "application/json")], line).into_response())
 }
 
-/// Many clients read no answer until they have sent everything, and would see only a broken pipe.
-async fn discard(body: Body) {
-    if body.size_hint().lower() <= MAX_DISCARDED as u64 {
-        let mut rest = Limited::new(body, MAX_DISCARDED);
-        let drain = async { while let Some(Ok(_)) = rest.frame().await {} };
-        tokio::time::timeout(DISCARD_TIMEOUT, drain).await.ok();
+fn log(outcome: &Outcome, elapsed: Duration) {
+    let point = outcome.record().interception_point;
+    let decision = outcome.verdict().kind().as_str();
+    let fault = outcome.verdict().host_error().map(|error| error.as_str());
+    debug!(%point, decision, fault, ?elapsed, "judged");
+    for notice in outcome.notices() {
+        warn!("{}", printable(notice));
     }
-}
-
-/// A whole body. One that says that it is over `limit` is not kept at all.
-pub(super) async fn read(mut body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    if body.size_hint().lower() > limit as u64 {
-        discard(body).await;
-        return Err(Refusal::TooLarge);
-    }
-    let bytes =
-        match tokio::time::timeout(BODY_TIMEOUT, Limited::new(&mut body, limit).collect()).await {
-            Ok(Ok(whole)) => whole.to_bytes(),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => {
-                discard(body).await;
-                return Err(Refusal::TooLarge);
-            }
-            _ => return Err(Refusal::BrokenBody),
-        };
-    Ok(bytes.slice_ref(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)))
 }

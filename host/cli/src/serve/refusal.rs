@@ -5,7 +5,12 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use hookcell::{QueueError, printable};
-use serde_json::json;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, Type};
+
+use crate::http::RefusalCode;
+use crate::http::limits::BodyError;
 
 #[derive(Clone, Copy)]
 pub enum Refusal {
@@ -25,9 +30,30 @@ pub enum Refusal {
     StoreDown,
 }
 
-/// Marks a response as a refusal, for the metrics.
-#[derive(Clone, Copy)]
-pub struct Code(pub &'static str);
+/// Why a request was not carried out.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Refusal)]
+pub struct RefusalBody {
+    /// A client that reads nothing else still fails closed.
+    #[schema(schema_with = always_false)]
+    proceed: bool,
+    #[schema(inline)]
+    error: Cause,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Cause {
+    /// For programs.
+    code: &'static str,
+    /// For people.
+    message: &'static str,
+}
+
+fn always_false() -> ObjectBuilder {
+    ObjectBuilder::new()
+        .schema_type(Type::Boolean)
+        .enum_values(Some([false]))
+}
 
 impl Refusal {
     #[rustfmt::skip]
@@ -51,6 +77,15 @@ impl Refusal {
     }
 }
 
+impl From<BodyError> for Refusal {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::TooLarge => Self::TooLarge,
+            BodyError::Incomplete => Self::BrokenBody,
+        }
+    }
+}
+
 impl From<QueueError> for Refusal {
     fn from(error: QueueError) -> Self {
         match error {
@@ -65,12 +100,14 @@ impl From<QueueError> for Refusal {
 }
 
 impl IntoResponse for Refusal {
-    /// It has `proceed`, so that a client that reads nothing else still fails closed.
     fn into_response(self) -> Response {
         let (status, code, message) = self.parts();
         let status = StatusCode::from_u16(status).expect("a fixed status");
-        let body = json!({"proceed": false, "error": {"code": code, "message": message}});
-        let mut response = (status, Extension(Code(code)), Json(body)).into_response();
+        let body = RefusalBody {
+            proceed: false,
+            error: Cause { code, message },
+        };
+        let mut response = (status, Extension(RefusalCode(code)), Json(body)).into_response();
         let (name, value) = match status {
             StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
             StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),

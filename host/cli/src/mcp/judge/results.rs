@@ -1,51 +1,48 @@
 //! Judges a result or an error as a whole, so that no copy of its data is left out.
 
-use hookcell::{Json, Step};
+use hookcell::{Json, Step, printable};
+use tracing::warn;
 
-use super::{Call, Guard, Method};
+use crate::mcp::call::{Call, Method};
 use crate::mcp::message::Body;
 use crate::mcp::object::{Object, Verbatim, quoted};
-use crate::terminal;
+use crate::mcp::session::ProxySession;
 
-impl Guard {
-    /// What the client gets in place of `body`, if anything.
-    pub(super) async fn judge(&self, call: &Call, body: &Body) -> Option<Body> {
-        let (_, text) = body.member();
-        let object = Object::parse(text);
-        let is_error = matches!(body, Body::Error(_))
-            || object.as_ref().and_then(|result| result.get("isError")) == Some("true");
-        let parts = match (body, &object) {
-            (Body::Result(_), Some(result)) => set_tokens_aside(call, result),
-            _ => None,
-        };
-        let shown = Verbatim(parts.as_ref().map_or(text, |(shown, _)| shown.text()));
-        let step =
-            Step::post_tool_call(&call.id, &call.name, Verbatim(&call.args), shown, is_error);
-        let withheld =
-            |why: &str| call.refusal(&format!("the server answered, but its answer {why}"));
-        let rewritten = match self.emit(call.declared(step)).await {
-            Ok(rewritten) => rewritten?,
-            Err(blocked) => return Some(withheld(&format!("was {blocked}"))),
-        };
+/// What the client gets in place of `body`, if anything.
+pub async fn judge(session: &ProxySession, call: &Call, body: &Body) -> Option<Body> {
+    let (_, text) = body.member();
+    let object = Object::parse(text);
+    let is_error = matches!(body, Body::Error(_))
+        || object.as_ref().and_then(|result| result.get("isError")) == Some("true");
+    let parts = match (body, &object) {
+        (Body::Result(_), Some(result)) => set_tokens_aside(call, result),
+        _ => None,
+    };
+    let shown = Verbatim(parts.as_ref().map_or(text, |(shown, _)| shown.text()));
+    let step = Step::post_tool_call(&call.id, &call.name, Verbatim(&call.args), shown, is_error);
+    let withheld = |why: &str| call.refusal(&format!("the server answered, but its answer {why}"));
+    let rewritten = match session.emit(call.with_declaration(step)).await {
+        Ok(rewritten) => rewritten?,
+        Err(blocked) => return Some(withheld(&format!("was {blocked}"))),
+    };
 
-        let (object, tokens) = (
-            object.unwrap_or_else(Object::empty),
-            parts.map(|parts| parts.1),
-        );
-        let reshaped = match body {
-            Body::Result(_) => as_result(call, &rewritten, &object, tokens, is_error),
-            Body::Error(_) => as_error(&rewritten, object),
-        };
-        Some(reshaped.unwrap_or_else(|| {
-            let why =
-                "was withheld, since an interceptor rewrote it to something that MCP cannot carry";
-            terminal::warn(&format!("the answer to {} {why}", call.name));
-            withheld(why)
-        }))
-    }
+    let (object, tokens) = (
+        object.unwrap_or_else(Object::empty),
+        parts.map(|parts| parts.1),
+    );
+    let reshaped = match body {
+        Body::Result(_) => as_result(call, &rewritten, &object, tokens, is_error),
+        Body::Error(_) => as_error(&rewritten, object),
+    };
+    Some(reshaped.unwrap_or_else(|| {
+        let why =
+            "was withheld, since an interceptor rewrote it to something that MCP cannot carry";
+        warn!("the answer to {} {why}", printable(&call.name));
+        withheld(why)
+    }))
 }
 
-/// Parts a result from the tokens that the client only hands back to the server. They look like
+/// Separates a result from the tokens that the client only hands back to the server. They look like
 /// secrets, and one that was masked would be of no use.
 fn set_tokens_aside(call: &Call, result: &Object) -> Option<(Object, Object)> {
     let keys: &[&str] = match (call.method, result.string("resultType").as_deref()) {

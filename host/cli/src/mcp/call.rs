@@ -5,10 +5,12 @@ use std::sync::Arc;
 use hookcell::{Json, Step};
 use serde_json::json;
 
-use crate::mcp::message::{BLOCKED, Body};
-use crate::mcp::object::loosely;
+use super::message::{BLOCKED, Body};
+use super::object::normalized;
 
 pub const TASK_RESULT: &str = "tasks/result";
+/// The prefix of the notifications that are judged, since they can carry a tool's result.
+pub const TASK_NOTIFICATIONS: &str = "notifications/tasks";
 
 /// The methods that are judged. All others pass through.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +18,7 @@ pub enum Method {
     CallTool,
     ListTools,
     ReadResource,
-    /// It follows up a call that was judged, so only its response is.
+    /// It asks about a call that was already judged, so only its response is judged.
     Task(&'static str),
 }
 
@@ -33,7 +35,7 @@ impl Method {
     ];
 
     pub fn of(name: &str) -> Option<Self> {
-        let name = loosely(name);
+        let name = normalized(name);
         Self::ALL.into_iter().find(|method| method.name() == name)
     }
 
@@ -49,33 +51,36 @@ impl Method {
 
 #[derive(Clone)]
 pub struct Call {
-    pub(super) id: String,
-    pub(super) method: Method,
+    /// `tool_call.id` in its contexts, which is not the JSON-RPC id.
+    pub id: String,
+    pub method: Method,
     /// The tool's name, or the method's.
-    pub(super) name: String,
+    pub name: String,
     /// JSON text, as the server got it.
-    pub(super) args: Arc<str>,
-    pub(super) declaration: Option<Json>,
+    pub args: Arc<str>,
+    /// The tool, as the client was last told of it.
+    pub declaration: Option<Json>,
     /// The client expects a task in reply, and could not read a tool's result.
-    pub(super) wants_task: bool,
+    pub wants_task: bool,
     /// The task that this request is about.
-    pub(super) task: Option<String>,
+    pub task: Option<String>,
 }
 
 impl Call {
-    pub(super) fn declared(&self, step: Step) -> Step {
+    /// `step` with the tool's declaration as `tools[0]`.
+    pub fn with_declaration(&self, step: Step) -> Step {
         match &self.declaration {
             Some(declaration) => step.with("tools", [declaration]),
             None => step,
         }
     }
 
-    pub(super) fn takes_tool_result(&self) -> bool {
+    pub fn takes_tool_result(&self) -> bool {
         self.method == Method::CallTool && !self.wants_task
     }
 
     /// A tool's error, which the model gets to read. Other methods have only protocol errors.
-    pub(super) fn refusal(&self, why: &str) -> Body {
+    pub fn refusal(&self, why: &str) -> Body {
         match self.takes_tool_result() {
             true => self.text_result(&format!("Hookcell: {why}"), true),
             false => Body::error(BLOCKED, why),
@@ -83,7 +88,7 @@ impl Call {
     }
 
     /// 2026-07-28 requires `resultType`, and earlier revisions let a result have any member.
-    pub(super) fn text_result(&self, text: &str, is_error: bool) -> Body {
+    pub fn text_result(&self, text: &str, is_error: bool) -> Body {
         let content = json!([{"type": "text", "text": text}]);
         let mut result = json!({"resultType": "complete", "content": content, "isError": is_error});
         if let Some(task) = &self.task {

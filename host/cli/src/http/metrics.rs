@@ -1,24 +1,25 @@
-//! `GET /metrics`. Each label is a fixed word or a name from the configuration, never from a request.
+//! A server's counters and latencies, for Prometheus.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use hookcell::{HostError, Outcome};
+use hookcell::{Event, HostError, Outcome};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::Service;
-use super::refusal::Code;
-
 type Fixed<const N: usize> = [(&'static str, &'static str); N];
 type Named<const N: usize> = [(&'static str, Arc<str>); N];
 type Times<Labels> = Family<Labels, Histogram, fn() -> Histogram>;
 
+/// The response extension that marks a refusal, which [`Metrics::count_response`] counts by code.
+#[derive(Clone, Copy)]
+pub struct RefusalCode(pub &'static str);
+
+/// Each label is a fixed word or a name from the configuration, and never comes from a request.
 pub struct Metrics {
     registry: Registry,
     emissions: Family<Fixed<2>, Counter>,
@@ -36,8 +37,8 @@ fn times() -> Histogram {
     Histogram::new(exponential_buckets(1e-5, 4.0, 12))
 }
 
-impl Metrics {
-    pub fn new() -> Self {
+impl Default for Metrics {
+    fn default() -> Self {
         let mut registry = Registry::with_prefix("hookcell");
         macro_rules! registered {
             ($name:literal, $help:literal, $family:expr) => {{
@@ -88,8 +89,11 @@ impl Metrics {
         }
         metrics
     }
+}
 
-    pub fn emission(&self, outcome: &Outcome, elapsed: Duration) {
+impl Metrics {
+    /// Counts an outcome, and each interceptor's part in it.
+    pub fn count_emission(&self, outcome: &Outcome, elapsed: Duration) {
         let point = ("point", outcome.record().interception_point.as_str());
         let decision = ("decision", outcome.verdict().kind().as_str());
         self.emissions.get_or_create(&[point, decision]).inc();
@@ -117,26 +121,29 @@ impl Metrics {
         }
     }
 
-    pub fn reload(&self, result: &'static str) {
+    /// Counts a host's event, if it is a reload.
+    pub fn count_event(&self, event: Event<'_>) {
+        let result = match event {
+            Event::Reloaded => "ok",
+            Event::ReloadFailed { .. } => "failed",
+            _ => return,
+        };
         self.reloads.get_or_create(&[("result", result)]).inc();
     }
-}
 
-pub(super) async fn count_refusals(service: State<Arc<Service>>, response: Response) -> Response {
-    if let Some(Code(code)) = response.extensions().get() {
-        service
-            .metrics
-            .refusals
-            .get_or_create(&[("code", code)])
-            .inc();
+    /// Counts a response, if it has a [`RefusalCode`].
+    pub fn count_response(&self, response: &Response) {
+        if let Some(RefusalCode(code)) = response.extensions().get() {
+            self.refusals.get_or_create(&[("code", code)]).inc();
+        }
     }
-    response
-}
 
-pub(super) async fn show(service: State<Arc<Service>>) -> impl IntoResponse {
-    let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &service.metrics.registry)
-        .expect("a string takes any text");
-    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    ([(CONTENT_TYPE, format)], text)
+    /// Every series, as OpenMetrics text.
+    pub fn to_response(&self) -> Response {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("a string takes any text");
+        let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+        ([(CONTENT_TYPE, format)], text).into_response()
+    }
 }

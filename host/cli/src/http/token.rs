@@ -1,0 +1,42 @@
+//! The secrets that clients present.
+
+use std::str::FromStr;
+
+use ctutils::CtEq;
+use sha2::{Digest, Sha256};
+
+/// A shorter token could be guessed.
+const MIN_LENGTH: usize = 16;
+
+/// A secret, kept as its digest so that comparing takes the same time whatever its length.
+#[derive(PartialEq, Eq)]
+pub struct Token([u8; 32]);
+
+/// A text is too short for a token, or cannot be sent in a header.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a token is {MIN_LENGTH} or more ASCII characters, with no spaces: make one with `openssl rand -hex 32`"
+)]
+pub struct InvalidToken;
+
+impl Token {
+    /// Whether a client presented this token, in constant time.
+    pub fn matches(&self, presented: &str) -> bool {
+        self.0.ct_eq(&digest(presented)).into()
+    }
+}
+
+/// Ignores what an editor may put around it: white space, and a byte order mark.
+impl FromStr for Token {
+    type Err = InvalidToken;
+
+    fn from_str(text: &str) -> Result<Self, InvalidToken> {
+        let token = text.trim_start_matches('\u{feff}').trim();
+        let usable = token.len() >= MIN_LENGTH && token.bytes().all(|byte| byte.is_ascii_graphic());
+        usable.then(|| Self(digest(token))).ok_or(InvalidToken)
+    }
+}
+
+fn digest(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}
