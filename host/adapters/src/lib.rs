@@ -5,7 +5,10 @@
 //! and its API may change in any release. To embed Hookcell, use the crate `hookcell`.
 
 pub mod cases;
+pub mod http;
 pub mod input;
 pub mod json;
 pub mod location;
+pub mod mcp;
 pub mod replay;
+pub mod service;

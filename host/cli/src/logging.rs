@@ -33,7 +33,7 @@ pub fn show_warnings() {
 
 /// Other crates' events are left out, since they could hold what a guest wrote.
 fn own_events(level: Level) -> Targets {
-    Targets::new().with_target("hookcell", level)
+    Targets::new().with_target("hookcell_adapters", level)
 }
 
 struct Warnings;

@@ -9,7 +9,6 @@ mod demo;
 mod doctor;
 mod eval;
 mod hook;
-mod http;
 mod init;
 mod inspect;
 mod install;

@@ -1,29 +1,14 @@
 //! `hookcell mcp`: stands between an MCP client and a stdio server.
 
-mod call;
-mod error;
-mod jobs;
-mod judge;
-mod message;
-mod object;
-mod outline;
-mod proxy;
-mod relay;
-mod requests;
-mod routing;
-mod server;
-mod session;
-mod wire;
-
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use hookcell::{Config, StateUrl};
+use hookcell_adapters::mcp::{Exit, Proxy};
 use tokio::signal::unix::SignalKind;
 
-use self::proxy::{Exit, Proxy};
 use crate::{logging, policy, signals};
 
 const EXAMPLES: &str = "\

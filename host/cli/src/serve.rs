@@ -1,16 +1,5 @@
 //! `hookcell serve`: the host as an HTTP service.
 
-mod access;
-mod approvals;
-mod emit;
-mod monitoring;
-mod openapi;
-mod refusal;
-mod routes;
-mod schemas;
-mod server;
-mod state;
-
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -18,11 +7,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hookcell_adapters::http::{ListenAddress, Shutdown, Token};
+use hookcell_adapters::service::{Access, Service};
 use tokio::signal::unix::SignalKind;
 
-use self::access::Access;
-use self::server::Service;
-use crate::http::{ListenAddress, Shutdown, Token};
 use crate::{logging, policy, signals};
 
 const EXAMPLES: &str = "\

@@ -49,7 +49,7 @@ pub async fn emit(state: Shared, mut body: Body) -> Result<Response, Refusal> {
     let elapsed = start.elapsed();
     state.metrics.count_emission(&outcome, elapsed);
     span.in_scope(|| log(&outcome, elapsed));
-    let line = hookcell_adapters::json::to_string(&outcome).expect("an outcome is JSON") + "\n";
+    let line = crate::json::to_string(&outcome).expect("an outcome is JSON") + "\n";
     Ok((status, [(CONTENT_TYPE, "application/json")], line).into_response())
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::location::located;
 use hookcell::{Agent, Blocked, Host, Json, Session, Step, printable};
-use hookcell_adapters::location::located;
 use tracing::warn;
 use uuid::Uuid;
 

@@ -10,7 +10,7 @@ use tokio::sync::{mpsc::Sender, oneshot};
 
 use super::message::{Defect, Line};
 use super::outline::Outline;
-use hookcell_adapters::input::BYTE_ORDER_MARK;
+use crate::input::BYTE_ORDER_MARK;
 
 /// With this much unwritten, nothing more is read for that peer.
 const MAX_BACKLOG: usize = 16 << 20;

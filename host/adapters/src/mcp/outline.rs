@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use hookcell_adapters::input::Nesting;
+use crate::input::Nesting;
 
 /// No key, id or method is longer.
 const MAX_STRING: usize = 1 << 10;

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
-use hookcell_adapters::input::BYTE_ORDER_MARK;
+use crate::input::BYTE_ORDER_MARK;
 
 /// How long a connection may go without a whole request head. Common load balancers keep an idle
 /// connection for a minute, and must be the first to close it.
