@@ -1,6 +1,8 @@
 //! `hookcell doctor`: whether an agent is really guarded.
 
+#[path = "../../adapters/src/agents/doctor/probe.rs"]
 mod probe;
+#[path = "../../adapters/src/agents/claude_style/checks.rs"]
 mod setup;
 
 use std::io::{self, Write};

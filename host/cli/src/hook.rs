@@ -3,13 +3,20 @@
 //! Both agents run the tool when a hook crashes, times out or prints something unexpected. So every
 //! path through here, our own failures included, ends in a reply that the agent obeys.
 
+#[path = "../../adapters/src/agents/claude_code/reply.rs"]
 mod claude_code;
+#[path = "../../adapters/src/agents/codex/reply.rs"]
 mod codex;
+#[path = "../../adapters/src/agents/claude_style/event.rs"]
 mod event;
+#[path = "../../adapters/src/agents/hook/judge.rs"]
 mod judge;
 mod mark;
+#[path = "../../adapters/src/agents/claude_style/reply.rs"]
 mod reply;
+#[path = "../../adapters/src/agents/directive.rs"]
 mod ruling;
+#[path = "../../adapters/src/agents/claude_code/shape.rs"]
 mod shape;
 
 use std::io::{self, Write};

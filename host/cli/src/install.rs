@@ -1,6 +1,8 @@
 //! `hookcell install` and `hookcell uninstall`: the hook's entries in an agent's settings.
 
+#[path = "../../adapters/src/agents/command.rs"]
 pub mod entry;
+#[path = "../../adapters/src/agents/claude_style/settings.rs"]
 pub mod settings;
 
 use std::io::{self, Write};
