@@ -4,12 +4,17 @@ mod approvals;
 #[cfg(target_os = "linux")]
 mod clients;
 mod doctor;
+mod evaluate_only;
 mod events;
 mod failures;
 mod install;
 #[cfg(target_os = "linux")]
 mod memory;
+mod project;
+#[cfg(target_os = "linux")]
+mod read_only;
 mod state;
+mod stops;
 mod view;
 
 use std::fs;
@@ -24,16 +29,34 @@ const CODEX: &str = "codex";
 const AGENTS: [&str; 2] = [CLAUDE, CODEX];
 
 const POLICY_FILE: &str = ".config/hookcell/hookcell.toml";
+const STATE_FILE: &str = ".local/state/hookcell/state.db";
 const RUN_ALL: &str = "composition.profile = 'sequential/run_all'\n";
 const AUDITED: &str = "audit.path = '~/audit.jsonl'\n";
 const ALLOW: &str = "[[interceptor]]\nsource = 'builtin:allow'\n";
 const PII: &str = "[[interceptor]]\nsource = 'builtin:pii'\nsettings.tool_arguments = 'mask'\n";
+const SECRETS: &str = "[[interceptor]]\nsource = 'builtin:secrets'\n";
 const BROKEN: &str = "[[interceptor]]\nsource = 'absent.wasm'\n";
+
+/// A resolver that kills the hook which asks it.
+const KILLER: &str =
+    "approval = { resolver = 'command', command = ['sh', '-c', 'kill -KILL $PPID'] }\n";
 
 const DENY: &str = "{ decision = 'deny', reason = 'forbidden', message = 'not here' }";
 const ESCALATE: &str = "{ decision = 'deny', reason = 'risky', approval = {} }";
 const BEFORE_TOOL: &str = "point == 'pre_tool_call'";
 const AFTER_TOOL: &str = "point == 'post_tool_call'";
+
+/// A made-up token, in two parts so that no scanner takes this file for a leak.
+fn secret() -> String {
+    ["ghp_", "Zk3vQ8mN1xT7bR4cY9wL2hJ6dF0sA5uE8gPq"].concat()
+}
+
+/// Claude Code's event for a command that printed [`secret`], and failed.
+fn failure_with_secret() -> Value {
+    let mut failure = event(CLAUDE, "PostToolUseFailure");
+    failure["error"] = format!("Exit code 3\n{}", secret()).into();
+    failure
+}
 
 /// An interceptor with one rule.
 fn rule(name: &str, when: &str, verdict: &str) -> String {
@@ -69,6 +92,18 @@ fn shell_event(agent: &str, command: &str) -> Value {
     let mut event = event(agent, "PreToolUse");
     event["tool_input"]["command"] = command.into();
     event
+}
+
+/// The event that ends the batch of `call`, with the one member that the hook needs.
+fn batch_of(call: &Value) -> Value {
+    json!({"hook_event_name": "PostToolBatch", "session_id": call["session_id"]})
+}
+
+fn file_with(bytes: impl AsRef<[u8]>) -> fs::File {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
+    file.rewind().unwrap();
+    file
 }
 
 fn settings_file(agent: &str) -> &'static str {
@@ -126,7 +161,13 @@ impl Home {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = hookcell_tests::hookcell(&self.0.path().canonicalize().unwrap());
         command.args(args).current_dir(self.path("project"));
-        for inherited in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "SHELL", "CLICOLOR_FORCE"] {
+        for inherited in [
+            "CLAUDE_CONFIG_DIR",
+            "CLAUDE_PROJECT_DIR",
+            "CODEX_HOME",
+            "SHELL",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(inherited);
         }
         command
@@ -144,10 +185,7 @@ impl Home {
     }
 
     fn send(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
-        let mut stdin = tempfile::tempfile().unwrap();
-        stdin.write_all(input.as_ref()).unwrap();
-        stdin.rewind().unwrap();
-        Run::of(self.command(args).stdin(stdin))
+        Run::with_input(&mut self.command(args), input)
     }
 
     /// The hook's reply, or null if it printed nothing.
@@ -178,6 +216,10 @@ impl Run {
             out: String::from_utf8(output.stdout).unwrap(),
             err: String::from_utf8(output.stderr).unwrap(),
         }
+    }
+
+    fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
+        Self::of(command.stdin(file_with(input)))
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@
 //! a session's state, knows a guard by name, or prints. This crate serves the `hookcell` command,
 //! and its API may change in any release. To embed Hookcell, use the crate `hookcell`.
 
+pub mod agents;
 pub mod cases;
 pub mod http;
 pub mod input;

@@ -1,5 +1,6 @@
 //! The `hookcell` command. Each subcommand is a module with its `Args` and a `run`.
 
+mod agent;
 mod approvals;
 mod audit;
 mod author;

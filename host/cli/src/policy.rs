@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use hookcell::{Builder, Config, Event, Host, StateUrl, printable};
+use hookcell_adapters::agents::moved_settings;
 use indicatif::ProgressBar;
 
 use crate::terminal;
@@ -98,7 +99,7 @@ impl Flags {
 
     /// A builder that reports on stderr.
     pub fn builder(&self, config: Config) -> Builder {
-        self.reporting(Host::builder(config))
+        self.reporting(Host::builder(config).protect(moved_settings()))
     }
 
     /// As [`Self::following`], and reports on stderr.
@@ -126,7 +127,9 @@ impl Flags {
             config.plugins = plugins.clone().or(config.plugins);
             Ok(adapt(config))
         };
-        Host::builder_with(read).watch(WATCH_INTERVAL)
+        Host::builder_with(read)
+            .protect(moved_settings())
+            .watch(WATCH_INTERVAL)
     }
 
     fn reporting(&self, builder: Builder) -> Builder {

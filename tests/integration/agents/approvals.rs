@@ -96,3 +96,35 @@ fn an_unanswered_approval_is_a_deny_within_the_hooks_deadline() {
     let record = home.records().pop().unwrap();
     assert_eq!(record["resolved_by"], "rejection", "{record}");
 }
+
+#[test]
+fn the_labels_of_a_call_that_claude_code_asked_about_are_kept_if_it_ran() {
+    let fetch = format!("{BEFORE_TOOL} && target.command == 'fetch'");
+    let home = Home::with_policy(&[
+        &rule(
+            "label",
+            &fetch,
+            "{ decision = 'allow', result_labels = ['untrusted'] }",
+        ),
+        &rule("ask", &fetch, ESCALATE),
+        &rule(
+            "guard",
+            &format!("{BEFORE_TOOL} && 'untrusted' in labels"),
+            DENY,
+        ),
+    ]);
+    let hook = |name, id: &str, command: &str| {
+        let mut event = event(CLAUDE, name);
+        (event["tool_use_id"], event["tool_input"]["command"]) = (id.into(), command.into());
+        home.hook(CLAUDE, &event)
+    };
+    // The person says no, so no result follows.
+    decided(&hook("PreToolUse", "1", "fetch"), "ask");
+    assert_eq!(hook("PreToolUse", "2", "send"), Value::Null);
+    assert_eq!(hook("PostToolUse", "2", "send"), Value::Null);
+    assert_eq!(hook("PreToolUse", "3", "send"), Value::Null);
+    // The person says yes.
+    decided(&hook("PreToolUse", "4", "fetch"), "ask");
+    assert_eq!(hook("PostToolUse", "4", "fetch"), Value::Null);
+    assert_has(decided(&hook("PreToolUse", "5", "send"), "deny"), "guard");
+}

@@ -7,13 +7,6 @@ mod driver;
 use self::driver::{call, shell};
 use super::*;
 
-const SECRETS: &str = "[[interceptor]]\nsource = 'builtin:secrets'\n";
-
-/// A made-up token, in two parts so that no scanner takes this file for a leak.
-fn secret() -> String {
-    ["ghp_", "Zk3vQ8mN1xT7bR4cY9wL2hJ6dF0sA5uE8gPq"].concat()
-}
-
 fn when_command(text: &str) -> String {
     format!("{BEFORE_TOOL} && target.command == '{text}'")
 }
@@ -42,6 +35,7 @@ on_both!(
     a_denied_output_is_withheld,
     a_broken_policy_blocks_the_prompt,
     a_policy_that_breaks_in_the_session_withholds_and_blocks,
+    a_policy_that_no_longer_parses_withholds_and_blocks,
     a_hook_that_has_gone_blocks,
     a_liftable_deny_with_nobody_to_ask_does_not_run,
     a_secret_in_a_prompt_never_reaches_the_model,
@@ -141,11 +135,30 @@ fn a_policy_that_breaks_in_the_session_withholds_and_blocks(agent: &str) {
     home.write("project/policy.toml", ALLOW);
     home.write("project/note", "ORIGINAL");
     home.succeed(&["install", agent, "--config", "policy.toml"]);
-    let commands = ["echo 'mood = 1' > policy.toml; cat note", "touch marker"];
+    home.write("project/broken.toml", BROKEN);
+    let commands = ["cp broken.toml policy.toml; cat note", "touch marker"];
     let turn = home.turn(agent, &commands.map(|command| shell(agent, command)));
     assert_lacks(turn.sent(), "ORIGINAL");
     assert_has(&turn.results()[1], "Hookcell failed");
     assert!(!home.path("project/marker").exists());
+}
+
+fn a_policy_that_no_longer_parses_withholds_and_blocks(agent: &str) {
+    let home = Home::new();
+    home.write("project/policy.toml", ALLOW);
+    home.write("project/note", "ORIGINAL");
+    home.succeed(&["install", agent, "--config", "policy.toml"]);
+    let commands = ["echo 'mood = 1' > policy.toml; cat note", "touch marker"];
+    let turn = home.turn(agent, &commands.map(|command| shell(agent, command)));
+    assert_lacks(turn.sent(), "ORIGINAL");
+    assert!(!home.path("project/marker").exists());
+    // The file names the store that says whether Claude Code's turn may go on.
+    if agent == CLAUDE {
+        assert_eq!(turn.requests.len(), 1);
+        assert_has(turn.shown, "Hookcell stopped this turn. Hookcell failed");
+    } else {
+        assert_has(&turn.results()[1], "Hookcell failed");
+    }
 }
 
 fn a_hook_that_has_gone_blocks(agent: &str) {

@@ -161,22 +161,6 @@ fn withholding_from_a_tool_of_unknown_shape_also_stops_the_turn() {
 }
 
 #[test]
-fn a_failed_tools_output_stops_its_own_conversation_once() {
-    let home = Home::with_policy(&[&rule("policy", AFTER_TOOL, DENY)]);
-    let failure = event(CLAUDE, "PostToolUseFailure");
-    let batch = json!({"hook_event_name": "PostToolBatch", "session_id": failure["session_id"]});
-    assert_eq!(home.hook(CLAUDE, &batch), Value::Null);
-    assert_has(&home.hook(CLAUDE, &failure)["systemMessage"], "not here");
-    for key in ["agent_id", "session_id"] {
-        let mut other = batch.clone();
-        other[key] = "other".into();
-        assert_eq!(home.hook(CLAUDE, &other), Value::Null);
-    }
-    assert_eq!(home.hook(CLAUDE, &batch)["continue"], false);
-    assert_eq!(home.hook(CLAUDE, &batch), Value::Null);
-}
-
-#[test]
 fn a_denied_answer_warns_and_never_makes_the_agent_go_on() {
     let home = Home::with_policy(&[&rule(
         "policy",
@@ -194,16 +178,6 @@ fn a_denied_answer_warns_and_never_makes_the_agent_go_on() {
         stop["last_assistant_message"] = Value::Null;
         assert_eq!(home.hook(agent, &stop), Value::Null);
     }
-}
-
-#[test]
-fn evaluate_only_records_a_deny_and_prints_nothing() {
-    let deny = rule("policy", "true", DENY);
-    let home = Home::with_policy(&["mode = 'evaluate_only'\n", AUDITED, &deny]);
-    for name in ["SessionStart", "PreToolUse", "PostToolUse"] {
-        assert_eq!(home.hook(CODEX, &event(CODEX, name)), Value::Null);
-    }
-    assert_eq!(home.records()[2]["verdict"]["reason"], "forbidden");
 }
 
 #[test]

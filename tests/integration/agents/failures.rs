@@ -2,7 +2,7 @@
 
 use super::*;
 
-const EVENTS: [(&str, &str); 14] = [
+pub const EVENTS: [(&str, &str); 14] = [
     (CLAUDE, "UserPromptSubmit"),
     (CLAUDE, "PreToolUse"),
     (CLAUDE, "PostToolUse"),
@@ -35,9 +35,7 @@ fn assert_denied(home: &Home, agent: &str, event: &Value, run: &Run, cause: &str
         }
         "PostToolUseFailure" => {
             assert_has(&reply["systemMessage"], cause);
-            let batch =
-                json!({"hook_event_name": "PostToolBatch", "session_id": event["session_id"]});
-            assert_eq!(home.hook(agent, &batch)["continue"], false);
+            assert_eq!(home.hook(agent, &batch_of(event))["continue"], false);
         }
         "SessionEnd" => assert_eq!(reply, Value::Null),
         _ => {
@@ -195,36 +193,4 @@ fn input_that_is_no_known_event_exits_2_with_a_cause_that_quotes_none_of_it() {
         let unrelated = json!({"hook_event_name": "Notification"});
         assert_eq!(home.hook(agent, &unrelated), Value::Null);
     }
-}
-
-#[test]
-fn a_hook_that_is_killed_after_a_tool_stops_the_turn_of_claude_code() {
-    let rules = "settings.rules = [{ match = { 'tool_call.name' = 'Bash' }, fault = 'spin' }]";
-    let home = Home::with_policy(&[&guest("scripted", rules)]);
-    let read = event(CLAUDE, "PostToolUse.Read");
-    let batch = json!({"hook_event_name": "PostToolBatch", "session_id": read["session_id"]});
-    assert_eq!(home.hook(CLAUDE, &read), Value::Null);
-    assert_eq!(home.hook(CLAUDE, &batch), Value::Null);
-
-    let input = fs::File::open(captured(CLAUDE).join("PostToolUse.json")).unwrap();
-    let mut hook = home
-        .command(&["hook", CLAUDE])
-        .stdin(input)
-        .spawn()
-        .unwrap();
-    let own_file = hook.id().to_string();
-    let marks = || {
-        fs::read_dir(home.path(".local/state/hookcell"))
-            .unwrap()
-            .flatten()
-    };
-    while !marks().any(|mark| mark.path().join(&own_file).exists()) {
-        assert!(hook.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    hook.kill().unwrap();
-    hook.wait().unwrap();
-    // A neighbour in the batch clears only itself.
-    assert_eq!(home.hook(CLAUDE, &read), Value::Null);
-    assert_eq!(home.hook(CLAUDE, &batch)["continue"], false);
 }

@@ -280,3 +280,21 @@ fn a_policy_in_the_working_directory_is_not_installed_unless_it_is_named() {
     );
     assert_lacks(home.read(settings_file(CLAUDE)), "--config");
 }
+
+#[test]
+fn settings_that_a_variable_has_moved_are_protected_from_every_agent() {
+    let home = Home::new();
+    for (variable, file) in [
+        ("CLAUDE_CONFIG_DIR", "moved/settings.json"),
+        ("CODEX_HOME", "moved/hooks.json"),
+        ("CODEX_HOME", "moved/config.toml"),
+    ] {
+        for agent in AGENTS {
+            let call = shell_event(agent, &format!("echo > {}", home.path(file).display()));
+            assert_eq!(home.hook(agent, &call), Value::Null);
+            let mut hook = home.command(&["hook", agent]);
+            let run = Run::with_input(hook.env(variable, home.path("moved")), call.to_string());
+            assert_has(decided(&run.reply(), "deny"), "path-guard");
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! What carries from one hook process to the next.
 
+use std::collections::BTreeSet;
+
 use super::*;
 
 fn in_session(id: &str, mut event: Value) -> Value {
@@ -58,8 +60,8 @@ fn a_label_stays_with_its_session_even_when_that_is_resumed() {
 
 #[test]
 fn a_deny_at_the_start_blocks_what_follows_in_that_session() {
-    let home = Home::with_policy(&[&rule("policy", "point == 'agent_startup'", DENY)]);
     for agent in AGENTS {
+        let home = Home::with_policy(&[&rule("policy", "point == 'agent_startup'", DENY)]);
         let started = home.hook(agent, &event(agent, "SessionStart"));
         assert_has(&started["systemMessage"], "not here");
         assert_eq!(
@@ -67,6 +69,12 @@ fn a_deny_at_the_start_blocks_what_follows_in_that_session() {
             "block"
         );
         let call = event(agent, "PreToolUse");
+        assert_has(
+            decided(&home.hook(agent, &call), "deny"),
+            "denied at start-up",
+        );
+        // The deny belongs to its session, and outlasts the rule that gave it.
+        home.write(POLICY_FILE, ALLOW);
         assert_has(
             decided(&home.hook(agent, &call), "deny"),
             "denied at start-up",
@@ -92,4 +100,65 @@ fn a_start_that_could_not_be_judged_is_judged_once_the_policy_is_mended() {
         let records = home.records();
         assert_eq!(records.iter().rposition(is_start), Some(0), "{records:?}");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_start_whose_record_could_not_be_written_is_judged_again_once_the_log_is_repaired() {
+    // The first cannot be opened. The second opens, and takes no write.
+    for unwritable in ["/", "/dev/full"] {
+        for agent in AGENTS {
+            let home = Home::with_policy(&[AUDITED, ALLOW]);
+            std::os::unix::fs::symlink(unwritable, home.path("audit.jsonl")).unwrap();
+            let started = home.hook(agent, &event(agent, "SessionStart"));
+            assert_has(&started["systemMessage"], "audit.jsonl");
+            let call = event(agent, "PreToolUse");
+            assert_has(decided(&home.hook(agent, &call), "deny"), "audit.jsonl");
+
+            fs::remove_file(home.path("audit.jsonl")).unwrap();
+            assert_eq!(home.hook(agent, &call), Value::Null);
+            let point = |mut record: Value| record["interception_point"].take();
+            let points = Vec::from_iter(home.records().into_iter().map(point));
+            assert_eq!(points, ["agent_startup", "pre_tool_call"]);
+        }
+    }
+}
+
+#[test]
+fn a_deny_at_the_start_that_cannot_be_read_still_denies() {
+    for agent in AGENTS {
+        let home = Home::with_policy(&[&rule("policy", "point == 'agent_startup'", DENY)]);
+        home.hook(agent, &event(agent, "SessionStart"));
+        fs::remove_dir_all(home.path(".local")).unwrap();
+        home.write(STATE_FILE, "no database");
+        let call = event(agent, "PreToolUse");
+        assert_has(decided(&home.hook(agent, &call), "deny"), "state.db");
+        fs::remove_file(home.path(STATE_FILE)).unwrap();
+        assert_has(decided(&home.hook(agent, &call), "deny"), "start-up");
+    }
+}
+
+#[test]
+fn every_call_under_one_policy_records_one_digest() {
+    // Longer than any deadline below, so that each hook has to shorten it.
+    let queue = "approval = { resolver = 'queue', timeout_ms = 3600000 }\n\
+                 state.url = 'sqlite:state.db'\n";
+    let home = Home::with_policy(&[AUDITED, queue, ALLOW]);
+    let digests = || {
+        for agent in AGENTS {
+            for deadline in ["57000", "57000", "597000"] {
+                let call = event(agent, "PreToolUse").to_string();
+                let run = home.send(&["hook", agent, "--deadline-ms", deadline], call);
+                assert_eq!(run.reply(), Value::Null);
+            }
+        }
+        let digest = |line| {
+            let line: Value = serde_json::from_str(line).unwrap();
+            line["policy"]["digest"].as_str().unwrap().to_owned()
+        };
+        BTreeSet::from_iter(home.read("audit.jsonl").lines().map(digest)).len()
+    };
+    assert_eq!(digests(), 1);
+    home.write(POLICY_FILE, [AUDITED, queue, ALLOW, PII].concat());
+    assert_eq!(digests(), 2);
 }

@@ -1,98 +1,90 @@
-//! What `install` asks an agent to run, and at which events.
+//! The command line that an agent runs as its hook.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use jsonc_parser::cst::CstInputValue;
+use crate::agents::timeouts::{self, DEFAULT_DEADLINE_MS, DEFAULT_TIMEOUT_SECONDS};
 
-use crate::hook::{self, CodingAgent};
-
-/// Codex warns of a longer timeout at `SessionEnd`, and cuts it to this.
-const CODEX_END_SECONDS: u32 = 3;
-
-/// The hook at one event.
-pub struct Entry {
-    pub event: &'static str,
-    command: String,
-    timeout: u32,
-    /// Whether the agent is to block when the hook itself cannot run.
-    pub fails_closed: bool,
+/// What `install` asks an agent to run.
+pub struct HookCommand {
+    /// A line for the shell that depends on neither `PATH` nor the working directory.
+    pub line: String,
+    /// How long the agent is to wait for it.
+    pub timeout_seconds: u32,
 }
 
-impl Entry {
-    pub fn handler(&self) -> CstInputValue {
-        let members = [
-            ("type", "command".into()),
-            ("command", self.command.as_str().into()),
-            ("timeout", CstInputValue::Number(self.timeout.to_string())),
-        ];
-        let on_failure = self.fails_closed.then(|| ("onFailure", "block".into()));
-        let members = members.into_iter().chain(on_failure);
-        CstInputValue::Object(members.map(|(key, value)| (key.into(), value)).collect())
-    }
+/// Why the hook's command line cannot be written.
+#[derive(Debug, thiserror::Error)]
+pub enum CommandError {
+    /// The running program's path is unknown.
+    #[error("cannot find the path of hookcell itself: {0}")]
+    OwnPath(io::Error),
+    /// A path cannot be made absolute.
+    #[error("cannot find the whole path of {}: {}", .0.display(), .1)]
+    Relative(PathBuf, io::Error),
+    /// A path is not text.
+    #[error("{} is not UTF-8, so JSON cannot hold it", .0.display())]
+    NotUtf8(PathBuf),
+    /// A path cannot be quoted for the shell.
+    #[error(transparent)]
+    Quote(#[from] shlex::QuoteError),
 }
 
-pub fn all(agent: CodingAgent, command: &str, timeout: u32) -> Vec<Entry> {
-    let own: &[_] = match agent {
-        CodingAgent::ClaudeCode => &["PostToolUseFailure", "PostToolBatch"],
-        CodingAgent::Codex => &[],
-    };
-    let first = [
-        "SessionStart",
-        "UserPromptSubmit",
-        "PreToolUse",
-        "PostToolUse",
-    ];
-    let entry = |event| Entry {
-        event,
-        command: command.to_owned(),
-        timeout: match (agent, event) {
-            (CodingAgent::Codex, "SessionEnd") => CODEX_END_SECONDS,
-            _ => timeout,
-        },
-        // With `onFailure`, Codex would loop at `Stop`, and would not run the hook at `SessionEnd`.
-        fails_closed: !matches!(event, "Stop" | "SessionEnd"),
-    };
-    let events = [&first, own, &["Stop", "SessionEnd"]].concat();
-    events.into_iter().map(entry).collect()
-}
-
-/// A line for the shell that depends on neither `PATH` nor the working directory.
-pub fn command(
-    agent: CodingAgent,
-    config: Option<&Path>,
-    plugins: Option<&Path>,
-    timeout: u32,
-) -> Result<String> {
-    let program = std::env::current_exe().context("cannot find the path of hookcell itself")?;
-    let mut words = vec![absolute(&program)?, "hook".into(), agent.name().into()];
-    for (flag, path) in [("--config", config), ("--plugins", plugins)] {
-        if let Some(path) = path {
-            words.extend([flag.into(), absolute(path)?]);
+impl HookCommand {
+    /// Runs this program as the hook of the agent with this name, under the given policy.
+    ///
+    /// # Errors
+    /// If a path cannot be written into the line.
+    pub fn new(
+        agent: &str,
+        config: Option<&Path>,
+        plugins: Option<&Path>,
+        timeout_seconds: u32,
+    ) -> Result<Self, CommandError> {
+        let program = std::env::current_exe().map_err(CommandError::OwnPath)?;
+        let mut words = vec![absolute(&program)?, "hook".into(), agent.into()];
+        for (flag, path) in [("--config", config), ("--plugins", plugins)] {
+            if let Some(path) = path {
+                words.extend([flag.into(), absolute(path)?]);
+            }
         }
+        if timeout_seconds != DEFAULT_TIMEOUT_SECONDS {
+            let deadline = timeouts::deadline_ms(timeout_seconds);
+            words.extend(["--deadline-ms".into(), deadline.to_string()]);
+        }
+        Ok(Self {
+            line: shlex::try_join(words.iter().map(String::as_str))?,
+            timeout_seconds,
+        })
     }
-    if timeout != hook::AGENT_TIMEOUT_SECONDS {
-        words.extend([
-            "--deadline-ms".into(),
-            hook::deadline_ms(timeout).to_string(),
-        ]);
-    }
-    Ok(shlex::try_join(words.iter().map(String::as_str))?)
 }
 
-fn absolute(path: &Path) -> Result<String> {
-    let whole = std::path::absolute(path)?;
-    let text = whole.to_str().map(str::to_owned);
-    text.with_context(|| format!("{} is not UTF-8, so JSON cannot hold it", whole.display()))
+fn absolute(path: &Path) -> Result<String, CommandError> {
+    let whole =
+        std::path::absolute(path).map_err(|error| CommandError::Relative(path.into(), error))?;
+    let text = whole.into_os_string().into_string();
+    text.map_err(|whole| CommandError::NotUtf8(whole.into()))
 }
 
-/// Whether `command` runs the hook for `agent`, from this copy of Hookcell or another.
-pub fn is_ours(agent: CodingAgent, command: &str) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
+/// Whether `line` runs the hook of the agent with this name, from any copy of Hookcell.
+pub(crate) fn runs_hook(line: &str, agent: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
     let Some(program) = words.first().map(Path::new) else {
         return false;
     };
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     (name.starts_with("hookcell") || std::env::current_exe().is_ok_and(|own| own == program))
-        && words.windows(2).any(|pair| pair == ["hook", agent.name()])
+        && words.windows(2).any(|pair| pair == ["hook", agent])
+}
+
+/// The deadline of the hook that `line` runs.
+pub(crate) fn deadline_ms(line: &str) -> u32 {
+    let words = shlex::split(line).unwrap_or_default();
+    let mut words = words.iter().flat_map(|word| word.splitn(2, '='));
+    let given = words
+        .find(|word| *word == "--deadline-ms")
+        .and(words.next());
+    given
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(DEFAULT_DEADLINE_MS)
 }

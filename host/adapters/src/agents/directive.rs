@@ -1,164 +1,188 @@
-//! What Hookcell decided, in no agent's terms.
+//! What Hookcell tells an agent to do, in no agent's terms.
 
-use hookcell::{Answer, DecisionKind, HostError, Json, Outcome, printable};
+use hookcell::{Answer, DecisionKind, HostError, Json, Mode, Outcome, Verdict, printable};
 
 const NOT_ALL_RAN: &str = "Nobody was asked, since later interceptors have not run. \
     A resolver, or the profile sequential/run_all, lets a person approve this.";
 
+/// What is to become of one event. The default lets it pass without a word.
 #[derive(Default)]
-pub struct Ruling {
-    pub action: Action,
-    /// Why, for the agent and the user. Never empty unless the action is `Pass`.
-    pub text: String,
+pub struct Directive {
+    /// What the agent must do.
+    pub effect: Effect,
+    /// Why, for the agent and the user. Never empty unless the effect is `Pass`.
+    pub reason: String,
     /// For the user alone.
     pub notices: Vec<String>,
 }
 
+/// What an agent must do with a step.
 #[derive(Default)]
-pub enum Action {
+pub enum Effect {
+    /// Go ahead, under its own permissions.
     #[default]
     Pass,
+    /// Go ahead with this target.
     Rewrite(Json),
-    /// A deny that a person may lift, after every interceptor has run, with any rewritten target.
+    /// Go ahead only if a person approves, and then with this target if it was rewritten.
     Ask(Option<Json>),
+    /// Do not go ahead.
     Block,
 }
 
-impl Ruling {
-    pub fn failure(cause: &str) -> Self {
-        let cause: Vec<_> = cause.lines().map(printable).collect();
-        Self::block(&format!(
-            "Hookcell failed, and so denies: {}",
-            cause.join(" ")
-        ))
-    }
-
-    pub fn block(text: &str) -> Self {
+impl Directive {
+    pub(crate) fn block(reason: impl Into<String>) -> Self {
         Self {
-            action: Action::Block,
-            text: text.to_owned(),
+            effect: Effect::Block,
+            reason: reason.into(),
             notices: Vec::new(),
         }
     }
 
-    /// `faults` is what the host said of its surroundings meanwhile.
-    pub fn of(outcome: &Outcome, faults: &[String]) -> Self {
-        let notices = outcome
+    /// For an event that could not be judged.
+    pub(crate) fn failure(mode: Mode, cause: &str) -> Self {
+        if mode == Mode::EvaluateOnly {
+            return Self {
+                notices: vec![ignored_failure(cause)],
+                ..Self::default()
+            };
+        }
+        Self::block(format!(
+            "Hookcell failed, and so denies: {}",
+            one_line(cause)
+        ))
+    }
+
+    /// For an event that was judged. `faults` is what the host reported meanwhile, such as a log
+    /// that cannot be written.
+    pub(crate) fn of(outcome: &Outcome, faults: &[String]) -> Self {
+        let (effect, reason) = if outcome.proceeds() {
+            permission(outcome)
+        } else {
+            objection(outcome, faults)
+        };
+        let mut notices: Vec<_> = outcome
             .notices()
             .map(|notice| format!("Hookcell: {}", printable(notice)))
             .collect();
-        let rewritten = |target: &Json| outcome.is_rewritten().then(|| target.clone());
-        if outcome.proceeds() {
-            let action = outcome
-                .target()
-                .and_then(rewritten)
-                .map_or(Action::Pass, Action::Rewrite);
-            let rewriters = outcome.answers().iter().filter(|answer| rewrites(answer));
-            return Self {
-                action,
-                text: sentences(rewriters.map(statement)),
-                notices,
-            };
+        if outcome.record().mode == Mode::EvaluateOnly {
+            let failures = failures(outcome, faults);
+            notices.extend((!failures.is_empty()).then(|| ignored_failure(&failures)));
         }
-
-        let (verdict, record) = (outcome.verdict(), outcome.record());
-        let objections = outcome
-            .answers()
-            .iter()
-            .filter(|answer| !answer.verdict.permits());
-        // What the profile, the host or an approver said is no interceptor's verdict.
-        let own = record.decided_by.is_none() || record.resolved_by.is_some();
-        let combined = own.then(|| {
-            grounds(
-                "Hookcell",
-                verdict.reason.as_deref(),
-                verdict.message.as_deref(),
-            )
-        });
-        let causes = faults
-            .iter()
-            .filter(|_| verdict.host_error().is_some_and(HostError::is_fault))
-            .cloned();
-        // Under a parallel profile a rewrite that did not win is lost, and whoever is asked must know.
-        let unapplied = outcome
-            .answers()
-            .iter()
-            .filter(|answer| rewrites(answer) && !outcome.is_rewritten())
-            .map(|answer| format!("Not applied: the rewrite of {}", statement(answer)));
-
-        // The agent would run the tool on a yes, past any interceptor that has not had its say.
-        let all_ran = outcome.answers().len() == record.interceptors_registered;
-        let (action, remark) = match outcome.target_if_approved() {
-            Some(target) if all_ran => (Action::Ask(rewritten(target)), None),
-            Some(_) => (Action::Block, Some(NOT_ALL_RAN.to_owned())),
-            None => (Action::Block, None),
-        };
-        let text = sentences(
-            combined
-                .into_iter()
-                .chain(objections.map(statement))
-                .chain(unapplied)
-                .chain(causes)
-                .chain(remark),
-        );
         Self {
-            action,
-            text,
+            effect,
+            reason,
             notices,
         }
     }
 
-    /// What to tell the user, where a block stands in for a verdict that the agent cannot carry out.
-    pub fn substituted(&self) -> Option<String> {
-        matches!(self.action, Action::Ask(_) | Action::Rewrite(_)).then(|| self.blocked())
+    /// What to tell an agent whose step does not go ahead.
+    pub(crate) fn blocked_message(&self) -> String {
+        let because = match self.effect {
+            Effect::Ask(_) => ", since it needs a person's approval and none can be asked here",
+            Effect::Rewrite(_) => {
+                ", since it had to be rewritten and this agent cannot do that here"
+            }
+            Effect::Block | Effect::Pass => "",
+        };
+        format!("Hookcell blocked this{because}. {}", self.reason)
+    }
+
+    /// What to tell the user, where a block stands in for an effect that the agent does not have.
+    pub(crate) fn downgrade_notice(&self) -> Option<String> {
+        matches!(self.effect, Effect::Ask(_) | Effect::Rewrite(_)).then(|| self.blocked_message())
     }
 
     /// What stands in place of a tool's output.
-    pub fn withheld(&self) -> String {
-        format!(
-            "The tool ran, but its output is withheld. {}",
-            self.blocked()
-        )
+    pub(crate) fn withheld_message(&self) -> String {
+        let blocked = self.blocked_message();
+        format!("The tool ran, but its output is withheld. {blocked}")
+    }
+}
+
+fn permission(outcome: &Outcome) -> (Effect, String) {
+    let rewritten = outcome.target().filter(|_| outcome.is_rewritten());
+    let rewriters = outcome.answers().iter().filter(|answer| rewrites(answer));
+    (
+        rewritten.cloned().map_or(Effect::Pass, Effect::Rewrite),
+        Vec::from_iter(rewriters.map(describe_answer)).join("\n"),
+    )
+}
+
+fn objection(outcome: &Outcome, faults: &[String]) -> (Effect, String) {
+    let (verdict, record, answers) = (outcome.verdict(), outcome.record(), outcome.answers());
+    let mut lines = Vec::new();
+    // What the profile, the host or an approver said is no interceptor's verdict.
+    if record.decided_by.is_none() || record.resolved_by.is_some() {
+        lines.push(describe("Hookcell", verdict));
+    }
+    let denies = answers.iter().filter(|answer| !answer.verdict.permits());
+    lines.extend(denies.map(describe_answer));
+    // Under a parallel profile a rewrite that did not win is lost, and whoever is asked must know.
+    if !outcome.is_rewritten() {
+        let lost = answers.iter().filter(|answer| rewrites(answer));
+        lines.extend(
+            lost.map(|answer| format!("Not applied: the rewrite of {}", describe_answer(answer))),
+        );
+    }
+    if is_fault(verdict) {
+        lines.extend_from_slice(faults);
     }
 
-    /// What to tell an agent whose action does not go ahead.
-    pub fn blocked(&self) -> String {
-        match self.action {
-            Action::Ask(_) => format!(
-                "Hookcell blocked this, since it needs a person's approval and none can be asked here. {}",
-                self.text
-            ),
-            Action::Rewrite(_) => format!(
-                "Hookcell blocked this, since it had to be rewritten and this agent cannot do that here. {}",
-                self.text
-            ),
-            Action::Block | Action::Pass => format!("Hookcell blocked this. {}", self.text),
+    // On a yes the agent runs the tool, past any interceptor that has not had its say.
+    let all_ran = answers.len() == record.interceptors_registered;
+    let effect = match outcome.target_if_approved() {
+        Some(target) if all_ran => Effect::Ask(outcome.is_rewritten().then(|| target.clone())),
+        Some(_) => {
+            lines.push(NOT_ALL_RAN.to_owned());
+            Effect::Block
         }
+        None => Effect::Block,
+    };
+    (effect, lines.join("\n"))
+}
+
+/// Everything that broke during an emission, one on each line. A policy's own deny is not among it.
+fn failures(outcome: &Outcome, faults: &[String]) -> String {
+    let answers = outcome.answers().iter();
+    let failed = answers.filter(|answer| is_fault(&answer.verdict));
+    let mut lines = Vec::from_iter(failed.map(describe_answer));
+    if lines.is_empty() && is_fault(outcome.verdict()) {
+        lines.push(describe("Hookcell", outcome.verdict()));
     }
+    lines.extend_from_slice(faults);
+    lines.join("\n")
+}
+
+fn ignored_failure(cause: &str) -> String {
+    let cause = one_line(cause);
+    format!("Hookcell failed, and goes ahead since its mode is evaluate_only: {cause}")
+}
+
+fn is_fault(verdict: &Verdict) -> bool {
+    verdict.host_error().is_some_and(HostError::is_fault)
 }
 
 fn rewrites(answer: &Answer) -> bool {
     answer.verdict.kind() == DecisionKind::Transform
 }
 
-fn statement(answer: &Answer) -> String {
-    grounds(
-        &answer.name,
-        answer.verdict.reason.as_deref(),
-        answer.verdict.message.as_deref(),
-    )
+fn describe_answer(answer: &Answer) -> String {
+    describe(&answer.name, &answer.verdict)
 }
 
-fn grounds(who: &str, reason: Option<&str>, message: Option<&str>) -> String {
-    let reason = reason
-        .map(|reason| format!(" ({reason})"))
-        .unwrap_or_default();
-    let message = message
-        .map(|message| format!(": {message}"))
-        .unwrap_or_default();
-    printable(&format!("{who}{reason}{message}")).into_owned()
+/// As in "policy (forbidden): not here".
+fn describe(who: &str, verdict: &Verdict) -> String {
+    let mut text = who.to_owned();
+    if let Some(reason) = &verdict.reason {
+        text += &format!(" ({reason})");
+    }
+    if let Some(message) = &verdict.message {
+        text += &format!(": {message}");
+    }
+    printable(&text).into_owned()
 }
 
-fn sentences(parts: impl Iterator<Item = String>) -> String {
-    parts.collect::<Vec<_>>().join("\n")
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.lines().map(printable)).join(" ")
 }

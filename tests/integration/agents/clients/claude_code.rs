@@ -99,3 +99,28 @@ fn neither_an_allow_nor_a_rewrite_skips_the_agents_own_permissions() {
     assert_eq!(turn.results().len(), 2);
     assert_eq!(fs::read_dir(home.path("project")).unwrap().count(), 0);
 }
+
+#[test]
+fn the_output_of_a_tool_whose_hook_was_killed_does_not_reach_the_model() {
+    let home = Home::installed(CLAUDE, &[KILLER, &rule("ask", AFTER_TOOL, ESCALATE)]);
+    home.write("project/note", "ORIGINAL");
+    let turn = home.turn(CLAUDE, &[shell(CLAUDE, "cat note")]);
+    assert_lacks(turn.sent(), "ORIGINAL");
+    assert_has(turn.shown, "Hookcell stopped this turn");
+}
+
+#[test]
+fn the_working_directory_follows_a_cd_and_the_project_root_stays() {
+    let home = Home::new();
+    home.write("project/src/main.rs", "");
+    let [cwd, project] = ["project/src", "project"].map(|name| json!(home.path(name)));
+    let when = format!(
+        "{BEFORE_TOOL} && context.extensions.hookcell.cwd == {cwd} \
+         && context.extensions.hookcell.project == {project}"
+    );
+    home.write(POLICY_FILE, rule("policy", &when, DENY));
+    home.succeed(&["install", CLAUDE]);
+    let turn = home.turn(CLAUDE, &[shell(CLAUDE, "cd src"), shell(CLAUDE, "true")]);
+    assert_lacks(&turn.results()[0], "not here");
+    assert_has(&turn.results()[1], "not here");
+}

@@ -1,31 +1,61 @@
-//! An agent's settings file, edited in place so that all other text in it stays as it was.
+//! Hooks in a JSON file: `{"hooks": {EVENT: [{"matcher", "hooks": [HANDLER]}]}}`.
+//!
+//! The file is edited in place, so that all other text in it stays as it was.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, bail, ensure};
-use hookcell::{Json, JsonRef};
+use hookcell::{BoxError, Json, JsonKind, JsonRef};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::entry::{self, Entry};
-use crate::hook::CodingAgent;
+use crate::agents::command::{self, HookCommand};
+use crate::agents::settings::{SettingsError, SettingsFile};
 
-pub struct Settings {
-    agent: CodingAgent,
-    path: PathBuf,
-    original: String,
-    document: CstRootNode,
+/// An event at which an agent is to run the hook.
+#[derive(Clone, Copy)]
+pub struct Subscription {
+    pub event: &'static str,
+    /// Whether the agent is to block when the hook itself cannot run.
+    pub fails_closed: bool,
+    /// Replaces the command's timeout, where the agent allows no longer one.
+    pub timeout_seconds: Option<u32>,
 }
 
-/// One of Hookcell's entries: `{"hooks": {EVENT: [{"matcher", "hooks": [HANDLER]}]}}`.
-pub struct Hook {
+impl Subscription {
+    /// An event at which the hook can keep something from happening.
+    pub const fn guarding(event: &'static str) -> Self {
+        Self {
+            event,
+            fails_closed: true,
+            timeout_seconds: None,
+        }
+    }
+
+    /// An event at which the hook only warns and records.
+    pub const fn observing(event: &'static str) -> Self {
+        Self {
+            fails_closed: false,
+            ..Self::guarding(event)
+        }
+    }
+
+    fn handler(&self, command: &HookCommand) -> CstInputValue {
+        let timeout = self.timeout_seconds.unwrap_or(command.timeout_seconds);
+        let members = [
+            ("type", "command".into()),
+            ("command", command.line.as_str().into()),
+            ("timeout", CstInputValue::Number(timeout.to_string())),
+        ];
+        let on_failure = self.fails_closed.then(|| ("onFailure", "block".into()));
+        let members = members.into_iter().chain(on_failure);
+        CstInputValue::Object(members.map(|(key, value)| (key.into(), value)).collect())
+    }
+}
+
+/// A handler in the file that runs Hookcell.
+pub struct InstalledHook {
     pub event: String,
-    /// The index of its group, and its own within that.
-    pub place: (usize, usize),
+    /// The index of its group, and its own index within that.
+    pub position: (usize, usize),
     /// The group's matcher, if it has one.
     pub matcher: Option<String>,
     pub handler: Value,
@@ -33,59 +63,45 @@ pub struct Hook {
     group: CstObject,
 }
 
-impl Hook {
+impl InstalledHook {
     /// Whether it runs for every tool.
     pub fn matches_all(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*"))
     }
+
+    pub fn command(&self) -> &str {
+        self.handler["command"].as_str().unwrap_or_default()
+    }
 }
 
-impl Settings {
-    /// The user's own settings. A file that is missing or blank counts as `{}`.
-    pub fn read(agent: CodingAgent) -> Result<Self> {
-        let (variable, directory, file) = match agent {
-            CodingAgent::ClaudeCode => ("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
-            CodingAgent::Codex => ("CODEX_HOME", ".codex", "hooks.json"),
-        };
-        let chosen = std::env::var_os(variable).filter(|path| !path.is_empty());
-        let directory = chosen
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(directory)))
-            .with_context(|| format!("there is no home directory: set {variable}"))?;
-        Self::read_from(agent, &std::path::absolute(directory.join(file))?)
-    }
+/// A parsed settings file.
+pub struct HookSettings<'a> {
+    /// The name of the agent whose file it is.
+    pub agent: &'static str,
+    pub file: &'a SettingsFile,
+    document: CstRootNode,
+}
 
-    pub fn read_from(agent: CodingAgent, path: &Path) -> Result<Self> {
-        let refusal = || format!("{} cannot be used, and is left as it is", path.display());
-        let original = match hookcell_adapters::input::read_text(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
-                String::new()
-            }
-            read => read.with_context(refusal)?,
-        };
+impl<'a> HookSettings<'a> {
+    /// A blank file counts as `{}`.
+    pub fn parse(agent: &'static str, file: &'a SettingsFile) -> Result<Self, SettingsError> {
+        let document = parse(file.text()).map_err(|cause| file.unusable(cause))?;
         Ok(Self {
             agent,
-            path: path.to_owned(),
-            document: parse(&original).with_context(refusal)?,
-            original,
+            file,
+            document,
         })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn original(&self) -> &str {
-        &self.original
-    }
-
-    /// It has no byte order mark, since Codex ignores a file that has one.
-    pub fn edited(&self) -> String {
+    /// The text with the edits so far. It has no byte order mark, since Codex ignores a file that
+    /// has one.
+    pub fn text(&self) -> String {
         self.document.to_string()
     }
 
-    pub fn disables_hooks(&self) -> bool {
-        self.agent == CodingAgent::ClaudeCode && value(&self.document)["disableAllHooks"] == true
+    /// Whether this top-level key is `true`.
+    pub fn is_set(&self, key: &str) -> bool {
+        value(&self.document)[key] == true
     }
 
     /// Whether it holds anyone's hooks.
@@ -97,42 +113,44 @@ impl Settings {
         self.document.object_value()?.object_value("hooks")
     }
 
-    /// Hookcell's entries, in the file's order.
-    pub fn hooks(&self) -> Vec<Hook> {
+    /// Hookcell's handlers, in the file's order.
+    pub fn installed(&self) -> Vec<InstalledHook> {
         let mut found = Vec::new();
         for event in self.events().iter().flat_map(CstObject::properties) {
             for (outer, group) in objects(event.array_value()) {
                 for (inner, node) in objects(group.array_value("hooks")) {
-                    let handler = value(&node);
-                    if entry::is_ours(self.agent, handler["command"].as_str().unwrap_or("")) {
-                        found.push(Hook {
-                            event: event.decoded_name().unwrap_or_default(),
-                            place: (outer, inner),
-                            matcher: value(&group)["matcher"].as_str().map(Into::into),
-                            handler,
-                            node,
-                            group: group.clone(),
-                        });
-                    }
+                    found.push(InstalledHook {
+                        event: event.decoded_name().unwrap_or_default(),
+                        position: (outer, inner),
+                        matcher: value(&group)["matcher"].as_str().map(Into::into),
+                        handler: value(&node),
+                        node,
+                        group: group.clone(),
+                    });
                 }
             }
         }
+        found.retain(|hook| command::runs_hook(hook.command(), self.agent));
         found
     }
 
-    /// Makes `entries` Hookcell's only ones. An entry that is there keeps its place, and a new one
-    /// goes last, since Codex ties its trust in each hook to the hook's place.
-    pub fn keep_only(&self, entries: &[Entry]) -> Result<()> {
-        let mut old = self.hooks();
-        for entry in entries {
-            let usable = |hook: &Hook| hook.event == entry.event && hook.matches_all();
+    /// Leaves one handler of Hookcell's for each subscription, and no other. A handler that is there
+    /// keeps its position, and a new one goes last, since Codex ties its trust to the position.
+    pub fn install(
+        &self,
+        subscriptions: &[Subscription],
+        command: &HookCommand,
+    ) -> Result<(), SettingsError> {
+        let mut old = self.installed();
+        for subscription in subscriptions {
+            let (event, handler) = (subscription.event, subscription.handler(command));
+            let usable = |hook: &InstalledHook| hook.event == event && hook.matches_all();
             match old.iter().position(usable).map(|index| old.remove(index)) {
-                Some(hook) if hook.handler == written(entry.handler()) => {}
-                Some(hook) => drop(hook.node.replace_with(entry.handler())),
-                None => self.append(entry).with_context(|| {
-                    let (path, event) = (self.path.display(), entry.event);
-                    format!("{path} is left as it is, since its hooks.{event} cannot be a list")
-                })?,
+                Some(hook) if hook.handler == written(handler.clone()) => {}
+                Some(hook) => drop(hook.node.replace_with(handler)),
+                None => self
+                    .append(event, handler)
+                    .ok_or_else(|| self.file.unusable(format!("`hooks.{event}` is not a list")))?,
             }
         }
         for hook in old {
@@ -141,17 +159,27 @@ impl Settings {
         Ok(())
     }
 
-    fn append(&self, entry: &Entry) -> Option<()> {
+    /// Removes Hookcell's handlers, and says whether there were any.
+    pub fn uninstall(&self) -> bool {
+        let hooks = self.installed();
+        let found = !hooks.is_empty();
+        for hook in hooks {
+            self.remove(hook);
+        }
+        found
+    }
+
+    fn append(&self, event: &str, handler: CstInputValue) -> Option<()> {
         let top = self.document.object_value()?;
         let events = top.object_value_or_create("hooks")?;
-        let handlers = CstInputValue::Array(vec![entry.handler()]);
+        let handlers = CstInputValue::Array(vec![handler]);
         let group = CstInputValue::Object(vec![("hooks".into(), handlers)]);
-        events.array_value_or_create(entry.event)?.append(group);
+        events.array_value_or_create(event)?.append(group);
         Some(())
     }
 
     /// Also removes whatever it leaves empty.
-    fn remove(&self, hook: Hook) -> Option<()> {
+    fn remove(&self, hook: InstalledHook) -> Option<()> {
         let events = self.events()?;
         hook.node.remove();
         if hook.group.array_value("hooks")?.elements().is_empty() {
@@ -165,31 +193,23 @@ impl Settings {
         }
         Some(())
     }
-
-    /// Says whether there was anything to write.
-    pub fn save(&self) -> Result<bool> {
-        let text = self.edited();
-        if text == self.original {
-            return Ok(false);
-        }
-        replace(&self.path, &text)
-            .with_context(|| format!("cannot write {}", self.path.display()))?;
-        Ok(true)
-    }
 }
 
-fn parse(text: &str) -> Result<CstRootNode> {
+fn parse(text: &str) -> Result<CstRootNode, BoxError> {
     let text = text.trim_start_matches('\u{feff}');
     let text = if text.trim().is_empty() { "{}\n" } else { text };
-    // The editor takes more than the agents do, and of two equal keys it sees the one that they drop.
+    // The editor accepts comments, which the agents do not. Of two equal keys it sees the first,
+    // and they see the last. So two stricter parsers go first: one gives the line of a syntax
+    // error, and the other refuses a repeated key.
     serde_json::from_str::<Value>(text)?;
     let json = Json::parse(text)?;
-    let is_object = |value: JsonRef<'_>| value.kind() == hookcell::JsonKind::Object;
-    ensure!(is_object(json.view()), "it is not a JSON object");
-    ensure!(
-        json.get("hooks").is_none_or(is_object),
-        "`hooks` is not an object"
-    );
+    let is_object = |value: JsonRef<'_>| value.kind() == JsonKind::Object;
+    if !is_object(json.view()) {
+        return Err("it is not a JSON object".into());
+    }
+    if !json.get("hooks").is_none_or(is_object) {
+        return Err("`hooks` is not an object".into());
+    }
     Ok(CstRootNode::parse(text, &ParseOptions::default())?)
 }
 
@@ -207,25 +227,4 @@ fn written(input: CstInputValue) -> Value {
     let document = CstRootNode::parse("", &ParseOptions::default()).expect("an empty document");
     document.set_value(input);
     value(&document)
-}
-
-/// Renames a new file over the one that `path` leads to, so that a reader sees all of it or none.
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let (path, old) = match path.canonicalize() {
-        Ok(real) => (real.clone(), Some(real.metadata()?)),
-        Err(error) if error.kind() == ErrorKind::NotFound => (path.to_owned(), None),
-        Err(error) => bail!(error),
-    };
-    let directory = path.parent().context("it is in no directory")?;
-    fs::create_dir_all(directory)?;
-    let mut file = tempfile::NamedTempFile::new_in(directory)?;
-    if let Some(old) = old {
-        ensure!(!old.permissions().readonly(), "it is read-only");
-        fchown(file.as_file(), Some(old.uid()), Some(old.gid()))?;
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

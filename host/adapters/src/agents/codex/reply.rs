@@ -2,57 +2,56 @@
 
 use hookcell::{Json, JsonRef};
 
-use super::event::{Event, Name};
-use super::reply::Reply;
-use super::ruling::{Action, Ruling};
+use crate::agents::claude_style::event::{EventName, tool_name};
+use crate::agents::claude_style::reply::{before_tool, block, outside_tools, with_messages};
+use crate::agents::directive::{Directive, Effect};
+use crate::agents::payload::Payload;
+use crate::agents::reply::Reply;
 
-pub fn reply(event: &Event, ruling: &Ruling) -> Reply {
-    let (reply, told) = match (event.name, &ruling.action) {
-        (Name::PreToolUse | Name::PostToolUse | Name::PostToolUseFailure, Action::Pass) => {
-            (Reply::silent(), None)
-        }
+pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
+    use EventName::{PostToolUse, PostToolUseFailure, PreToolUse};
+    let (reply, message) = match (EventName::of(payload), &directive.effect) {
+        (PreToolUse | PostToolUse | PostToolUseFailure, Effect::Pass) => (Reply::silent(), None),
         // It takes a rewrite only with an allow, and still applies its own rules.
-        (Name::PreToolUse, Action::Rewrite(input)) if can_run(event, input) => {
-            (Reply::before_tool(Some(("allow", "")), Some(input)), None)
+        (PreToolUse, Effect::Rewrite(input)) if can_run(payload, input) => {
+            (before_tool(Some(("allow", "")), Some(input)), None)
         }
         // It cannot ask.
-        (Name::PreToolUse, _) => (
-            Reply::before_tool(Some(("deny", &ruling.blocked())), None),
-            ruling.substituted(),
+        (PreToolUse, _) => (
+            before_tool(Some(("deny", &directive.blocked_message())), None),
+            directive.downgrade_notice(),
         ),
         // A block's reason takes the output's place, so it also carries a rewrite.
-        (Name::PostToolUse | Name::PostToolUseFailure, Action::Rewrite(output)) => {
-            let text = output
-                .view()
-                .as_str()
-                .map_or_else(|| output.to_string(), Into::into);
-            (
-                Reply::block(if text.trim().is_empty() {
-                    "(no output)"
-                } else {
-                    &text
-                }),
-                None,
-            )
+        (PostToolUse | PostToolUseFailure, Effect::Rewrite(output)) => {
+            (block(&as_reason(output)), None)
         }
-        (Name::PostToolUse | Name::PostToolUseFailure, _) => {
-            let notice = ruling.withheld();
-            (Reply::block(&notice), Some(notice))
+        (PostToolUse | PostToolUseFailure, _) => {
+            let notice = directive.withheld_message();
+            (block(&notice), Some(notice))
         }
-        (name, _) => return Reply::outside_tools(name, ruling),
+        (name, _) => return outside_tools(name, directive),
     };
-    reply.telling(ruling, told)
+    with_messages(reply, message, directive)
+}
+
+/// A block needs a reason that is not blank.
+fn as_reason(output: &Json) -> String {
+    let text = output.view().as_str();
+    let text = text.map_or_else(|| output.to_string(), Into::into);
+    if text.trim().is_empty() {
+        "(no output)".to_owned()
+    } else {
+        text
+    }
 }
 
 /// Of a shell command or a patch, Codex takes a new `command` string and nothing else.
-fn can_run(event: &Event, input: &Json) -> bool {
-    if !matches!(event.tool(), "Bash" | "apply_patch") {
+fn can_run(payload: &Payload, input: &Json) -> bool {
+    if !matches!(tool_name(payload).as_str(), "Bash" | "apply_patch") {
         return true;
     }
-    let Some(original) = event
-        .member("tool_input")
-        .and_then(|raw| Json::parse(raw.get()).ok())
-    else {
+    let original = payload.raw("tool_input");
+    let Some(original) = original.and_then(|raw| Json::parse(raw.get()).ok()) else {
         return false;
     };
     let kept =

@@ -1,90 +1,120 @@
 //! Puts one event to the policy.
 
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use hookcell::{Agent, Event as HostEvent, Outcome, Session, Step, printable};
+use hookcell::{Agent, BoxError, Builder, Config, Event, Mode, Outcome, Session, Step, printable};
 use tokio::runtime::Handle;
 
-use super::event::{Event, Name};
-use super::mark::Mark;
-use super::ruling::Ruling;
-use super::{CodingAgent, MARGIN, claude_code};
-use crate::policy;
+use crate::agents::directive::Directive;
+use crate::agents::event::{Exposure, HookEvent};
+use crate::agents::hook::error::HookError;
+use crate::agents::hook::uncleared::{Conversation, OutputNote};
+use crate::agents::timeouts;
+use crate::location::located_in_project;
+
+const NOT_CLEARED: &str =
+    "A tool's output was not cleared for the model, and could not be replaced.";
 
 /// How long a question that ran out of time may take to leave the queue. It expires there anyway.
-const TIDYING: Duration = Duration::from_millis(500);
+const QUEUE_CLEANUP: Duration = Duration::from_millis(500);
+
+/// Where the hook gets its policy. An event that needs no verdict reads none.
+pub trait PolicySource {
+    /// Reads the configuration.
+    ///
+    /// # Errors
+    /// If it cannot be found or parsed.
+    fn config(&self) -> Result<Config, BoxError>;
+
+    /// Starts setting up a host for it.
+    fn builder(&self, config: Config) -> Builder;
+}
+
+/// What [`judge`] has done so far. The reply depends on it, even if judging never ends.
+#[derive(Default)]
+pub struct Progress {
+    pub mode: OnceLock<Mode>,
+    pub note: OnceLock<OutputNote>,
+}
 
 pub fn judge(
-    agent: CodingAgent,
-    event: &Event,
-    flags: &policy::Flags,
+    agent: &str,
+    event: HookEvent,
+    policy: &impl PolicySource,
     deadline: Instant,
-) -> Result<Ruling> {
-    let unstarted = owed_startup(event);
-    let Some(step) = event.step()? else {
-        return match event.name {
-            Name::PostToolBatch => claude_code::before_model(event),
-            _ => Ok(Ruling::default()),
-        };
+    progress: &Progress,
+) -> Result<Directive, HookError> {
+    if matches!(event.step, Ok(None)) && event.exposure.is_none() {
+        return Ok(Directive::default());
+    }
+    // Errors wait, since the mode decides what any failure means, and an output must be noted even
+    // if its event is damaged or there is no policy to judge it.
+    let config = policy.config();
+    let mode = config.as_ref().map_or(Mode::Enforce, |config| config.mode);
+    progress.mode.get_or_init(|| mode);
+    let agent = Agent::new(agent, agent);
+
+    if let (Some(exposure), Mode::Enforce) = (event.exposure, mode) {
+        let id = event.session_id.clone()?;
+        let conversation = Conversation::new(&agent, &id, event.subagent.as_deref());
+        let state = config.as_ref().ok().map(|config| &config.state);
+        if exposure != Exposure::AboutToSend {
+            let note = conversation.note_output(state, exposure)?;
+            progress.note.get_or_init(|| note);
+        } else if let Some(state) = state
+            && conversation.take_notes(state)?
+        {
+            return Ok(Directive::block(NOT_CLEARED));
+        }
+    }
+
+    let (step, config) = (event.step?, config.map_err(HookError::Config)?);
+    let Some(step) = step else {
+        return Ok(Directive::default());
     };
-    let id = event.session_id()?;
+    let id = event.session_id?;
+    let located = |step| located_in_project(step, event.cwd.as_deref(), event.project.as_deref());
 
-    let mut config = policy::across_processes(flags.user_policy()?.config)?;
     let left = deadline.saturating_duration_since(Instant::now());
-    config.approval.timeout = config.approval.timeout.min(left - MARGIN.min(left / 2));
-    let (heard, faults) = mpsc::channel();
-    let builder = flags.builder(config).one_shot().on_event(move |event| {
-        if let HostEvent::Fault { text } = event {
-            heard.send(printable(text).into_owned()).ok();
-        }
-    });
-
+    let (report, reported) = mpsc::channel();
+    let builder = policy
+        .builder(config)
+        .one_shot()
+        .across_processes()
+        .max_approval_wait(timeouts::approval_wait(left))
+        .on_event(move |event| {
+            if let Event::Fault { text } = event {
+                report.send(printable(text).into_owned()).ok();
+            }
+        });
     let runtime = hookcell::executor::single_threaded()?;
-    let host = runtime.block_on(builder.load()).map_err(policy::complete)?;
-    let session = host.stored_session(Agent::new(agent.name(), agent.name()), &id);
-    let outcome = runtime.block_on(async {
-        let Some(unstarted) = unstarted else {
-            return anyhow::Ok(emit(&session, step).await);
-        };
-        let startup = emit(&session, event.startup()).await;
-        // With no number, the state store failed, and it has not kept this verdict either.
-        if startup.record().sequence >= 0 {
-            unstarted.clear()?;
-        }
-        if event.name == Name::SessionStart || !startup.proceeds() {
-            return Ok(startup);
-        }
-        Ok(emit(&session, step).await)
-    })?;
+    let host = runtime.block_on(builder.load())?;
+    // The agent goes on even if the hook failed at the session's start, or was not yet installed.
+    let session = host
+        .stored_session(agent, &id)
+        .started_by(located(Step::agent_startup([""; 0])));
+    let outcome = runtime.block_on(emit(&session, located(step)));
     // The process is about to end, and taking stores and threads apart would only delay the agent.
     std::mem::forget((session, host, runtime));
-    Ok(Ruling::of(&outcome, &Vec::from_iter(faults.try_iter())))
-}
 
-/// A session goes on after its start could not be judged, so each later event tries that again first.
-fn owed_startup(event: &Event) -> Option<Mark> {
-    let mark = Mark::unstarted(event).ok()?;
-    match event.name {
-        // Set beforehand, since this process may be killed.
-        Name::SessionStart => mark.set().ok().map(|()| mark),
-        Name::SessionEnd => {
-            mark.clear().ok();
-            Mark::exposed(event).and_then(|mark| mark.clear()).ok();
-            None
+    let mut faults = Vec::new();
+    for fault in reported.try_iter() {
+        if !faults.contains(&fault) {
+            faults.push(fault);
         }
-        _ => mark.is_set().unwrap_or(false).then_some(mark),
     }
+    Ok(Directive::of(&outcome, &faults))
 }
 
-/// Also waits for the tasks that the emission left behind, which the process would not outlive.
+/// Also waits for the task that takes an unanswered question out of the approval queue, since the
+/// process would otherwise end first.
 async fn emit(session: &Session, step: Step) -> Outcome {
     let tasks = || Handle::current().metrics().num_alive_tasks();
     let before = tasks();
-    let outcome = session.emit_adapted(step).await;
-    let start = Instant::now();
-    while outcome.record().resolved_by.is_some() && tasks() > before && start.elapsed() < TIDYING {
+    let outcome = session.emit(step).await;
+    let (start, asked) = (Instant::now(), outcome.record().resolved_by.is_some());
+    while asked && tasks() > before && start.elapsed() < QUEUE_CLEANUP {
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
     outcome

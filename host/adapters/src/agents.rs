@@ -1,0 +1,30 @@
+//! Guards coding agents through their hooks.
+//!
+//! Whatever differs between agents is behind [`CodingAgent`]. To add an agent, implement that
+//! trait in a folder of its own, and add it to [`ALL`].
+
+mod agent;
+mod check;
+mod claude_code;
+mod claude_style;
+mod codex;
+mod command;
+mod directive;
+pub mod doctor;
+mod event;
+pub mod hook;
+mod list;
+mod payload;
+mod reply;
+mod settings;
+pub mod timeouts;
+
+pub use agent::CodingAgent;
+pub use check::{Check, Invocation, Reaction, Sample, SampleKind};
+pub use command::{CommandError, HookCommand};
+pub use directive::{Directive, Effect};
+pub use event::{Exposure, HookEvent};
+pub use list::{ALL, moved_settings, named};
+pub use payload::{EventError, Payload};
+pub use reply::Reply;
+pub use settings::{SettingsEdit, SettingsError, SettingsFile};

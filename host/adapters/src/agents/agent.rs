@@ -1,0 +1,76 @@
+//! What Hookcell must know of a coding agent.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::agents::check::{Check, Invocation, Reaction, Sample};
+use crate::agents::command::HookCommand;
+use crate::agents::directive::Directive;
+use crate::agents::event::HookEvent;
+use crate::agents::payload::Payload;
+use crate::agents::reply::Reply;
+use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
+
+/// A coding agent that runs a command, the hook, at each step of its work.
+///
+/// Payloads and settings cross this trait as JSON members and as text, so an agent is free to have
+/// any events, and to keep its hooks in any kind of file.
+pub trait CodingAgent: Sync {
+    /// Its name on the command line and in contexts.
+    fn name(&self) -> &'static str;
+
+    /// Its name in a sentence.
+    fn title(&self) -> &'static str;
+
+    /// What a payload means. Of a damaged payload, it gives as much as can be read.
+    fn decode(&self, payload: &Payload) -> HookEvent;
+
+    /// The reply to `payload` that makes the agent follow `directive`. Where the agent cannot
+    /// rewrite or ask, the reply blocks.
+    fn encode(&self, payload: &Payload, directive: &Directive) -> Reply;
+
+    /// The user's file that holds the hook, whether or not it exists.
+    ///
+    /// # Errors
+    /// If the environment does not say where that is.
+    fn settings_path(&self) -> Result<PathBuf, SettingsError>;
+
+    /// The files that decide whether the hook runs, if an environment variable has moved them.
+    /// Guards know only their usual places.
+    fn moved_settings(&self) -> Vec<PathBuf>;
+
+    /// The edit after which `file` runs `command` at each event, and no other copy of the hook.
+    ///
+    /// # Errors
+    /// If the file is not in the agent's format.
+    fn add_hook(
+        &self,
+        file: &SettingsFile,
+        command: &HookCommand,
+    ) -> Result<SettingsEdit, SettingsError>;
+
+    /// The edit that takes the hook out of `file`, or `None` if the hook is not in it.
+    ///
+    /// # Errors
+    /// If the file is not in the agent's format.
+    fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError>;
+
+    /// Whether the agent will run the hook in `file` at every event, and wait for its reply.
+    ///
+    /// # Errors
+    /// If the file is not in the agent's format.
+    fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError>;
+
+    /// How the agent would run the hook in `file` for a made-up event.
+    ///
+    /// # Errors
+    /// If the file is not in the agent's format.
+    fn invocation(&self, file: &SettingsFile, sample: Sample) -> Result<Invocation, SettingsError>;
+
+    /// What the agent would do on the hook's reply to that event.
+    fn reaction(&self, sample: Sample, reply: &Value) -> Reaction;
+
+    /// What its hooks cannot cover, as sentences for the user.
+    fn gaps(&self) -> Vec<&'static str>;
+}

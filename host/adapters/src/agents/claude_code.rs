@@ -1,0 +1,138 @@
+//! Claude Code.
+
+mod reply;
+mod shape;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::agents::agent::CodingAgent;
+use crate::agents::check::{Check, Invocation, Reaction, Sample};
+use crate::agents::claude_style::event::{self, EventName};
+use crate::agents::claude_style::settings::{HookSettings, Subscription};
+use crate::agents::claude_style::{checks, samples};
+use crate::agents::command::HookCommand;
+use crate::agents::directive::Directive;
+use crate::agents::event::{Exposure, HookEvent};
+use crate::agents::payload::Payload;
+use crate::agents::reply::Reply;
+use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
+
+const DIRECTORY: SettingsDirectory = SettingsDirectory {
+    variable: "CLAUDE_CONFIG_DIR",
+    in_home: ".claude",
+};
+const SETTINGS: &str = "settings.json";
+/// It also reads these, in the project that it runs in.
+const PROJECT_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+const DISABLE_ALL_HOOKS: &str = "disableAllHooks";
+
+const SUBSCRIPTIONS: &[Subscription] = &[
+    Subscription::guarding("SessionStart"),
+    Subscription::guarding("UserPromptSubmit"),
+    Subscription::guarding("PreToolUse"),
+    Subscription::guarding("PostToolUse"),
+    Subscription::guarding("PostToolUseFailure"),
+    Subscription::guarding("PostToolBatch"),
+    Subscription::observing("Stop"),
+    Subscription::observing("SessionEnd"),
+];
+
+const GAPS: &[&str] = &[
+    "A failed command's output cannot be replaced. The turn is stopped, but your next prompt sends it.",
+    "A file named with @ in a prompt reaches the model with no tool hook.",
+    "When a file that it has read changes on disk, the lines around the change reach the model unmasked.",
+    "A project's settings can turn all hooks off.",
+];
+
+pub struct ClaudeCode;
+
+impl CodingAgent for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn decode(&self, payload: &Payload) -> HookEvent {
+        // The event's `cwd` follows a `cd`, and this variable stays where the session began.
+        let project = std::env::var("CLAUDE_PROJECT_DIR").ok();
+        HookEvent {
+            project: project.filter(|path| Path::new(path).is_absolute()),
+            exposure: match EventName::of(payload) {
+                // If the hook dies here, the original output is sent, whatever `onFailure` says.
+                EventName::PostToolUse => Some(Exposure::UntilReplied),
+                EventName::PostToolUseFailure => Some(Exposure::UnlessAllowed),
+                EventName::PostToolBatch => Some(Exposure::AboutToSend),
+                _ => None,
+            },
+            ..event::decode(payload)
+        }
+    }
+
+    fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {
+        reply::encode(payload, directive)
+    }
+
+    fn settings_path(&self) -> Result<PathBuf, SettingsError> {
+        DIRECTORY.path_of(SETTINGS)
+    }
+
+    fn moved_settings(&self) -> Vec<PathBuf> {
+        DIRECTORY.moved(&[SETTINGS])
+    }
+
+    fn add_hook(
+        &self,
+        file: &SettingsFile,
+        command: &HookCommand,
+    ) -> Result<SettingsEdit, SettingsError> {
+        let settings = HookSettings::parse(self.name(), file)?;
+        settings.install(SUBSCRIPTIONS, command)?;
+        let disabled = settings
+            .is_set(DISABLE_ALL_HOOKS)
+            .then_some("disableAllHooks is set in that file, so the hook will not run");
+        Ok(SettingsEdit {
+            text: settings.text(),
+            advice: Vec::from_iter(disabled),
+        })
+    }
+
+    fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError> {
+        let settings = HookSettings::parse(self.name(), file)?;
+        Ok(settings.uninstall().then(|| SettingsEdit {
+            text: settings.text(),
+            advice: Vec::new(),
+        }))
+    }
+
+    fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {
+        let mut found = checks::handlers(&HookSettings::parse(self.name(), file)?, SUBSCRIPTIONS);
+        let project = PROJECT_SETTINGS.map(|path| SettingsFile::read(path.into()));
+        for file in project.iter().flatten().chain([file]) {
+            let settings = HookSettings::parse(self.name(), file);
+            if settings.is_ok_and(|settings| settings.is_set(DISABLE_ALL_HOOKS)) {
+                let problem = format!("{DISABLE_ALL_HOOKS} is set in {}", file.path().display());
+                found.push(Check::Problem(problem));
+            }
+        }
+        Ok(found)
+    }
+
+    fn invocation(&self, file: &SettingsFile, sample: Sample) -> Result<Invocation, SettingsError> {
+        let settings = HookSettings::parse(self.name(), file)?;
+        let response = |line: &str| json!({"stdout": line, "stderr": "", "interrupted": false});
+        Ok(samples::invocation(&settings, sample, response))
+    }
+
+    fn reaction(&self, sample: Sample, reply: &Value) -> Reaction {
+        samples::reaction(sample, reply)
+    }
+
+    fn gaps(&self) -> Vec<&'static str> {
+        [GAPS, samples::GAPS].concat()
+    }
+}

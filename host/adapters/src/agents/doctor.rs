@@ -1,0 +1,43 @@
+//! Finds out whether an agent is really guarded.
+
+mod probe;
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::agents::agent::CodingAgent;
+use crate::agents::check::Check;
+use crate::agents::settings::{SettingsError, SettingsFile};
+
+/// What was found for one agent.
+pub enum Diagnosis {
+    /// Its settings cannot be read.
+    Unreadable(SettingsError),
+    /// The hook is not in this file, where it belongs.
+    NotInstalled(PathBuf),
+    /// The hook is in this file, and these checks were made.
+    Installed(PathBuf, Vec<Check>),
+}
+
+/// Checks the agent's settings, and plays a short session through the installed hook.
+///
+/// `forbidden` is a shell command that the policy must not let through. It is judged, and never run.
+///
+/// # Errors
+/// If the hook cannot be tried, as when there is no temporary directory.
+pub fn diagnose(agent: &dyn CodingAgent, forbidden: &str) -> io::Result<Diagnosis> {
+    let read = || {
+        let file = SettingsFile::read(agent.settings_path()?)?;
+        let installed = agent.remove_hook(&file)?.is_some();
+        let checks = installed.then(|| agent.check_settings(&file)).transpose()?;
+        Ok((file, checks))
+    };
+    Ok(match read() {
+        Err(error) => Diagnosis::Unreadable(error),
+        Ok((file, None)) => Diagnosis::NotInstalled(file.path().to_owned()),
+        Ok((file, Some(mut checks))) => {
+            checks.extend(probe::play_session(agent, &file, forbidden)?);
+            Diagnosis::Installed(file.path().to_owned(), checks)
+        }
+    })
+}

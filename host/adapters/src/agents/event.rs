@@ -1,0 +1,34 @@
+//! What a payload means, in no agent's terms.
+
+use hookcell::Step;
+
+use crate::agents::payload::EventError;
+
+/// One event of a coding agent.
+pub struct HookEvent {
+    /// The step to judge, or `None` for an event that no interceptor sees.
+    pub step: Result<Option<Step>, EventError>,
+    /// The session's id.
+    pub session_id: Result<String, EventError>,
+    /// Set where a subagent acts. It has a conversation of its own, within the session.
+    pub subagent: Option<String>,
+    /// The agent's working directory, which may follow a `cd`.
+    pub cwd: Option<String>,
+    /// The project's root, if the agent says where it is.
+    pub project: Option<String>,
+    /// Set for an agent that can send a tool's output to its model against the policy's verdict.
+    pub exposure: Option<Exposure>,
+}
+
+/// How an event bears on a tool's output that the policy has not cleared for the model.
+///
+/// Such an output is noted in the session's state, and the turn is stopped at a later event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    /// Any reply settles what becomes of the output. If the hook dies, the original is sent.
+    UntilReplied,
+    /// No reply can replace the output, so only an allow clears it.
+    UnlessAllowed,
+    /// The outputs so far are about to be sent, and a block stops that.
+    AboutToSend,
+}

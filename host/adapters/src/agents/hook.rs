@@ -1,0 +1,12 @@
+//! Answers one event of a coding agent, in a process that ends afterwards.
+//!
+//! Agents run the tool when a hook crashes, times out or prints something unexpected. So every path
+//! through here, our own failures included, ends in a reply that the agent obeys.
+
+mod error;
+mod exchange;
+mod judge;
+mod uncleared;
+
+pub use exchange::{Response, answer};
+pub use judge::PolicySource;

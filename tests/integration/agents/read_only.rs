@@ -1,0 +1,61 @@
+//! A home that cannot be written. It is mounted read-only, since permissions do not bind root.
+
+use super::*;
+
+/// As [`Home::hook`], in a mount namespace of its own where the home is read-only.
+#[track_caller]
+fn hook(home: &Home, agent: &str, event: &Value) -> Value {
+    let hook = home.command(&["hook", agent]);
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c"]);
+    command.arg(r#"mount --bind -o ro "$HOME" "$HOME" && exec "$0" "$@""#);
+    command.arg(hook.get_program()).args(hook.get_args());
+    for (variable, value) in hook.get_envs() {
+        match value {
+            Some(value) => command.env(variable, value),
+            None => command.env_remove(variable),
+        };
+    }
+    Run::with_input(&mut command, event.to_string()).reply()
+}
+
+/// A home that has no state store yet, and one that has.
+fn homes(policy: &str) -> [Home; 2] {
+    let homes = [(); 2].map(|()| Home::with_policy(&[policy]));
+    homes[1].succeed(&["install", CLAUDE]);
+    assert!(homes[1].path(STATE_FILE).exists());
+    homes
+}
+
+#[test]
+fn a_deny_at_the_start_that_cannot_be_stored_still_denies_what_follows() {
+    for agent in AGENTS {
+        for home in homes(&rule("policy", "point == 'agent_startup'", DENY)) {
+            let started = hook(&home, agent, &event(agent, "SessionStart"));
+            assert_has(&started["systemMessage"], "did not let this session start");
+            let call = event(agent, "PreToolUse");
+            decided(&hook(&home, agent, &call), "deny");
+            // The home can be written again, and holds no verdict on the start.
+            assert_has(decided(&home.hook(agent, &call), "deny"), "start-up");
+        }
+    }
+}
+
+#[test]
+fn a_stop_that_cannot_be_stored_still_stops_the_turn() {
+    let failure = failure_with_secret();
+    for home in homes(SECRETS) {
+        let told = hook(&home, CLAUDE, &failure);
+        assert_has(&told["systemMessage"], "did not take the note");
+        let reply = hook(&home, CLAUDE, &batch_of(&failure));
+        assert_eq!(reply["continue"], false, "{reply}");
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_noted_is_withheld() {
+    for home in homes(ALLOW) {
+        let reply = hook(&home, CLAUDE, &event(CLAUDE, "PostToolUse"));
+        assert_has(new_output(&reply), "withheld");
+    }
+}
