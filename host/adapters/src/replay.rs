@@ -4,14 +4,14 @@
 //! entry of a coding agent's transcript (`transcript`), and what no reader took is searched for calls
 //! (`coverage`). Each conversation is then played through a session (`player`), and counted (`report`).
 
-mod call;
+pub(crate) mod call;
 mod changes;
-mod conversation;
-mod coverage;
+pub(crate) mod conversation;
+pub(crate) mod coverage;
 mod emission;
-mod error;
-mod fields;
-mod formats;
+pub(crate) mod error;
+pub(crate) mod fields;
+pub(crate) mod formats;
 mod json_report;
 mod layout;
 mod player;
@@ -23,7 +23,7 @@ mod run;
 mod spool;
 mod surrogates;
 mod tally;
-mod transcript;
+pub(crate) mod transcript;
 mod unread;
 mod verdict_class;
 

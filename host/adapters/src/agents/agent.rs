@@ -11,6 +11,7 @@ use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
+use crate::replay::transcript::entry::TranscriptFormat;
 
 /// A coding agent that runs a command, the hook, at each step of its work.
 ///
@@ -73,4 +74,7 @@ pub trait CodingAgent: Sync {
 
     /// What its hooks cannot cover, as sentences for the user.
     fn gaps(&self) -> Vec<&'static str>;
+
+    /// How `replay` reads the files in which it keeps its sessions, if they can be read.
+    fn transcript_format(&self) -> Option<TranscriptFormat>;
 }

@@ -2,6 +2,7 @@
 
 mod reply;
 mod shape;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ use crate::agents::event::{Exposure, HookEvent};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
+use crate::replay::transcript::entry::TranscriptFormat;
 
 const DIRECTORY: SettingsDirectory = SettingsDirectory {
     variable: "CLAUDE_CONFIG_DIR",
@@ -134,5 +136,9 @@ impl CodingAgent for ClaudeCode {
 
     fn gaps(&self) -> Vec<&'static str> {
         [GAPS, samples::GAPS].concat()
+    }
+
+    fn transcript_format(&self) -> Option<TranscriptFormat> {
+        Some(transcript::FORMAT)
     }
 }

@@ -1,6 +1,9 @@
 //! Codex.
 
+mod code_mode;
+mod js_literal;
 mod reply;
+mod transcript;
 mod trust;
 
 use std::path::PathBuf;
@@ -17,6 +20,7 @@ use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
+use crate::replay::transcript::entry::TranscriptFormat;
 
 const DIRECTORY: SettingsDirectory = SettingsDirectory {
     variable: "CODEX_HOME",
@@ -126,5 +130,9 @@ impl CodingAgent for Codex {
 
     fn gaps(&self) -> Vec<&'static str> {
         [GAPS, samples::GAPS].concat()
+    }
+
+    fn transcript_format(&self) -> Option<TranscriptFormat> {
+        Some(transcript::FORMAT)
     }
 }

@@ -102,9 +102,9 @@ impl<R: Read> Recording<R> {
         let json = Json::parse(mended.unwrap_or(text))?;
         let (value, mut coverage) = (json.view(), Coverage::new(json.view()));
         let ended = match format_of(value) {
-            Some(format) => {
+            Some((agent, format)) => {
                 let entry = (format.read)(value, &mut coverage)?;
-                self.transcript.add(format.agent, entry, chunk.line)
+                self.transcript.add(agent, entry, chunk.line)
             }
             None => Some(read_conversation(value, chunk.line, &mut coverage)?),
         };

@@ -9,12 +9,11 @@ use crate::replay::error::FormatError;
 /// How to read one agent's transcripts.
 #[derive(Clone, Copy)]
 pub struct TranscriptFormat {
-    /// The agent's name in contexts.
-    pub agent: &'static str,
     /// Whether a line is one of this agent's.
-    pub recognises: fn(JsonRef<'_>) -> bool,
+    pub(crate) recognises: fn(JsonRef<'_>) -> bool,
     /// Reads such a line, and marks the calls and results that it took.
-    pub read: for<'a> fn(JsonRef<'a>, &mut Coverage<'a>) -> Result<TranscriptEntry, FormatError>,
+    pub(crate) read:
+        for<'a> fn(JsonRef<'a>, &mut Coverage<'a>) -> Result<TranscriptEntry, FormatError>,
 }
 
 /// What one line of a transcript says.

@@ -1,15 +1,18 @@
-//! The agents whose transcripts can be read.
+//! Finds the agent that wrote a transcript.
 
 use hookcell::JsonRef;
 
 use super::entry::TranscriptFormat;
-use super::{claude_code, codex};
+use crate::agents;
 use crate::replay::formats::is_conversation;
 
-const FORMATS: [TranscriptFormat; 2] = [codex::FORMAT, claude_code::FORMAT];
-
-/// The format of the agent that writes entries like `value`.
-pub fn format_of(value: JsonRef<'_>) -> Option<TranscriptFormat> {
-    let mut formats = FORMATS.into_iter().filter(|_| !is_conversation(value));
-    formats.find(|format| (format.recognises)(value))
+/// The name and the format of the agent that writes entries like `value`.
+pub fn format_of(value: JsonRef<'_>) -> Option<(&'static str, TranscriptFormat)> {
+    if is_conversation(value) {
+        return None;
+    }
+    agents::ALL.iter().find_map(|agent| {
+        let format = agent.transcript_format()?;
+        (format.recognises)(value).then(|| (agent.name(), format))
+    })
 }

@@ -3,18 +3,14 @@
 use hookcell::{Json, JsonRef};
 
 use super::code_mode::calls_in_script;
-use super::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 use crate::replay::call::{Call, ToolEvent, call_id, number_parts, one_argument};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
 use crate::replay::fields::{content, text};
 use crate::replay::formats::read_item;
+use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 
-pub const FORMAT: TranscriptFormat = TranscriptFormat {
-    agent: "codex",
-    recognises,
-    read,
-};
+pub const FORMAT: TranscriptFormat = TranscriptFormat { recognises, read };
 
 fn recognises(entry: JsonRef<'_>) -> bool {
     entry.get("type").is_some() && entry.get("payload").is_some()

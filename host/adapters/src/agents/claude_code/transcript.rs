@@ -2,18 +2,14 @@
 
 use hookcell::JsonRef;
 
-use super::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 use crate::replay::conversation::Turn;
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
 use crate::replay::fields::{flag, text};
 use crate::replay::formats::read_message;
+use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 
-pub const FORMAT: TranscriptFormat = TranscriptFormat {
-    agent: "claude-code",
-    recognises,
-    read,
-};
+pub const FORMAT: TranscriptFormat = TranscriptFormat { recognises, read };
 
 fn recognises(entry: JsonRef<'_>) -> bool {
     let has = |key| entry.get(key).is_some();
