@@ -3,6 +3,7 @@
 pub mod build;
 mod component;
 mod embedded;
+mod language;
 mod languages;
 pub mod new;
 mod project;

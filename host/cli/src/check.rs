@@ -12,6 +12,7 @@ use hookcell::{
     ResolverConfig, Source, printable,
 };
 
+use self::warnings::runs_at;
 use crate::policy;
 use crate::terminal::{self, Table};
 
@@ -74,11 +75,6 @@ fn services(config: &Config) -> String {
         "State in {}, approvals {approvals}, {audit}",
         config.state.url
     )
-}
-
-/// Whether it is called at `point`. One that is bound there but has no interest counts as allowing.
-fn runs_at(interceptor: &InterceptorInfo, point: Point) -> bool {
-    interceptor.config.at.contains(point) && interceptor.description.points.contains(point)
 }
 
 fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<()> {

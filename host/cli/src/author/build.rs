@@ -9,7 +9,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use hookcell::{Config, InterceptorConfig, Source};
 
-use super::{Project, component, embedded};
+use super::language::Language;
+use super::project::Project;
+use super::{component, embedded, languages};
 use crate::{policy, terminal};
 
 /// Far above a call's usual limit, so that a busy machine does not fail a sound build.
@@ -36,14 +38,16 @@ pub struct Args {
 
 pub fn run(Args { dir, target }: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let project = Project::open(&dir)?;
-    let (language, target) = (project.language, target.as_deref());
+    let language = languages::named(&project.language)
+        .with_context(|| format!("{}: language", dir.join(Project::MANIFEST).display()))?;
+    let target = target.as_deref();
     if target.is_some_and(|target| !language.targets.contains(&target)) {
         match language.targets {
             [] => bail!("{} has only one target: leave out --target", language.name),
             targets => bail!("--target must be {}", targets.join(" or ")),
         }
     }
-    restore_sdk(&project)?;
+    restore_sdk(&project, language)?;
     let wasm = component::from_wasm((language.build)(&project, target)?)?;
     try_loading(&project, &wasm, flags)?;
 
@@ -56,12 +60,12 @@ pub fn run(Args { dir, target }: Args, flags: &policy::Flags) -> Result<ExitCode
 }
 
 /// Writes `sdk/` if it is missing, whole or not at all.
-fn restore_sdk(project: &Project) -> Result<()> {
+fn restore_sdk(project: &Project, language: &Language) -> Result<()> {
     let sdk = project.sdk();
     if sdk.symlink_metadata().is_err() {
         let staging = tempfile::tempdir_in(project.scratch()?)?;
         let copy = staging.path().join("sdk");
-        embedded::extract(project.language.sdk, &copy)?;
+        embedded::extract(language.sdk, &copy)?;
         fs::rename(copy, &sdk).with_context(|| format!("cannot write {}", sdk.display()))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ mod rust;
 
 use anyhow::{Result, anyhow};
 
-use super::Project;
+use super::language::Language;
 
 static ALL: &[&Language] = &[
     &rust::LANGUAGE,
@@ -18,18 +18,6 @@ static ALL: &[&Language] = &[
     &c::LANGUAGE,
     &go::LANGUAGE,
 ];
-
-/// One language. Its template is `templates/<name>/`, laid over `templates/common/`.
-pub struct Language {
-    /// As in `--lang` and plugin.toml.
-    pub name: &'static str,
-    /// The embedded folder that becomes a project's `sdk/`.
-    pub sdk: &'static str,
-    /// What `--target` may be. Empty if there is no choice.
-    pub targets: &'static [&'static str],
-    /// Compiles a project, whose `sdk/` is in place, to a core module or a component.
-    pub build: fn(&Project, target: Option<&str>) -> Result<Vec<u8>>,
-}
 
 pub fn names() -> Vec<&'static str> {
     ALL.iter().map(|language| language.name).collect()

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::embedded;
-use super::languages::{self, Language};
 
 /// The most that crates.io allows in a package's name.
 const MAX_NAME: usize = 64;
@@ -31,7 +30,7 @@ const TAKEN: [&str; 13] = [
 
 pub struct Project {
     pub name: String,
-    pub language: &'static Language,
+    pub language: String,
     /// Absolute, so that it holds wherever a tool runs.
     pub dir: PathBuf,
 }
@@ -63,7 +62,7 @@ impl Project {
         }
         Ok(Self {
             name,
-            language: languages::named(&language).with_context(|| format!("{file}: language"))?,
+            language,
             dir: dir.canonicalize()?,
         })
     }

@@ -2,8 +2,6 @@
 
 use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, Profile, Source};
 
-use super::runs_at;
-
 /// What is wrong, and the way out.
 type Warning = (String, &'static str);
 
@@ -32,6 +30,11 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
         format!("{what} at {}. {advice}", points.join(", "))
     };
     found.into_iter().map(line).collect()
+}
+
+/// Whether it is called at `point`. One that is bound there but has no interest counts as allowing.
+pub fn runs_at(interceptor: &InterceptorInfo, point: Point) -> bool {
+    interceptor.config.at.contains(point) && interceptor.description.points.contains(point)
 }
 
 fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Warning> {

@@ -7,9 +7,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use wit_bindgen_core::Files;
 
-use super::Language;
+use crate::author::component;
+use crate::author::language::Language;
+use crate::author::project::Project;
 use crate::author::tool::Tool;
-use crate::author::{Project, component};
 
 pub static LANGUAGE: Language = Language {
     name: "c",

@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use super::Language;
-use crate::author::Project;
+use crate::author::language::Language;
+use crate::author::project::Project;
 use crate::author::tool::Tool;
 
 pub static LANGUAGE: Language = Language {

@@ -5,8 +5,8 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Language;
-use crate::author::Project;
+use crate::author::language::Language;
+use crate::author::project::Project;
 use crate::author::tool::Tool;
 
 pub static JAVASCRIPT: Language = Language {

@@ -5,9 +5,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Language;
+use crate::author::embedded;
+use crate::author::language::Language;
+use crate::author::project::Project;
 use crate::author::tool::Tool;
-use crate::author::{Project, embedded};
 
 pub static LANGUAGE: Language = Language {
     name: "python",

@@ -6,8 +6,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
-use super::Language;
-use crate::author::Project;
+use crate::author::language::Language;
+use crate::author::project::Project;
 use crate::author::tool::Tool;
 
 pub static LANGUAGE: Language = Language {
