@@ -129,16 +129,18 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn history(&mut self, request: JsonRef<'a>, history: JsonRef<'a>) {
-        // The Responses API takes a lone prompt as `input`. Many other files have such a string too.
-        let is_prompt = member(request, "input").is_some() && text(request, "model").is_some();
+        let is_input = member(request, "input").is_some_and(|input| input == history);
         match history.kind() {
             JsonKind::Array => self.list(history),
-            JsonKind::String if is_prompt => {
+            // The Responses API takes a lone prompt as `input`.
+            JsonKind::String if is_input && text(request, "model").is_some() => {
                 self.messages += 1;
                 self.turns
                     .push((self.messages, Turn::User(history.to_json())));
             }
-            _ => {}
+            // Many files that hold no conversation have an `input` too.
+            _ if is_input => self.envelope(history),
+            _ => self.message(history),
         }
     }
 

@@ -83,7 +83,7 @@ pub fn read_message<'a>(
 }
 
 fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {
-    let own = text(message, "role").map(|role| (role.to_ascii_lowercase(), message));
+    let own = text(message, "role").map(|role| (role.trim().to_ascii_lowercase(), message));
     // Gemini lets a user's message go without a role.
     let gemini = || member(message, "parts").map(|_| ("user".to_owned(), message));
     own.or_else(|| langchain::role_and_fields(message))

@@ -170,6 +170,18 @@ fn a_bad_message_does_not_cost_the_others() {
 }
 
 #[test]
+fn messages_that_are_no_list_are_reported_beside_a_response() {
+    let reply = json!({"message": {"role": "assistant", "content": "done"}});
+    let record = json!({"messages": "[]", "choices": [reply]});
+    assert_eq!(read(record).unwrap().1, [(1, UnreadKind::Message)]);
+}
+
+#[test]
+fn a_role_is_read_whatever_its_case_and_padding() {
+    assert_turns(&json!([{"role": " USER ", "content": 1}]), &["user 1"]);
+}
+
+#[test]
 fn a_value_with_no_readable_message_is_refused_with_the_cause() {
     for (value, cause) in [
         (json!({}), FormatError::NoMessages),
