@@ -1,4 +1,4 @@
-"""An MCP server that runs nothing: it saves a call's arguments, and gives the result in its _meta."""
+"""An MCP server that runs nothing. It saves the arguments, and gives the result in `_meta`."""
 
 import json
 import sys
