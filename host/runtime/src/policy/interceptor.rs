@@ -101,7 +101,8 @@ pub struct InterceptorConfig {
     pub memory_bytes: usize,
     /// The most stores at once, busy or idle. Further calls wait.
     pub max_stores: NonZeroU32,
-    /// The most state that it may keep, over all sessions.
+    /// The most state that it may keep in each session, and in the global scope. In all it may keep
+    /// 64 times as much, beyond which its values in the sessions idle longest make room.
     pub state_bytes: usize,
     /// How long a store lives.
     pub isolation: Isolation,

@@ -18,7 +18,7 @@ use crate::files::MIB;
 pub struct StateConfig {
     /// The back end.
     pub url: StateUrl,
-    /// How long a session's value lasts after it was made, in case the session never ends.
+    /// How long a session's values are kept after its last use, in case the session never ends.
     pub session_ttl: Duration,
     /// Keeps a session's values past `agent_shutdown`, for agents that resume sessions.
     pub keep_after_shutdown: bool,

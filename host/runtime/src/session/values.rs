@@ -3,10 +3,10 @@
 use crate::files::MIB;
 use crate::state::{MAX_VALUE, Owner, State, StateError};
 
-/// Everything but the labels.
+/// Everything but the labels. The total over all sessions comes to 256 MiB.
 pub(super) const SESSIONS: Owner<'static> = Owner {
     name: "host:sessions",
-    quota: 256 * MIB,
+    quota: 4 * MIB,
 };
 
 /// One value of a session.

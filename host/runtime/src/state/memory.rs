@@ -1,110 +1,98 @@
 //! State in this process's memory.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+mod ledger;
+mod table;
+
+use std::time::Instant;
 
 use async_trait::async_trait;
 use parking_lot::RwLock;
 
-use super::{Backend, Space, StateError, add};
+use crate::state::backend::{Backend, add};
+use crate::state::error::StateError;
+use crate::state::lease::{Retention, millis};
+use crate::state::memory::table::Table;
+use crate::state::space::{Owner, Space};
 
-/// Session, owner and key: in that order, so that a session's entries lie together.
-type Address = Arc<[Box<str>; 3]>;
+pub(super) struct Memory(RwLock<Timed>);
 
-#[derive(Default)]
-pub(super) struct Memory(RwLock<Table>);
-
-#[derive(Default)]
-struct Table {
-    entries: BTreeMap<Address, Entry>,
-    expiries: BTreeSet<(Instant, Address)>,
-    used: HashMap<Box<str>, usize>,
+struct Timed {
+    table: Table,
+    /// The table's times count from here, so that setting the system's clock changes nothing.
+    origin: Instant,
 }
 
-struct Entry {
-    value: String,
-    expires: Option<Instant>,
-    cost: usize,
+impl Timed {
+    fn now(&self) -> i64 {
+        millis(self.origin.elapsed())
+    }
 }
 
-fn address(space: Space<'_>, key: &str) -> [Box<str>; 3] {
-    [space.session.into(), space.owner.name.into(), key.into()]
+impl Default for Memory {
+    fn default() -> Self {
+        Self(RwLock::new(Timed {
+            table: Table::default(),
+            origin: Instant::now(),
+        }))
+    }
 }
 
-impl Table {
-    fn live(&self, space: Space<'_>, key: &str) -> Option<&Entry> {
-        if self.entries.is_empty() {
-            return None;
-        }
-        let entry = self.entries.get(&address(space, key))?;
-        entry
-            .expires
-            .is_none_or(|at| at > Instant::now())
-            .then_some(entry)
+impl Memory {
+    fn write<T>(
+        &self,
+        session: &str,
+        retention: Retention,
+        change: impl FnOnce(&mut Table, i64) -> T,
+    ) -> T {
+        let mut locked = self.0.write();
+        let now = locked.now();
+        locked.table.touch(session, retention, now);
+        change(&mut locked.table, now)
     }
 
-    fn session(&self, session: &str) -> impl Iterator<Item = &Address> {
-        let first: Address = Arc::new([session.into(), "".into(), "".into()]);
-        self.entries
-            .range(first..)
-            .map(|(address, _)| address)
-            .take_while(move |address| *address[0] == *session)
+    #[cfg(test)]
+    pub fn pass_time(&self, time: std::time::Duration) {
+        self.0.write().origin -= time;
     }
 
-    fn remove(&mut self, address: &[Box<str>; 3]) {
-        if let Some((address, entry)) = self.entries.remove_entry(address) {
-            *self
-                .used
-                .get_mut(&address[1])
-                .expect("counted when it was put") -= entry.cost;
-            if let Some(at) = entry.expires {
-                self.expiries.remove(&(at, address));
-            }
-        }
-    }
-
-    fn put(
-        &mut self,
-        space: Space<'_>,
-        key: &str,
-        value: String,
-        expires: Option<Instant>,
-    ) -> Result<(), StateError> {
-        let now = Instant::now();
-        while let Some((_, expired)) = self.expiries.first().filter(|(at, _)| *at <= now).cloned() {
-            self.remove(&expired);
-        }
-        let (address, cost) = (Arc::new(address(space, key)), space.cost(key, &value));
-        let replaced = self.entries.get(&address).map_or(0, |old| old.cost);
-        let used = self.used.entry(address[1].clone()).or_default();
-        if cost > replaced && *used - replaced + cost > space.owner.quota {
-            return Err(StateError::Full);
-        }
-        *used += cost;
-        self.remove(&address);
-        self.expiries
-            .extend(expires.map(|at| (at, Arc::clone(&address))));
-        self.entries.insert(
-            address,
-            Entry {
-                value,
-                expires,
-                cost,
-            },
-        );
-        Ok(())
+    #[cfg(test)]
+    pub fn records(&self) -> usize {
+        self.0.read().table.len()
     }
 }
 
 #[async_trait]
 impl Backend for Memory {
     async fn get(&self, space: Space<'_>, key: &str) -> Result<Option<String>, StateError> {
-        Ok(self
-            .0
-            .read()
-            .live(space, key)
-            .map(|entry| entry.value.clone()))
+        let locked = self.0.read();
+        let value = locked.table.get(space, key, locked.now());
+        Ok(value.map(|value| value.text.clone()))
+    }
+
+    async fn resume(
+        &self,
+        session: &str,
+        wanted: &[(Owner<'_>, &str)],
+        retention: Retention,
+    ) -> Result<Vec<Option<String>>, StateError> {
+        let read = |table: &Table, now| {
+            let values = wanted
+                .iter()
+                .map(|(owner, key)| table.get(owner.session(session), key, now));
+            values.map(|value| Some(value?.text.clone())).collect()
+        };
+        // Every emission comes here, so the write lock is taken only to renew a lease.
+        {
+            let locked = self.0.read();
+            let Some(lease) = locked.table.lease(session) else {
+                return Ok(vec![None; wanted.len()]);
+            };
+            let now = locked.now();
+            if retention.is_fresh(lease, now) {
+                return Ok(read(&locked.table, now));
+            }
+        }
+        Ok(self.write(session, retention, |table, now| read(table, now)))
     }
 
     async fn increment(
@@ -112,18 +100,16 @@ impl Backend for Memory {
         space: Space<'_>,
         key: &str,
         by: i64,
-        ttl: Option<Duration>,
+        ttl: Option<i64>,
+        retention: Retention,
     ) -> Result<i64, StateError> {
-        let mut table = self.0.write();
-        let current = table.live(space, key);
-        let sum = add(current.map(|entry| entry.value.as_str()), by)?;
-        let expires = current.map_or_else(
-            || ttl.map(|ttl| Instant::now() + ttl),
-            |entry| entry.expires,
-        );
-        table
-            .put(space, key, sum.to_string(), expires)
-            .map(|()| sum)
+        self.write(space.session, retention, |table, now| {
+            let current = table.get(space, key, now);
+            let sum = add(current.map(|value| value.text.as_str()), by)?;
+            let expires = current.map_or(ttl.map(|ttl| now + ttl), |value| value.expires);
+            table.put(space, key, sum.to_string(), expires, retention, now)?;
+            Ok(sum)
+        })
     }
 
     async fn compare_and_swap(
@@ -132,40 +118,29 @@ impl Backend for Memory {
         key: &str,
         expected: Option<&str>,
         value: Option<&str>,
-        ttl: Option<Duration>,
+        ttl: Option<i64>,
+        retention: Retention,
     ) -> Result<bool, StateError> {
-        let mut table = self.0.write();
-        if table.live(space, key).map(|entry| entry.value.as_str()) != expected {
-            return Ok(false);
-        }
-        match value {
-            Some(value) => table.put(
-                space,
-                key,
-                value.to_owned(),
-                ttl.map(|ttl| Instant::now() + ttl),
-            )?,
-            None => table.remove(&address(space, key)),
-        }
-        Ok(true)
+        self.write(space.session, retention, |table, now| {
+            if table.get(space, key, now).map(|value| value.text.as_str()) != expected {
+                return Ok(false);
+            }
+            let expires = ttl.map(|ttl| now + ttl);
+            match value {
+                Some(value) => table.put(space, key, value.to_owned(), expires, retention, now)?,
+                None => table.remove(space, key),
+            }
+            Ok(true)
+        })
     }
 
     async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
-        let table = self.0.read();
-        let keys = table
-            .session(space.session)
-            .filter(|address| *address[1] == *space.owner.name)
-            .map(|address| &address[2]);
-        Ok(keys
-            .filter(|key| table.live(space, key).is_some())
-            .map(ToString::to_string)
-            .collect())
+        let locked = self.0.read();
+        Ok(locked.table.keys(space, locked.now()))
     }
 
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {
-        let mut table = self.0.write();
-        let within: Vec<Address> = table.session(session).cloned().collect();
-        within.iter().for_each(|address| table.remove(address));
+        self.0.write().table.clear(session, None);
         Ok(())
     }
 }

@@ -1,0 +1,102 @@
+//! The state store as the rest of the runtime sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::policy::{StateConfig, StateUrl};
+use crate::state::backend::Backend;
+use crate::state::error::StateError;
+use crate::state::lease::{Retention, millis};
+use crate::state::memory::Memory;
+use crate::state::redis::Redis;
+use crate::state::space::{Owner, Space};
+use crate::state::sqlite::Sqlite;
+
+/// The state store of a host. [`Backend`] has the rules that it keeps.
+#[derive(Clone)]
+pub(crate) struct State {
+    backend: Arc<dyn Backend>,
+    config: StateConfig,
+    retention: Retention,
+}
+
+impl State {
+    /// With `one_shot` it may block the caller's thread.
+    pub fn open(config: &StateConfig, one_shot: bool) -> Result<Self, StateError> {
+        let backend: Arc<dyn Backend> = match &config.url {
+            StateUrl::Memory => Arc::new(Memory::default()),
+            StateUrl::Redis(url) => Arc::new(Redis::open(url)?),
+            StateUrl::Sqlite(path) => {
+                let retention = Retention::new(config.session_ttl);
+                Arc::new(Sqlite::open(path, one_shot, retention)?)
+            }
+        };
+        Ok(Self::over(backend, config))
+    }
+
+    pub(super) fn over(backend: Arc<dyn Backend>, config: &StateConfig) -> Self {
+        Self {
+            backend,
+            config: config.clone(),
+            retention: Retention::new(config.session_ttl),
+        }
+    }
+
+    /// The store for `config` after a reload: this one, with what it holds, unless the URL changed.
+    pub fn carried_into(&self, config: &StateConfig) -> Result<Self, StateError> {
+        if self.config.url != config.url {
+            return Self::open(config, false);
+        }
+        Ok(Self::over(Arc::clone(&self.backend), config))
+    }
+
+    /// Marks the session as used, so that its values are kept, and returns the `wanted` ones.
+    pub async fn resume(
+        &self,
+        session: &str,
+        wanted: &[(Owner<'_>, &str)],
+    ) -> Result<Vec<Option<String>>, StateError> {
+        self.backend.resume(session, wanted, self.retention).await
+    }
+
+    pub async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
+        self.backend.keys(space).await
+    }
+
+    pub async fn get(&self, space: Space<'_>, key: &str) -> Result<Option<String>, StateError> {
+        self.backend.get(space, key).await
+    }
+
+    pub async fn increment(
+        &self,
+        space: Space<'_>,
+        key: &str,
+        by: i64,
+        ttl: Option<Duration>,
+    ) -> Result<i64, StateError> {
+        self.backend
+            .increment(space, key, by, ttl.map(millis), self.retention)
+            .await
+    }
+
+    pub async fn compare_and_swap(
+        &self,
+        space: Space<'_>,
+        key: &str,
+        expected: Option<&str>,
+        value: Option<&str>,
+        ttl: Option<Duration>,
+    ) -> Result<bool, StateError> {
+        self.backend
+            .compare_and_swap(space, key, expected, value, ttl.map(millis), self.retention)
+            .await
+    }
+
+    pub async fn end_session(&self, session: &str) -> Result<(), StateError> {
+        if self.config.keep_after_shutdown {
+            Ok(())
+        } else {
+            self.backend.remove_session(session).await
+        }
+    }
+}
