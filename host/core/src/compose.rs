@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use crate::approval::Consultation;
 use crate::{
-    Answer, Context, Decision, DecisionKind, Emitter, HostError, Json, Mode, OnApproval,
-    OnConflict, Panel, Point, Profile, ResolvedBy, Verdict,
+    Answer, Context, Decision, DecisionKind, Emitter, HostError, InterceptorSet, Json, Mode,
+    OnApproval, OnConflict, Point, Profile, ResolvedBy, Verdict,
 };
 
 /// The combined verdict, and the index of the interceptor that it is owed to.
@@ -27,7 +27,7 @@ impl CombinedVerdict {
 /// What a pass has gathered so far.
 pub(crate) struct Pass<'a, P> {
     emitter: &'a Emitter,
-    panel: &'a P,
+    interceptors: &'a P,
     profile: Profile,
     /// The context, with every transform that was applied.
     pub context: Context,
@@ -38,12 +38,17 @@ pub(crate) struct Pass<'a, P> {
     pub resolved_by: Option<ResolvedBy>,
 }
 
-impl<'a, P: Panel> Pass<'a, P> {
-    pub fn new(emitter: &'a Emitter, panel: &'a P, profile: Profile, context: Context) -> Self {
-        let answers = Vec::with_capacity(panel.count());
+impl<'a, P: InterceptorSet> Pass<'a, P> {
+    pub fn new(
+        emitter: &'a Emitter,
+        interceptors: &'a P,
+        profile: Profile,
+        context: Context,
+    ) -> Self {
+        let answers = Vec::with_capacity(interceptors.count());
         Self {
             emitter,
-            panel,
+            interceptors,
             profile,
             context,
             rewritten: false,
@@ -54,7 +59,7 @@ impl<'a, P: Panel> Pass<'a, P> {
     }
 
     pub async fn run(&mut self) -> CombinedVerdict {
-        if self.panel.count() == 0 {
+        if self.interceptors.count() == 0 {
             let message = format!("no interceptor is bound at {}", self.context.point());
             return CombinedVerdict::by_nobody(Verdict::from_host(
                 HostError::NoInterceptor,
@@ -79,7 +84,7 @@ impl<'a, P: Panel> Pass<'a, P> {
         on_approval: OnApproval,
     ) -> Result<CombinedVerdict, Box<Verdict>> {
         let mut standing = CombinedVerdict::by_nobody(Verdict::allow());
-        for index in 0..self.panel.count() {
+        for index in 0..self.interceptors.count() {
             if self.ask(index).await == DecisionKind::Allow {
                 continue;
             }
@@ -101,7 +106,7 @@ impl<'a, P: Panel> Pass<'a, P> {
 
     /// All, in order. The highest severity.
     async fn run_all(&mut self) -> Result<CombinedVerdict, Box<Verdict>> {
-        for index in 0..self.panel.count() {
+        for index in 0..self.interceptors.count() {
             if self.ask(index).await == DecisionKind::Transform {
                 let verdict = self.answers[index].verdict.clone();
                 self.apply(&verdict).inspect_err(|deny| {
@@ -156,22 +161,23 @@ impl<'a, P: Panel> Pass<'a, P> {
     }
 
     async fn ask(&mut self, index: usize) -> DecisionKind {
-        let reply = self.panel.ask(index, &self.context).await;
-        self.answers.push(Answer::of(self.panel, index, reply));
+        let reply = self.interceptors.ask(index, &self.context).await;
+        self.answers
+            .push(Answer::of(self.interceptors, index, reply));
         self.answers[index].verdict.kind()
     }
 
     async fn ask_all(&mut self) {
-        let replies = self.panel.ask_all(&self.context).await;
+        let replies = self.interceptors.ask_all(&self.context).await;
         assert_eq!(
             replies.len(),
-            self.panel.count(),
-            "a panel replies once for each interceptor"
+            self.interceptors.count(),
+            "each interceptor replies once"
         );
         let answers = replies
             .into_iter()
             .enumerate()
-            .map(|(index, reply)| Answer::of(self.panel, index, reply));
+            .map(|(index, reply)| Answer::of(self.interceptors, index, reply));
         self.answers.extend(answers);
     }
 

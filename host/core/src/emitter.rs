@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::compose::{CombinedVerdict, Pass};
 use crate::record::{Record, Trace, VerdictSummary};
 use crate::{
-    Composition, Context, HostError, Identity, InvalidContext, JsonRef, Outcome, Panel, Point,
-    Redactor, Resolver, Verdict,
+    Composition, Context, HostError, Identity, InterceptorSet, InvalidContext, JsonRef, Outcome,
+    Point, Redactor, Resolver, Verdict,
 };
 
 /// Whether verdicts are acted on (§8).
@@ -51,18 +51,18 @@ impl Emitter {
     /// The contract's recommended size limit (§12.3).
     pub const DEFAULT_MAX_CONTEXT_BYTES: usize = 5 << 20;
 
-    /// Runs `panel` on `context`. The caller has held the context to the size limit, ideally
+    /// Runs `interceptors` on `context`. The caller has held the context to the size limit, ideally
     /// before reading it.
-    pub async fn emit(&self, context: Context, panel: &impl Panel) -> Outcome {
+    pub async fn emit(&self, context: Context, interceptors: &impl InterceptorSet) -> Outcome {
         let identified = self
             .annotate(context)
             .and_then(|context| Ok((self.identity.of(&context)?, context)));
         let (input_identity, context) = match identified {
             Ok(identified) => identified,
-            Err(invalid) => return self.refuse(invalid, panel.count()),
+            Err(invalid) => return self.refuse(invalid, interceptors.count()),
         };
         let profile = self.composition.at(context.point());
-        let mut pass = Pass::new(self, panel, profile, context);
+        let mut pass = Pass::new(self, interceptors, profile, context);
         let mut combined = pass.run().await;
 
         let mut enforced_identity = input_identity.clone();
@@ -101,9 +101,9 @@ impl Emitter {
                 .collect(),
             fold_truncated: profile
                 .is_sequential()
-                .then_some(pass.answers.len() < panel.count()),
+                .then_some(pass.answers.len() < interceptors.count()),
             resolved_by: pass.resolved_by,
-            ..self.blank_record(context.point(), &combined.verdict, panel.count())
+            ..self.blank_record(context.point(), &combined.verdict, interceptors.count())
         };
         let target = Some(context.given_target());
         Outcome {

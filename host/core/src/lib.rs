@@ -10,9 +10,9 @@ mod context;
 mod emitter;
 mod host_error;
 mod identity;
+mod interceptors;
 mod json;
 mod outcome;
-mod panel;
 mod path;
 mod point;
 mod profile;
@@ -21,8 +21,8 @@ mod verdict;
 
 #[doc(hidden)]
 pub use {
-    approval::Redactor, emitter::Annotator, emitter::Emitter, panel::Failure, panel::Panel,
-    panel::Reply,
+    approval::Redactor, emitter::Annotator, emitter::Emitter, interceptors::Failure,
+    interceptors::InterceptorSet, interceptors::Reply,
 };
 
 pub use approval::{ApprovalRequest, Resolution, Resolver, ShownVerdict};
@@ -30,9 +30,9 @@ pub use context::{Agent, Context, InvalidContext, Step};
 pub use emitter::Mode;
 pub use host_error::HostError;
 pub use identity::{Identity, ProviderNameError};
+pub use interceptors::{Answer, OnError};
 pub use json::{Json, JsonError, JsonKind, JsonRef, PointerError};
 pub use outcome::{Blocked, Outcome};
-pub use panel::{Answer, OnError};
 pub use path::TargetPath;
 pub use point::{Point, PointSet, UnknownPoint};
 pub use profile::{Composition, Knobs, OnApproval, OnConflict, Profile, ProfileError};

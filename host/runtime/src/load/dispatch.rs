@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use hookcell_core::{Context, Failure, OnError, Panel, Reply};
+use hookcell_core::{Context, Failure, InterceptorSet, OnError, Reply};
 use tokio::task::JoinSet;
 
 use super::interceptor::LoadedInterceptor;
@@ -14,12 +14,12 @@ use super::interceptor::LoadedInterceptor;
 #[derive(Default)]
 pub(crate) struct Bound(pub Vec<Arc<LoadedInterceptor>>);
 
-impl Panel for Bound {
+impl InterceptorSet for Bound {
     fn count(&self) -> usize {
         self.0.len()
     }
 
-    fn member(&self, index: usize) -> (&Arc<str>, OnError) {
+    fn name_and_on_error(&self, index: usize) -> (&Arc<str>, OnError) {
         (&self.0[index].name, self.0[index].info.config.on_error)
     }
 

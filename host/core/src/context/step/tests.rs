@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::{
-    Agent, Context, Emitter, InvalidContext, Json, OnError, Outcome, Panel, Reply, Step, Verdict,
+    Agent, Context, Emitter, InterceptorSet, InvalidContext, Json, OnError, Outcome, Reply, Step,
+    Verdict,
 };
 
 fn build(step: Step) -> Result<Context, InvalidContext> {
@@ -22,12 +23,12 @@ fn member(step: Step, key: &str) -> Value {
 /// One interceptor that always gives this verdict.
 struct Fixed(Arc<str>, Verdict);
 
-impl Panel for Fixed {
+impl InterceptorSet for Fixed {
     fn count(&self) -> usize {
         1
     }
 
-    fn member(&self, _: usize) -> (&Arc<str>, OnError) {
+    fn name_and_on_error(&self, _: usize) -> (&Arc<str>, OnError) {
         (&self.0, OnError::Deny)
     }
 

@@ -43,12 +43,12 @@ pub struct Reply {
 }
 
 /// The interceptors bound at one point, in order. It runs them; it never combines their verdicts.
-pub trait Panel: Sync {
+pub trait InterceptorSet: Sync {
     /// How many there are.
     fn count(&self) -> usize;
 
-    /// The name and failure posture of one.
-    fn member(&self, index: usize) -> (&Arc<str>, OnError);
+    /// The name of one, and what its failure counts as.
+    fn name_and_on_error(&self, index: usize) -> (&Arc<str>, OnError);
 
     /// Calls one.
     fn ask(&self, index: usize, context: &Context) -> impl Future<Output = Reply> + Send;
@@ -72,8 +72,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn of(panel: &impl Panel, index: usize, reply: Reply) -> Self {
-        let (name, on_error) = panel.member(index);
+    pub(crate) fn of(interceptors: &impl InterceptorSet, index: usize, reply: Reply) -> Self {
+        let (name, on_error) = interceptors.name_and_on_error(index);
         Self::new(name, on_error, reply)
     }
 
