@@ -118,7 +118,7 @@ impl Emission<'_> {
                 .any(|one| one.acts_at(Point::AgentStartup))
         };
         // Boxed, so that these rare paths do not enlarge every emission's future.
-        let _ = match (&memory.startup, missed) {
+        let outcome = match (&memory.startup, missed) {
             (Startup::Faulted(text), _) => {
                 let context = self.renumbered(text).await?;
                 Box::pin(self.judge(Ok(context), Ok(memory))).await
@@ -128,6 +128,16 @@ impl Emission<'_> {
             }
             _ => return Ok(memory),
         };
+        // The caller never gets this outcome, and would not learn why its steps are denied.
+        if let Some(error) = outcome
+            .verdict()
+            .host_error()
+            .filter(|error| error.is_fault())
+        {
+            let cause = outcome.verdict().message.as_deref().unwrap_or_default();
+            self.events()
+                .fault(&format!("the session's start-up failed ({error}): {cause}"));
+        }
         self.recall(session).await
     }
 
