@@ -69,8 +69,10 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         flags.user_policy()?
     };
     // Hooks keep their state there when the configuration names no place.
-    if policy::user_state().is_some_and(|file| file.exists()) {
-        policy.config = policy::across_processes(policy.config)?;
+    if policy.config.state.url == StateUrl::Memory
+        && let Some(file) = hookcell::directories::state_file().filter(|file| file.exists())
+    {
+        policy.config.state.url = StateUrl::Sqlite(file);
     }
     if policy.config.state.url == StateUrl::Memory {
         bail!(

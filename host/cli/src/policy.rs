@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use hookcell::{Builder, Config, Event, Host, StateUrl, printable};
+use hookcell::{Builder, Config, Event, Host, printable};
 use hookcell_adapters::agents::moved_settings;
 use indicatif::ProgressBar;
 
@@ -170,17 +170,6 @@ pub fn user_state() -> Option<PathBuf> {
     hookcell::directories::state()
         .filter(|dir| dir.is_absolute())
         .map(|dir| dir.join("state.db"))
-}
-
-/// `config` for an agent that starts a process for each event, and may resume a session that ended.
-pub fn across_processes(mut config: Config) -> Result<Config> {
-    if config.state.url == StateUrl::Memory {
-        let file = user_state()
-            .ok_or_else(|| anyhow!("there is no home directory to keep state in: set state.url"))?;
-        config.state.url = StateUrl::Sqlite(file);
-    }
-    config.state.keep_after_shutdown = true;
-    Ok(config)
 }
 
 /// Loads, and shows any remarks on the configuration.

@@ -27,18 +27,20 @@ fn nobody_is_asked_unless_every_interceptor_ran_and_none_forbade() {
     let ask = rule("ask", BEFORE_TOOL, ESCALATE);
     let reply =
         |parts: &[&str]| Home::with_policy(parts).hook(CLAUDE, &event(CLAUDE, "PreToolUse"));
+    let first_deny = "composition.profile = 'sequential/first_deny'\n";
     assert_has(
-        decided(&reply(&[&ask, ALLOW]), "deny"),
+        decided(&reply(&[first_deny, &ask, ALLOW]), "deny"),
         "later interceptors have not run",
     );
-    assert_has(decided(&reply(&[ALLOW, &ask]), "ask"), "risky");
+    assert_has(decided(&reply(&[first_deny, ALLOW, &ask]), "ask"), "risky");
+    assert_has(decided(&reply(&[&ask, ALLOW]), "ask"), "risky");
     let deny = rule("deny", BEFORE_TOOL, DENY);
     assert_has(decided(&reply(&[RUN_ALL, &ask, &deny]), "deny"), "not here");
 }
 
 #[test]
 fn where_the_agent_cannot_ask_a_liftable_deny_is_a_deny() {
-    let home = Home::with_policy(&[&rule("policy", "true", ESCALATE)]);
+    let home = Home::with_policy(&[&rule("policy", "point != 'agent_startup'", ESCALATE)]);
     let reply = home.hook(CODEX, &event(CODEX, "PreToolUse"));
     assert_has(decided(&reply, "deny"), "needs a person's approval");
     for agent in AGENTS {

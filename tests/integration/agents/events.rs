@@ -6,9 +6,11 @@ use super::*;
 fn an_allow_prints_nothing_and_each_event_reaches_its_point() {
     for agent in AGENTS {
         let home = Home::with_policy(&[AUDITED, ALLOW]);
-        let mut expected = Vec::new();
+        // The first event is no SessionStart, so the start is judged before it.
+        let mut expected = vec!["agent_startup"];
         for file in hookcell_tests::plugins::files(&captured(agent), &[]) {
             let mut event: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+            event["session_id"] = "one".into();
             event["added_later"] = json!({"tool_name": [1.5, null]});
             let run = home.send(&["hook", agent], format!("\u{feff}{event:#}\r\n"));
             assert_eq!((run.code, &*run.out), (0, ""), "{file:?}: {run:?}");
@@ -25,7 +27,7 @@ fn an_allow_prints_nothing_and_each_event_reaches_its_point() {
         let points = home.records().into_iter();
         let points = points.map(|mut record| record["interception_point"].take());
         assert_eq!(Vec::from_iter(points), expected);
-        assert!(expected.len() >= 9);
+        assert!(expected.len() >= 10);
         assert_lacks(home.read("audit.jsonl"), "note.txt");
     }
 }

@@ -81,8 +81,20 @@ fn a_state_store_or_a_log_that_cannot_be_written_denies() {
 
 #[test]
 fn an_interceptor_that_traps_denies() {
-    let home = Home::with_policy(&[&guest("scripted", "settings.rules = [{ fault = 'trap' }]")]);
-    assert_all_denied(&home, &[], "trapped");
+    // With the first, each event meets the trap in the start-up that is judged before it.
+    let after_the_start = "at = ['input', 'pre_tool_call', 'post_tool_call', 'output']\n";
+    for at in ["", after_the_start] {
+        let keys = format!("{at}settings.rules = [{{ fault = 'trap' }}]");
+        let home = Home::with_policy(&[&guest("scripted", &keys), ALLOW]);
+        for (agent, name) in EVENTS {
+            if name == "SessionStart" && at == after_the_start {
+                continue;
+            }
+            let event = event(agent, name);
+            let run = home.send(&["hook", agent], event.to_string());
+            assert_denied(&home, agent, &event, &run, "trapped");
+        }
+    }
 }
 
 #[test]

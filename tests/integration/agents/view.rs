@@ -4,7 +4,8 @@ use super::*;
 
 /// What an interceptor that runs after `before` is shown.
 fn seen(before: &str, agent: &str, event: &Value) -> Value {
-    let home = Home::with_policy(&[before, &guest("scripted", "settings.log_context = true")]);
+    let keys = "at = ['pre_tool_call', 'post_tool_call']\nsettings.log_context = true";
+    let home = Home::with_policy(&[before, &guest("scripted", keys)]);
     let run = home.send(&["hook", agent, "--verbose"], event.to_string());
     let logged = run
         .err
@@ -13,6 +14,7 @@ fn seen(before: &str, agent: &str, event: &Value) -> Value {
     let context: Value = serde_json::from_str(logged.expect(&run.err)).unwrap();
     let view = &context["extensions"]["hookcell"];
     assert_eq!(view["cwd"], "/home/user/project");
+    assert_eq!(view["project"], "/home/user/project");
     assert_eq!(Path::new(view["home"].as_str().unwrap()), home.path(""));
     assert_eq!(context["agent"]["framework"], agent);
     context
@@ -101,7 +103,7 @@ fn the_view_follows_a_transform() {
 #[test]
 fn another_tools_command_argument_is_not_taken_for_a_shell_command() {
     let mut call = event(CLAUDE, "PreToolUse");
-    call["tool_name"] = "mcp__robot__Bash".into();
+    call["tool_name"] = "mcp__robot__steer".into();
     assert_eq!(
         seen("", CLAUDE, &call)["extensions"]["hookcell"].get("tool"),
         None
