@@ -13,13 +13,13 @@ use crate::repeat::Repeat;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Action {
+enum OverLimit {
     #[default]
     Deny,
     Escalate,
 }
 
-impl Action {
+impl OverLimit {
     fn verdict(self, reason: &str, message: String) -> Verdict {
         match self {
             Self::Deny => Verdict::deny(reason),
@@ -33,7 +33,7 @@ impl Action {
 #[serde(deny_unknown_fields)]
 struct Budget {
     #[serde(default)]
-    action: Action,
+    action: OverLimit,
     #[serde(default, rename = "limit")]
     limits: Vec<Limit>,
     repeat: Option<Repeat>,

@@ -13,7 +13,7 @@ pub use policy::{Policy, ToolArguments};
 
 /// One value to mask.
 #[derive(Debug)]
-pub struct Finding {
+pub struct Detection {
     /// Where it lies, on character boundaries.
     pub span: Range<usize>,
     /// A stable name for its type.
@@ -22,7 +22,7 @@ pub struct Finding {
 
 /// Finds values in plain text.
 pub trait Detector {
-    /// Adds findings in any order; they may overlap. `key` names the member that holds the text,
+    /// Adds detections in any order; they may overlap. `key` names the member that holds the text,
     /// and is empty if there is none. Must take linear time.
-    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>);
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>);
 }

@@ -28,7 +28,7 @@ impl<'a> Masker<'a> {
         }
     }
 
-    /// The text with each finding masked, or `None` if there is none.
+    /// The text with each detection masked, or `None` if there is none.
     pub fn mask(&mut self, key: &str, text: &str) -> Option<String> {
         self.any(key, text, 0)
     }
@@ -46,7 +46,7 @@ impl<'a> Masker<'a> {
         }
     }
 
-    /// Rewrites only the tokens that hold a finding, so that the rest stays as it was written.
+    /// Rewrites only the tokens that hold a detection, so that the rest stays as it was written.
     fn json(&mut self, outer_key: &str, text: &str, level: usize) -> Option<String> {
         let mut edits = Edits::new(text);
         // The latest key at each open depth. An array has none of its own, and passes on the
@@ -95,14 +95,14 @@ impl<'a> Masker<'a> {
         let key = &key[key.ceil_char_boundary(key.len().saturating_sub(MAX_KEY))..];
         let mut found = Vec::new();
         self.detector.find(key, &escapes::blank(text), &mut found);
-        found.sort_by_key(|finding| (finding.span.start, Reverse(finding.span.end)));
+        found.sort_by_key(|detection| (detection.span.start, Reverse(detection.span.end)));
         let mut edits = Edits::new(text);
-        for finding in found {
-            if finding.span.start < edits.copied {
-                edits.copied = edits.copied.max(finding.span.end);
+        for detection in found {
+            if detection.span.start < edits.copied {
+                edits.copied = edits.copied.max(detection.span.end);
             } else {
-                edits.replace(finding.span, &format!("[REDACTED:{}]", finding.kind));
-                self.kinds.insert(finding.kind);
+                edits.replace(detection.span, &format!("[REDACTED:{}]", detection.kind));
+                self.kinds.insert(detection.kind);
             }
         }
         edits.finish()

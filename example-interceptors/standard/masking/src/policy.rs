@@ -1,11 +1,11 @@
-//! What to do about findings at each point.
+//! What to do about detections at each point.
 
 use hookcell_guest::{Context, Description, Need, Point, Verdict};
 use serde::Deserialize;
 
 use crate::{Detector, Masker};
 
-/// What a finding in a tool's arguments leads to.
+/// What a detection in a tool's arguments leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolArguments {

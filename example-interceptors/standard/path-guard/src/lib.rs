@@ -18,13 +18,13 @@ use crate::search::Search;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Action {
+enum OnViolation {
     #[default]
     Deny,
     Escalate,
 }
 
-impl Action {
+impl OnViolation {
     fn verdict(self, reason: &str) -> Verdict {
         match self {
             Self::Deny => Verdict::deny(reason),
@@ -36,7 +36,7 @@ impl Action {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Settings {
-    action: Action,
+    action: OnViolation,
     credentials: Vec<String>,
     read_only: Vec<String>,
     exempt: Vec<String>,

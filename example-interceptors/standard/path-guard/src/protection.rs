@@ -4,7 +4,7 @@ use hookcell_guest::{Result, Verdict};
 
 use crate::path::{Bases, Path};
 use crate::rule::{Fit, Rule};
-use crate::{Action, Settings, defaults};
+use crate::{OnViolation, Settings, defaults};
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Access {
 }
 
 pub struct Protection {
-    action: Action,
+    action: OnViolation,
     credentials: Vec<Rule>,
     no_credentials: Vec<Rule>,
     read_only_credentials: Vec<Rule>,
@@ -102,7 +102,7 @@ impl Protection {
         // A sweep through all of `~` or `/etc` seldom aims at what is protected there.
         let is_sweep = least == Fit::Above && bases.is_broad(path);
         let action = |rule: &Rule| match rule.fit(path, bases, true) {
-            Fit::Above if is_sweep => Action::Escalate,
+            Fit::Above if is_sweep => OnViolation::Escalate,
             _ => self.action,
         };
         let only_reads = matches!(access, Read | ReadTree);
@@ -124,7 +124,7 @@ impl Protection {
         }
         let (rule, reason) = self.read_only.iter().find(|(rule, _)| hits(rule))?;
         let (action, verb) = match access {
-            Unknown => (Action::Escalate, "may change"),
+            Unknown => (OnViolation::Escalate, "may change"),
             _ => (action(rule), "would change"),
         };
         Some(action.verdict(reason).with_message(format!(

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use masking::scan::{before, byte, is_word, run};
-use masking::{Detector, Finding};
+use masking::{Detection, Detector};
 use serde::Deserialize;
 
 use crate::number::Number;
@@ -39,11 +39,11 @@ pub struct PersonalData {
 }
 
 impl Detector for PersonalData {
-    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>) {
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
         // A disabled kind is still recognised, so that it is not masked as another.
         let mut add = |kind: Kind, span| {
             if !self.disabled.contains(&kind) {
-                found.push(Finding {
+                found.push(Detection {
                     span,
                     kind: kind.name(),
                 });

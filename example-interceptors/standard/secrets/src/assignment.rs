@@ -5,7 +5,7 @@ mod value;
 
 use std::ops::Range;
 
-use masking::Finding;
+use masking::Detection;
 use masking::scan::{before, byte, is_word, run, run_back, run_up_to};
 
 use name::Name;
@@ -17,11 +17,11 @@ pub const KIND: &str = "credential";
 /// Bounds each look backwards, which keeps the time linear.
 const MAX_NAME: usize = 64;
 
-pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Finding>) {
+pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
     if let Some(name) = Name::of(key) {
         let start = skip_scheme(text, 0);
         if is_secret(name, Syntax::Literal, &text[start..]) {
-            found.push(Finding {
+            found.push(Detection {
                 span: start..text.len(),
                 kind: KIND,
             });
@@ -37,7 +37,7 @@ pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Finding>) {
             assigned(text, sign)
         };
         at = span.as_ref().map_or(sign + 1, |span| span.end);
-        found.extend(span.map(|span| Finding { span, kind: KIND }));
+        found.extend(span.map(|span| Detection { span, kind: KIND }));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hookcell_guest::Result;
-use masking::{Detector, Finding};
+use masking::{Detection, Detector};
 
 use crate::formats::FORMATS;
 use crate::{assignment, private_key, token, url};
@@ -30,12 +30,12 @@ impl Credentials {
 }
 
 impl Detector for Credentials {
-    fn find(&self, key: &str, text: &str, found: &mut Vec<Finding>) {
-        // Among findings of one span the first names the mask, so the most telling go first.
+    fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
+        // Among detections of one span the first names the mask, so the most telling go first.
         token::find(text.as_bytes(), found);
         private_key::find(text.as_bytes(), found);
         url::find(text.as_bytes(), found);
         assignment::find(key.as_bytes(), text.as_bytes(), found);
-        found.retain(|finding| !self.disabled.iter().any(|kind| kind == finding.kind));
+        found.retain(|detection| !self.disabled.iter().any(|kind| kind == detection.kind));
     }
 }

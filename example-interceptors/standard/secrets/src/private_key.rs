@@ -1,6 +1,6 @@
 //! Private keys in PEM and OpenPGP armour.
 
-use masking::Finding;
+use masking::Detection;
 use masking::scan::{byte, ends_with, run, run_back, run_up_to};
 
 use crate::formats::Alphabet;
@@ -12,7 +12,7 @@ const DASHES: &[u8] = b"-----";
 /// Shorter than a line of any key, and longer than the words that code puts between two markers.
 const MIN_LINE: usize = 40;
 
-pub fn find(text: &[u8], found: &mut Vec<Finding>) {
+pub fn find(text: &[u8], found: &mut Vec<Detection>) {
     let mut at = 0;
     while let Some(offset) = memchr::memchr(b'-', &text[at..]) {
         let start = at + offset;
@@ -20,7 +20,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
         if let Some(body) = marker(text, start, b"-----BEGIN ")
             && let Some(end) = block(text, body)
         {
-            found.push(Finding {
+            found.push(Detection {
                 span: start..end,
                 kind: KIND,
             });

@@ -1,6 +1,6 @@
 //! Tokens that are known by their prefix.
 
-use masking::Finding;
+use masking::Detection;
 use masking::scan::{before, byte, run, run_back, run_up_to};
 
 use crate::formats::{Alphabet, FORMATS, Format, Length};
@@ -75,7 +75,7 @@ fn next_opening(text: &[u8]) -> Option<usize> {
     Some(clear + text[clear..].windows(3).position(|w| marks(w) != 0)?)
 }
 
-pub fn find(text: &[u8], found: &mut Vec<Finding>) {
+pub fn find(text: &[u8], found: &mut Vec<Detection>) {
     let mut at = 0;
     while let Some(offset) = next_opening(&text[at..]) {
         let start = at + offset;
@@ -83,7 +83,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
         if starts_word(text, start)
             && let Some((kind, end)) = token(text, start)
         {
-            found.push(Finding {
+            found.push(Detection {
                 span: start..end,
                 kind,
             });

@@ -1,13 +1,13 @@
 //! Passwords in URLs.
 
-use masking::Finding;
+use masking::Detection;
 use masking::scan::run;
 
 use crate::assignment::is_placeholder;
 
 pub const KIND: &str = "url_password";
 
-pub fn find(text: &[u8], found: &mut Vec<Finding>) {
+pub fn find(text: &[u8], found: &mut Vec<Detection>) {
     for colon in memchr::memchr_iter(b':', text) {
         if !text[colon..].starts_with(b"://") {
             continue;
@@ -21,7 +21,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
             && let Some(colon) = memchr::memchr(b':', &authority[..at])
             && !is_placeholder(&authority[colon + 1..at])
         {
-            found.push(Finding {
+            found.push(Detection {
                 span: start + colon + 1..start + at,
                 kind: KIND,
             });

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use shell::{Arg, Invocation, Options, Path, Place};
 
-use crate::finding::Finding;
+use crate::hazard::Hazard;
 
 /// On macOS, `/tmp` and `/var` are links into `/private`, and `$TMPDIR` lies in `/var/folders`.
 const TEMP: [&str; 7] = [
@@ -75,17 +75,17 @@ impl<'a> Bounds<'a> {
     }
 }
 
-pub fn judge(command: &Invocation, bounds: &Bounds) -> Option<Finding<'static>> {
-    let finding = |target: &Arg| match command.place.locate(target) {
-        path if !path.is_known() => Some(Finding::UnknownTarget),
-        path => (!bounds.hold(&path)).then_some(Finding::DeletesOutside),
+pub fn judge(command: &Invocation, bounds: &Bounds) -> Option<Hazard<'static>> {
+    let hazard = |target: &Arg| match command.place.locate(target) {
+        path if !path.is_known() => Some(Hazard::UnknownTarget),
+        path => (!bounds.hold(&path)).then_some(Hazard::DeletesOutside),
     };
-    Finding::gravest(trees(command).into_iter().filter_map(finding)).or_else(|| {
+    Hazard::gravest(trees(command).into_iter().filter_map(hazard)).or_else(|| {
         // In `rm $flags /etc`, the first argument may turn out to be `-r`.
         let (first, rest) = command.args.split_first()?;
-        let is_outside = |it| matches!(finding(it), Some(Finding::DeletesOutside));
+        let is_outside = |it| matches!(hazard(it), Some(Hazard::DeletesOutside));
         (command.name == "rm" && first.text() == "\0" && rest.iter().any(is_outside))
-            .then_some(Finding::UnknownTarget)
+            .then_some(Hazard::UnknownTarget)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use shell::{Arg, Invocation, Options, Place, UNKNOWN};
 
-use crate::finding::Finding;
+use crate::hazard::Hazard;
 
 /// How the names of disks in `/dev` start on Linux, macOS and the BSDs.
 #[rustfmt::skip]
@@ -23,12 +23,12 @@ const NO_VOLUMES: &[&str] = &[
     "dri", "net", "cpu", "null",
 ];
 
-/// The finding for a write to `file`.
-pub fn written(place: &Place, file: &Arg) -> Option<Finding<'static>> {
+/// The hazard for a write to `file`.
+pub fn written(place: &Place, file: &Arg) -> Option<Hazard<'static>> {
     let path = place.locate(file);
     let name = path.below("/dev")?;
     let is_disk = match name.split_once('/') {
-        _ if name.starts_with(UNKNOWN) => return Some(Finding::UnknownTarget),
+        _ if name.starts_with(UNKNOWN) => return Some(Hazard::UnknownTarget),
         Some((directory, _)) => !NO_VOLUMES.contains(&directory),
         None => {
             let start = name.find(['*', '?', '[']).map(|at| &name[..at]);
@@ -38,22 +38,22 @@ pub fn written(place: &Place, file: &Arg) -> Option<Finding<'static>> {
                 || NUMBERED.iter().any(|it| stem == Some(it) || could_be(it))
         }
     };
-    is_disk.then_some(Finding::WritesDisk)
+    is_disk.then_some(Hazard::WritesDisk)
 }
 
-pub fn judge(command: &Invocation) -> Option<Finding<'static>> {
+pub fn judge(command: &Invocation) -> Option<Hazard<'static>> {
     let Invocation { args, place, .. } = command;
     let name = command.name.as_str();
     match formats(name, args) {
-        Some(true) if name == "diskutil" => Some(Finding::WritesDisk),
+        Some(true) if name == "diskutil" => Some(Hazard::WritesDisk),
         Some(true) => {
-            let finding = args.iter().find_map(|it| written(place, it));
+            let hazard = args.iter().find_map(|it| written(place, it));
             // These tools are made for disks, so what they are given at run time is likely one.
             let is_unknown = args.last().is_some_and(|it| it.text() == "\0");
-            finding.or(is_unknown.then_some(Finding::UnknownTarget))
+            hazard.or(is_unknown.then_some(Hazard::UnknownTarget))
         }
         Some(false) => None,
-        None => Finding::gravest(
+        None => Hazard::gravest(
             outputs(name, args)
                 .iter()
                 .filter_map(|it| written(place, it)),

@@ -4,7 +4,7 @@
 
 use shell::{Arg, GIT_VALUED, Invocation, Options};
 
-use crate::finding::Finding;
+use crate::hazard::Hazard;
 
 const STASH: &str = "Keep the changes with `git stash`, or ask the user.";
 const UNFORCED: &str = "Run it without force, so that git checks that nothing is lost.";
@@ -16,13 +16,13 @@ const FILE_ENDINGS: &str = "bash c cc cfg cjs conf cpp cs css csv dart ex exs go
     scss sh sql sum svelte svg swift tf toml ts tsx txt vue wit xml yaml yml zig";
 const FILE_NAMES: &str = "Dockerfile Gemfile justfile LICENSE Makefile README";
 
-pub fn judge(command: &Invocation) -> Option<Finding<'static>> {
+pub fn judge(command: &Invocation) -> Option<Hazard<'static>> {
     let (global, subcommand, args) = match command.name.strip_prefix("git")? {
         "" => {
             let (global, rest) = Options::leading(&command.args, GIT_VALUED);
             let (subcommand, args) = rest.split_first()?;
             if !subcommand.is_known() {
-                return Some(Finding::UnknownName);
+                return Some(Hazard::UnknownName);
             }
             (global, subcommand.text(), args)
         }
@@ -36,8 +36,8 @@ pub fn judge(command: &Invocation) -> Option<Finding<'static>> {
         return None;
     }
     match subcommand {
-        "push" | "send-pack" => push(args).map(Finding::RewritesRemote),
-        _ => discards(subcommand, args, &global).map(Finding::DiscardsWork),
+        "push" | "send-pack" => push(args).map(Hazard::RewritesRemote),
+        _ => discards(subcommand, args, &global).map(Hazard::DiscardsWork),
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod deletion;
 mod disk;
-mod finding;
 mod git;
+mod hazard;
 mod pattern;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use shell::{Call, Invocation, Options, Place};
 
 use crate::deletion::{Bounds, Directory};
-use crate::finding::Finding;
+use crate::hazard::Hazard;
 use crate::pattern::Pattern;
 
 #[derive(Default, Deserialize)]
@@ -43,43 +43,43 @@ impl Interceptor for ShellGuard {
         let bounds = Bounds::new(call.agent(), &self.temp_directories);
         let of_commands = (reading.invocations.iter()).filter_map(|it| self.judge(it, &bounds));
         let written = reading.redirections.iter().filter(|it| it.writes);
-        let findings = of_commands
+        let hazards = of_commands
             .chain(written.filter_map(|it| disk::written(&it.place, &it.file)))
-            .chain(reading.unread.map(Finding::from));
-        Ok(Finding::gravest(findings).map_or_else(Verdict::allow, Finding::verdict))
+            .chain(reading.unread.map(Hazard::from));
+        Ok(Hazard::gravest(hazards).map_or_else(Verdict::allow, Hazard::verdict))
     }
 }
 
 impl ShellGuard {
-    fn judge(&self, command: &Invocation, bounds: &Bounds) -> Option<Finding<'_>> {
+    fn judge(&self, command: &Invocation, bounds: &Bounds) -> Option<Hazard<'_>> {
         if self.exempt.iter().any(|it| it.spells(command)) {
             return None;
         }
         let denied = self.deny.iter().find(|it| it.occurs_in(command));
         let escalated = self.escalate.iter().find(|it| it.occurs_in(command));
-        let findings = [
+        let hazards = [
             git::judge(command),
             deletion::judge(command, bounds),
             disk::judge(command),
             own_command(command),
-            command.unread.map(Finding::from),
-            denied.map(|it| Finding::Denied(&it.written)),
-            escalated.map(|it| Finding::Escalated(&it.written)),
+            command.unread.map(Hazard::from),
+            denied.map(|it| Hazard::Denied(&it.written)),
+            escalated.map(|it| Hazard::Escalated(&it.written)),
         ];
-        Finding::gravest(findings.into_iter().flatten())
+        Hazard::gravest(hazards.into_iter().flatten())
     }
 }
 
 /// With these an agent would answer its own escalations, or take the guard away.
-fn own_command(command: &Invocation) -> Option<Finding<'static>> {
+fn own_command(command: &Invocation) -> Option<Hazard<'static>> {
     if command.name != "hookcell" {
         return None;
     }
     let (_, rest) = Options::leading(&command.args, "--config --plugins");
     let subcommand = rest.first()?;
     match subcommand.text() {
-        "approvals" | "install" | "uninstall" => Some(Finding::OwnCommand),
-        _ => (!subcommand.is_known()).then_some(Finding::UnknownName),
+        "approvals" | "install" | "uninstall" => Some(Hazard::OwnCommand),
+        _ => (!subcommand.is_known()).then_some(Hazard::UnknownName),
     }
 }
 

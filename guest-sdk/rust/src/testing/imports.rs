@@ -14,7 +14,7 @@ pub(super) struct Host {
     pub now: Duration,
     pub used: Vec<Need>,
     /// By session (none for the global scope) and key.
-    state: HashMap<(Option<String>, String), state::Entry>,
+    state: HashMap<(Option<String>, String), state::StoredValue>,
 }
 
 thread_local! {
@@ -107,7 +107,7 @@ pub(crate) mod state {
     use crate::Need;
     use crate::wit::state::Scope;
 
-    pub(super) struct Entry {
+    pub(super) struct StoredValue {
         value: String,
         expires: Option<Duration>,
     }
@@ -117,14 +117,14 @@ pub(crate) mod state {
         scope: Scope,
         key: &str,
         ttl_ms: Option<u64>,
-        action: impl FnOnce(&mut Option<Entry>, Option<Duration>) -> T,
+        action: impl FnOnce(&mut Option<StoredValue>, Option<Duration>) -> T,
     ) -> T {
         super::CURRENT.with_borrow_mut(|host| {
             host.used.push(Need::State);
             let session =
                 (scope == Scope::Session).then(|| host.context["session"]["id"].to_string());
             let key = (session, key.to_owned());
-            let is_live = |entry: &Entry| entry.expires.is_none_or(|time| time > host.now);
+            let is_live = |entry: &StoredValue| entry.expires.is_none_or(|time| time > host.now);
             let mut entry = host.state.remove(&key).filter(is_live);
             let result = action(
                 &mut entry,
@@ -143,7 +143,7 @@ pub(crate) mod state {
 
     pub fn increment(scope: Scope, key: &str, by: i64, ttl_ms: Option<u64>) -> i64 {
         with(scope, key, ttl_ms, |entry, expires| {
-            let entry = entry.get_or_insert_with(|| Entry {
+            let entry = entry.get_or_insert_with(|| StoredValue {
                 value: "0".into(),
                 expires,
             });
@@ -164,7 +164,7 @@ pub(crate) mod state {
         with(scope, key, ttl_ms, |entry, expires| {
             let matches = entry.as_ref().map(|entry| entry.value.as_str()) == expected;
             if matches {
-                *entry = value.map(|value| Entry {
+                *entry = value.map(|value| StoredValue {
                     value: value.into(),
                     expires,
                 });

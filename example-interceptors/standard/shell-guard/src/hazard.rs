@@ -4,7 +4,7 @@ use hookcell_guest::Verdict;
 use shell::Unread;
 
 #[derive(Clone, Copy)]
-pub enum Finding<'a> {
+pub enum Hazard<'a> {
     /// With what to do instead.
     DiscardsWork(&'static str),
     /// With what to do instead.
@@ -24,7 +24,7 @@ pub enum Finding<'a> {
     UnknownTarget,
 }
 
-impl From<Unread> for Finding<'_> {
+impl From<Unread> for Hazard<'_> {
     fn from(unread: Unread) -> Self {
         match unread {
             Unread::Syntax => Self::Unparsed,
@@ -36,10 +36,10 @@ impl From<Unread> for Finding<'_> {
     }
 }
 
-impl Finding<'_> {
+impl Hazard<'_> {
     /// The first that denies, or else the first.
-    pub fn gravest(findings: impl IntoIterator<Item = Self>) -> Option<Self> {
-        findings.into_iter().min_by_key(|it| it.escalates())
+    pub fn gravest(hazards: impl IntoIterator<Item = Self>) -> Option<Self> {
+        hazards.into_iter().min_by_key(|it| it.escalates())
     }
 
     fn escalates(self) -> bool {
