@@ -3,10 +3,11 @@
 //! No text may make it panic or hang, hide the line before it, or get out of quotes.
 #![no_main]
 
-use shell::{Call, Place, Reading};
+use shell::{Place, Reading, Source};
 
 fn read(script: &str) -> Reading {
-    Call::script(script, Place::new(Some("/srv/app"), Some("/home/u"))).read()
+    let place = Place::new(Some("/srv/app"), Some("/home/u"));
+    shell::read(&[Source::Script(script.into())], place)
 }
 
 fn names(reading: &Reading) -> Vec<&str> {

@@ -4,3 +4,4 @@ mod accuracy;
 mod budget;
 mod default_policy;
 mod recipes;
+mod tools;

@@ -3,56 +3,21 @@
 mod command;
 mod defaults;
 mod file_tool;
+// The host lists the files of a patch tool. With its reader, a patch in a command gives the same.
+#[path = "../../../../host/runtime/src/tools/patch.rs"]
 mod patch;
 mod path;
 mod protection;
 mod rule;
 mod search;
+mod settings;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
-use serde::Deserialize;
-use shell::{Call, Place};
+use tool_call::{ToolCall, agent_place};
 
 use crate::protection::Protection;
 use crate::search::Search;
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum OnViolation {
-    #[default]
-    Deny,
-    Escalate,
-}
-
-impl OnViolation {
-    fn verdict(self, reason: &str) -> Verdict {
-        match self {
-            Self::Deny => Verdict::deny(reason),
-            Self::Escalate => Verdict::escalate(reason),
-        }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    action: OnViolation,
-    credentials: Vec<String>,
-    read_only: Vec<String>,
-    exempt: Vec<String>,
-    shell_tools: Vec<String>,
-    host: HostSettings,
-}
-
-/// What the host says about itself. A later host may say more.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct HostSettings {
-    home: Option<String>,
-    cwd: Option<String>,
-    paths: Vec<String>,
-    prefixes: Vec<String>,
-}
+use crate::settings::Settings;
 
 struct PathGuard {
     protection: Protection,
@@ -76,21 +41,15 @@ impl Interceptor for PathGuard {
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
         let host = &self.settings.host;
-        let place = Place::new(
-            context
-                .text("/extensions/hookcell/cwd")
-                .as_deref()
-                .or(host.cwd.as_deref()),
-            context
-                .text("/extensions/hookcell/home")
-                .as_deref()
-                .or(host.home.as_deref()),
-        );
-        let mut search = Search::new(&self.protection, &place);
-        match Call::find(context, &self.settings.shell_tools, place) {
-            Some(call) => command::search(&call.read(), &mut search),
-            None => file_tool::search(context, &mut search)?,
+        let agent = agent_place(context, host.cwd.as_deref(), host.home.as_deref());
+        let Some(call) = ToolCall::of(context, &agent)? else {
+            return Ok(Verdict::allow());
+        };
+        let mut search = Search::new(&self.protection, &agent);
+        if let Some(reading) = call.read_commands() {
+            command::search(&reading, &mut search);
         }
+        file_tool::search(&call, &mut search);
         Ok(search.finish())
     }
 }

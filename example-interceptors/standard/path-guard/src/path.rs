@@ -74,10 +74,31 @@ fn compile(name: &str) -> Option<glob::Pattern> {
     glob::Pattern::new(&name).ok()
 }
 
-/// What paths are relative to.
-#[derive(Clone)]
-pub struct Bases {
+/// What the globs of rules are relative to. A `cd` moves neither.
+pub struct Roots {
     pub home: Path,
+    pub project: Path,
+}
+
+impl Roots {
+    pub fn of(place: &Place) -> Self {
+        Self {
+            home: Path::rooted(place.home().as_str(), false),
+            project: Path::rooted(place.project().as_str(), false),
+        }
+    }
+
+    /// Whether this is a directory that holds all sorts of things: `/etc`, the home, or one above it.
+    pub fn is_broad(&self, path: &Path) -> bool {
+        let mut home = self.home.0.iter().map(|name| &name.text);
+        matches!(path.0.as_slice(), [name] if &*name.text == "etc")
+            || path.0.iter().all(|name| home.next() == Some(&name.text))
+    }
+}
+
+/// What the paths of a call are relative to.
+pub struct Bases {
+    home: Path,
     pub cwd: Path,
 }
 
@@ -87,13 +108,6 @@ impl Bases {
             home: Path::rooted(place.home().as_str(), false),
             cwd: Path::rooted(place.cwd().as_str(), false),
         }
-    }
-
-    /// Whether this is a directory that holds all sorts of things: `/etc`, the home, or one above it.
-    pub fn is_broad(&self, path: &Path) -> bool {
-        let mut home = self.home.0.iter().map(|name| &name.text);
-        matches!(path.0.as_slice(), [name] if &*name.text == "etc")
-            || path.0.iter().all(|name| home.next() == Some(&name.text))
     }
 
     pub fn resolve(&self, written: &str, is_glob: bool) -> Path {

@@ -2,9 +2,10 @@
 
 use hookcell_guest::{Result, Verdict};
 
-use crate::path::{Bases, Path};
+use crate::defaults;
+use crate::path::{Path, Roots};
 use crate::rule::{Fit, Rule};
-use crate::{OnViolation, Settings, defaults};
+use crate::settings::{OnViolation, Settings};
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,13 +84,13 @@ impl Protection {
     }
 
     /// Messages name the rule and never the path, which is payload.
-    pub fn objection(&self, path: &Path, access: Access, bases: &Bases) -> Option<Verdict> {
+    pub fn objection(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
         use Access::{Attributes, Read, ReadTree, Unknown, WriteTree};
 
         let is_in = |rules: &[Rule]| {
             rules
                 .iter()
-                .any(|rule| rule.fit(path, bases, false) == Fit::Matches)
+                .any(|rule| rule.fit(path, roots, false) == Fit::Matches)
         };
         if is_in(&self.exempt) {
             return None;
@@ -98,10 +99,10 @@ impl Protection {
             ReadTree | WriteTree | Attributes { recursive: true } => Fit::Above,
             _ => Fit::Matches,
         };
-        let hits = |rule: &Rule| rule.fit(path, bases, true) >= least;
+        let hits = |rule: &Rule| rule.fit(path, roots, true) >= least;
         // A sweep through all of `~` or `/etc` seldom aims at what is protected there.
-        let is_sweep = least == Fit::Above && bases.is_broad(path);
-        let action = |rule: &Rule| match rule.fit(path, bases, true) {
+        let is_sweep = least == Fit::Above && roots.is_broad(path);
+        let action = |rule: &Rule| match rule.fit(path, roots, true) {
             Fit::Above if is_sweep => OnViolation::Escalate,
             _ => self.action,
         };

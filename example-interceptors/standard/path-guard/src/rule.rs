@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use glob::Pattern;
 
-use crate::path::{Bases, Name, Path};
+use crate::path::{Name, Path, Roots};
 
 /// The matcher keeps one bit for each part, and one for the end.
 const MAX_PARTS: usize = u128::BITS as usize - 1;
@@ -14,7 +14,7 @@ const MAX_PARTS: usize = u128::BITS as usize - 1;
 enum Anchor {
     Root,
     Home,
-    Cwd,
+    Project,
     Anywhere,
 }
 
@@ -76,7 +76,7 @@ impl Rule {
         let (anchor, rest) = match glob.split_once('/') {
             Some(("", rest)) => (Anchor::Root, rest),
             Some(("~", rest)) => (Anchor::Home, rest),
-            Some((".", rest)) => (Anchor::Cwd, rest),
+            Some((".", rest)) => (Anchor::Project, rest),
             _ => (Anchor::Anywhere, glob.trim_start_matches("**/")),
         };
         let mut parts = Vec::new();
@@ -105,10 +105,10 @@ impl Rule {
     }
 
     /// With `expands`, a glob in the path counts if it could match.
-    pub fn fit(&self, path: &Path, bases: &Bases, expands: bool) -> Fit {
+    pub fn fit(&self, path: &Path, roots: &Roots, expands: bool) -> Fit {
         let base = match self.anchor {
-            Anchor::Home => bases.home.0.as_slice(),
-            Anchor::Cwd => &bases.cwd.0,
+            Anchor::Home => roots.home.0.as_slice(),
+            Anchor::Project => &roots.project.0,
             Anchor::Root | Anchor::Anywhere => &[],
         };
         let is_base = |(step, name): (&Name, &Name)| {

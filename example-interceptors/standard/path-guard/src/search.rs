@@ -4,7 +4,7 @@ use hookcell_guest::{Decision, Verdict};
 use percent_encoding::percent_decode_str;
 use shell::Place;
 
-use crate::path::{Bases, Path};
+use crate::path::{Bases, Path, Roots};
 use crate::protection::{Access, Protection};
 
 /// Far more paths than a call names. The limit keeps the time of any call short.
@@ -12,9 +12,7 @@ const MAX_PATHS: usize = 100_000;
 
 pub struct Search<'a> {
     protection: &'a Protection,
-    /// What rules are relative to.
-    agent: Bases,
-    /// What paths are relative to.
+    roots: Roots,
     pub bases: Bases,
     verdict: Verdict,
     checked: usize,
@@ -22,11 +20,10 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(protection: &'a Protection, place: &Place) -> Self {
-        let agent = Bases::of(place);
         Self {
             protection,
-            bases: agent.clone(),
-            agent,
+            roots: Roots::of(place),
+            bases: Bases::of(place),
             verdict: Verdict::allow(),
             checked: 0,
         }
@@ -41,7 +38,7 @@ impl<'a> Search<'a> {
         if self.checked > MAX_PATHS {
             self.give_up();
         } else if self.verdict.decision() != Decision::Deny
-            && let Some(objection) = self.protection.objection(path, access, &self.agent)
+            && let Some(objection) = self.protection.objection(path, access, &self.roots)
         {
             self.object(objection);
         }

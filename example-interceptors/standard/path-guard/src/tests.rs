@@ -19,8 +19,19 @@ fn judge(mut settings: Value, context: Value) -> Verdict {
         .verdict
 }
 
+/// A call with the host's annotation of it.
+fn annotated(args: Value, tool: Value) -> Value {
+    let mut context = tool_call("tool", args);
+    context["extensions"] = json!({"hookcell": {"tool": tool}});
+    context
+}
+
+fn shell(command: Value) -> Value {
+    annotated(json!({"line": command}), json!({"command": "/target/line"}))
+}
+
 fn bash(command: &str) -> Value {
-    tool_call("Bash", json!({"command": command}))
+    shell(command.into())
 }
 
 /// One command a line.
@@ -183,81 +194,60 @@ fn data_names_and_harmless_neighbours_pass() {
 }
 
 #[test]
-fn file_tools_are_read_by_their_usual_argument_names() {
-    let (credential, own) = (Some("credential_path"), Some("hookcell_file"));
+fn a_listed_file_is_judged_by_what_the_call_does_to_it() {
+    let (allow, deny, escalate) = (Decision::Allow, Decision::Deny, Decision::Escalate);
     let config = "/srv/policy/hookcell.toml";
-    for (tool, args, reason) in [
-        (
-            "Read",
-            json!({"file_path": "~/project/../.npmrc"}),
-            credential,
-        ),
-        ("Read", json!({"file_path": config}), None),
-        ("Edit", json!({"file_path": config}), own),
-        ("NotebookEdit", json!({"notebook_path": config}), own),
-        (
-            "Write",
-            json!({"file_path": ".gitignore", "content": ".env"}),
-            None,
-        ),
-        ("Grep", json!({"pattern": ".env"}), None),
-        (
-            "Grep",
-            json!({"pattern": "a", "path": "~/.aws"}),
-            credential,
-        ),
-        (
-            "Grep",
-            json!({"pattern": "a", "glob": "**/.env*"}),
-            credential,
-        ),
-        ("Glob", json!({"pattern": "*", "path": "~/.ssh"}), None),
-        (
-            "mcp__fs__read_multiple_files",
-            json!({"paths": ["a", ".env"]}),
-            credential,
-        ),
-        (
-            "mcp__fs__move_file",
-            json!({"source": "/srv/policy", "destination": "/tmp/a"}),
-            own,
-        ),
-        (
-            "copy_file",
-            json!({"source": config, "destination": "/tmp/a"}),
-            None,
-        ),
-        (
-            "resources/read",
-            json!({"uri": "file:///app/%2eenv"}),
-            credential,
-        ),
-        (
-            "str_replace_editor",
-            json!({"command": "view", "path": config}),
-            None,
-        ),
-        (
-            "attach",
-            json!({"items": [{"filePath": ".env"}]}),
-            credential,
-        ),
-        (
-            "send_email",
-            json!({"to": "pat@example.env", "body": ".env"}),
-            None,
-        ),
+    for (path, access, flag, decision) in [
+        (config, "read", "none", allow),
+        (config, "write", "none", deny),
+        (config, "erase", "none", deny),
+        (config, "write", "uncertain", escalate),
+        ("/srv/policy", "write", "none", allow),
+        ("/srv/policy", "write", "recursive", deny),
+        ("~/.aws", "read", "none", allow),
+        ("~/.aws", "read", "recursive", deny),
+        (".env", "read", "names_only", allow),
+        (".env", "write", "uncertain", deny),
     ] {
-        assert_eq!(
-            judge(json!({}), tool_call(tool, args.clone())).reason(),
-            reason,
-            "{tool} {args}"
-        );
+        let tool = json!({"files": [{"path": path, "access": access, flag: true}]});
+        let verdict = judge(json!({}), annotated(json!({}), tool.clone()));
+        assert_eq!(verdict.decision(), decision, "{tool}");
     }
 }
 
 #[test]
-fn a_patch_is_judged_by_its_files_and_not_its_lines() {
+fn a_call_that_the_host_could_not_describe_whole_is_escalated() {
+    for tool in [
+        json!({"incomplete": true}),
+        json!({"command_missing": true}),
+    ] {
+        let verdict = judge(json!({}), annotated(json!({}), tool));
+        assert_eq!(verdict.reason(), Some("command_unreadable"));
+    }
+}
+
+#[test]
+fn settings_count_from_the_project_and_a_calls_paths_from_the_working_directory() {
+    let write = |path: &str| {
+        let tool = json!({"files": [{"path": path, "access": "write"}]});
+        annotated(json!({}), tool)
+    };
+    for (mut context, reason) in [
+        (bash("rm ../migrations/1.sql"), Some("read_only_path")),
+        (write("../migrations/1.sql"), Some("read_only_path")),
+        (write("/srv/app/migrations/1.sql"), Some("read_only_path")),
+        (bash("rm migrations/1.sql"), None),
+        (write("migrations/1.sql"), None),
+    ] {
+        context["extensions"]["hookcell"]["project"] = "/srv/app".into();
+        context["extensions"]["hookcell"]["cwd"] = "/srv/app/src".into();
+        let verdict = judge(json!({"read_only": ["./migrations"]}), context.clone());
+        assert_eq!(verdict.reason(), reason, "{context}");
+    }
+}
+
+#[test]
+fn a_patch_in_a_command_is_judged_by_its_files_and_not_its_lines() {
     for (body, reason) in [
         ("*** Add File: .env\n+A=1", Some("credential_path")),
         (
@@ -272,8 +262,7 @@ fn a_patch_is_judged_by_its_files_and_not_its_lines() {
     ] {
         let patch = format!("*** Begin Patch\n{body}\n*** End Patch\n");
         for context in [
-            tool_call("apply_patch", json!({"command": patch})),
-            tool_call("shell", json!({"command": ["apply_patch", patch]})),
+            shell(json!(["apply_patch", patch])),
             bash(&format!("cd src && apply_patch <<'E'\n{patch}E")),
         ] {
             assert_eq!(
@@ -287,7 +276,7 @@ fn a_patch_is_judged_by_its_files_and_not_its_lines() {
 }
 
 #[test]
-fn the_adapters_view_names_the_files_the_command_and_the_directories() {
+fn the_annotation_names_the_files_the_command_and_the_directories() {
     for (tool, reason) in [
         (
             json!({"files": [{"path": "hookcell.toml", "access": "write", "at": ""}]}),

@@ -57,21 +57,22 @@ impl<'a> Bounds<'a> {
     }
 
     fn hold(&self, path: &Path) -> bool {
-        let (cwd, home) = (self.agent.cwd(), self.agent.home());
+        let (project, home) = (self.agent.project(), self.agent.home());
         let is_in = |directory: &Path| path.below(directory.as_str()).is_some();
         // To delete `dir/*` is as good as to delete `dir`.
         let emptied = path.as_str().strip_suffix("/*").unwrap_or(path.as_str());
-        if home.below(emptied).is_some() || cwd.below(emptied).is_some_and(|it| !it.is_empty()) {
+        if home.below(emptied).is_some() || project.below(emptied).is_some_and(|it| !it.is_empty())
+        {
             return false;
         }
         let is_temp = |temp: &Path| {
             let is_in_a_home_there = is_in(home) && home.below(temp.as_str()).is_some();
             path != temp && is_in(temp) && !is_in_a_home_there
         };
-        let is_system = cwd.as_str() == "/"
+        let is_system = project.as_str() == "/"
             && (path.as_str().starts_with("/*")
                 || SYSTEM.iter().any(|it| path.below(it).is_some()));
-        is_in(cwd) && !is_system || self.temp.iter().any(is_temp)
+        is_in(project) && !is_system || self.temp.iter().any(is_temp)
     }
 }
 

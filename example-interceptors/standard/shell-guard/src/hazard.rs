@@ -17,6 +17,7 @@ pub enum Hazard<'a> {
     Denied(&'a str),
     /// With the entry of the `escalate` setting.
     Escalated(&'a str),
+    NoCommand,
     Unparsed,
     TooComplex,
     UnknownName,
@@ -27,6 +28,7 @@ pub enum Hazard<'a> {
 impl From<Unread> for Hazard<'_> {
     fn from(unread: Unread) -> Self {
         match unread {
+            Unread::NoCommand => Self::NoCommand,
             Unread::Syntax => Self::Unparsed,
             Unread::Limit => Self::TooComplex,
             Unread::Name => Self::UnknownName,
@@ -46,6 +48,7 @@ impl Hazard<'_> {
         matches!(
             self,
             Self::Escalated(_)
+                | Self::NoCommand
                 | Self::Unparsed
                 | Self::TooComplex
                 | Self::UnknownName
@@ -66,8 +69,8 @@ impl Hazard<'_> {
             ),
             Self::DeletesOutside => (
                 "deletes_outside",
-                "This deletes a tree that is not the project's. Delete only below the working \
-                 directory or a temp directory, or ask the user to do it.",
+                "This deletes a tree that is not the project's. Delete only below the project's \
+                 root or a temp directory, or ask the user to do it.",
             ),
             Self::WritesDisk => (
                 "writes_disk",
@@ -90,6 +93,11 @@ impl Hazard<'_> {
             Self::Escalated(entry) => (
                 "command_listed",
                 &format!("The policy asks for approval of `{entry}`."),
+            ),
+            Self::NoCommand => (
+                "command_unreadable",
+                "This call of a shell tool has no command that can be checked. Give it as text in \
+                 `command`. If the tool takes it elsewhere, the policy needs a `[[tool]]` table.",
             ),
             Self::Unparsed => (
                 "command_unreadable",

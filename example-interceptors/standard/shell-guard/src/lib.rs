@@ -8,7 +8,8 @@ mod pattern;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 use serde::Deserialize;
-use shell::{Call, Invocation, Options, Place};
+use shell::{Invocation, Options};
+use tool_call::{ToolCall, agent_place};
 
 use crate::deletion::{Bounds, Directory};
 use crate::hazard::Hazard;
@@ -21,7 +22,6 @@ struct ShellGuard {
     escalate: Vec<Pattern>,
     exempt: Vec<Pattern>,
     temp_directories: Vec<Directory>,
-    shell_tools: Vec<String>,
 }
 
 impl Interceptor for ShellGuard {
@@ -36,11 +36,12 @@ impl Interceptor for ShellGuard {
     }
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
-        let Some(call) = Call::find(context, &self.shell_tools, Place::of(context)) else {
+        let agent = agent_place(context, None, None);
+        let Some(reading) = ToolCall::of(context, &agent)?.and_then(|call| call.read_commands())
+        else {
             return Ok(Verdict::allow());
         };
-        let reading = call.read();
-        let bounds = Bounds::new(call.agent(), &self.temp_directories);
+        let bounds = Bounds::new(&agent, &self.temp_directories);
         let of_commands = (reading.invocations.iter()).filter_map(|it| self.judge(it, &bounds));
         let written = reading.redirections.iter().filter(|it| it.writes);
         let hazards = of_commands

@@ -10,12 +10,20 @@ fn judge(settings: Value, context: Value) -> Verdict {
     guard.run(context).unwrap().verdict
 }
 
+/// A call with the host's annotation of it.
+fn annotated(args: Value, tool: Value) -> Value {
+    let mut context = tool_call("tool", args);
+    context["extensions"] = json!({"hookcell": {"tool": tool}});
+    context
+}
+
 fn bash(command: &str) -> Value {
-    tool_call("Bash", json!({"command": command}))
+    annotated(json!({"line": command}), json!({"command": "/target/line"}))
 }
 
 fn at(cwd: &str, home: &str, mut context: Value) -> Value {
-    context["extensions"] = json!({"hookcell": {"cwd": cwd, "home": home}});
+    context["extensions"]["hookcell"]["cwd"] = cwd.into();
+    context["extensions"]["hookcell"]["home"] = home.into();
     context
 }
 
@@ -134,47 +142,51 @@ fn the_known_directories_decide_what_is_outside() {
 }
 
 #[test]
-fn the_command_is_found_in_every_shape_of_call() {
-    let (reset, discards) = ("git reset --hard", "deny git_discards_work");
-    for (tool, args, expected) in [
-        ("bash", json!({"cmd": reset}), discards),
-        ("bash", json!({"cmd": "echo \r#; git stash drop"}), discards),
-        ("terminal", json!({"command": reset}), discards),
-        ("shell", json!({"command": [reset]}), discards),
-        (
-            "shell",
-            json!({"command": ["bash", "-lc", reset]}),
-            discards,
-        ),
-        (
-            "shell",
-            json!({"cmd": ["git", "reset", "--hard"]}),
-            discards,
-        ),
-        ("shell", json!({"command": ["echo", "a;", reset]}), "allow"),
-        ("shell", json!({"command": ["rm", "-r", "$X"]}), "allow"),
-        (
-            "shell",
-            json!({"command": {"a": 1}}),
-            "escalate command_unreadable",
-        ),
-        (
-            "shell",
-            json!({"cmd": "rm -r a", "workdir": "/etc"}),
-            "deny deletes_outside",
-        ),
-        (
-            "shell",
-            json!({"cmd": "rm -r ../a", "workdir": "src"}),
-            "allow",
-        ),
-        ("shell", json!({"command": ""}), "allow"),
-        ("Bash", json!({"restart": true}), "allow"),
-        ("take_note", json!({"command": reset}), "allow"),
+fn the_project_stays_put_when_the_agent_changes_directory() {
+    let outside = Some("deletes_outside");
+    for (cwd, command, reason) in [
+        ("/srv/app/src", "rm -rf ../node_modules gen", None),
+        ("/srv/app/src/a", "rm -rf /srv/app/src", None),
+        ("/srv/app/src", "if true; then cd ..; fi; rm -rf dist", None),
+        ("/srv/app/src", "rm -rf ../../other", outside),
+        ("/srv/app/src", "rm -rf ../..", outside),
+        ("/srv/other", "rm -rf dist", outside),
+        ("/srv/other", "rm -rf ../app/dist", None),
+        ("/srv", "rm -rf *", outside),
+        ("/tmp/a", "rm -rf dist", None),
     ] {
-        let context = in_project(tool_call(tool, args.clone()));
-        let verdict = judge(json!({"shell_tools": ["terminal"]}), context);
-        assert_eq!(answer(&verdict), expected, "{tool} {args}");
+        let mut context = at(cwd, "/home/u", bash(command));
+        context["extensions"]["hookcell"]["project"] = "/srv/app".into();
+        let verdict = judge(json!({}), context);
+        assert_eq!(verdict.reason(), reason, "{command} in {cwd}");
+    }
+}
+
+#[test]
+fn only_the_annotation_makes_a_command() {
+    let context = tool_call("Bash", json!({"command": "git reset --hard"}));
+    assert_eq!(answer(&judge(json!({}), context)), "allow");
+}
+
+#[test]
+fn a_call_whose_commands_are_not_all_there_is_escalated_unless_one_is_denied() {
+    let unreadable = "escalate command_unreadable";
+    for (tool, expected) in [
+        (json!({"command_missing": true}), unreadable),
+        (json!({"command": "/target/absent"}), unreadable),
+        (
+            json!({"command": "/target/a", "incomplete": true}),
+            unreadable,
+        ),
+        (json!({"commands": ["/target/a", "/target"]}), unreadable),
+        (
+            json!({"commands": ["/target", "/target/b"]}),
+            "deny git_discards_work",
+        ),
+        (json!({"files": [], "incomplete": true}), "allow"),
+    ] {
+        let context = annotated(json!({"a": "ls", "b": "git stash drop"}), tool.clone());
+        assert_eq!(answer(&judge(json!({}), context)), expected, "{tool}");
     }
 }
 

@@ -2,10 +2,11 @@
 //! redirect to or from. Nothing is run, and no file is looked at.
 //!
 //! ```
-//! use shell::{Call, Place};
+//! use shell::{Source, Place};
 //!
 //! let place = Place::new(Some("/srv/app"), Some("/home/u"));
-//! let reading = Call::script("cd src && sudo cat ../.env", place).read();
+//! let script = Source::Script("cd src && sudo cat ../.env".into());
+//! let reading = shell::read(&[script], place);
 //! let cat = reading.invocations.last().unwrap();
 //! assert_eq!(cat.name, "cat");
 //! assert_eq!(cat.place.locate(&cat.args[0]).as_str(), "/srv/app/.env");
@@ -13,7 +14,6 @@
 
 mod arg;
 mod budget;
-mod call;
 mod options;
 mod parse;
 mod path;
@@ -22,7 +22,7 @@ mod syntax;
 mod walk;
 
 pub use arg::{Arg, UNKNOWN};
-pub use call::{Call, TOOLS};
 pub use options::{GIT_VALUED, Options};
 pub use path::{Path, Place};
-pub use reading::{Input, Invocation, Reading, Redirection, Unread};
+pub use reading::{Input, Invocation, Reading, Redirection, Source, Unread};
+pub use walk::read;

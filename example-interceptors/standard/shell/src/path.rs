@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use hookcell_guest::Context;
-
 use crate::{Arg, UNKNOWN};
 
 /// A path without `.`, `..` or doubled slashes. It starts with `/`, or else with what stands for a
@@ -31,6 +29,10 @@ impl Path {
         Self(kept.join("/").into())
     }
 
+    fn absolute(text: Option<&str>) -> Option<Self> {
+        text.filter(|it| it.starts_with('/')).map(Self::new)
+    }
+
     /// The path as text.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -49,31 +51,35 @@ impl Path {
     }
 }
 
-/// A working directory and a home directory.
+/// A working directory, a home directory and the root of the project.
 #[derive(Clone, Debug)]
 pub struct Place {
     cwd: Path,
     home: Path,
+    project: Path,
 }
 
 impl Place {
-    /// A directory that is absent or not absolute counts as not known.
+    /// A directory that is absent or not absolute counts as not known. The project is `cwd`.
     pub fn new(cwd: Option<&str>, home: Option<&str>) -> Self {
-        let path = |given: Option<&str>, otherwise| {
-            Path::new(given.filter(|it| it.starts_with('/')).unwrap_or(otherwise))
-        };
+        let cwd = Path::absolute(cwd).unwrap_or_else(|| Path::new("~+"));
         Self {
-            cwd: path(cwd, "~+"),
-            home: path(home, "~"),
+            home: Path::absolute(home).unwrap_or_else(|| Path::new("~")),
+            project: cwd.clone(),
+            cwd,
         }
     }
 
-    /// Where the adapter says that the agent is.
-    pub fn of(context: &Context) -> Self {
-        Self::new(
-            context.text("/extensions/hookcell/cwd").as_deref(),
-            context.text("/extensions/hookcell/home").as_deref(),
-        )
+    /// The same place, in the project with this root, if it is given and absolute.
+    #[must_use]
+    pub fn in_project(self, root: Option<&str>) -> Self {
+        let project = Path::absolute(root).unwrap_or(self.project);
+        Self { project, ..self }
+    }
+
+    /// The root of the project, which no `cd` moves.
+    pub fn project(&self) -> &Path {
+        &self.project
     }
 
     /// The working directory.
@@ -86,11 +92,13 @@ impl Place {
         &self.home
     }
 
-    /// The same home, with another working directory.
+    /// The same home and project, with another working directory.
     #[must_use]
     pub fn at(&self, cwd: Path) -> Self {
-        let home = self.home.clone();
-        Self { cwd, home }
+        Self {
+            cwd,
+            ..self.clone()
+        }
     }
 
     /// Resolves text that no shell has expanded, such as a file tool's path or a setting. It may

@@ -4,6 +4,15 @@ use std::rc::Rc;
 
 use crate::{Arg, Place};
 
+/// A command as a tool is given it.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Text for a shell.
+    Script(String),
+    /// A program and its arguments, which no shell expands.
+    Words(Vec<String>),
+}
+
 /// Everything that a command might run or redirect, on any branch.
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -11,7 +20,7 @@ pub struct Reading {
     pub invocations: Vec<Invocation>,
     /// The files named by `<`, `>` and the like.
     pub redirections: Vec<Redirection>,
-    /// [`Unread::Syntax`] or [`Unread::Limit`], if the lists are incomplete.
+    /// [`Unread::Syntax`], [`Unread::Limit`] or [`Unread::NoCommand`], if the lists are incomplete.
     pub unread: Option<Unread>,
 }
 
@@ -71,6 +80,8 @@ impl Input {
 /// Why something could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unread {
+    /// The call of a shell tool has no command, or one that is neither text nor a list of words.
+    NoCommand,
     /// It is not valid Bash.
     Syntax,
     /// It is nested too deeply, or expands to too much.

@@ -19,7 +19,7 @@ use self::scope::Scope;
 use crate::budget::Budget;
 use crate::parse::parse;
 use crate::syntax::{Arm, Chain, Command, Kind, List, Redirect, Target, Word};
-use crate::{Arg, Input, Place, Reading, Redirection, Unread};
+use crate::{Arg, Input, Place, Reading, Redirection, Source, Unread};
 
 /// Only [`Unread::Limit`] stops a walk. What a step returns is its standard output.
 type Walked<T = Input> = Result<T, Unread>;
@@ -28,15 +28,28 @@ type Walked<T = Input> = Result<T, Unread>;
 /// unknown.
 const ROUNDS: usize = 64;
 
-pub(crate) fn script(text: &str, place: Place) -> Reading {
-    Walker::read(text.len(), place, |walker| {
-        walker.script(text, &Input::Inherited)
+/// What the commands of one call would do, starting at `place`.
+///
+/// Some tools run several commands in one shell, and others each in its own, so both are read.
+pub fn read(commands: &[Source], place: Place) -> Reading {
+    let size = |command: &Source| match command {
+        Source::Script(text) => text.len(),
+        Source::Words(words) => words.iter().map(String::len).sum(),
+    };
+    let walk = |walker: &mut Walker, command: &Source| match command {
+        Source::Script(text) => walker.script(text, &Input::Inherited),
+        Source::Words(words) => {
+            let words = Vec::from_iter(words.iter().map(|word| Arg::new(word)));
+            walker.run(&words, &Input::Inherited)
+        }
+    };
+    Walker::read(commands.iter().map(size).sum(), place, |walker| {
+        // The first command starts from `place` either way.
+        for command in commands.iter().skip(1) {
+            walker.subshell(|walker| walk(walker, command))?;
+        }
+        (commands.iter()).try_fold(Input::nothing(), |_, command| walk(walker, command))
     })
-}
-
-pub(crate) fn arguments(words: &[Arg], place: Place) -> Reading {
-    let bytes = words.iter().map(|word| word.text().len()).sum();
-    Walker::read(bytes, place, |walker| walker.run(words, &Input::Inherited))
 }
 
 struct Walker {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Walked;
 use crate::budget::Budget;
-use crate::{Arg, Place};
+use crate::{Arg, Path, Place};
 
 /// The positional parameters from `$1`, and the stack of `pushd`, under names that no variable has.
 pub(super) const PARAMETERS: &str = "@";
@@ -22,7 +22,8 @@ pub(super) struct Scope {
     pub(super) place: Place,
     /// How many `sh -c` deep the walk is. Only exported variables reach a child.
     pub(super) shell: usize,
-    start: Place,
+    /// The project's root, or where the command starts if that is outside the project.
+    root: Path,
     variables: BTreeMap<Rc<str>, Variable>,
     trail: Vec<(Rc<str>, Option<Variable>)>,
 }
@@ -35,8 +36,12 @@ pub(super) struct Mark {
 
 impl Scope {
     pub(super) fn new(place: Place) -> Self {
+        let root = match place.cwd().below(place.project().as_str()) {
+            Some(_) => place.project(),
+            None => place.cwd(),
+        };
         Self {
-            start: place.clone(),
+            root: root.clone(),
             place,
             shell: 0,
             variables: BTreeMap::new(),
@@ -111,7 +116,7 @@ impl Scope {
         if before != now {
             // Of two directories in the project, the upper is the one from which `..` leaves first.
             let depth = |place: &Place| {
-                let rest = place.cwd().below(self.start.cwd().as_str())?;
+                let rest = place.cwd().below(self.root.as_str())?;
                 place
                     .cwd()
                     .is_known()
