@@ -1,11 +1,13 @@
 //! The value of `extensions.hookcell.tool`. docs/tools.md describes each member.
 
+use std::collections::HashSet;
 use std::ops::Not;
+use std::sync::LazyLock;
 
 use hookcell_core::Json;
 use serde::Serialize;
 
-use super::argument::Argument;
+use super::argument::{ARGUMENTS, Argument};
 use super::patch;
 
 /// Each list item repeats the keys that lead to it, so without a limit a call with one long key and
@@ -27,7 +29,7 @@ pub enum Effect {
     Unknown,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, PartialEq, Serialize)]
 pub struct Annotation {
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<String>,
@@ -50,7 +52,7 @@ pub struct Annotation {
     bytes: usize,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 struct File {
     path: String,
     access: &'static str,
@@ -63,7 +65,7 @@ struct File {
     uncertain: bool,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 struct Glob {
     pattern: String,
     directory: String,
@@ -158,7 +160,28 @@ impl Annotation {
     }
 
     pub fn into_json(mut self) -> Json {
-        self.derived = true;
+        /// Nearly every shell call has this annotation, so it is serialized and parsed only once.
+        static USUAL: LazyLock<(Annotation, Json)> = LazyLock::new(|| {
+            let at = format!("{ARGUMENTS}/command");
+            let usual = Annotation {
+                command: Some(at.clone()),
+                commands: vec![at],
+                derived: true,
+                ..Annotation::default()
+            };
+            let json = Json::of(&usual).expect("only strings and flags");
+            (usual, json)
+        });
+
+        (self.derived, self.bytes) = (true, 0);
+        if self == USUAL.0 {
+            return USUAL.1.clone();
+        }
+        if self.commands.len() > 1 {
+            // An operator's table and the built-in rules may have found the same one.
+            let mut seen = HashSet::new();
+            self.commands.retain(|at| seen.insert(at.clone()));
+        }
         Json::of(&self).expect("only strings and flags")
     }
 }

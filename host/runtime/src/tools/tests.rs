@@ -230,6 +230,7 @@ fn a_patch_lists_its_files_and_not_its_lines() {
 fn an_operator_adds_and_replaces_tools() {
     let toml = r#"tool = [
         { name = "sandbox", shell = true },
+        { name = "sh", shell = true },
         { name = "job", command = "/spec/line", arguments = "argv", workdir = "in" },
         { name = "steps", commands = "list", command_optional = true },
         { name = "sync", read = ["a"], read_tree = ["b"], write = ["c"], write_tree = ["d"], patch = ["e"] },
@@ -242,6 +243,7 @@ fn an_operator_adds_and_replaces_tools() {
     assert_cases(
         toml,
         r#"mcp__a__sandbox {"cmd": "ls", "cwd": "a"} => run ls, in a
+        box_sh {"command": "ls"} => run ls
         sandbox {} => command_missing
         reset_sandbox {} => none
         job {"spec": {"line": "ls"}, "argv": ["-l"], "in": "a"} => run ls, with ["-l"], in a
