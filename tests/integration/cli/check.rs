@@ -81,7 +81,9 @@ fn check_warns_of_a_rewrite_after_a_guard() {
 #[test]
 fn check_warns_when_an_approval_would_skip_interceptors() {
     let [first, second] = ["first", "second"].map(|name| rules(name, &[("tool == 'rm'", DENY)]));
-    let text = warnings(&format!("{first}{second}"));
+    assert_eq!(warnings(&format!("{first}{second}")), "");
+    let stop = "[composition]\nprofile = 'sequential/first_deny'\n";
+    let text = warnings(&format!("{stop}{first}{second}"));
     assert!(
         text.contains("a deny from first would skip second"),
         "{text}"
