@@ -4,6 +4,7 @@ mod access;
 mod openapi;
 mod replicas;
 mod routes;
+mod sessions;
 
 use std::fs;
 

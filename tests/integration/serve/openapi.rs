@@ -155,6 +155,8 @@ fn an_answer_that_the_description_rules_out_is_refused() {
         ("approve", r#"{"path": null, "value": 1}"#),
         ("approve", r#"{"valeu": 1}"#),
         ("approve", "[]"),
+        ("approve", "null"),
+        ("reject", "null"),
         ("reject", r#"{"message": 1}"#),
         ("reject", r#"["No."]"#),
     ] {

@@ -128,7 +128,7 @@ fn calls_are_denied_while_the_server_is_down_and_work_when_it_returns() {
         .unwrap();
     let shown = format!("{}{check:?}", replica.log());
     assert!(
-        shown.contains("labels could not be read") && !shown.contains(Valkey::PASSWORD),
+        shown.contains("the state store cannot be used") && !shown.contains(Valkey::PASSWORD),
         "{shown}"
     );
 }

@@ -85,7 +85,7 @@ pub async fn show(state: Shared, id: Path<String>) -> Result<Json<PendingApprova
     path = "/v1/approvals/{id}/approve",
     security(("approver" = [])),
     params(("id" = String, Path)),
-    request_body = Option<Approve>,
+    request_body = Approve,
     responses((status = 204, description = "The answer was taken.")),
 )]
 pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {
@@ -109,7 +109,7 @@ pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<Stat
     path = "/v1/approvals/{id}/reject",
     security(("approver" = [])),
     params(("id" = String, Path)),
-    request_body = Option<Reject>,
+    request_body = Reject,
     responses((status = 204, description = "The answer was taken.")),
 )]
 pub async fn reject(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {

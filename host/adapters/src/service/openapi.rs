@@ -2,7 +2,7 @@
 
 use axum::Json;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi as Document, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, OpenApi as Document, Ref, RefOr, Required, ResponseBuilder};
 use utoipa::{Modify, OpenApi, ToSchema};
 
 use super::refusal::RefusalBody;
@@ -28,7 +28,7 @@ use super::{approvals, emit, monitoring};
         openapi,
     ),
     components(schemas(RefusalBody)),
-    modifiers(&Tokens, &Refusals),
+    modifiers(&Tokens, &Refusals, &OptionalAnswers),
 )]
 struct Api;
 
@@ -57,6 +57,21 @@ impl Modify for Tokens {
                 .scheme(HttpAuthScheme::Bearer)
                 .description(Some(description));
             components.add_security_scheme(name, SecurityScheme::Http(bearer.build()));
+        }
+    }
+}
+
+/// An answer needs no body. `Option<T>` would say so too, but would also allow `null`.
+struct OptionalAnswers;
+
+impl Modify for OptionalAnswers {
+    fn modify(&self, document: &mut Document) {
+        let paths = document.paths.paths.iter_mut();
+        let answers = paths.filter(|(route, _)| route.starts_with("/v1/approvals/"));
+        for operation in answers.flat_map(|(_, path)| &mut path.post) {
+            if let Some(RefOr::T(body)) = &mut operation.request_body {
+                body.required = Some(Required::False);
+            }
         }
     }
 }
