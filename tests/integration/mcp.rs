@@ -6,6 +6,7 @@ mod framing;
 mod lifetime;
 mod official;
 mod rig;
+mod sessions;
 mod tasks;
 
 use serde_json::{Value, json};

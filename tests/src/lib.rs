@@ -58,7 +58,12 @@ pub fn hookcell(dir: &Path) -> Command {
     let mut command = Command::new(binary());
     command.current_dir(dir).env("HOME", dir);
     command.env("HOOKCELL_CACHE_DIR", cache());
-    for inherited in ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "RUST_BACKTRACE"] {
+    for inherited in [
+        "HOOKCELL_SESSION",
+        "XDG_CONFIG_HOME",
+        "XDG_STATE_HOME",
+        "RUST_BACKTRACE",
+    ] {
         command.env_remove(inherited);
     }
     command

@@ -16,7 +16,9 @@ mod requests;
 mod routing;
 mod server;
 mod session;
+mod session_id;
 mod wire;
 
 pub use self::error::Error;
 pub use self::proxy::{Exit, Proxy};
+pub use self::session_id::{InvalidSessionId, SessionId};

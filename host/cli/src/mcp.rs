@@ -5,18 +5,21 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use hookcell::{Config, StateUrl};
-use hookcell_adapters::mcp::{Exit, Proxy};
+use hookcell::{Config, StateUrl, directories};
+use hookcell_adapters::mcp::{Exit, Proxy, SessionId};
 use tokio::signal::unix::SignalKind;
 
 use crate::{logging, policy, signals};
+
+const SESSION_VARIABLE: &str = "HOOKCELL_SESSION";
 
 const EXAMPLES: &str = "\
 Put this where the client's settings name the server's command. It reads --config, else
 ~/.config/hookcell/hookcell.toml, else the built-in policy, and never a file in the working directory.
 
-Example:
-  hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes";
+Examples:
+  hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  hookcell mcp --name web --session research -- uvx mcp-server-fetch";
 
 /// Guard an MCP server that speaks over stdio
 #[derive(clap::Args)]
@@ -25,6 +28,10 @@ pub struct Args {
     /// What interceptors see as `agent.id`, to tell this server from others
     #[arg(long, default_value = "mcp", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: String,
+    /// Proxies with one id share labels and budgets [default: $HOOKCELL_SESSION, else a session
+    /// that ends with this run]
+    #[arg(long, value_name = "ID")]
+    session: Option<OsString>,
     /// Refuse a longer message, from either side
     #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
     max_message_mb: u16,
@@ -37,13 +44,18 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let mut server = args.server.into_iter();
     let proxy = Proxy {
         name: args.name,
+        session: session_id(args.session)?,
         program: server
             .next()
             .context("name the server's command after --")?,
         arguments: server.collect(),
         max_message_bytes: usize::from(args.max_message_mb) << 20,
     };
-    let builder = flags.watching(flags.user_policy()?, with_user_state);
+    let policy = flags.user_policy()?;
+    let builder = match proxy.session {
+        Some(_) => flags.watching(policy, |config| config).across_processes(),
+        None => flags.watching(policy, with_user_state),
+    };
     logging::show_warnings();
     hookcell::executor::multi_threaded()?.block_on(async {
         let host = policy::load(builder).await?;
@@ -64,14 +76,28 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     })
 }
 
+/// An unusable id is an error, since a session of the proxy's own would silently share nothing.
+fn session_id(flag: Option<OsString>) -> Result<Option<SessionId>> {
+    let (id, origin) = match (flag, std::env::var_os(SESSION_VARIABLE)) {
+        (Some(id), _) => (id, "--session"),
+        (None, Some(id)) => (id, SESSION_VARIABLE),
+        (None, None) => return Ok(None),
+    };
+    let id = id
+        .to_str()
+        .with_context(|| format!("{origin}: a session id must be UTF-8"))?;
+    id.parse().map(Some).context(origin)
+}
+
 /// The exit code that a shell would give.
 fn killed_by(signal: i32) -> ExitCode {
     ExitCode::from((128 + signal) as u8)
 }
 
-/// Shares the hooks' state, where `hookcell approvals` looks for the queue.
+/// Uses the store where `hookcell approvals` looks for the queue. Unlike `across_processes`, this
+/// leaves the session to be removed at its shutdown.
 fn with_user_state(mut config: Config) -> Config {
-    if let (StateUrl::Memory, Some(file)) = (&config.state.url, policy::user_state()) {
+    if let (StateUrl::Memory, Some(file)) = (&config.state.url, directories::state_file()) {
         config.state.url = StateUrl::Sqlite(file);
     }
     config

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -131,7 +132,7 @@ pub struct Rig {
     pub proxy: Proxy,
     pub server: Peer,
     socket: UnixStream,
-    pub home: TempDir,
+    pub home: Arc<TempDir>,
 }
 
 impl Rig {
@@ -139,10 +140,18 @@ impl Rig {
         Self::at(home(policy), &[])
     }
 
-    pub fn at(home: TempDir, flags: &[&str]) -> Self {
-        let listener = UnixListener::bind(home.path().join("puppet")).unwrap();
+    /// Several can share a home, if they start one after another.
+    pub fn at(home: impl Into<Arc<TempDir>>, flags: &[&str]) -> Self {
+        Self::with_env(home, flags, &[])
+    }
+
+    pub fn with_env(home: impl Into<Arc<TempDir>>, flags: &[&str], env: &[(&str, &str)]) -> Self {
+        let home = home.into();
+        let address = home.path().join("puppet");
+        let listener = UnixListener::bind(&address).unwrap();
         listener.set_nonblocking(true).unwrap();
         let mut command = hookcell_tests::hookcell(home.path());
+        command.envs(env.iter().copied());
         command.arg("mcp").args(flags).args(["--", "python3"]);
         let mut proxy =
             Proxy::start(command.arg(hookcell_tests::root().join("tests/mcp/puppet.py")));
@@ -151,6 +160,7 @@ impl Rig {
             assert!(!ended, "{:?}", Vec::from_iter(&proxy.stderr));
             listener.accept().ok()
         });
+        std::fs::remove_file(address).unwrap();
         socket.set_nonblocking(false).unwrap();
         let server = Peer {
             out: Some(Box::new(socket.try_clone().unwrap())),

@@ -14,6 +14,7 @@ use super::judge::Judge;
 use super::relay::Relay;
 use super::server::Server;
 use super::session::ProxySession;
+use super::session_id::SessionId;
 
 /// The limit on each stage of an orderly end, such as judging the client's last calls.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,6 +25,9 @@ const KILL_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct Proxy {
     /// What interceptors see as `agent.id`.
     pub name: String,
+    /// The session to share with other proxies, for which the host must be built with
+    /// [`across_processes`](hookcell::Builder::across_processes). With none, the run is a session.
+    pub session: Option<SessionId>,
     /// The server's program.
     pub program: OsString,
     /// The server's arguments.
@@ -52,8 +56,8 @@ impl Proxy {
     /// # Errors
     /// If the server may not start, or cannot.
     pub async fn run(&self, host: &Host, cancel: &CancellationToken) -> Result<Exit, Error> {
-        let session = ProxySession::new(host, &self.name);
-        let exit = match cancel.run_until_cancelled(session.start()).await {
+        let session = ProxySession::new(host, &self.name, self.session.as_ref());
+        let exit = match cancel.run_until_cancelled(session.ensure_started()).await {
             Some(Ok(())) => self.run_server(session.clone(), cancel).await,
             Some(Err(blocked)) => Err(Error::StartupBlocked(blocked)),
             None => Ok(Exit::Cancelled),

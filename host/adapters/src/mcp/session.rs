@@ -1,14 +1,24 @@
 //! The session in which one proxy's steps are judged.
+//!
+//! A session remembers only its latest start-up, but a start-up's verdict is about one server. So
+//! when another proxy's start-up has left a shared session denied, this proxy has its own start-up
+//! judged again, and goes by that verdict.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::location::located;
-use hookcell::{Agent, Blocked, Host, Json, Session, Step, printable};
+use hookcell::{Agent, Blocked, Host, HostError, Json, Outcome, Session, Step, printable};
+use tokio::sync::Mutex;
 use tracing::warn;
 use uuid::Uuid;
 
 use super::call::{Call, Method};
+use super::session_id::SessionId;
+use crate::location::located_in_project;
+
+/// Several denied proxies may start at once, each between our start-up and our step. After this
+/// many tries, the step stays denied.
+const MAX_RETRIES: usize = 3;
 
 /// Clones share one session.
 #[derive(Clone)]
@@ -16,33 +26,60 @@ pub struct ProxySession(Arc<Shared>);
 
 struct Shared {
     session: Session,
+    /// Whether other proxies may be in the session.
+    is_shared: bool,
     cwd: Option<String>,
+    /// Keeps this proxy's call ids apart from those of the others.
+    call_prefix: String,
     next_call: AtomicU64,
+    /// While this is set no step is judged, whichever other start-up has passed since.
+    needs_startup: AtomicBool,
+    /// Held during a start-up, so that steps which overlap wait for the same one.
+    starting: Mutex<()>,
 }
 
 impl ProxySession {
-    pub fn new(host: &Host, name: &str) -> Self {
+    pub fn new(host: &Host, name: &str, id: Option<&SessionId>) -> Self {
+        let (agent, run) = (Agent::new(name, "mcp"), Uuid::new_v4());
+        let (session, call_prefix) = match id {
+            Some(id) => (
+                host.stored_session(agent, id.as_str()),
+                format!("{}-", run.simple()),
+            ),
+            None => (host.session_for(agent, &run.to_string()), String::new()),
+        };
         let cwd = std::env::current_dir().ok();
         Self(Arc::new(Shared {
-            session: host.session_for(Agent::new(name, "mcp"), &Uuid::new_v4().to_string()),
+            session,
+            is_shared: id.is_some(),
             cwd: cwd.and_then(|cwd| cwd.into_os_string().into_string().ok()),
+            call_prefix,
             next_call: AtomicU64::new(1),
+            needs_startup: AtomicBool::new(true),
+            starting: Mutex::default(),
         }))
     }
 
-    /// No tool is known yet, since the server has not run.
-    pub async fn start(&self) -> Result<(), Blocked> {
-        self.emit(Step::agent_startup([""; 0])).await.map(drop)
+    /// Has this server's start-up judged, unless it has passed. It names no tools, since at first
+    /// the server has not run.
+    pub async fn ensure_started(&self) -> Result<(), Blocked> {
+        let _turn = self.0.starting.lock().await;
+        if self.0.needs_startup.load(Ordering::Acquire) {
+            rewritten_target(self.judge(Step::agent_startup([""; 0])).await)?;
+            self.0.needs_startup.store(false, Ordering::Release);
+        }
+        Ok(())
     }
 
     pub async fn end(&self, reason: &str) {
-        self.emit(Step::agent_shutdown(reason)).await.ok();
+        drop(self.judge(Step::agent_shutdown(reason)).await);
     }
 
     /// A client may use a request's id again, so calls have numbers of their own.
     pub fn new_call(&self, method: Method, name: &str, args: &str) -> Call {
+        let number = self.0.next_call.fetch_add(1, Ordering::Relaxed);
         Call {
-            id: self.0.next_call.fetch_add(1, Ordering::Relaxed).to_string(),
+            id: format!("{}{number}", self.0.call_prefix),
             method,
             name: name.to_owned(),
             args: args.into(),
@@ -54,14 +91,45 @@ impl ProxySession {
 
     /// The target, if it was rewritten.
     pub async fn emit(&self, step: Step) -> Result<Option<Json>, Blocked> {
-        let step = located(step, self.0.cwd.as_deref());
-        let outcome = self.0.session.emit_adapted(step).await;
+        if self.0.is_shared {
+            for _ in 0..MAX_RETRIES {
+                self.ensure_started().await?;
+                let outcome = self.judge(step.clone()).await;
+                if !may_be_denied_for_startup(&outcome) {
+                    return rewritten_target(outcome);
+                }
+                self.0.needs_startup.store(true, Ordering::Release);
+            }
+            self.ensure_started().await?;
+        }
+        rewritten_target(self.judge(step).await)
+    }
+
+    async fn judge(&self, step: Step) -> Outcome {
+        // Left unsaid, the project would be the directory of whichever proxy started last.
+        let cwd = self.0.cwd.as_deref();
+        let outcome = self
+            .0
+            .session
+            .emit(located_in_project(step, cwd, cwd))
+            .await;
         for notice in outcome.notices() {
             warn!("{}", printable(notice));
         }
-        if outcome.proceeds() && !outcome.is_rewritten() {
-            return Ok(None);
-        }
-        outcome.into_target().map(Some)
+        outcome
     }
+}
+
+/// A few faults look the same. No interceptor has run, so trying again counts nothing twice.
+fn may_be_denied_for_startup(outcome: &Outcome) -> bool {
+    !outcome.proceeds()
+        && outcome.answers().is_empty()
+        && outcome.verdict().host_error() == Some(HostError::AdapterUnsupported)
+}
+
+fn rewritten_target(outcome: Outcome) -> Result<Option<Json>, Blocked> {
+    if outcome.proceeds() && !outcome.is_rewritten() {
+        return Ok(None);
+    }
+    outcome.into_target().map(Some)
 }
