@@ -47,6 +47,8 @@ pub struct Config {
     /// The declaration that a `hookcell.toml` names.
     pub(crate) declaration_file: Option<PathBuf>,
     pub(crate) declared: Option<Arc<Declared>>,
+    /// The configuration that this is a rehearsal of. Its files are protected all the same.
+    pub(crate) rehearsed: Option<Arc<Self>>,
 }
 
 impl Default for Config {
@@ -67,6 +69,7 @@ impl Default for Config {
             identity_key_file: None,
             declaration_file: None,
             declared: None,
+            rehearsed: None,
         }
     }
 }
@@ -104,6 +107,7 @@ impl Config {
             approval: ApprovalConfig::default(),
             audit: None,
             declared: None,
+            rehearsed: Some(Arc::new(self.clone())),
             ..self
         }
     }

@@ -67,6 +67,7 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
     if let StateUrl::Sqlite(path) = &config.state.url {
         add(Usage::Written, Some(path));
     }
+    all.extend(config.rehearsed.iter().flat_map(|real| of(real, &[])));
     Vec::from_iter(all)
 }
 

@@ -69,6 +69,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
         plugins: _,
         interceptors: _,
         declared: _,
+        rehearsed: _,
         file: _,
         declaration_file: _,
         identity_key_file: _,
