@@ -165,13 +165,6 @@ pub fn user_file() -> Option<PathBuf> {
         .map(|dir| dir.join(FILE_NAME))
 }
 
-/// The state file of commands that span processes, where the configuration names none.
-pub fn user_state() -> Option<PathBuf> {
-    hookcell::directories::state()
-        .filter(|dir| dir.is_absolute())
-        .map(|dir| dir.join("state.db"))
-}
-
 /// Loads, and shows any remarks on the configuration.
 pub async fn load(builder: Builder) -> Result<Host> {
     let host = builder.load().await.map_err(complete)?;
