@@ -145,6 +145,11 @@ soak divisor="1": guests (measure "soak" divisor)
 # Measure each language's size, load time and call time, or those of the languages named (slow)
 languages *names: (measure "languages" names)
 
+# Check what we ship for `advisories` (needs the RustSec database on GitHub) and `licenses`
+deny *checks="advisories licenses":
+    command -v cargo-deny >/dev/null || cargo install cargo-deny --locked --root .tools
+    for dir in . guest-sdk/rust example-interceptors/standard; do cargo deny --locked --manifest-path $dir/Cargo.toml check --config deny.toml {{ checks }}; done
+
 # Run each fuzz target, or those named, for so many seconds
 fuzz seconds="60" *targets:
     fuzz/run {{ seconds }} {{ targets }}
