@@ -1,9 +1,12 @@
 //! The `hookcell` crate, as an embedder and an operator meet it.
 
+mod address_space;
 pub mod approvals;
 mod audit;
 mod cache;
+mod compiling;
 mod config;
+mod deadlines;
 mod declarations;
 mod embedding;
 mod escapes;

@@ -1,6 +1,7 @@
 //! What the integration tests and benchmarks share: where things are.
 
 pub mod accuracy;
+pub mod components;
 pub mod plugins;
 pub mod service;
 

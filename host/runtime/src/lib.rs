@@ -51,8 +51,8 @@ pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, d
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use policy::{
-    ApprovalConfig, AuditConfig, Binding, Config, DECLARATION_VERSIONS, Grants, InterceptorConfig,
-    Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
+    ApprovalConfig, AuditConfig, Binding, CompileLimits, Config, DECLARATION_VERSIONS, Grants,
+    InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
 };
 pub use refusal::{Finding, Refusal, RefusalClass};
 

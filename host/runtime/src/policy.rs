@@ -3,6 +3,7 @@
 //! A file is parsed to a document, which becomes a [`Config`]. That resolves to a [`Policy`], which
 //! lists every interceptor, and answers which files it depends on and what its digest is.
 
+mod compile;
 mod composition;
 mod config;
 mod declaration;
@@ -18,6 +19,7 @@ mod resolved;
 mod services;
 mod toml_source;
 
+pub use self::compile::CompileLimits;
 pub use self::config::Config;
 pub use self::declaration::{Binding, DECLARATION_VERSIONS, Registry};
 pub(crate) use self::dependencies::{Dependency, Usage};

@@ -2,13 +2,17 @@
 
 mod bindings;
 mod cache;
+mod cache_file;
 mod compiler;
+mod compiler_process;
 mod debug_log;
 mod engine;
+mod fork;
 mod grants;
 mod guest;
 mod imports;
 mod instance;
+mod interruptible;
 mod limiter;
 mod plugin;
 mod sandboxed;

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use hookcell::{Builder, Config, Event, Host, Outcome, Session, Step};
-use hookcell_tests::{builder, guest, root};
+pub use hookcell_tests::components::{component, module};
+use hookcell_tests::{builder, guest};
 use serde_json::Value;
 
 /// An `[[interceptor]]` table for the guest that misbehaves on request.
@@ -68,39 +69,4 @@ impl Heard {
     pub fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().unwrap())
     }
-}
-
-/// A core module that allows at `pre_tool_call`, after running `body`.
-pub fn module(definitions: &str, body: &str) -> Vec<u8> {
-    // At 0, an `ok` description with one point; at 64, that point; at 128, an `ok` allow.
-    let text = format!(
-        r#"(module
-            (memory (export "memory") 1)
-            (data (i32.const 20) "\40\00\00\00\01") (data (i32.const 64) "\04")
-            {definitions}
-            (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) i32.const 1024)
-            (func (export "configure") (param i32 i32) (result i32) i32.const 0)
-            (func (export "intercept") (param i32 i32 i32 i64 i32 i32 i32) (result i32) {body} i32.const 128))"#
-    );
-    wat::parse_str(text).unwrap()
-}
-
-/// That module as a component.
-pub fn component(definitions: &str, body: &str) -> Vec<u8> {
-    let mut module = module(definitions, body);
-    let mut wit = wit_parser::Resolve::new();
-    let (package, _) = wit.push_dir(root().join("wit")).unwrap();
-    let world = wit.select_world(&[package], None).unwrap();
-    wit_component::embed_component_metadata(
-        &mut module,
-        &wit,
-        world,
-        wit_component::StringEncoding::UTF8,
-    )
-    .unwrap();
-    wit_component::ComponentEncoder::default()
-        .module(&module)
-        .unwrap()
-        .encode()
-        .unwrap()
 }

@@ -74,8 +74,7 @@ async fn nothing_runs_after_the_deadline() {
 }
 
 #[tokio::test]
-async fn a_verdict_that_comes_late_is_a_timeout() {
-    // Wasmtime checks no epoch on the way back from a recursion, so this runs to its end.
+async fn a_long_row_of_code_after_each_return_is_a_timeout() {
     let step =
         "(f64.store (i32.const 512) (f64.sqrt (f64.add (f64.load (i32.const 512)) (f64.const 3))))";
     let unwind = format!(

@@ -151,7 +151,11 @@ struct Prepared {
 
 /// The part of loading that blocks.
 fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
-    let mut compiler = Compiler::new(options.cache_dir.clone(), options.events.clone());
+    let mut compiler = Compiler::new(
+        options.cache_dir.clone(),
+        policy.config.compile,
+        options.events.clone(),
+    );
     if let Some(directory) = &policy.config.plugins {
         compiler.distrust(directory);
     }

@@ -13,7 +13,7 @@ use crate::pack;
 use crate::policy::{InterceptorConfig, Policy, Source};
 use crate::sandbox::{Code, Plugin};
 
-/// Nothing bounds the time that compiling takes, except the size. Python guests have 18 MiB.
+/// Python guests have 18 MiB.
 const MAX_COMPONENT: usize = 64 * MIB;
 
 /// Every interceptor of `policy`, in running order.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hookcell_core::{Composition, Emitter, Identity, Mode, Profile};
 
+use super::compile::CompileLimits;
 use super::declared::Declared;
 use super::interceptor::InterceptorConfig;
 use super::services::{ApprovalConfig, AuditConfig, StateConfig};
@@ -33,6 +34,8 @@ pub struct Config {
     pub interceptors: Vec<InterceptorConfig>,
     /// Shell and file tools that the built-in catalogue lacks.
     pub tools: Vec<Tool>,
+    /// What compiling a component may take.
+    pub compile: CompileLimits,
     /// Where counters and labels are kept.
     pub state: StateConfig,
     /// Who is asked about liftable denies.
@@ -61,6 +64,7 @@ impl Default for Config {
             plugins: None,
             interceptors: Vec::new(),
             tools: Vec::new(),
+            compile: CompileLimits::default(),
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,

@@ -65,6 +65,8 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
                 keep_after_shutdown: _,
             },
         audit: _,
+        // A component that is over these limits does not load at all.
+        compile: _,
         // These count through the interceptors and settings that they lead to.
         plugins: _,
         interceptors: _,

@@ -6,6 +6,7 @@ use hookcell_core::{Identity, Mode};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::compile::CompileTable;
 use super::composition::CompositionTable;
 use super::config::Config;
 use super::declaration::{self, Registry};
@@ -35,6 +36,8 @@ struct Document {
     approval: ApprovalTable,
     audit: Option<AuditTable>,
     #[serde(default)]
+    compile: CompileTable,
+    #[serde(default)]
     state: StateTable,
     #[serde(default)]
     interceptor: Vec<Spanned<InterceptorTable>>,
@@ -51,6 +54,7 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         mode: file.mode,
         identity: identity(source, &file)?,
         tools: file.tool,
+        compile: file.compile.resolve(),
         plugins: file.plugins.map(|directory| source.resolve(directory)),
         approval: file.approval.resolve(source)?,
         audit: file.audit.map(|table| table.resolve(source)),
@@ -102,11 +106,18 @@ fn declared(
     path: &Spanned<PathBuf>,
     own: Config,
 ) -> Result<Config, LoadError> {
-    let free = ["declaration", "state", "audit", "tool", "max_context_mb"];
+    let free = [
+        "declaration",
+        "state",
+        "audit",
+        "tool",
+        "compile",
+        "max_context_mb",
+    ];
     let keys: toml::Table = source.parse()?;
     if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
         let why = format!(
-            "the document governs `{key}`: only state, audit, tool and max_context_mb can stand beside it"
+            "the document governs `{key}`: only state, audit, tool, compile and max_context_mb can stand beside it"
         );
         return Err(source.at(path, "declaration").error(why));
     }
@@ -116,6 +127,7 @@ fn declared(
         state: own.state,
         audit: own.audit,
         tools: own.tools,
+        compile: own.compile,
         file: own.file,
         declaration_file: Some(path),
         ..config

@@ -1,26 +1,30 @@
 //! Compiled code on disk. Loading it runs it as native code, so only this user may have written it.
 
-use std::fs::{self, DirBuilder, File, Metadata};
+use std::cmp::Reverse;
+use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use wasmtime::Engine;
-use wasmtime::component::Component;
 
-/// Older entries go when another is written. One that is still in use costs one more compilation.
-const KEEP: Duration = Duration::from_hours(90 * 24);
+use super::cache_file::{CODE, CacheFile, LOCK, PARTIAL, RECEIPT, REFUSAL, check_private, user};
+use super::interruptible;
+
+/// Room for about eight Python plugins. Past it, the code that was used longest ago goes.
+const MAX_BYTES: u64 = 512 << 20;
+/// Locks, refusals and what a killed compiler left behind go at this age.
+const LEFTOVER_AGE: Duration = Duration::from_hours(24);
 
 pub(super) struct Cache {
     pub directory: PathBuf,
     /// Stands for the wasmtime version, its settings and the processor.
     compatibility: u64,
+    /// The code of the policy that is being loaded. It stays, so that no hook compiles it again.
+    in_use: Vec<PathBuf>,
 }
-
-/// The place of one component in a cache that has been checked.
-pub(super) struct CacheFile(PathBuf);
 
 impl Cache {
     pub fn open(directory: &Path, engine: &Engine) -> io::Result<Self> {
@@ -44,73 +48,60 @@ impl Cache {
             }
         }
         let mut hasher = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut hasher);
+        (
+            engine.precompile_compatibility_hash(),
+            interruptible::VERSION,
+        )
+            .hash(&mut hasher);
         Ok(Self {
             directory,
             compatibility: hasher.finish(),
+            in_use: Vec::new(),
         })
     }
 
-    pub fn entry(&self, digest: &str) -> CacheFile {
-        CacheFile(
-            self.directory
-                .join(format!("{digest}-{:016x}.cwasm", self.compatibility)),
-        )
+    /// The place of the component with this digest.
+    pub fn claim(&mut self, digest: &str) -> CacheFile {
+        let path = self
+            .directory
+            .join(format!("{digest}-{:016x}.{CODE}", self.compatibility));
+        self.in_use.push(path.clone());
+        CacheFile(path)
     }
 
-    pub fn store(&self, entry: &CacheFile, code: &[u8]) -> io::Result<()> {
-        // Renamed into place once it is whole and on disk, so no reader maps half of it.
-        let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
-        file.write_all(code)?;
-        file.as_file().sync_data()?;
-        file.persist(&entry.0)?;
-        for other in fs::read_dir(&self.directory)?.flatten() {
-            let age = other
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
-            let path = other.path();
-            if age.is_some_and(|age| age > KEEP)
-                && path
-                    .extension()
-                    .is_some_and(|end| end == "cwasm" || end == "compiling")
+    pub fn store(&self, file: &CacheFile, code: &[u8]) -> io::Result<()> {
+        // First, since that may be what makes room on a full disk.
+        self.trim(MAX_BYTES.saturating_sub(code.len() as u64))?;
+        file.store(code)
+    }
+
+    /// A process that has mapped a file keeps its code when the file is removed.
+    fn trim(&self, max_bytes: u64) -> io::Result<()> {
+        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+        let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age > LEFTOVER_AGE);
+        let mut compiled = Vec::new();
+        for entry in fs::read_dir(&self.directory)?.flatten() {
+            let path = entry.path();
+            let has = |extension| path.extension().is_some_and(|end| end == extension);
+            if has(CODE) {
+                let used = modified(&path.with_extension(RECEIPT)).max(modified(&path));
+                let size = entry.metadata().map_or(0, |file| file.len());
+                compiled.push((Reverse((self.in_use.contains(&path), used)), size, path));
+            } else if (has(LOCK) || has(REFUSAL) || has(PARTIAL))
+                && modified(&path).is_some_and(is_old)
             {
                 fs::remove_file(path).ok();
             }
         }
-        Ok(())
-    }
-}
-
-impl CacheFile {
-    pub fn load(&self, engine: &Engine) -> wasmtime::Result<Component> {
-        check_private(&fs::symlink_metadata(&self.0)?)?;
-        // SAFETY: only this user can write the file or the directories above it. `Cache::store`
-        // puts nothing there but wasmtime's own output, and never changes a file in place.
-        #[expect(unsafe_code, reason = "mapping compiled code has no safe form")]
-        unsafe {
-            Component::deserialize_file(engine, &self.0)
+        compiled.sort();
+        let mut total = 0;
+        for (Reverse((is_in_use, _)), size, path) in compiled {
+            total += size;
+            if total > max_bytes && !is_in_use {
+                fs::remove_file(path.with_extension(RECEIPT)).ok();
+                fs::remove_file(path).ok();
+            }
         }
-    }
-
-    /// Waits for any other process that is compiling the same component.
-    pub fn lock(&self) -> io::Result<File> {
-        let file = File::create(self.0.with_extension("compiling"))?;
-        file.lock().map(|()| file)
-    }
-}
-
-fn user() -> u32 {
-    rustix::process::geteuid().as_raw()
-}
-
-fn check_private(metadata: &Metadata) -> io::Result<()> {
-    let private =
-        metadata.uid() == user() && metadata.mode() & 0o022 == 0 && !metadata.is_symlink();
-    if private {
         Ok(())
-    } else {
-        Err(io::Error::other("other users can write to it"))
     }
 }

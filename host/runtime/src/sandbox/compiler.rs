@@ -5,27 +5,31 @@ use std::path::{Path, PathBuf};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use super::cache::{Cache, CacheFile};
+use super::cache::Cache;
+use super::cache_file::CacheFile;
+use super::compiler_process::{Job, Output};
 use super::engine;
 use super::limiter::{MAX_MEMORIES, MAX_TABLES};
 use super::plugin::Code;
 use crate::event::{Event, Events};
+use crate::policy::CompileLimits;
 
 pub(crate) struct Compiler {
     cache: Option<Cache>,
+    limits: CompileLimits,
     events: Events,
 }
 
 pub(crate) struct Compiled {
     component: Component,
     /// Where it can be mapped from.
-    entry: Option<CacheFile>,
+    file: Option<CacheFile>,
     pub(super) memories: u32,
     pub(super) tables: u32,
 }
 
 impl Compiler {
-    pub fn new(cache_dir: Option<PathBuf>, events: Events) -> Self {
+    pub fn new(cache_dir: Option<PathBuf>, limits: CompileLimits, events: Events) -> Self {
         let cache = cache_dir.and_then(|directory| {
             let unusable = |error: &_| {
                 events.fault(&format!(
@@ -37,7 +41,11 @@ impl Compiler {
                 .inspect_err(unusable)
                 .ok()
         });
-        Self { cache, events }
+        Self {
+            cache,
+            limits,
+            events,
+        }
     }
 
     /// Gives up the cache if it lies in `directory`, where others' files are dropped.
@@ -53,20 +61,15 @@ impl Compiler {
         }
     }
 
-    pub fn compile(&self, name: &str, code: &Code) -> Result<Compiled, String> {
+    pub fn compile(&mut self, name: &str, code: &Code) -> Result<Compiled, String> {
         check_header(&code.bytes)?;
-        let mut entry = self.cache.as_ref().map(|cache| cache.entry(&code.digest));
-        let cached = |entry: &Option<CacheFile>| entry.as_ref()?.load(engine::shared()).ok();
-        let component = match cached(&entry) {
+        let file = self.cache.as_mut().map(|cache| cache.claim(&code.digest));
+        let component = match self.cached(file.as_ref())? {
             Some(component) => component,
             None => {
-                self.events.send(Event::Compiling {
-                    name,
-                    bytes: code.bytes.len(),
-                });
-                let _turn = entry.as_ref().and_then(|entry| entry.lock().ok());
-                let compiled =
-                    cached(&entry).map_or_else(|| self.compile_afresh(code, &mut entry), Ok);
+                let bytes = code.bytes.len();
+                self.events.send(Event::Compiling { name, bytes });
+                let compiled = self.compile_once(code, file.as_ref());
                 self.events.send(Event::Compiled { name });
                 compiled?
             }
@@ -75,7 +78,7 @@ impl Compiler {
             Some(needs) if needs.num_memories <= MAX_MEMORIES && needs.num_tables <= MAX_TABLES => {
                 Ok(Compiled {
                     component,
-                    entry,
+                    file,
                     memories: needs.num_memories,
                     tables: needs.num_tables,
                 })
@@ -86,29 +89,42 @@ impl Compiler {
         }
     }
 
-    fn compile_afresh(
-        &self,
-        code: &Code,
-        entry: &mut Option<CacheFile>,
-    ) -> Result<Component, String> {
-        let component = Component::from_binary(engine::shared(), &code.bytes).map_err(|error| {
-            format!(
-                "it is cut short or damaged ({}): copy or build it again",
-                error.root_cause()
-            )
-        })?;
-        if let (Some(cache), Some(place)) = (&self.cache, &entry)
-            && let Err(error) = component
-                .serialize()
-                .and_then(|code| Ok(cache.store(place, &code)?))
-        {
-            self.events.fault(&format!(
-                "compiled code is not cached in {}: {error}",
-                cache.directory.display()
-            ));
-            *entry = None;
+    /// The code, or the refusal, that an earlier compilation left.
+    fn cached(&self, file: Option<&CacheFile>) -> Result<Option<Component>, String> {
+        let Some(file) = file else { return Ok(None) };
+        match file.load(engine::shared()) {
+            Ok(component) => Ok(Some(component)),
+            Err(_) => file.refusal(self.limits).map_or(Ok(None), Err),
         }
-        Ok(component)
+    }
+
+    /// Of the processes that need a component at the same time, one compiles it and the others wait.
+    fn compile_once(&self, code: &Code, file: Option<&CacheFile>) -> Result<Component, String> {
+        let lock = file.and_then(|file| file.lock().ok());
+        if let Some(component) = self.cached(file)? {
+            return Ok(component);
+        }
+        let place = self.cache.as_ref().zip(file);
+        let job = Job {
+            component: &code.bytes,
+            limits: self.limits,
+            place,
+            lock: lock.as_ref(),
+        };
+        let Output { code, cache_error } = job.run()?;
+        if let Some((cache, error)) = self.cache.as_ref().zip(cache_error) {
+            let directory = cache.directory.display();
+            self.events.fault(&format!(
+                "compiled code is not cached in {directory}: {error}"
+            ));
+        }
+        if let Ok(Some(mapped)) = self.cached(file) {
+            return Ok(mapped);
+        }
+        // SAFETY: wasmtime made these bytes in our own child, and they came through our own pipe.
+        #[expect(unsafe_code, reason = "loading compiled code has no safe form")]
+        unsafe { Component::deserialize(engine::shared(), code) }
+            .map_err(|error| format!("its compiled code cannot be loaded: {error:#}"))
     }
 }
 
@@ -126,10 +142,7 @@ impl Compiled {
                 Component::deserialize(engine, code)
             }
         };
-        let mapped = self
-            .entry
-            .as_ref()
-            .and_then(|entry| entry.load(engine).ok());
+        let mapped = self.file.as_ref().and_then(|file| file.load(engine).ok());
         mapped
             .map_or_else(copied, Ok)
             .map_err(|error| format!("it does not fit the sandbox's limits ({error:#})"))

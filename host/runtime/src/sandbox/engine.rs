@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 use super::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
@@ -27,6 +28,12 @@ impl Demand {
     }
 }
 
+/// Whether the process has a limit on its address space, as after `ulimit -v`.
+fn is_cramped() -> bool {
+    static CRAMPED: LazyLock<bool> = LazyLock::new(|| getrlimit(Resource::As).current.is_some());
+    *CRAMPED
+}
+
 fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_memory64(false);
@@ -34,6 +41,15 @@ fn config() -> Config {
     config.memory_guaranteed_dense_image_size(64 * MIB as u64);
     // Only debuggers read it, and registering it takes a lock and time for each function.
     config.native_unwind_info(false);
+    // Twice the default, since the checks that `interruptible` adds make a small frame larger.
+    config.max_wasm_stack(MIB);
+    if is_cramped() {
+        // Each memory otherwise reserves 4 GiB, to spare its code the bounds checks.
+        config
+            .memory_reservation(0)
+            .memory_guard_size(64 * 1024)
+            .memory_reservation_for_growth(16 * MIB as u64);
+    }
     config
 }
 
@@ -51,6 +67,7 @@ pub(super) fn shared() -> &'static Engine {
 /// An engine with a slot for every store that a policy may have, so that no plugin can take
 /// another's. Fails where the address space, 4 GiB for each memory, cannot be reserved.
 pub(super) fn pooled(demand: &Demand) -> wasmtime::Result<Engine> {
+    wasmtime::ensure!(!is_cramped(), "a pool would use up the address space");
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(demand.stores)
         .total_stacks(demand.stores)

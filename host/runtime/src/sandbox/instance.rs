@@ -9,7 +9,7 @@ use wasmtime_wasi::I32Exit;
 
 use super::bindings::{Interceptor, InterceptorPre};
 use super::guest::{Guest, Setup, Spent};
-use super::violation::Violation;
+use super::violation::{HOST_OUT_OF_MEMORY, Violation, is_refused_by_the_system};
 use super::wasi::MAX_HANDLES;
 use super::{ticker, verdict};
 use crate::event::Event;
@@ -74,6 +74,7 @@ impl<'a> Running<'a> {
             (Some(Violation(what)), _) => Failure::Failed(what),
             _ if self.0.data().is_late() => Failure::Timeout,
             (_, Some(Trap::StackOverflow)) => Failure::Failed("overflowed its stack"),
+            _ if is_refused_by_the_system(error) => Failure::Failed(HOST_OUT_OF_MEMORY.0),
             _ if error.is::<I32Exit>() => Failure::Failed("exited"),
             _ => Failure::Failed("trapped"),
         }

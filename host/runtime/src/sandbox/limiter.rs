@@ -2,7 +2,7 @@
 
 use wasmtime::{ResourceLimiter, Result};
 
-use super::violation::Violation;
+use super::violation::{HOST_OUT_OF_MEMORY, Violation, is_refused_by_the_system};
 
 /// A Python guest links about 40 modules. Each memory takes 4 GiB of address space in each slot.
 pub(super) const MAX_INSTANCES: u32 = 256;
@@ -37,8 +37,14 @@ impl ResourceLimiter for Limiter {
         Ok(true)
     }
 
-    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> Result<()> {
-        Err(OUT_OF_MEMORY.into())
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> Result<()> {
+        let is_the_hosts = is_refused_by_the_system(&error);
+        Err(if is_the_hosts {
+            HOST_OUT_OF_MEMORY
+        } else {
+            OUT_OF_MEMORY
+        }
+        .into())
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use hookcell::{Agent, Host, HostError, Step};
+use hookcell::{Agent, Host, HostError, InterceptorConfig, Source, Step};
+use hookcell_tests::components::{component, long_unwinding};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::fixtures::{call, config, load, milliseconds, rogue};
+use crate::fixtures::{call, config, load, milliseconds, rogue, slowest_call_until};
 use crate::overlap::STORES;
 use crate::report::Report;
 
@@ -101,4 +102,40 @@ async fn in_configure(keys: &str, rounds: usize) -> Duration {
         worst = worst.max(latest(&host, 1, "count", &json!({})).await);
     }
     worst
+}
+
+/// Guests whose long work has no loop or call in it, and the latency of a neighbour meanwhile.
+pub async fn without_loops(report: &mut Report, rounds: usize) {
+    let pages = (InterceptorConfig::new("", Source::Builtin(String::new())).memory_bytes >> 16) - 1;
+    let fills = format!(
+        "(drop (memory.grow (i32.const {pages})))
+        (loop (memory.fill (i32.const 65536) (i32.const 1) (i32.const {})) (br 0))",
+        pages << 16
+    );
+    let neighbour = load(config(&rogue("rogue", ""))).await;
+    for (what, count, guest) in [
+        ("a deep recursion with a long tail", 1, long_unwinding("")),
+        ("the same in every store", STORES, long_unwinding("")),
+        ("fills of all its memory", 1, component("", &fills)),
+    ] {
+        let mut guest = InterceptorConfig::new("guest", Source::Bytes(guest.into()));
+        guest.timeout = TIMEOUT;
+        let mut policy = config("");
+        policy.interceptors.push(guest);
+        let host = load(policy).await;
+        let (mut worst, mut slowest) = (Duration::ZERO, Duration::ZERO);
+        for _ in 0..rounds {
+            let stuck = host.clone();
+            let stuck = tokio::spawn(async move { latest(&stuck, count, "any", &json!({})).await });
+            slowest = slowest.max(slowest_call_until(&neighbour, &stuck).await);
+            worst = worst.max(stuck.await.unwrap());
+        }
+        report.at_most(what, milliseconds(worst), BAR, "ms");
+        report.at_most(
+            "  a neighbour's slowest call meanwhile",
+            milliseconds(slowest),
+            BAR,
+            "ms",
+        );
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! An argument divides the number of sessions and rounds. Exits 1 if a figure misses its bar.
 
+mod compiling;
 mod deadlines;
 mod fixtures;
 mod memory;
@@ -24,5 +25,7 @@ async fn main() -> ExitCode {
     overlap::all_complete(&mut report).await;
     overlap::beside_a_stuck_plugin(&mut report, 1000 / divisor).await;
     deadlines::lateness(&mut report, 10_usize.div_ceil(divisor)).await;
+    deadlines::without_loops(&mut report, 10_usize.div_ceil(divisor)).await;
+    compiling::a_hopeless_reload(&mut report).await;
     report.finish()
 }

@@ -1,7 +1,9 @@
 //! Reads of the context and of the settings.
 
+use std::time::Instant;
+
 use hookcell_core::{Context, JsonRef};
-use wasmtime::Result;
+use wasmtime::{Result, Trap};
 
 use crate::sandbox::bindings::{context, settings, types};
 use crate::sandbox::guest::Guest;
@@ -21,13 +23,19 @@ enum Document {
 struct Meter {
     bytes: usize,
     limit: usize,
+    items: u32,
+    deadline: Instant,
 }
 
 impl Meter {
-    fn add(&mut self, bytes: usize) -> Result<(), Violation> {
+    /// No epoch interrupts the host, so a long list looks at the deadline itself.
+    fn add(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
+        self.items += 1;
         if self.bytes > self.limit {
-            Err(Violation("asked for too much in one read"))
+            Err(Violation("asked for too much in one read").into())
+        } else if self.items.is_multiple_of(4096) && Instant::now() >= self.deadline {
+            Err(Trap::Interrupt.into())
         } else {
             Ok(())
         }
@@ -46,7 +54,7 @@ impl Guest {
         &mut self,
         document: Document,
         mut pointer: String,
-        take: impl FnOnce(JsonRef<'_>, &mut String, &mut Meter) -> Result<T, Violation>,
+        take: impl FnOnce(JsonRef<'_>, &mut String, &mut Meter) -> Result<T>,
     ) -> Result<T> {
         let root = match document {
             Document::Context => self.current()?.json().view(),
@@ -55,6 +63,8 @@ impl Guest {
         let mut meter = Meter {
             bytes: pointer.len(),
             limit: self.setup.transfer_bytes,
+            items: 0,
+            deadline: self.deadline,
         };
         let found = root
             .pointer(&pointer)
