@@ -90,6 +90,11 @@ impl<'a> Runner<'a> {
                 });
             }
         };
-        Host::builder(config).one_shot().on_event(keep).load().await
+        Host::builder(config)
+            .protect(crate::agents::moved_settings())
+            .one_shot()
+            .on_event(keep)
+            .load()
+            .await
     }
 }
