@@ -17,6 +17,7 @@ mod isolation;
 mod limits;
 mod loading;
 mod policy;
+mod readiness;
 mod reload;
 mod sessions;
 mod standalone;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hookcell_core::{Agent, Context, InvalidContext, Outcome};
+use hookcell_core::{Agent, BoxError, Context, InvalidContext, Outcome};
 
 use crate::approval::ApprovalQueue;
 use crate::error::LoadError;
@@ -23,6 +23,24 @@ impl Host {
     /// If anything in it cannot be used, or it has no interceptor. The old policy stays in force.
     pub async fn reload(&self) -> Result<(), LoadError> {
         self.0.current.reload().await
+    }
+
+    /// Checks that the state store and the audit log take writes, for a readiness probe. It adds
+    /// no record, and waits for a lock as long as an emission would.
+    ///
+    /// # Errors
+    /// If either does not. The message names it and gives the cause.
+    pub async fn check_writable(&self) -> Result<(), BoxError> {
+        let policy = self.policy();
+        let state = policy.state.check_writable().await;
+        state.map_err(|error| format!("{}: {error}", policy.state.url()))?;
+        if let Some((log, config)) = policy.audit.as_ref().zip(policy.config.audit.as_ref()) {
+            log.check_writable().await.map_err(|error| {
+                let path = config.path.display();
+                format!("the audit log {path} cannot be written: {error}")
+            })?;
+        }
+        Ok(())
     }
 
     /// The approval queue in this host's state store.

@@ -88,6 +88,16 @@ impl Writer {
         }
     }
 
+    /// Does all that a write does, short of adding a line.
+    pub async fn check_writable(&self) -> io::Result<()> {
+        let locked = tokio::time::timeout(LOCK_TIMEOUT, self.lock()).await;
+        let log = locked.map_err(|_| io::Error::other("another writer keeps it locked"))??;
+        let path = &log.0.config.path;
+        Known::read(path)?;
+        // A file with no name shows that the disk has room, and that rotation can make a file.
+        tempfile::tempfile_in(path.with_file_name("."))?.write_all(b"\n")
+    }
+
     async fn lock(&self) -> io::Result<Locked> {
         let log = Arc::clone(&self.0).lock_owned().await;
         loop {

@@ -51,6 +51,11 @@ pub(super) trait Backend: Send + Sync {
 
     /// Removes every owner's entries in the session.
     async fn remove_session(&self, session: &str) -> Result<(), StateError>;
+
+    /// Fails if writes would succeed, but go where no other process will find them.
+    fn check_in_place(&self) -> Result<(), StateError> {
+        Ok(())
+    }
 }
 
 pub(super) fn add(counter: Option<&str>, by: i64) -> Result<i64, StateError> {

@@ -3,7 +3,8 @@
 mod file;
 mod queries;
 
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -21,6 +22,9 @@ pub(super) struct Sqlite {
     connection: Arc<Mutex<Connection>>,
     /// Works on the caller's thread, which spares a short-lived process another.
     inline: bool,
+    path: PathBuf,
+    /// Of the file that was opened.
+    inode: u64,
 }
 
 impl Sqlite {
@@ -29,6 +33,8 @@ impl Sqlite {
         Ok(Self {
             connection: Arc::new(Mutex::new(connection)),
             inline,
+            path: std::path::absolute(path).map_err(StateError::unavailable)?,
+            inode: path.metadata().map_err(StateError::unavailable)?.ino(),
         })
     }
 
@@ -170,5 +176,14 @@ impl Backend for Sqlite {
         let session = session.to_owned();
         self.run(move |connection| Ok(queries::remove_session(connection, &session)?))
             .await
+    }
+
+    fn check_in_place(&self) -> Result<(), StateError> {
+        match self.path.metadata() {
+            Ok(found) if found.ino() == self.inode => Ok(()),
+            _ => Err(StateError::unavailable(
+                "its file was removed or replaced: put it back, or restart Hookcell",
+            )),
+        }
     }
 }

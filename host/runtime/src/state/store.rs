@@ -12,6 +12,13 @@ use crate::state::redis::Redis;
 use crate::state::space::{Owner, Space};
 use crate::state::sqlite::Sqlite;
 
+/// Holds the one counter that [`State::check_writable`] writes.
+const PROBE: Owner<'static> = Owner {
+    name: "host:probe",
+    quota: 1024,
+};
+const PROBE_TTL: Duration = Duration::from_mins(1);
+
 /// The state store of a host. [`Backend`] has the rules that it keeps.
 #[derive(Clone)]
 pub(crate) struct State {
@@ -48,6 +55,17 @@ impl State {
             return Self::open(config, false);
         }
         Ok(Self::over(Arc::clone(&self.backend), config))
+    }
+
+    pub fn url(&self) -> &StateUrl {
+        &self.config.url
+    }
+
+    /// Makes a real write, since nothing else shows that a store is neither full nor locked.
+    pub async fn check_writable(&self) -> Result<(), StateError> {
+        self.backend.check_in_place()?;
+        let count = self.increment(PROBE.global(), "checks", 1, Some(PROBE_TTL));
+        count.await.map(drop)
     }
 
     /// Marks the session as used, so that its values are kept, and returns the `wanted` ones.
