@@ -17,6 +17,9 @@ export function* findUrls(value, key = "") {
   if (typeof value === "string") {
     yield* asWhole(value, URL_KEY.test(key));
     yield* inText(value);
+  } else if (typeof value === "number" && URL_KEY.test(key)) {
+    // A tool may turn it into text, and a number alone is an IP address.
+    yield* asWhole(String(value), true);
   } else if (Array.isArray(value)) {
     for (const item of value) yield* findUrls(item, key);
   } else if (value !== null && typeof value === "object") {

@@ -1,6 +1,6 @@
 import { type Context, defineInterceptor, Verdict } from "hookcell";
 
-import { readRules, type Rule, stateKey } from "./rules.js";
+import { readRules, type Rule, ruleKey, stateKey } from "./rules.js";
 
 export default defineInterceptor({
   points: ["pre_tool_call", "post_tool_call"],
@@ -15,7 +15,7 @@ export default defineInterceptor({
 function check(context: Context, rules: Rule[]): Verdict {
   for (const rule of rules.filter(({ tool }) => tool === context.tool)) {
     const key = stateKey(rule, context);
-    if (key === undefined || context.sessionState.get(key) === undefined) {
+    if (key === undefined || context.sessionState.get(key) !== mark(context, rule)) {
       const same = rule.same.length > 0 ? ` with the same ${rule.same.join(" and ")}` : "";
       return Verdict.deny("prerequisite_missing", `Call ${rule.after}${same} first.`);
     }
@@ -30,7 +30,18 @@ function remember(context: Context, rules: Rule[]): Verdict {
     const met = rule.after === context.tool;
     if (!met && !rule.resetBy.some((tool) => tool === context.tool)) continue;
     const key = stateKey(rule, context);
-    if (key !== undefined) context.sessionState.update(key, () => (met ? "met" : undefined));
+    if (key !== undefined) {
+      const value = met ? mark(context, rule) : undefined;
+      context.sessionState.update(key, () => value);
+    } else if (!met) {
+      // The call does not say what it changed, so everything is due again.
+      context.sessionState.update(`resets${ruleKey(rule)}`, (count) => String(Number(count ?? 0) + 1));
+    }
   }
   return Verdict.allow();
+}
+
+/** What is stored for a rule that is met. It changes when all of the rule's values are reset. */
+function mark(context: Context, rule: Rule): string {
+  return `met${context.sessionState.get(`resets${ruleKey(rule)}`) ?? ""}`;
 }

@@ -25,8 +25,7 @@ export function readRules(settings: Settings): Rule[] {
 }
 
 /**
- * Names the rule and the values of its arguments, or is `undefined` if one is absent. It holds the
- * rule itself, not its position, so that it stays true when the operator edits the list.
+ * Names the rule and the values of its arguments, or is `undefined` if one is absent or null.
  */
 export function stateKey(rule: Rule, context: Context): string | undefined {
   const values: string[] = [];
@@ -35,8 +34,13 @@ export function stateKey(rule: Rule, context: Context): string | undefined {
     const text = context.text(pointer);
     // Other values stay as written, since two long ids can round to one number.
     const value = text === undefined ? context.raw(pointer) : JSON.stringify(text);
-    if (value === undefined) return undefined;
+    if (value === undefined || value === "null") return undefined;
     values.push(value);
   }
-  return `${JSON.stringify([rule.tool, rule.after, rule.same])}${values.join(",")}`;
+  return `${ruleKey(rule)}${values.join(",")}`;
+}
+
+/** Holds the rule itself, not its position, so that it stays true when the operator edits the list. */
+export function ruleKey(rule: Rule): string {
+  return JSON.stringify([rule.tool, rule.after, rule.same]);
 }

@@ -14,7 +14,8 @@ type Context struct {
 // An Entry is a string of the context, and where it is.
 type Entry struct{ Pointer, Text string }
 
-// Get decodes the value at pointer with encoding/json, and says whether there is one.
+// Get decodes the value at pointer with encoding/json, and says whether there is one. A null is
+// found, and leaves a number, a string or a struct as it was.
 //
 // That package matches a struct's fields whatever the case of the keys, so "Amount" can overwrite
 // "amount". Read each value that you judge by its own pointer, or decode into a map.
