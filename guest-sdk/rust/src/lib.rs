@@ -2,7 +2,7 @@
 //! for `wasm32-wasip2` or `wasm32-unknown-unknown`.
 //!
 //! ```
-//! use hookcell_guest::{Context, Interceptor, Result, Verdict};
+//! use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 //!
 //! #[derive(serde::Deserialize)]
 //! struct RefundLimit { max: f64 }
@@ -10,10 +10,16 @@
 //! impl Interceptor for RefundLimit {
 //!     type Settings = Self;
 //!     fn new(settings: Self) -> Result<Self> { Ok(settings) }
+//!     fn describe(&self) -> Description { Description::at([Point::PreToolCall]) }
 //!     fn intercept(&self, context: &Context) -> Result<Verdict> {
-//!         let large = context.tool() == Some("refund")
-//!             && context.get::<f64>("/tool_call/args/amount")? > Some(self.max);
-//!         Ok(if large { Verdict::escalate("large_refund") } else { Verdict::allow() })
+//!         if context.tool() != Some("refund") {
+//!             return Ok(Verdict::allow());
+//!         }
+//!         Ok(match context.get::<f64>("/target/amount") {
+//!             Ok(Some(amount)) if amount > self.max => Verdict::escalate("large_refund"),
+//!             Ok(Some(amount)) if amount > 0.0 => Verdict::allow(),
+//!             _ => Verdict::deny("bad_amount"),
+//!         })
 //!     }
 //! }
 //! hookcell_guest::export!(RefundLimit);
@@ -22,8 +28,15 @@
 //! use hookcell_guest::{Decision, json, testing};
 //!
 //! let mut limit = testing::load::<RefundLimit>(json!({"max": 100}))?;
-//! let outcome = limit.run(testing::tool_call("refund", json!({"amount": 250})))?;
-//! assert_eq!(outcome.verdict.decision(), Decision::Escalate);
+//! for (args, decision) in [
+//!     (json!({"amount": 100}), Decision::Allow),
+//!     (json!({"amount": 250}), Decision::Escalate),
+//!     (json!({"amount": -250}), Decision::Deny),
+//!     (json!({"amount": "250"}), Decision::Deny),
+//!     (json!({}), Decision::Deny),
+//! ] {
+//!     assert_eq!(limit.run(testing::tool_call("refund", args))?.verdict.decision(), decision);
+//! }
 //! # Ok::<(), hookcell_guest::Error>(())
 //! ```
 #![deny(missing_docs)]

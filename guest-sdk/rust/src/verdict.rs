@@ -70,9 +70,14 @@ impl Verdict {
     /// Replaces the value at `path`: `$target`, then `.name`, `["name"]` or `[0]` steps.
     /// Needs [`Need::Transform`](crate::Need::Transform).
     pub fn transform(path: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self::transform_raw(path, value.into().to_string())
+    }
+
+    /// As [`Verdict::transform`], with the value as JSON text. Text that is no JSON fails the call.
+    pub fn transform_raw(path: impl Into<String>, json: impl Into<String>) -> Self {
         Self::new(types::Decision::Transform(types::Rewrite {
             path: path.into(),
-            value: value.into().to_string(),
+            value: json.into(),
         }))
     }
 

@@ -1,6 +1,5 @@
 //! JSON held in a string.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
@@ -32,7 +31,7 @@ pub fn is_json(text: &str) -> bool {
     false
 }
 
-/// The tokens of text that passed [`is_json`], with their places, which serde does not give.
+/// The tokens of valid JSON text, with their places, which serde does not give.
 pub fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
     let bytes = text.as_bytes();
     let mut at = 0;
@@ -63,16 +62,4 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
             return Some((start..at, token));
         }
     })
-}
-
-pub fn decode(literal: &str) -> Option<Cow<'_, str>> {
-    if literal.contains('\\') {
-        serde_json::from_str(literal).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(&literal[1..literal.len() - 1]))
-    }
-}
-
-pub fn encode(text: String) -> String {
-    serde_json::Value::String(text).to_string()
 }

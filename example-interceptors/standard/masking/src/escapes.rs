@@ -8,26 +8,26 @@ const ESCAPE: u8 = 0x1b;
 
 /// Overwrites escapes and terminal colour codes with separators of the same length. A value after
 /// `\n` then starts a word, and its mask does not take the `n` along.
-pub fn blank(text: &str) -> Cow<'_, str> {
-    let bytes = text.as_bytes();
-    let mut view = Cow::Borrowed(bytes);
-    let mut at = 0;
-    while let Some(offset) = memchr::memchr2(b'\\', ESCAPE, &bytes[at..]) {
+/// Text that is owned is changed in place.
+pub fn blank(text: Cow<'_, str>) -> Cow<'_, str> {
+    let next = |bytes: &[u8]| memchr::memchr2(b'\\', ESCAPE, bytes);
+    let Some(mut at) = next(text.as_bytes()) else {
+        return text;
+    };
+    let mut bytes = text.into_owned().into_bytes();
+    while let Some(offset) = next(&bytes[at..]) {
         let start = at + offset;
         let (end, filler) = if bytes[start] == ESCAPE {
-            colour(bytes, start + 1)
+            colour(&bytes, start + 1)
         } else {
-            backslashes(bytes, start)
+            backslashes(&bytes, start)
         };
         if let Some(filler) = filler {
-            view.to_mut()[start..end].fill(filler);
+            bytes[start..end].fill(filler);
         }
         at = end;
     }
-    match view {
-        Cow::Borrowed(_) => Cow::Borrowed(text),
-        Cow::Owned(view) => Cow::Owned(String::from_utf8(view).expect("only ASCII was replaced")),
-    }
+    Cow::Owned(String::from_utf8(bytes).expect("only ASCII was replaced"))
 }
 
 fn colour(bytes: &[u8], bracket: usize) -> (usize, Option<u8>) {

@@ -1,7 +1,10 @@
 //! What `secrets` and `pii` share: everything but the finding of values in plain text.
 
+mod base64;
+mod edit;
 mod embedded;
 mod escapes;
+mod literal;
 mod masker;
 mod policy;
 pub mod scan;

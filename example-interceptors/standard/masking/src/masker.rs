@@ -1,10 +1,13 @@
-//! Masks one string, whether plain text or JSON.
+//! Masks one string, whether plain text or JSON, or all the strings of a JSON value.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
+use crate::edit::{self, Edit, Replacement};
 use crate::embedded::{self, Token};
-use crate::{Detector, escapes};
+use crate::{Detector, base64, escapes, literal};
 
 /// Each level of JSON in a string is another pass, so a bound keeps the time linear. Deeper
 /// levels are read as plain text.
@@ -17,6 +20,8 @@ const MAX_KEY: usize = 64;
 pub struct Masker<'a> {
     detector: &'a dyn Detector,
     kinds: BTreeSet<&'static str>,
+    /// Each search adds edits with places in its own text, and its caller moves them into its own.
+    edits: Vec<Edit>,
 }
 
 impl<'a> Masker<'a> {
@@ -25,12 +30,43 @@ impl<'a> Masker<'a> {
         Self {
             detector,
             kinds: BTreeSet::new(),
+            edits: Vec::new(),
         }
     }
 
     /// The text with each detection masked, or `None` if there is none.
     pub fn mask(&mut self, key: &str, text: &str) -> Option<String> {
-        self.any(key, text, 0)
+        self.search(key, text.into(), 0);
+        edit::apply(text, &std::mem::take(&mut self.edits))
+    }
+
+    /// Valid JSON text with each detection in a string value masked, or `None` if there is none.
+    /// Its keys and numbers stay, since a program reads them.
+    pub(crate) fn mask_values(&mut self, json: &str) -> Option<String> {
+        // The latest name at each open depth. An array, or a key that is a number, has none of its
+        // own, and passes on the one that it lies under.
+        let (mut names, mut depth) = (Vec::<(usize, Cow<'_, str>)>::new(), 0);
+        for (span, token) in embedded::tokens(json) {
+            if matches!(token, Token::Key | Token::Close) {
+                names.pop_if(|(at, _)| *at == depth);
+            }
+            match token {
+                Token::Open => depth += 1,
+                Token::Close => depth -= 1,
+                Token::Key => {
+                    let key = literal::decode(&json[unquoted(&span)]);
+                    if !key.bytes().all(|b| b.is_ascii_digit()) {
+                        names.push((depth, key));
+                    }
+                }
+                Token::String => {
+                    let name = names.last().map_or("", |(_, name)| name);
+                    self.search_literal(name, json, unquoted(&span), 0);
+                }
+                Token::Number => {}
+            }
+        }
+        edit::apply(json, &std::mem::take(&mut self.edits))
     }
 
     /// The kinds found so far, as a list for a message.
@@ -38,100 +74,77 @@ impl<'a> Masker<'a> {
         Vec::from_iter(self.kinds.iter().copied()).join(", ")
     }
 
-    fn any(&mut self, key: &str, text: &str, level: usize) -> Option<String> {
-        if level < MAX_LEVELS && embedded::is_json(text) {
-            self.json(key, text, level)
+    fn search(&mut self, key: &str, text: Cow<'_, str>, level: usize) {
+        if level < MAX_LEVELS && embedded::is_json(&text) {
+            self.search_json(key, &text, level + 1);
         } else {
-            self.plain(key, text)
+            self.search_plain(key, text, 0);
         }
     }
 
-    /// Rewrites only the tokens that hold a detection, so that the rest stays as it was written.
-    fn json(&mut self, outer_key: &str, text: &str, level: usize) -> Option<String> {
-        let mut edits = Edits::new(text);
+    /// Edits only within tokens, so that the text stays JSON.
+    fn search_json(&mut self, outer_key: &str, text: &str, level: usize) {
         // The latest key at each open depth. An array has none of its own, and passes on the
         // one that it lies under.
         let mut keys = vec![outer_key];
         for (span, token) in embedded::tokens(text) {
-            let written = &text[span.clone()];
             let key = keys.last().copied().unwrap_or_default();
-            let masked = match token {
-                Token::Open => {
-                    keys.push(key);
-                    None
-                }
-                Token::Close => {
-                    keys.pop();
-                    None
-                }
+            match token {
+                Token::Open => keys.push(key),
+                Token::Close => drop(keys.pop()),
                 Token::Key => {
                     keys.pop();
-                    keys.push(&written[1..written.len() - 1]);
-                    self.literal("", written, level)
+                    keys.push(&text[unquoted(&span)]);
+                    self.search_literal("", text, unquoted(&span), level);
                 }
-                Token::Number => self.plain(key, written).map(embedded::encode),
-                Token::String => self.literal(key, written, level),
-            };
-            if let Some(masked) = masked {
-                edits.replace(span, &masked);
-            }
-        }
-        edits.finish()
-    }
-
-    fn literal(&mut self, key: &str, written: &str, level: usize) -> Option<String> {
-        match embedded::decode(written) {
-            Some(text) => self.any(key, &text, level + 1).map(embedded::encode),
-            // A lone surrogate has no decoded form, and must not hide what stands beside it.
-            None => {
-                let masked = self.plain(key, &written[1..written.len() - 1])?;
-                Some(format!("\"{masked}\""))
+                Token::String => self.search_literal(key, text, unquoted(&span), level),
+                Token::Number => {
+                    let first = self.edits.len();
+                    self.search_plain(key, text[span.clone()].into(), span.start);
+                    if self.edits.len() > first {
+                        self.edits.insert(first, Edit::quote(span.start));
+                        self.edits.push(Edit::quote(span.end));
+                    }
+                }
             }
         }
     }
 
-    fn plain(&mut self, key: &str, text: &str) -> Option<String> {
+    /// Searches the string whose text, without its quotes, lies at `span` of `json`.
+    fn search_literal(&mut self, key: &str, json: &str, span: Range<usize>, level: usize) {
+        let (first, origin, written) = (self.edits.len(), span.start, &json[span]);
+        self.search(key, literal::decode(written), level);
+        let mut place = literal::places(written);
+        for edit in &mut self.edits[first..] {
+            edit.span = origin + place(edit.span.start)..origin + place(edit.span.end);
+            edit.escape();
+        }
+    }
+
+    /// `origin` is added to each place.
+    fn search_plain(&mut self, key: &str, text: Cow<'_, str>, origin: usize) {
         // One key may stand over many values, so only its end is read.
         let key = &key[key.ceil_char_boundary(key.len().saturating_sub(MAX_KEY))..];
-        let mut found = Vec::new();
-        self.detector.find(key, &escapes::blank(text), &mut found);
+        let (text, mut found) = (escapes::blank(text), Vec::new());
+        self.detector.find(key, &text, &mut found);
         found.sort_by_key(|detection| (detection.span.start, Reverse(detection.span.end)));
-        let mut edits = Edits::new(text);
-        for detection in found {
-            if detection.span.start < edits.copied {
-                edits.copied = edits.copied.max(detection.span.end);
-            } else {
-                edits.replace(detection.span, &format!("[REDACTED:{}]", detection.kind));
-                self.kinds.insert(detection.kind);
+        let (first, mut within_file) = (self.edits.len(), base64::within_file(text.as_bytes()));
+        for detection in found.iter().filter(|one| !within_file(&one.span)) {
+            let span = origin + detection.span.start..origin + detection.span.end;
+            match self.edits[first..].last_mut() {
+                Some(last) if span.start < last.span.end => {
+                    last.span.end = last.span.end.max(span.end);
+                }
+                _ => {
+                    let with = Replacement::Mask(detection.kind);
+                    self.edits.push(Edit { span, with });
+                    self.kinds.insert(detection.kind);
+                }
             }
         }
-        edits.finish()
     }
 }
 
-/// Replacements from left to right, which copy nothing until there is one.
-struct Edits<'a> {
-    source: &'a str,
-    copied: usize,
-    result: String,
-}
-
-impl<'a> Edits<'a> {
-    fn new(source: &'a str) -> Self {
-        Self {
-            source,
-            copied: 0,
-            result: String::new(),
-        }
-    }
-
-    fn replace(&mut self, span: std::ops::Range<usize>, with: &str) {
-        self.result.push_str(&self.source[self.copied..span.start]);
-        self.result.push_str(with);
-        self.copied = span.end;
-    }
-
-    fn finish(self) -> Option<String> {
-        (self.copied > 0).then(|| self.result + &self.source[self.copied..])
-    }
+fn unquoted(string: &Range<usize>) -> Range<usize> {
+    string.start + 1..string.end - 1
 }

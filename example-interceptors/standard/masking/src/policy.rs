@@ -48,14 +48,15 @@ impl Policy {
         if spares_arguments && context.point() == Point::PreToolCall {
             return self.judge_arguments(context, masker);
         }
-        // The calls in a response are judged one by one, when they are made.
-        let spares_calls = spares_arguments && context.point() == Point::PostModelCall;
-        let transform = context.rewrite_strings(|pointer, text| {
-            if spares_calls && is_in_tool_call(context, pointer) {
-                return None;
-            }
-            masker.mask(key(pointer), text)
-        });
+        let transform = if spares_arguments && context.point() == Point::PostModelCall {
+            // The calls in a response are judged one by one, when they are made.
+            context.rewrite_strings(|pointer, text| match is_in_tool_call(context, pointer) {
+                true => None,
+                false => masker.mask(key(pointer), text),
+            })
+        } else {
+            masked_target(context, &mut masker).map(|json| Verdict::transform_raw("$target", json))
+        };
         transform.map_or_else(Verdict::allow, |verdict| {
             let message = format!("Masked: {}. {}", masker.kinds(), self.masked_advice);
             verdict
@@ -65,10 +66,7 @@ impl Policy {
     }
 
     fn judge_arguments(&self, context: &Context, mut masker: Masker) -> Verdict {
-        let mut found = false;
-        for (pointer, text) in context.strings("/target") {
-            found |= masker.mask(key(&pointer), &text).is_some();
-        }
+        let found = masked_target(context, &mut masker).is_some();
         let verdict = match self.tool_arguments {
             ToolArguments::Deny if found => Verdict::deny(self.blocked_reason),
             ToolArguments::Escalate if found => Verdict::escalate(self.blocked_reason),
@@ -80,6 +78,12 @@ impl Policy {
             self.blocked_advice
         ))
     }
+}
+
+/// Reads the target as one text. A list of its strings, each with a pointer, can take twenty times
+/// the memory.
+fn masked_target(context: &Context, masker: &mut Masker) -> Option<String> {
+    masker.mask_values(&context.raw("/target").expect("every context has a target"))
 }
 
 /// The nearest member's name, passing over array indices.

@@ -210,3 +210,33 @@ fn a_kind_can_be_switched_off_without_hiding_others() -> Result<()> {
     assert!(testing::load::<Secrets>(json!({"disable": ["githb"]})).is_err());
     Ok(())
 }
+
+#[test]
+fn a_file_in_base64_keeps_its_look_alikes_and_what_stands_beside_it_is_masked() {
+    let token = format!("ghp_{}", random(36));
+    // The token has 39 letters and digits.
+    let file = |length: usize| format!("{}/{token}/", "A".repeat(length - 39));
+    assert!(mask(&file(4095)).is_some());
+    assert_eq!(mask(&file(4096)), None);
+    assert_eq!(
+        mask(&format!(
+            "{token} data:image/png;base64,{}==\n{token}",
+            file(4096)
+        )),
+        Some(format!(
+            "[REDACTED:github] data:image/png;base64,{}==\n[REDACTED:github]",
+            file(4096)
+        ))
+    );
+    assert!(mask(&format!("{}{token}", "-".repeat(5000))).is_some());
+    assert_masks("DB_PASSWORD=§", &random(5000), "credential");
+}
+
+#[test]
+fn a_value_goes_by_the_nearest_name_above_it() -> Result<()> {
+    let secret = random(20);
+    let value = |masked: &str| json!({"a": {"password": [{"7": masked, "a": secret}, masked]}, "b": secret, "c": [secret]});
+    let outcome = testing::load::<Secrets>(json!({}))?.run(tool_result("get", value(&secret)))?;
+    assert_eq!(outcome.target, value("[REDACTED:credential]"));
+    Ok(())
+}
