@@ -113,6 +113,10 @@ pack-check:
 # Print the standard pack's accuracy and growth; `--list` also shows the blocked commands (slow)
 pack-figures *flags: (measure "pack_figures" flags)
 
+# Run the default policy on results and requests of the largest size, and print the times (slow)
+large-check:
+    cargo test --workspace --locked --test integration every_shape_passes_at_full_size -- --ignored --nocapture
+
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check

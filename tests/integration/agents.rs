@@ -13,6 +13,7 @@ mod memory;
 mod project;
 #[cfg(target_os = "linux")]
 mod read_only;
+mod results;
 mod state;
 mod stops;
 mod view;
@@ -22,6 +23,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hookcell_tests::samples::secret;
 use serde_json::{Value, json};
 
 const CLAUDE: &str = "claude-code";
@@ -45,11 +47,6 @@ const DENY: &str = "{ decision = 'deny', reason = 'forbidden', message = 'not he
 const ESCALATE: &str = "{ decision = 'deny', reason = 'risky', approval = {} }";
 const BEFORE_TOOL: &str = "point == 'pre_tool_call'";
 const AFTER_TOOL: &str = "point == 'post_tool_call'";
-
-/// A made-up token, in two parts so that no scanner takes this file for a leak.
-fn secret() -> String {
-    ["ghp_", "Zk3vQ8mN1xT7bR4cY9wL2hJ6dF0sA5uE8gPq"].concat()
-}
 
 /// Claude Code's event for a command that printed [`secret`], and failed.
 fn failure_with_secret() -> Value {

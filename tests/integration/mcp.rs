@@ -5,6 +5,7 @@ mod calls;
 mod framing;
 mod lifetime;
 mod official;
+mod results;
 mod rig;
 mod sessions;
 mod tasks;

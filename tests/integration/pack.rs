@@ -3,5 +3,6 @@
 mod accuracy;
 mod budget;
 mod default_policy;
+mod large;
 mod recipes;
 mod tools;

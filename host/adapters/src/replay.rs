@@ -21,7 +21,6 @@ mod recording;
 mod report;
 mod run;
 mod spool;
-mod surrogates;
 mod tally;
 pub(crate) mod transcript;
 mod unread;

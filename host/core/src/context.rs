@@ -30,7 +30,7 @@ struct Snapshot {
     session_id: String,
     sequence: u64,
     tool_name: Option<String>,
-    /// The target as the caller gave it, if a step had to complete it to make it valid.
+    /// The target as the caller gave it, if a step had to change it to make it valid.
     given_target: Option<Json>,
 }
 
@@ -51,7 +51,24 @@ pub(crate) struct Envelope {
     pub timestamp: Option<String>,
     pub trace: Option<Trace>,
     /// For `evaluate_only`, where even this action goes ahead.
-    pub target: Option<Json>,
+    pub target: Option<UnjudgedTarget>,
+}
+
+/// The target of an action that no interceptor sees.
+#[derive(Clone, Debug)]
+pub(crate) enum UnjudgedTarget {
+    Parsed(Json),
+    /// It may be over the size limit, so it is parsed only if the action goes ahead.
+    Text(String),
+}
+
+impl UnjudgedTarget {
+    pub fn into_json(self) -> Option<Json> {
+        match self {
+            Self::Parsed(json) => Some(json),
+            Self::Text(text) => Json::parse_lossy(text).ok(),
+        }
+    }
 }
 
 impl InvalidContext {
@@ -94,7 +111,7 @@ impl InvalidContext {
     #[doc(hidden)]
     pub fn about(self, context: &Context) -> Self {
         let mut invalid = self.within(context.json());
-        invalid.envelope.target = Some(context.given_target());
+        invalid.envelope.target = Some(UnjudgedTarget::Parsed(context.given_target()));
         invalid
     }
 
@@ -112,7 +129,9 @@ impl InvalidContext {
             sequence: json.get("sequence").and_then(shape::sequence),
             timestamp: text(json.get("timestamp")).filter(|time| shape::is_timestamp(time)),
             trace: json.get("trace").and_then(Trace::read),
-            target: json.get("target").map(JsonRef::to_json),
+            target: json
+                .get("target")
+                .map(|target| UnjudgedTarget::Parsed(target.to_json())),
         };
         self
     }
@@ -220,6 +239,11 @@ impl Context {
     pub(crate) fn given_target(&self) -> Json {
         let given = self.0.given_target.clone();
         given.unwrap_or_else(|| self.target().to_json())
+    }
+
+    /// The target as the caller gave it, if a step had to change it.
+    pub(crate) fn original_target(&self) -> Option<Json> {
+        self.0.given_target.clone()
     }
 
     pub(crate) fn mirror(&self) -> JsonRef<'_> {

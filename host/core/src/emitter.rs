@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::compose::{CombinedVerdict, Pass};
-use crate::record::{Record, Trace, VerdictSummary};
+use crate::context::UnjudgedTarget;
+use crate::record::{Record, RecordedVerdict, Trace, VerdictSummary};
 use crate::{
     Composition, Context, HostError, Identity, InterceptorSet, InvalidContext, JsonRef, Outcome,
     Point, Redactor, Resolver, Verdict,
@@ -48,8 +49,9 @@ pub struct Emitter {
 }
 
 impl Emitter {
-    /// The contract's recommended size limit (§12.3).
-    pub const DEFAULT_MAX_CONTEXT_BYTES: usize = 5 << 20;
+    /// A context holds its target twice, so this admits a target of 48 MiB: a result of 32 MiB with
+    /// its escapes, or in base64. The contract's 5 MiB (§12.3) would deny an ordinary screenshot.
+    pub const DEFAULT_MAX_CONTEXT_BYTES: usize = 96 << 20;
 
     /// Runs `interceptors` on `context`. The caller has held the context to the size limit, ideally
     /// before reading it.
@@ -62,6 +64,7 @@ impl Emitter {
             Err(invalid) => return self.refuse(invalid, interceptors.count()),
         };
         let profile = self.composition.at(context.point());
+        let original = context.original_target();
         let mut pass = Pass::new(self, interceptors, profile, context);
         let mut combined = pass.run().await;
 
@@ -105,7 +108,10 @@ impl Emitter {
             resolved_by: pass.resolved_by,
             ..self.blank_record(context.point(), &combined.verdict, interceptors.count())
         };
-        let target = Some(context.given_target());
+        let target = Some(match original.filter(|_| pass.rewritten) {
+            Some(original) => context.given_target().restore_lone_surrogates(&original),
+            None => context.given_target(),
+        });
         Outcome {
             verdict: combined.verdict,
             record,
@@ -144,11 +150,12 @@ impl Emitter {
             trace: envelope.trace,
             ..self.blank_record(point, &verdict, bound)
         };
+        let target = envelope.target.filter(|_| self.mode == Mode::EvaluateOnly);
         Outcome {
             verdict,
             record,
             answers: Vec::new(),
-            target: envelope.target,
+            target: target.and_then(UnjudgedTarget::into_json),
             rewritten: false,
         }
     }
@@ -158,7 +165,7 @@ impl Emitter {
         Record {
             interception_point: point,
             mode: self.mode,
-            verdict: verdict.into(),
+            verdict: RecordedVerdict::at(point, verdict),
             input_identity: None,
             enforced_identity: None,
             identity_provider: self.identity.name().map(str::to_owned),

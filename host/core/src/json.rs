@@ -9,7 +9,9 @@ mod convert;
 mod edit;
 mod graft;
 mod index;
+mod lossy;
 mod pointer;
+mod surrogates;
 #[cfg(test)]
 pub(crate) mod tests;
 mod wide;
@@ -28,6 +30,9 @@ pub(crate) use write::{Unparsed, Writer};
 /// A JSON value. Clones share its text.
 ///
 /// It holds no duplicate key, lone surrogate or infinite number, and nests at most 128 levels.
+/// Only the target of a [`Step`](crate::Step) that was given a lone surrogate has it in its text,
+/// where it decodes as U+FFFD.
+///
 /// It serializes and deserializes with `serde_json` only.
 #[derive(Clone)]
 pub struct Json {

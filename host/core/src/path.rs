@@ -19,8 +19,41 @@ enum Segment {
 }
 
 /// Whether a path can name the member with this key.
-pub(crate) fn is_name(key: &str) -> bool {
+fn is_name(key: &str) -> bool {
     !key.is_empty() && key.chars().all(is_name_character)
+}
+
+/// Whether a record may show this key. These are names from the contract's own targets and from
+/// content blocks. Any other key can be payload, as in `{"patients": {"Roe_536228726": …}}`.
+pub(crate) fn is_public_name(key: &str) -> bool {
+    matches!(
+        key,
+        "args" | "content" | "finish_reason" | "id" | "name" | "role" | "text" | "tool_calls"
+    )
+}
+
+/// The start of `path` that a record keeps: all before the first key that can be payload.
+///
+/// With `names_argument` the first step is kept in any case. It is then a tool's parameter, which
+/// the conformance vectors require in the record.
+pub(crate) fn recorded(path: &str, names_argument: bool) -> &str {
+    let Some(mut rest) = steps(path) else {
+        return ROOT;
+    };
+    let mut is_argument = names_argument;
+    while let Some((segment, after)) = first_segment(rest) {
+        if matches!(segment, Segment::Member(key) if !is_argument && !is_public_name(&key)) {
+            break;
+        }
+        (rest, is_argument) = (after, false);
+    }
+    &path[..path.len() - rest.len()]
+}
+
+/// What follows the root. `None` if the root is not the target.
+fn steps(path: &str) -> Option<&str> {
+    path.strip_prefix(ROOT)
+        .or_else(|| path.strip_prefix(OLD_ROOT))
 }
 
 fn is_name_character(character: char) -> bool {
@@ -53,10 +86,7 @@ impl FromStr for TargetPath {
     type Err = HostError;
 
     fn from_str(path: &str) -> Result<Self, HostError> {
-        let root = path
-            .strip_prefix(ROOT)
-            .or_else(|| path.strip_prefix(OLD_ROOT));
-        let mut rest = root.ok_or(HostError::TransformTargetForbidden)?;
+        let mut rest = steps(path).ok_or(HostError::TransformTargetForbidden)?;
         let mut segments = Vec::new();
         while !rest.is_empty() {
             let segment;
@@ -106,6 +136,27 @@ mod tests {
             (r#"$target["a-b"][007].c_1"#, "$target.a-b[7].c_1"),
         ] {
             assert_eq!(path.parse::<TargetPath>().unwrap().to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn a_recorded_path_ends_before_the_first_key_that_can_be_payload() {
+        for (path, names_argument, kept) in [
+            ("$target.patients.Roe_536228726.email", false, "$target"),
+            ("$target.patients.Roe_536228726", true, "$target.patients"),
+            (
+                "$target[2].content[0].text",
+                false,
+                "$target[2].content[0].text",
+            ),
+            (
+                r#"$policy_target["content"]["Roe"].id"#,
+                false,
+                r#"$policy_target["content"]"#,
+            ),
+            ("Roe", true, "$target"),
+        ] {
+            assert_eq!(recorded(path, names_argument), kept);
         }
     }
 

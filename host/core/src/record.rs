@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     Answer, Decision, DecisionKind, HostError, Json, JsonRef, Mode, Point, Profile, Verdict,
-    Warning,
+    Warning, path,
 };
 
 const MAX_MESSAGE: usize = 256;
@@ -125,7 +125,8 @@ impl VerdictSummary {
     }
 }
 
-/// A verdict without a transform's value or an approval's members, and with short messages.
+/// A verdict without a transform's value or an approval's members, and with short messages. A
+/// transform's path ends before the first key that can be payload.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RecordedVerdict {
@@ -162,6 +163,16 @@ struct PathOnly {
 
 impl From<&Verdict> for RecordedVerdict {
     fn from(verdict: &Verdict) -> Self {
+        Self::new(verdict, false)
+    }
+}
+
+impl RecordedVerdict {
+    pub(crate) fn at(point: Point, verdict: &Verdict) -> Self {
+        Self::new(verdict, point == Point::PreToolCall)
+    }
+
+    fn new(verdict: &Verdict, target_is_arguments: bool) -> Self {
         let warning = |w: &Warning| Warning {
             reason: w.reason.clone(),
             message: w.message.as_deref().map(cut),
@@ -174,7 +185,7 @@ impl From<&Verdict> for RecordedVerdict {
             approval: verdict.is_liftable().then_some(Emptied {}),
             transform: match &verdict.decision {
                 Decision::Transform(transform) => Some(PathOnly {
-                    path: transform.path().to_owned(),
+                    path: path::recorded(transform.path(), target_is_arguments).to_owned(),
                 }),
                 _ => None,
             },

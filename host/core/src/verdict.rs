@@ -61,7 +61,7 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// The longest path, in bytes, that a sandboxed interceptor may return. Records keep the path.
+    /// The longest path, in bytes, that a sandboxed interceptor may return.
     pub const MAX_PATH: usize = 1024;
 
     /// `path` is checked, as a [`TargetPath`], when the verdict is.

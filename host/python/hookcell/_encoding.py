@@ -43,8 +43,7 @@ def encode(value: Any) -> str | None:
     """None if the value has no JSON form, which the host then denies and records."""
     try:
         text = _ENCODER.encode(value)
-        if not text.isascii():
-            text.encode()  # Half of a surrogate pair fails here.
     except (TypeError, ValueError, RecursionError):
         return None
-    return text
+    # Half of a surrogate pair has no UTF-8 form. Python's escape for it is also JSON's.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -18,6 +18,11 @@ class StreamEnd(NamedTuple):
     """The whole `{"content", "tool_calls", "finish_reason"}`, after every transform."""
 
 
+def _well_formed(chunk: str) -> str:
+    """The chunk with U+FFFD for each half of a surrogate pair."""
+    return chunk.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _open(answer: dict[str, Any] | None) -> dict[str, Any]:
     if answer is None:
         raise RuntimeError("this stream has ended")
@@ -42,11 +47,11 @@ class StreamGate:
 
     def push(self, chunk: str) -> str:
         """Takes a chunk, and returns the text that may now be released, which is often none."""
-        return _released(run(self._native.push(chunk))).rest
+        return _released(run(self._native.push(_well_formed(chunk)))).rest
 
     async def push_async(self, chunk: str) -> str:
         """As `push`."""
-        return _released(await run_async(self._native.push(chunk))).rest
+        return _released(await run_async(self._native.push(_well_formed(chunk)))).rest
 
     def finish(self, tool_calls: Sequence[Any] = (), finish_reason: str = "stop") -> StreamEnd:
         """Judges the whole response, then its text at `output`. A call is `{id, name, args}`."""

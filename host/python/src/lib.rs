@@ -198,7 +198,7 @@ impl Gate {
             let Some(gate) = gate.lock().await.take() else {
                 return text(&());
             };
-            let calls = tool_calls.and_then(|text| Json::parse(text).ok());
+            let calls = tool_calls.and_then(|text| Json::parse_lossy(text).ok());
             let end = gate
                 .finish(step::Part(calls.as_ref().map(Json::view)), &finish_reason)
                 .await;

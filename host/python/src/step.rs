@@ -23,7 +23,7 @@ pub fn point(name: &str) -> PyResult<Point> {
 }
 
 pub fn read(point: Point, members: Option<String>) -> Step {
-    let members = members.and_then(|text| Json::parse(text).ok());
+    let members = members.and_then(|text| Json::parse_lossy(text).ok());
     let get = |key: &str| members.as_ref()?.get(key);
     let part = |key| Part(get(key));
     // Any other type leaves the text empty, which no valid context has.

@@ -68,9 +68,28 @@ def test_common_types_are_data_and_others_are_denied(load):
     }
     cycle = []
     cycle.append(cycle)
-    for value in (object(), float("nan"), "\ud800", cycle, {1: 1, "1": 2}):
+    for value in (object(), float("nan"), cycle, {1: 1, "1": 2}):
         outcome = session.judge(call("book", value=value))
         assert outcome.verdict["reason"] == "host_error:context_invalid"
+
+
+def test_half_of_a_surrogate_pair_is_judged_and_passed_on(load):
+    session = load("rules").session()
+    args = {"cut \ud83d": "\ude00 é", "dry": False}
+    assert session.emit(call("book", **args)) == args
+    assert session.emit(call("deploy", **args)) == args | {"dry": True}
+    gate = session.stream("model")
+    assert gate.push("cut \ud83d") + gate.finish().rest == "cut \ufffd"
+
+
+def test_a_streams_response_has_the_text_as_output_left_it(tmp_path):
+    policy = tmp_path / "hookcell.toml"
+    policy.write_text(
+        "interceptor = [{ source = 'builtin:allow' }, { source = 'builtin:pii', at = ['output'] }]"
+    )
+    gate = Host.from_config(policy).session().stream("model")
+    assert gate.push("Write to pat@example.com") == ""
+    assert gate.finish().response["content"] == "Write to [REDACTED:email]"
 
 
 def test_a_bad_policy_names_its_line_and_a_failed_reload_keeps_the_old_one(load, tmp_path):

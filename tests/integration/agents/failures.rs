@@ -163,7 +163,7 @@ fn a_payload_that_is_no_valid_context_is_withheld() {
     let home = Home::with_policy(&["max_context_mb = 1\n", ALLOW]);
     let long = format!("ORIGINAL_NOTE_TEXT{}", "x".repeat(1 << 20));
     for agent in AGENTS {
-        for payload in [r"ORIGINAL_NOTE_TEXT\ud83d", &long] {
+        for payload in [r"ORIGINAL_NOTE_TEXT\udcc3\udca9", &long] {
             let event = event(agent, "PostToolUse");
             let text = event.to_string().replace("ORIGINAL_NOTE_TEXT", payload);
             let run = home.send(&["hook", agent], text);

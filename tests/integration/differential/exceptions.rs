@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 type Correction = fn(&mut Value, &[Verdict]);
 
 #[rustfmt::skip]
-pub const EXCEPTIONS: [(&str, Correction); 9] = [
+pub const EXCEPTIONS: [(&str, Correction); 10] = [
     ("§10.3: `verdicts` is there even when empty", empty_verdicts),
     ("§10.3: `decided_by` names the consulted deny if the resolver fails", resolver_failure),
     ("§10.2, as we read it: no deny stays liftable once the identity is lost", wide_integer),
@@ -19,6 +19,7 @@ pub const EXCEPTIONS: [(&str, Correction); 9] = [
     ("§10.3: `decided_by` is null if an approval's transform fails", approved_transform_failure),
     ("§7.4: `fold_truncated` is set in `run_all`, and where nobody ran", fold_truncated),
     ("§10.3: a cut message has at most 256 bytes, with its `…`", cut_messages),
+    ("§10.3: a record holds no payload, so a path ends before a key of the payload", cut_path),
 ];
 
 fn reason_is(record: &Value, errors: &[&str]) -> bool {
@@ -126,4 +127,18 @@ fn cut_messages(record: &mut Value, _: &[Verdict]) {
     cut(verdict);
     let warnings = verdict.get_mut("warnings").and_then(Value::as_array_mut);
     warnings.into_iter().flatten().for_each(cut);
+}
+
+/// Of the keys in the cases' paths, only `content` is one that a record may show.
+fn cut_path(record: &mut Value, _: &[Verdict]) {
+    let arguments = usize::from(record["interception_point"] == "pre_tool_call");
+    if let Some(Value::String(path)) = record.pointer_mut("/verdict/transform/path") {
+        let is_payload = |step: &str| {
+            let key = step.strip_prefix('.').or(step.strip_prefix("[\""));
+            key.is_some_and(|key| !key.starts_with("content"))
+        };
+        let mut steps = path.match_indices(['.', '[']).skip(arguments);
+        let end = steps.find(|(at, _)| is_payload(&path[*at..]));
+        path.truncate(end.map_or(path.len(), |(at, _)| at));
+    }
 }

@@ -26,6 +26,11 @@ pub fn surrounded(keys: &str) -> String {
     )
 }
 
+/// `policy` with a limit on contexts, and so on what follows from it, that a test can pass quickly.
+pub fn with_5_mib_contexts(policy: &str) -> String {
+    format!("max_context_mb = 5\n{policy}")
+}
+
 pub fn configure(toml: &str) -> Builder {
     builder(Config::from_toml(toml, "hookcell.toml").unwrap())
 }

@@ -9,7 +9,9 @@ use hookcell::{Config, InterceptorConfig, Source};
 use hookcell_tests::builder;
 use serde_json::json;
 
-use super::fixtures::{Heard, call, component, configure, load, rogue, surrounded};
+use super::fixtures::{
+    Heard, call, component, configure, load, rogue, surrounded, with_5_mib_contexts,
+};
 use super::limits::assert_contained;
 
 #[tokio::test]
@@ -19,7 +21,9 @@ async fn what_a_guest_hands_over_is_measured_before_it_is_worked_on() {
         "settings.needs = ['transform', 'files']\ngrant.files = '{}'",
         directory.path().display()
     );
-    let session = load(&surrounded(&keys)).await.session("s");
+    let session = load(&with_5_mib_contexts(&surrounded(&keys)))
+        .await
+        .session("s");
     let (text, path) = (
         |n: u32| json!({"n": n, "key": ""}),
         |n| json!({"key": "a/".repeat(n)}),

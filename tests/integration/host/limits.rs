@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::fixtures::{
     Heard, call, component, configure, load, load_error, rogue, said, surrounded,
+    with_5_mib_contexts,
 };
 
 /// The deny is laid on the rogue alone, its neighbours keep their stores, and the next call works.
@@ -49,7 +50,9 @@ pub async fn assert_contained(
 #[tokio::test]
 async fn a_guest_within_each_limit_is_heard_and_one_beyond_it_is_denied() {
     let keys = "timeout_ms = 60000\nmemory_mb = 96\nstate_mb = 1\ngrant.state = true\nsettings.needs = ['state', 'transform']";
-    let session = load(&surrounded(keys)).await.session("s");
+    let session = load(&with_5_mib_contexts(&surrounded(keys)))
+        .await
+        .session("s");
     for (tool, within, beyond, error, words) in [
         ("allocate", 48, 97, InterceptorFailed, "memory limit"),
         ("grow", 1, 96, InterceptorFailed, "memory limit"),
@@ -92,7 +95,8 @@ async fn a_guest_within_each_limit_is_heard_and_one_beyond_it_is_denied() {
 
 #[tokio::test]
 async fn reads_are_bounded_in_total_and_in_size() {
-    let session = load(&surrounded("timeout_ms = 60000")).await.session("s");
+    let policy = with_5_mib_contexts(&surrounded("timeout_ms = 60000"));
+    let session = load(&policy).await.session("s");
     let two_megabytes = "x".repeat(2 << 20);
     assert!(
         call(&session, "reads", json!({"n": 100, "text": two_megabytes}))
@@ -121,6 +125,17 @@ async fn reads_are_bounded_in_total_and_in_size() {
 }
 
 #[tokio::test]
+async fn a_store_is_not_kept_after_a_large_context() {
+    let session = load(&rogue("rogue", "")).await.session("s");
+    let mut counts = Vec::new();
+    for bytes in [(8 << 20) - 1024, 8 << 20, 0] {
+        let outcome = call(&session, "count", json!({"text": "x".repeat(bytes)})).await;
+        counts.push(said(&outcome, 0).to_owned());
+    }
+    assert_eq!(counts, ["1", "2", "1"]);
+}
+
+#[tokio::test]
 async fn a_loop_or_a_sleep_ends_at_the_deadline() {
     let session = load(&surrounded("timeout_ms = 1000")).await.session("s");
     assert!(call(&session, "sleep", json!({"n": 5})).await.proceeds());
@@ -137,9 +152,12 @@ async fn a_loop_or_a_sleep_ends_at_the_deadline() {
 
 #[tokio::test]
 async fn a_transform_cannot_take_the_context_over_its_limit() {
-    let session = load(&rogue("rogue", "settings.needs = ['transform']"))
-        .await
-        .session("s");
+    let session = load(&with_5_mib_contexts(&rogue(
+        "rogue",
+        "settings.needs = ['transform']",
+    )))
+    .await
+    .session("s");
     assert!(
         call(&session, "long_value", json!({"n": 2 << 20}))
             .await

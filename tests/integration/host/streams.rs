@@ -95,6 +95,19 @@ async fn an_interceptor_at_output_alone_sees_the_text_before_any_is_released() {
 }
 
 #[tokio::test]
+async fn the_response_at_the_end_has_the_text_as_output_left_it() {
+    let policy = format!("[[interceptor]]\nsource = 'builtin:allow'\n{PII}\nat = ['output']");
+    let mut gate = load(&policy).await.session("s").stream("model");
+    gate.hold("Write to pat@example.com");
+    let calls = json!([{"id": "1", "name": "search", "args": {}}]);
+    let end = gate.finish(&calls, "tool_calls").await.unwrap();
+    assert_eq!(
+        json!(end.response),
+        json!({"content": "Write to [REDACTED:email]", "tool_calls": calls, "finish_reason": "tool_calls"})
+    );
+}
+
+#[tokio::test]
 async fn a_person_is_asked_about_one_part_and_then_about_the_whole() {
     let asked = Arc::new(AtomicUsize::new(0));
     let count = Arc::clone(&asked);

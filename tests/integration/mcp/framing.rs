@@ -118,7 +118,7 @@ fn an_ambiguous_or_broken_response_fails_its_call() {
         br#""result":{"n":NaN,"to":"pat@example.com"}"#,
         b"\"result\":{\"to\":\"\xff pat@example.com\"}",
         br#""result":{"to":"pat@example.com","to":""}"#,
-        br#""result":{"to":"pat@example.com \ud800"}"#,
+        br#""result":{"to":"pat@example.com \udcc3\udca9"}"#,
     ] {
         rig.ask(call(1, "t", json!({})));
         rig.server

@@ -41,7 +41,7 @@ pub enum EventError {
 /// The members of an event, each as raw text.
 ///
 /// A deny must take the form that fits its event. So the members before any damage are kept, and
-/// one that is no valid part of a context, such as half of a surrogate pair, spoils no other.
+/// one that is no valid part of a context, such as an object with a duplicate key, spoils no other.
 pub struct Payload {
     members: Members,
     damage: Option<EventError>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hookcell::Json;
+use hookcell::{Json, JsonError};
 use serde::Serialize;
 
 /// A hook's answer to one event.
@@ -22,7 +22,9 @@ impl Reply {
 
     /// Adds a member. A value with no JSON form turns the whole reply into a refusal.
     pub(crate) fn with(self, key: &'static str, value: impl Serialize) -> Self {
-        match (self, Json::of(&value)) {
+        // A rewritten target keeps any half of a surrogate pair that the agent sent.
+        let text = serde_json::to_string(&value).map_err(|_| JsonError::Unserializable);
+        match (self, text.and_then(Json::parse_lossy)) {
             (Self::Json(mut members), Ok(value)) => {
                 members.insert(key, value);
                 Self::Json(members)

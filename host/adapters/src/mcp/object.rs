@@ -1,12 +1,13 @@
 //! One level of a JSON object, as it was written.
 //!
-//! `Json` refuses a whole document for one lone surrogate. That is right for what is judged, but a
+//! `Json` refuses a whole document for one duplicate key in it. That is right for what is judged, but a
 //! message that is only passed on must not be held to it.
 
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
+use hookcell::Json;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -152,7 +153,9 @@ impl<'a> Visitor<'a> for MemberRanges<'a> {
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
         let mut ranges = Vec::new();
-        while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            let key = Json::replace_lone_surrogates(key.get()).unwrap_or_else(|| key.get().into());
+            let key = serde_json::from_str(&key).map_err(serde::de::Error::custom)?;
             let start = value.get().as_ptr().addr() - self.0.as_ptr().addr();
             ranges.push((key, start..start + value.get().len()));
         }

@@ -6,7 +6,6 @@ use hookcell::{Json, JsonKind, JsonRef};
 use serde::{Deserialize, Serialize};
 
 use super::fields::{content, first_member, first_text, flag, identifier, text};
-use super::surrogates::replace_lone_surrogates;
 
 /// The member that holds arguments which are no JSON object, so that guards still see them.
 const RAW_ARGUMENTS: &str = "raw_arguments";
@@ -59,7 +58,8 @@ impl Call {
             None => Some(Json::empty_object()),
             Some((_, Some(text))) if text.trim().is_empty() => Some(Json::empty_object()),
             Some((_, Some(text))) => {
-                Json::parse(replace_lone_surrogates(&text).unwrap_or_else(|| text.into())).ok()
+                Json::parse(Json::replace_lone_surrogates(&text).unwrap_or_else(|| text.into()))
+                    .ok()
             }
             Some((args, None)) => Some(args.to_json()),
         };

@@ -10,13 +10,12 @@ use super::coverage::Coverage;
 use super::error::FormatError;
 use super::formats::read_conversation;
 use super::layout::lists_conversations;
-use super::surrogates::replace_lone_surrogates;
 use super::transcript::{Assembler, format_of};
 use super::unread::{Unread, UnreadKind};
 use crate::input::{Array, BYTE_ORDER_MARK, Chunk, Documents, Lines};
 
-/// Twice the largest request that the model APIs take.
-const MAX_CONVERSATION_MIB: usize = 64;
+/// Above the default `max_context_mb`: a transcript's line can hold a result twice, as a context does.
+const MAX_CONVERSATION_MIB: usize = 128;
 const LIMIT: usize = MAX_CONVERSATION_MIB << 20;
 /// How far to look for the keys that tell a list of conversations from a list of messages.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -97,7 +96,7 @@ impl<R: Read> Recording<R> {
             .bytes
             .ok_or(FormatError::TooLarge(MAX_CONVERSATION_MIB))?;
         let text = String::from_utf8(bytes).map_err(|_| FormatError::NotUtf8)?;
-        let mended = replace_lone_surrogates(&text);
+        let mended = Json::replace_lone_surrogates(&text);
         let was_mended = mended.is_some();
         let json = Json::parse(mended.unwrap_or(text))?;
         let (value, mut coverage) = (json.view(), Coverage::new(json.view()));

@@ -97,8 +97,9 @@ impl Context {
     /// The path and the JSON text of the one transform that puts each text at its pointer, and
     /// leaves the rest as written.
     ///
-    /// It replaces the deepest value that holds every change and that a path can name. `None` if
-    /// there is no change, or a pointer names no string below `/target`.
+    /// It replaces the deepest value that holds every change and whose path has no key that can be
+    /// payload, since another host may record the path whole. `None` if there is no change, or a
+    /// pointer names no string below `/target`.
     #[doc(hidden)]
     pub fn replace_strings(&self, changes: &[(String, String)]) -> Option<(String, String)> {
         let mut shared: Option<Vec<Cow<'_, str>>> = None;
@@ -120,7 +121,7 @@ impl Context {
         for token in shared? {
             let step = match holder.kind() {
                 JsonKind::Array => format!("[{token}]"),
-                _ if path::is_name(&token) => format!(".{token}"),
+                _ if path::is_public_name(&token) => format!(".{token}"),
                 _ => break,
             };
             if path.len() + step.len() > Transform::MAX_PATH {

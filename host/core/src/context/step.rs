@@ -5,6 +5,7 @@ mod tests;
 
 use serde::Serialize;
 
+use super::UnjudgedTarget;
 use super::parts::{Parts, ToolCall};
 use super::shape::required_members;
 use crate::json::{Unparsed, Writer};
@@ -39,6 +40,9 @@ impl Default for Agent {
 /// One step of an agent: a context that has no session, number or time yet.
 ///
 /// A value with no JSON form makes the context invalid, so the step is denied when it is emitted.
+///
+/// Raw JSON may hold half of a surrogate pair, as output does that was cut inside an emoji.
+/// Interceptors see U+FFFD there. The target keeps the half, unless a transform changes its string.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Step {
@@ -196,8 +200,13 @@ impl Step {
 
     /// Writes each integer beyond ±(2⁵³ − 1) as a decimal string, since a context that holds one
     /// has no identity (§4.4). Returns the target as it was, if it held any.
+    ///
+    /// A step over `max_bytes` will be refused, and is left unread.
     #[doc(hidden)]
-    pub fn quote_wide_integers(&mut self) -> Option<Json> {
+    pub fn quote_wide_integers(&mut self, max_bytes: usize) -> Option<Json> {
+        if self.payload_len() > max_bytes {
+            return None;
+        }
         let payloads = self.parts.payloads_mut();
         let quoted = payloads.map(|payload| payload?.with_wide_integers_quoted());
         if quoted.iter().all(Option::is_none) {
@@ -221,7 +230,7 @@ impl Step {
     #[doc(hidden)]
     pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {
         let mut invalid = InvalidContext::new(message).unnumbered(self.point(), session_id);
-        invalid.envelope.target = self.target();
+        invalid.envelope.target = Some(UnjudgedTarget::Text(self.target_text()));
         invalid
     }
 
@@ -239,19 +248,29 @@ impl Step {
         let context = match &self.defect.0 {
             Some(message) => Err(InvalidContext::new(message)),
             None if self.payload_len() > max_bytes => Err(InvalidContext::too_large(max_bytes)),
-            None => read(self.text(agent, session_id, sequence), max_bytes),
+            None => {
+                let text = self.text(agent, session_id, sequence);
+                match Json::replace_lone_surrogates(&text) {
+                    Some(replaced) => read(replaced, self.target(), max_bytes),
+                    None => read(text, None, max_bytes),
+                }
+            }
         };
         context.map_err(|invalid| {
             let mut invalid = invalid.at(self.point(), session_id, sequence);
-            invalid.envelope.target = self.target();
+            invalid.envelope.target = Some(UnjudgedTarget::Text(self.target_text()));
             invalid
         })
     }
 
     fn target(&self) -> Option<Json> {
+        Json::parse_lossy(self.target_text()).ok()
+    }
+
+    fn target_text(&self) -> String {
         let mut out = Writer::with_capacity(self.parts.payload_len() / 2);
         self.parts.write_target(&mut out);
-        Json::parse(out.finish()).ok()
+        out.finish()
     }
 
     fn payload_len(&self) -> usize {
@@ -284,7 +303,8 @@ impl Step {
 }
 
 /// Parses a step's context. Only one that the check refuses is searched for missing `content`.
-fn read(text: String, max_bytes: usize) -> Result<Context, InvalidContext> {
+/// `given` is the caller's target, if that is not the one in `text`.
+fn read(text: String, given: Option<Json>, max_bytes: usize) -> Result<Context, InvalidContext> {
     let parse = |text: String| {
         if text.len() > max_bytes {
             return Err(InvalidContext::too_large(max_bytes));
@@ -292,7 +312,7 @@ fn read(text: String, max_bytes: usize) -> Result<Context, InvalidContext> {
         Context::index(text)
     };
     let json = parse(text)?;
-    Context::from_json(&json, None).or_else(|invalid| {
+    Context::from_json(&json, given.clone()).or_else(|invalid| {
         let (Some(Point::PreModelCall), Some(target), Some(messages)) =
             (invalid.point(), json.get("target"), json.get("messages"))
         else {
@@ -302,7 +322,7 @@ fn read(text: String, max_bytes: usize) -> Result<Context, InvalidContext> {
         let text = json
             .view()
             .splice([(target, &completed), (messages, &completed)]);
-        Context::from_json(&parse(text)?, Some(target.to_json()))
+        Context::from_json(&parse(text)?, given.or_else(|| Some(target.to_json())))
     })
 }
 

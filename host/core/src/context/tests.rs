@@ -125,8 +125,8 @@ fn a_transform_that_cannot_be_applied_says_why() {
 }
 
 #[test]
-fn strings_are_replaced_at_the_deepest_place_that_a_path_can_name() {
-    let args = Json::parse(r#"{"n":1.10,"deep":{"a b":["x","y"],"c":"z"}}"#).unwrap();
+fn strings_are_replaced_at_the_deepest_place_whose_path_holds_no_payload() {
+    let args = Json::parse(r#"{"n":1.10,"content":{"Roe":["x","y"],"text":"z"}}"#).unwrap();
     let context = build(Step::pre_tool_call("1", "tool", &args));
     let replace = |pointers: &[&str]| {
         let changes: Vec<_> = pointers
@@ -138,16 +138,16 @@ fn strings_are_replaced_at_the_deepest_place_that_a_path_can_name() {
             .map(|(path, value)| format!("{path} = {}", Json::parse(value).unwrap()))
     };
     assert_eq!(
-        replace(&["/target/deep/c"]).unwrap(),
-        r#"$target.deep.c = "\"""#
+        replace(&["/target/content/text"]).unwrap(),
+        r#"$target.content.text = "\"""#
     );
     assert_eq!(
-        replace(&["/target/deep/a b/1"]).unwrap(),
-        r#"$target.deep = {"a b":["x","\""],"c":"z"}"#
+        replace(&["/target/content/Roe/1"]).unwrap(),
+        r#"$target.content = {"Roe":["x","\""],"text":"z"}"#
     );
     assert_eq!(
-        replace(&["/target/deep/c", "/target/deep/a b/0"]).unwrap(),
-        r#"$target.deep = {"a b":["\"","y"],"c":"\""}"#
+        replace(&["/target/content/text", "/target/content/Roe/0"]).unwrap(),
+        r#"$target.content = {"Roe":["\"","y"],"text":"\""}"#
     );
     for refused in [
         &[][..],

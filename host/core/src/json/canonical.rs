@@ -87,8 +87,12 @@ fn unicode_escape(bytes: &[u8]) -> (char, usize) {
     match char::from_u32(first.into()) {
         Some(character) => (character, 6),
         None => {
-            let pair = char::decode_utf16([first, unit(&bytes[8..12])]).next();
-            (pair.and_then(Result::ok).expect("checked when indexed"), 12)
+            let next = bytes[6..].strip_prefix(br"\u");
+            let second = next.map_or(0, |digits| unit(&digits[..4]));
+            match char::decode_utf16([first, second]).next() {
+                Some(Ok(character)) => (character, 12),
+                _ => (char::REPLACEMENT_CHARACTER, 6),
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::surrogates::replace_lone_surrogates;
 use super::{Json, JsonError, JsonKind, JsonRef};
 
 impl Json {
@@ -23,7 +24,9 @@ impl Json {
     /// # Errors
     /// If it has another shape.
     pub fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        self.view().decode()
+        self.view().decode().or_else(|error| {
+            serde_json::from_str(&replace_lone_surrogates(self.text()).ok_or(error)?)
+        })
     }
 }
 

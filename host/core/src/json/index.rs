@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, Peek};
 
+use super::surrogates::replace_lone_surrogates;
+
 /// The contract's recommended bound (§12.3). It also bounds every recursion over a document.
 const MAX_DEPTH: u8 = 128;
 /// 2⁵³ − 1, the last integer that every JSON reader holds exactly.
@@ -166,7 +168,13 @@ pub(super) fn decode(literal: &str) -> Cow<'_, str> {
         return Cow::Borrowed(inner);
     }
     let mut tokens = Jiter::with_tape(literal.as_bytes(), Vec::with_capacity(inner.len()));
-    Cow::Owned(tokens.next_str().expect("checked when indexed").to_owned())
+    Cow::Owned(match tokens.next_str() {
+        Ok(text) => text.to_owned(),
+        Err(_) => {
+            let replaced = replace_lone_surrogates(literal).expect("checked when indexed");
+            decode(&replaced).into_owned()
+        }
+    })
 }
 
 /// Orders by UTF-16 code unit. That is byte order, except that U+E000 to U+FFFF (lead bytes EE and

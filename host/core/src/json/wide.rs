@@ -112,13 +112,13 @@ impl Json {
 
     /// A copy in which no two members share children, so that an edit can go anywhere.
     fn unshared(&self) -> Self {
-        Self::parse(self.text()).expect("it was parsed before")
+        Self::parse_lossy(self.text()).expect("it was parsed before")
     }
 
     fn edited(&self, parts: Vec<(JsonRef<'_>, String)>) -> Self {
         if parts.is_empty() {
             return self.clone();
         }
-        Self::parse(self.view().splice(parts)).expect("only scalars were exchanged")
+        Self::parse_lossy(self.view().splice(parts)).expect("only scalars were exchanged")
     }
 }

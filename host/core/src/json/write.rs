@@ -25,7 +25,7 @@ impl Unparsed {
     }
 
     pub fn parse(&self) -> Result<Json, JsonError> {
-        Json::parse(self.0.as_str())
+        Json::parse_lossy(self.0.as_str())
     }
 
     /// This value with its wide integers as decimal strings. `None` if it holds none.

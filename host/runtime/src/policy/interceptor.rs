@@ -126,9 +126,9 @@ impl InterceptorConfig {
             at: PointSet::ALL,
             // The contract's recommendation (§7).
             timeout: Duration::from_secs(5),
-            // An interpreter and a few decoded copies of the largest context.
-            memory_bytes: 128 * MIB,
-            // Keeps the sessions of a busy service warm, and one plugin's worst case at 4 GiB.
+            // The largest target (48 MiB) as written, decoded and rewritten, and room to work.
+            memory_bytes: 256 * MIB,
+            // Keeps the sessions of a busy service warm, and one plugin's worst case at 8 GiB.
             max_stores: NonZeroU32::new(32).expect("not zero"),
             // About 100,000 counters.
             state_bytes: 16 * MIB,

@@ -42,8 +42,11 @@ impl Setup {
             settings: plugin.settings.clone(),
             memory_bytes: config.memory_bytes,
             context_bytes: max_context,
-            // A context of short strings grows several times over when each has its pointer.
-            transfer_bytes: max_context.saturating_mul(8).max(32 * MIB),
+            // A context of short strings grows several times over when each has its pointer, but
+            // the host need not build more than the guest has memory to take.
+            transfer_bytes: (max_context.saturating_mul(8))
+                .min(config.memory_bytes)
+                .max(32 * MIB),
             declared: OnceLock::new(),
             files: plugin.files.clone(),
             state: state.clone(),
@@ -96,8 +99,8 @@ impl Guest {
 
     /// Counts one read of the context, the settings or a file.
     pub fn charge_read(&mut self, bytes: usize) -> wasmtime::Result<()> {
-        // An empty read still costs a lookup. By default a call may make 5 million of those, or
-        // read the largest context 256 times.
+        // An empty read still costs a lookup. By default a call may make 33 million of those, or
+        // read the largest context 85 times.
         const LEAST: usize = 256;
         self.spent.read_bytes += bytes.max(LEAST);
         let allowance = self.setup.transfer_bytes.saturating_mul(32);

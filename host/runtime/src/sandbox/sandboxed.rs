@@ -106,6 +106,9 @@ impl Sandbox {
     }
 }
 
+/// Linear memory never shrinks, so a store that has judged a larger context is not kept.
+const MAX_WARM_CONTEXT: usize = 16 << 20;
+
 /// One interceptor's component and its stores.
 pub(crate) struct Sandboxed {
     linked: InterceptorPre<Guest>,
@@ -136,7 +139,8 @@ impl Sandboxed {
             }
         };
         let verdict = instance.intercept(context, deadline).await?;
-        if self.isolation == Isolation::Session && verdict.check().is_ok() {
+        let is_small = context.json().text().len() <= MAX_WARM_CONTEXT;
+        if self.isolation == Isolation::Session && is_small && verdict.check().is_ok() {
             lease.keep(start);
         }
         Ok(verdict)

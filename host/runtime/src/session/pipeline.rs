@@ -167,8 +167,8 @@ impl Emission<'_> {
         mut step: Step,
         memory: Result<Memory, Fault>,
     ) -> Outcome {
-        let original = step.quote_wide_integers();
         let limit = self.policy.emitter.max_context_bytes;
+        let original = step.quote_wide_integers(limit);
         let mut outcome = match self.number(author).await {
             Ok(sequence) => {
                 self.judge(

@@ -1,5 +1,7 @@
 //! A model's answer that arrives in pieces (§12.1).
 
+use std::collections::BTreeMap;
+
 use hookcell_core::{Blocked, HostError, Json, JsonRef, Outcome, Point, Step};
 use serde::Serialize;
 use tokio::runtime::Handle;
@@ -143,6 +145,7 @@ impl StreamGate {
         };
         let rest = self.unreleased(&shown).await?;
         self.open = None;
+        let response = with_content_of(&shown, response);
         Ok(StreamEnd { rest, response })
     }
 
@@ -186,6 +189,18 @@ impl StreamGate {
         self.open = None;
         self.blocked.insert(blocked).clone()
     }
+}
+
+/// `response` with the `content` of `output`, which a transform at `output` may have changed.
+fn with_content_of(output: &Json, response: Json) -> Json {
+    let content = output.get("content");
+    let Some(content) = content.filter(|new| Some(*new) != response.get("content")) else {
+        return response;
+    };
+    let mut members = BTreeMap::from_iter(response.view().members());
+    members.insert("content", content);
+    let text = serde_json::to_string(&members).expect("its members are JSON");
+    Json::parse_lossy(text).expect("each member was parsed at this depth before")
 }
 
 /// A declaration must ask for early release, and an interceptor that acts only at `output` would

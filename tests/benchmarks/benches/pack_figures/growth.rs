@@ -1,4 +1,4 @@
-//! The time of one emission at the context limit, and at a tenth of it.
+//! The time of one emission on a large target, and on a tenth of it.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use hookcell::{Host, Step};
 use hookcell_tests::accuracy::builtin;
 use serde_json::{Value, json};
 
-/// A context holds its target twice, so this nearly fills the 5 MiB.
+/// Large enough to show growth. `just large-check` goes up to the size limit.
 const LARGEST: usize = 2_500_000;
 
 /// The best of these counts, so that a busy moment does not.

@@ -44,7 +44,7 @@ pub async fn lateness(report: &mut Report, rounds: usize) {
     let roomy = format!("max_context_mb = 256\n{}", rogue("rogue", &keys));
     let host = load(config(&roomy)).await;
     let endless = |data: Value| json!({"n": u32::MAX, "data": data});
-    // With its mirror, each of these nearly fills a context of the default size.
+    // With its mirror, each of these makes a context of about 5 MB.
     let text = endless(json!("x".repeat(2_500_000)));
     let strings = endless(json!(vec!["a short line of text"; 100_000]));
     let small = endless(Value::Null);

@@ -95,11 +95,8 @@ pub async fn sessions(report: &mut Report, count: usize) {
 
 pub async fn violations(report: &mut Report, rounds: usize) {
     println!("Growth of resident memory over {rounds} violations");
-    let host = load(config(&rogue(
-        "rogue",
-        &format!("memory_mb = 32\n{STATEFUL}"),
-    )))
-    .await;
+    let guest = rogue("rogue", &format!("memory_mb = 32\n{STATEFUL}"));
+    let host = load(config(&format!("max_context_mb = 5\n{guest}"))).await;
     let endless = u32::MAX;
     for (what, tool, args) in [
         ("memory", "allocate", json!({"n": 64})),

@@ -24,7 +24,7 @@ pub fn is_known(tool: &str) -> bool {
 
 /// `output` in a form that the agent will take, if there is one.
 pub fn fit(tool: &str, original: Option<&RawValue>, output: &Json) -> Option<Json> {
-    let before = Json::parse(original?.get()).ok()?;
+    let before = Json::parse_lossy(original?.get()).ok()?;
     if same_shape(before.view(), output.view()) {
         return Some(output.clone());
     }

@@ -51,7 +51,7 @@ fn can_run(payload: &Payload, input: &Json) -> bool {
         return true;
     }
     let original = payload.raw("tool_input");
-    let Some(original) = original.and_then(|raw| Json::parse(raw.get()).ok()) else {
+    let Some(original) = original.and_then(|raw| Json::parse_lossy(raw.get()).ok()) else {
         return false;
     };
     let kept =

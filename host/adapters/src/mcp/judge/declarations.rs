@@ -36,7 +36,7 @@ impl Declarations {
 
     /// Remembers the tools in one result of `tools/list`.
     pub fn learn(&self, listing: &str) {
-        let Ok(listing) = Json::parse(listing).map(|json| json.quote_wide_integers()) else {
+        let Ok(listing) = Json::parse_lossy(listing).map(|json| json.quote_wide_integers()) else {
             return;
         };
         for tool in listing.get("tools").into_iter().flat_map(JsonRef::items) {

@@ -91,6 +91,7 @@ fn as_error(rewritten: &Json, original: Object) -> Option<Body> {
             .with("message", rewritten.text()),
         None => Object::parse(rewritten.to_string())?,
     };
-    let is_whole = error.get("code")?.parse::<i64>().is_ok() && error.string("message").is_some();
+    let is_whole =
+        error.get("code")?.parse::<i64>().is_ok() && error.get("message")?.starts_with('"');
     is_whole.then(|| Body::Error(error.into_text()))
 }

@@ -46,7 +46,7 @@ impl InterceptorSet for Fixed {
 
 /// Emits a step as a session does.
 fn emit(mut step: Step, verdict: Verdict) -> Outcome {
-    let original = step.quote_wide_integers();
+    let original = step.quote_wide_integers(usize::MAX);
     let context = build(step).unwrap();
     let context = context.with_extension("hookcell", "project", &"/p".into());
     let mut outcome = Emitter::default()
@@ -197,4 +197,57 @@ fn wide_integers_pass_at_every_point_with_their_digits() {
         let outcome = emit(step, Verdict::allow());
         assert_eq!(outcome.target().map(Json::text), Some(given.text()));
     }
+}
+
+fn raw(text: &str) -> &RawValue {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn interceptors_see_a_replacement_character_for_half_of_a_surrogate_pair() {
+    let step = Step::post_tool_call(
+        "1",
+        "t",
+        raw(r#"{"a":"\ud83d"}"#),
+        raw(r#"{"\ude00":1}"#),
+        false,
+    )
+    .with("extensions", raw(r#"{"mine":{"a":"\ud83d"}}"#))
+    .with("extensions", json!({"mine": {"b": 1}}));
+    let context: Value = serde_json::from_str(build(step).unwrap().json().text()).unwrap();
+    assert_eq!(context["target"], json!({"\u{fffd}": 1}));
+    assert_eq!(context["tool_call"]["args"], json!({"a": "\u{fffd}"}));
+    assert_eq!(
+        context["extensions"]["mine"],
+        json!({"a": "\u{fffd}", "b": 1})
+    );
+}
+
+#[test]
+fn halves_of_surrogate_pairs_pass_in_each_string_that_no_transform_changed() {
+    let given =
+        r#"{ "\uDE00": ["cut \ud83d", "\ufffd"], "id": 9007199254740993, "to": "a\ud83d" }"#;
+    let target = |verdict| {
+        let step = Step::post_tool_call("1", "t", json!({}), raw(given), false);
+        emit(step, verdict).into_target().unwrap()
+    };
+    assert_eq!(target(Verdict::allow()).text(), given);
+    let rewritten = target(Verdict::transform("$target.to", "b".into()));
+    assert_eq!(rewritten.text(), given.replace(r"a\ud83d", "b"));
+
+    let decoded: Value = rewritten.decode().unwrap();
+    assert_eq!(decoded["\u{fffd}"][0], "cut \u{fffd}");
+    assert_eq!(rewritten.view().canonical(), decoded.to_string());
+}
+
+#[test]
+fn a_message_without_content_keeps_its_half_of_a_surrogate_pair() {
+    let given = r#"[{"role":"assistant","tool_calls":["\ud83d"]}]"#;
+    let outcome = emit(Step::pre_model_call("m", raw(given)), Verdict::allow());
+    assert_eq!(outcome.into_target().unwrap().text(), given);
+}
+
+#[test]
+fn keys_that_interceptors_could_not_tell_apart_are_refused() {
+    assert!(build(Step::output(raw(r#"{"\ud83d":1,"\ud83e":2}"#))).is_err());
 }
