@@ -125,6 +125,24 @@ async fn reads_are_bounded_in_total_and_in_size() {
 }
 
 #[tokio::test]
+async fn a_small_target_can_be_rewritten_to_16_mib_and_no_more() {
+    let keys = "timeout_ms = 60000\nsettings.needs = ['transform']";
+    let session = load(&surrounded(keys)).await.session("s");
+    let quoted = |bytes: u32| json!({"n": bytes - 2});
+    let beyond = quoted((16 << 20) + 1);
+    assert_contained(
+        &session,
+        "long_value",
+        beyond,
+        VerdictInvalid,
+        "size limits",
+    )
+    .await;
+    let within = call(&session, "long_value", quoted(16 << 20)).await;
+    assert!(within.proceeds(), "{within:?}");
+}
+
+#[tokio::test]
 async fn a_store_is_not_kept_after_a_large_context() {
     let session = load(&rogue("rogue", "")).await.session("s");
     let mut counts = Vec::new();

@@ -22,7 +22,7 @@ pub(super) struct Setup {
     pub name: String,
     pub settings: Json,
     pub memory_bytes: usize,
-    pub context_bytes: usize,
+    context_bytes: usize,
     /// The most that one host call may move in or out. The store's limiter does not see this.
     pub transfer_bytes: usize,
     /// Unset during the first `configure`.
@@ -54,6 +54,14 @@ impl Setup {
             state_bytes: config.state_bytes,
             events,
         }
+    }
+
+    /// The most text that a guest may put into `context`. The host cannot be interrupted while it
+    /// indexes that text, so a guest gets the whole size limit only for a context that is large.
+    pub fn rewrite_bytes(&self, context: &Context) -> usize {
+        // Twice the context is four times its target, which leaves room for masks.
+        let in_proportion = context.json().text().len().saturating_mul(2);
+        in_proportion.max(16 * MIB).min(self.context_bytes)
     }
 }
 

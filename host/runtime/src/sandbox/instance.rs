@@ -170,7 +170,9 @@ impl Instance {
             .await
         {
             Ok(Ok(_)) if running.0.data().is_late() => Err(Failure::Timeout),
-            Ok(Ok(answer)) => verdict::accept(answer, running.0.data().setup.context_bytes),
+            Ok(Ok(answer)) => {
+                verdict::accept(answer, running.0.data().setup.rewrite_bytes(context))
+            }
             Ok(Err(text)) => {
                 running.0.data().log.note(&text);
                 Err(Failure::Failed("returned an error"))

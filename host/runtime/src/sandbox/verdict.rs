@@ -20,8 +20,8 @@ fn json(text: String) -> Result<Json, Failure> {
     Json::parse(text).map_err(|_| Failure::Invalid("returned text that is no valid JSON"))
 }
 
-/// A value over `context_bytes` could never be applied, and its index can be ten times its size.
-pub(super) fn accept(answer: types::Verdict, context_bytes: usize) -> Result<Verdict, Failure> {
+/// A transform's value is held to `rewrite_bytes` unread, since its index can be ten times its size.
+pub(super) fn accept(answer: types::Verdict, rewrite_bytes: usize) -> Result<Verdict, Failure> {
     let types::Verdict {
         decision,
         reason,
@@ -44,7 +44,7 @@ pub(super) fn accept(answer: types::Verdict, context_bytes: usize) -> Result<Ver
         && match &decision {
             types::Decision::Escalate(approval) => approval.len() <= MAX_TEXT,
             types::Decision::Transform(rewrite) => {
-                rewrite.path.len() <= Transform::MAX_PATH && rewrite.value.len() <= context_bytes
+                rewrite.path.len() <= Transform::MAX_PATH && rewrite.value.len() <= rewrite_bytes
             }
             types::Decision::Allow | types::Decision::Deny => true,
         };

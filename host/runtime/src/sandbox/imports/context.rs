@@ -136,8 +136,11 @@ impl context::Host for Guest {
     fn replace_strings(&mut self, changes: Vec<(String, String)>) -> Result<types::Rewrite> {
         // Escaping can make text six times as long, so it is measured first.
         let texts: usize = changes.iter().map(|(_, text)| text.len()).sum();
-        if texts > self.setup.context_bytes {
-            return Err(Violation("asked to put in more text than a context holds").into());
+        if texts > self.setup.rewrite_bytes(self.current()?) {
+            return Err(Violation(
+                "asked to put in more text than a context of this size may take",
+            )
+            .into());
         }
         let pointers: usize = changes.iter().map(|(at, _)| ITEM + at.len()).sum();
         self.charge_read(texts + pointers)?;
