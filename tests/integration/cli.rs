@@ -8,6 +8,7 @@ mod demo;
 mod eval;
 mod formats;
 mod manual;
+mod paths;
 mod processes;
 mod replay;
 mod transcripts;

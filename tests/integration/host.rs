@@ -13,6 +13,7 @@ mod escapes;
 pub mod fixtures;
 mod grants;
 mod host_work;
+mod housekeeping;
 mod isolation;
 mod limits;
 mod loading;

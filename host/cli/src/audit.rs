@@ -6,13 +6,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::{policy, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   hookcell audit verify audit.jsonl
+  kubectl logs hookcell-0 | hookcell audit verify /dev/stdin
   hookcell audit show audit.jsonl --decision deny --since 2h
   hookcell audit show audit.jsonl --session run-1 --json | jq .record.verdict";
 
@@ -52,6 +53,10 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             let log = config.audit.with_context(|| {
                 format!("name the log, or another --config: {origin} has no [audit]")
             })?;
+            if matches!(log.path.to_str(), Some("/dev/stdout" | "/dev/stderr")) {
+                let stream = log.path.display();
+                bail!("{origin} logs to {stream}: name a file that holds that output");
+            }
             log.path
         }
     };
@@ -72,10 +77,21 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
                     file.display()
                 ));
             }
+            if report.damage.is_none() && report.other_lines > 0 {
+                let others = terminal::count(report.other_lines, "line");
+                terminal::note(&format!("Passed over {others} of other output."));
+            }
             let (mut out, lines) = (io::stdout().lock(), terminal::count(report.lines, "line"));
             match (&report.damage, &report.head) {
                 (Some(damage), _) => {
                     writeln!(out, "Damaged: {damage}\nSound before that: {lines}")?
+                }
+                (None, Some(head)) if report.chains > 1 => {
+                    let chains = report.chains;
+                    writeln!(
+                        out,
+                        "Sound: {lines} in {chains} chains, the last up to {head}"
+                    )?
                 }
                 (None, Some(head)) => writeln!(out, "Sound: {lines}, up to {head}")?,
                 (None, None) => writeln!(out, "Sound: {lines}")?,

@@ -31,7 +31,7 @@ pub struct Args {}
 pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let policy = flags.policy()?;
     let runtime = hookcell::executor::single_threaded()?;
-    let host = runtime.block_on(flags.load_one_shot(policy.config))?;
+    let host = runtime.block_on(policy::load(flags.loading(policy.config).one_shot()))?;
     let (config, interceptors) = (host.config(), host.interceptors());
 
     let mut out = io::stdout().lock();

@@ -1,7 +1,8 @@
 //! `hookcell init`: writes a starting configuration.
 
-use std::fs::{self, File};
+use std::fs::{self, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -44,9 +45,7 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     for dir in flags.plugins.as_deref().into_iter().chain([home]) {
         fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()))?;
     }
-    File::create_new(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write {name}"))?;
+    write_whole(path, &text).with_context(|| format!("cannot write {name}"))?;
 
     writeln!(io::stdout(), "Wrote {name}")?;
     let flag = flags
@@ -57,6 +56,17 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         "Next, `hookcell check` shows what runs where, and `hookcell replay` tries it.{flag}"
     ));
     Ok(ExitCode::SUCCESS)
+}
+
+/// The file gets its name only once it is complete, since a part of a policy can load as a weaker one.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.with_file_name("."))?;
+    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(path)?;
+    Ok(())
 }
 
 /// The flag counts from the current directory, but the key from `home`, that of its file.

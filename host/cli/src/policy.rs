@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use hookcell::{Builder, Config, Event, Host, printable};
 use hookcell_adapters::agents::moved_settings;
 use indicatif::ProgressBar;
@@ -24,14 +25,19 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Flags {
     /// The configuration [default: ./hookcell.toml, or for hook, mcp, install and doctor
     /// ~/.config/hookcell/hookcell.toml; else the built-in policy]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path_parser())]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path_parser())]
     pub plugins: Option<PathBuf>,
     /// Show what interceptors log, which may hold payload
     #[arg(long, short, global = true)]
     pub verbose: bool,
+}
+
+/// An MCP client or a service manager starts the command with no shell to expand `~` or `$HOME`.
+fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| hookcell::resolve_path(&path, Path::new("")))
 }
 
 /// A configuration, and where it came from.
@@ -97,18 +103,23 @@ impl Flags {
         }
     }
 
-    /// A builder that reports on stderr.
+    /// A builder that reports on stderr, for a command that answers on stdout.
     pub fn builder(&self, config: Config) -> Builder {
+        self.loading(config).reserve_stdout()
+    }
+
+    /// A builder that reports on stderr, for a command that judges nothing.
+    pub fn loading(&self, config: Config) -> Builder {
         self.reporting(Host::builder(config).protect(moved_settings()))
     }
 
-    /// As [`Self::following`], and reports on stderr.
+    /// As [`Self::following`], for a command that answers on stdout and reports on stderr.
     pub fn watching(
         &self,
         policy: Policy,
         adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
     ) -> Builder {
-        self.reporting(self.following(policy, adapt))
+        self.reporting(self.following(policy, adapt).reserve_stdout())
     }
 
     /// A builder for a long-running command, whose host follows changes to the policy's files.

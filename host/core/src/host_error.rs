@@ -68,6 +68,13 @@ host_errors! {
 }
 
 impl HostError {
+    /// Whether a person is better off without this reason. The contract has none for a log or a
+    /// store that failed, or for a denied start-up. They borrow one, and their message has the cause.
+    #[doc(hidden)]
+    pub fn misleads(reason: &str) -> bool {
+        Self::from_reason(reason) == Some(Self::AdapterUnsupported)
+    }
+
     /// Whether something broke. A conflict or a disagreement is the policy working as configured.
     pub const fn is_fault(self) -> bool {
         !matches!(

@@ -159,7 +159,9 @@ impl fmt::Display for Blocked {
         {
             write!(f, " by {}", answer.name)?;
         }
-        if let Some(reason) = &self.verdict().reason {
+        if let Some(reason) = &self.verdict().reason
+            && !HostError::misleads(reason)
+        {
             write!(f, " ({reason})")?;
         }
         match &self.verdict().message {

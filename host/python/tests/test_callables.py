@@ -70,7 +70,9 @@ def test_no_answer_is_a_deny_and_the_question_is_cancelled(load):
 
 def test_a_sink_that_raises_denies(load, caplog):
     outcome = load("rules", sink=raises).session().judge(Step.output("Done"))
-    assert outcome.verdict["message"] == "the record could not be written"
+    assert outcome.verdict["message"] == (
+        "a record sink failed, so the record could not be written: repair the sink"
+    )
     assert "a record sink failed: it raised ValueError" in caplog.text
 
 

@@ -6,6 +6,7 @@ mod queue;
 mod redactor;
 mod resolver;
 mod terminal;
+mod unanswered;
 
 pub use self::prompt::describe_request;
 pub use self::queue::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError};

@@ -7,10 +7,11 @@ use std::time::Duration;
 use hookcell_core::{BoxError, Context, InvalidContext, Resolver};
 
 use crate::directories;
-use crate::error::LoadError;
+use crate::error::{LoadError, Place};
 use crate::event::Event;
 use crate::host::Host;
 use crate::load::{self, ConfigSource, CurrentPolicy, Options};
+use crate::paths::PathError;
 use crate::policy::Config;
 use crate::session::{Pipeline, RecordSink};
 
@@ -21,6 +22,8 @@ pub struct Builder {
     options: Options,
     sinks: Vec<Box<dyn RecordSink>>,
     watch: Option<Duration>,
+    /// Why the environment's cache directory cannot be used, until another is chosen.
+    cache_error: Option<PathError>,
 }
 
 impl Host {
@@ -41,6 +44,7 @@ impl Host {
             },
             sinks: Vec::new(),
             watch: None,
+            cache_error: directories::checked_cache().err(),
         }
     }
 
@@ -111,6 +115,13 @@ impl Builder {
         self
     }
 
+    /// For a process whose standard output carries a protocol or a result. A policy that sends
+    /// the audit log there then fails to load.
+    pub fn reserve_stdout(mut self) -> Self {
+        self.options.reserve_stdout = true;
+        self
+    }
+
     /// Hands every record to `sink`, after those added before it.
     pub fn sink(mut self, sink: impl RecordSink + 'static) -> Self {
         self.sinks.push(Box::new(sink));
@@ -121,6 +132,7 @@ impl Builder {
     /// else `hookcell` in the user's cache directory. It is used only if nobody else can write to it.
     pub fn cache_dir(mut self, directory: Option<PathBuf>) -> Self {
         self.options.cache_dir = directory;
+        self.cache_error = None;
         self
     }
 
@@ -150,6 +162,9 @@ impl Builder {
     /// # Errors
     /// If any of them cannot be used. None is ever skipped.
     pub async fn load(self) -> Result<Host, LoadError> {
+        if let Some(error) = &self.cache_error {
+            return Err(Place::default().key("HOOKCELL_CACHE_DIR").error(error));
+        }
         let current = match self.watch {
             Some(interval) => load::load_and_watch(self.source, self.options, interval).await?,
             None => CurrentPolicy::load(self.source, self.options).await?,

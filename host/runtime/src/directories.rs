@@ -1,9 +1,11 @@
 //! Where the user's own Hookcell files are. They follow the XDG variables, on macOS too.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
+
+use crate::paths::{PathError, resolve_path};
 
 /// The user's configuration: `~/.config/hookcell`.
 pub fn config() -> Option<PathBuf> {
@@ -22,9 +24,14 @@ pub fn state_file() -> Option<PathBuf> {
 }
 
 /// Compiled code: `$HOOKCELL_CACHE_DIR`, else `~/.cache/hookcell`.
+/// There is none if that variable holds a path that [`resolve_path`] refuses.
 pub fn cache() -> Option<PathBuf> {
-    let chosen = std::env::var_os("HOOKCELL_CACHE_DIR").filter(|path| !path.is_empty());
-    chosen
-        .map(PathBuf::from)
-        .or_else(|| Some(Xdg::new().ok()?.cache_dir().join("hookcell")))
+    checked_cache().ok()?
+}
+
+pub(crate) fn checked_cache() -> Result<Option<PathBuf>, PathError> {
+    match std::env::var_os("HOOKCELL_CACHE_DIR").filter(|path| !path.is_empty()) {
+        Some(chosen) => resolve_path(Path::new(&chosen), Path::new("")).map(Some),
+        None => Ok(Xdg::new().ok().map(|xdg| xdg.cache_dir().join("hookcell"))),
+    }
 }

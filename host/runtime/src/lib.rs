@@ -39,6 +39,7 @@ mod host;
 mod interceptor;
 mod load;
 mod pack;
+mod paths;
 mod policy;
 mod refusal;
 mod sandbox;
@@ -69,6 +70,7 @@ pub use hookcell_core::{
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, Needs};
 pub use load::InterceptorInfo;
+pub use paths::{PathError, resolve_path};
 pub use session::{RecordSink, Session, SessionError, Standalone, StreamEnd, StreamGate};
 
 pub use text::printable;

@@ -113,7 +113,12 @@ fn a_start_whose_record_could_not_be_written_is_judged_again_once_the_log_is_rep
             let started = home.hook(agent, &event(agent, "SessionStart"));
             assert_has(&started["systemMessage"], "audit.jsonl");
             let call = event(agent, "PreToolUse");
-            assert_has(decided(&home.hook(agent, &call), "deny"), "audit.jsonl");
+            let denied = home.hook(agent, &call);
+            assert_has(decided(&denied, "deny"), "audit.jsonl");
+            assert!(
+                !denied.to_string().contains("adapter_unsupported"),
+                "{denied}"
+            );
 
             fs::remove_file(home.path("audit.jsonl")).unwrap();
             assert_eq!(home.hook(agent, &call), Value::Null);

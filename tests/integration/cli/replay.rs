@@ -96,7 +96,8 @@ fn a_deny_at_start_up_denies_the_rest_and_the_report_says_so() {
     }
     let run = scratch.run(&["replay", "chats"]);
     assert!(
-        run.out.contains("1 conversation: denied at start-up"),
+        run.out.contains("1 conversation: denied at start-up")
+            && !run.out.contains("adapter_unsupported"),
         "{run:?}"
     );
 }

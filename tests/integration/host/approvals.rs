@@ -299,3 +299,57 @@ async fn a_command_that_misbehaves_leaves_the_action_denied() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_question_that_is_over_is_in_no_file_though_the_store_stays_open() {
+    const MARKER: &str = "card-4929-1881";
+    let directory = tempdir().unwrap();
+    let file = directory.path().join("state.db");
+    let start = async |timeout_ms: u32| {
+        let head = format!(
+            "state.url = 'sqlite:{}'\n[approval]\nresolver = 'queue'\ntimeout_ms = {timeout_ms}",
+            file.display()
+        );
+        load(&format!("{head}\n{}", asks("guard"))).await
+    };
+    // Another process reads them, since closing a file here would drop SQLite's locks on it.
+    let is_stored = || {
+        let mut search = std::process::Command::new("grep");
+        let status = search.args(["-rqa", MARKER]).arg(directory.path()).status();
+        status.unwrap().success()
+    };
+    let (host, impatient) = (start(60_000).await, start(200).await);
+    // The second is spread over several pages.
+    for args in [
+        json!({"card": MARKER}),
+        json!({"card": MARKER.repeat(2000)}),
+    ] {
+        let replace = ApprovalChoice::Replace {
+            path: "$target.card".into(),
+            value: Json::from(MARKER),
+        };
+        assert!(answered(&host, args.clone(), replace).await.0.proceeds());
+        assert!(!is_stored(), "answered");
+
+        assert!(
+            !call(&impatient.session("s"), "pay", args.clone())
+                .await
+                .proceeds()
+        );
+        assert!(!is_stored(), "expired");
+
+        let (session, queue) = (host.session("s"), host.approvals());
+        tokio::select! {
+            _ = call(&session, "pay", args) => panic!("nobody answered"),
+            _ = next_question(&queue) => assert!(is_stored()),
+        }
+        // The withdrawal is a task of its own.
+        for _ in 0..1000 {
+            if !is_stored() {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        assert!(!is_stored(), "withdrawn");
+    }
+}

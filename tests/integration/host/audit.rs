@@ -10,7 +10,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::fixtures::{call, rogue};
 
-async fn host(log: &Path, adjust: impl Fn(&mut AuditConfig)) -> Host {
+pub async fn host(log: &Path, adjust: impl Fn(&mut AuditConfig)) -> Host {
     let mut config = Config::from_toml(
         &rogue("rogue", "settings.needs = ['transform']"),
         "hookcell.toml",
@@ -20,7 +20,7 @@ async fn host(log: &Path, adjust: impl Fn(&mut AuditConfig)) -> Host {
     builder(config).load().await.unwrap()
 }
 
-async fn emit(host: &Host, times: usize) {
+pub async fn emit(host: &Host, times: usize) {
     let session = host.session("s");
     for _ in 0..times {
         assert!(
@@ -138,6 +138,8 @@ async fn a_line_torn_at_any_byte_does_not_stop_later_writes() {
     let first = whole.iter().position(|byte| *byte == b'\n').unwrap() + 1;
     for end in 0..whole.len() {
         fs::write(&path, &whole[..end]).unwrap();
+        // A crash within the first line comes before there is any head to go on from.
+        fs::remove_file(path.with_file_name(".audit.jsonl.head")).unwrap();
         emit(&host, 1).await;
         let report = verify(&path, false).unwrap();
         assert!(report.damage.is_none(), "cut at {end}: {report:?}");
@@ -148,8 +150,6 @@ async fn a_line_torn_at_any_byte_does_not_stop_later_writes() {
             [0, first - 1, first, whole.len() - 1].contains(&end),
             "cut at {end}"
         );
-        // The writer sees a change by the length, which a later cut could match by chance.
-        fs::remove_file(&path).unwrap();
     }
 }
 
@@ -192,6 +192,10 @@ async fn a_file_that_is_no_log_is_left_alone_and_the_action_is_denied() {
         outcome.verdict().host_error(),
         Some(HostError::AdapterUnsupported)
     );
-    assert!(outcome.target().is_none());
+    let shown = outcome.into_target().unwrap_err().to_string();
+    assert!(
+        shown.starts_with("blocked: the audit log could not be written"),
+        "{shown}"
+    );
     assert_eq!(fs::read_to_string(&path).unwrap(), "my notes\n");
 }

@@ -94,7 +94,9 @@ async fn a_denied_startup_lasts_past_shutdown_until_another_passes() {
         let message = denied.verdict().message.as_deref();
         assert_eq!(
             message,
-            Some("the session was denied at start-up (no_wire)")
+            Some(
+                "the session was denied at start-up (no_wire): start it again once that is put right"
+            )
         );
         assert!(denied.answers().is_empty());
         assert!(caller.emit(Step::agent_shutdown("error")).await.proceeds());

@@ -174,7 +174,9 @@ fn describe_answer(answer: &Answer) -> String {
 /// As in "policy (forbidden): not here".
 fn describe(who: &str, verdict: &Verdict) -> String {
     let mut text = who.to_owned();
-    if let Some(reason) = &verdict.reason {
+    if let Some(reason) = &verdict.reason
+        && !HostError::misleads(reason)
+    {
         text += &format!(" ({reason})");
     }
     if let Some(message) = &verdict.message {

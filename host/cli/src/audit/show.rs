@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 use hookcell::audit::Reader;
-use hookcell::{DecisionKind, Json, printable};
+use hookcell::{DecisionKind, HostError, Json, printable};
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use serde::Deserialize;
 
@@ -71,6 +71,7 @@ struct LoggedRecord {
 struct LoggedVerdict {
     decision: DecisionKind,
     reason: Option<String>,
+    message: Option<String>,
     name: Option<String>,
     substituted_for: Option<String>,
 }
@@ -122,6 +123,18 @@ pub fn run(log: Reader, options: &Options) -> Result<()> {
     Ok(out.flush()?)
 }
 
+/// A policy's reason speaks for itself. The host's are few, so its message says what happened.
+fn cause(verdict: &LoggedVerdict) -> Option<String> {
+    let reason = verdict.reason.as_ref()?;
+    Some(match &verdict.message {
+        Some(message) if HostError::misleads(reason) => message.clone(),
+        Some(message) if HostError::from_reason(reason).is_some() => {
+            format!("{reason} ({message})")
+        }
+        _ => reason.clone(),
+    })
+}
+
 fn summary(LogLine { time, record }: &LogLine) -> String {
     let LoggedRecord {
         interception_point: point,
@@ -139,7 +152,7 @@ fn summary(LogLine { time, record }: &LogLine) -> String {
         .filter(|verdict| verdict.substituted_for.is_some())
         .filter_map(|verdict| verdict.name.as_ref());
     let details = [
-        verdict.reason.clone(),
+        cause(verdict),
         decider.map(|name| format!("by {name}")),
         record
             .resolved_by

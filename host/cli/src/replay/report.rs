@@ -121,6 +121,10 @@ fn write_reasons(out: &mut impl Write, report: &Report) -> io::Result<()> {
             VerdictClass::Allow => style("warning").yellow().to_string(),
             class => class_name(class),
         };
+        let title = match key.reason.as_deref() {
+            Some(reason) if hookcell::HostError::misleads(reason) => "(not judged)",
+            reason => reason.unwrap_or("(no reason)"),
+        };
         let by = key
             .interceptor
             .as_deref()
@@ -129,7 +133,7 @@ fn write_reasons(out: &mut impl Write, report: &Report) -> io::Result<()> {
             out,
             "{:>7}  {}: {class}{} at {}",
             HumanCount(reason.count).to_string(),
-            style(fit(key.reason.as_deref().unwrap_or("(no reason)"), NAME)).bold(),
+            style(fit(title, NAME)).bold(),
             by.unwrap_or_default(),
             key.point,
         )?;

@@ -10,19 +10,11 @@ use hookcell_core::{ApprovalRequest, BoxError, Json, Resolution, Resolver, Trans
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::unanswered::Unanswered;
 use crate::error::LoadError;
-use crate::files::MIB;
 use crate::policy::Config;
 use crate::state::{Owner, State, StateError};
 
-const REQUESTS: Owner<'static> = Owner {
-    name: "host:approval-requests",
-    quota: 256 * MIB,
-};
-const SLOTS: Owner<'static> = Owner {
-    name: "host:approval-slots",
-    quota: 256 * MIB,
-};
 const WAITING: &str = "waiting";
 const FORMAT: u32 = 1;
 
@@ -141,7 +133,7 @@ impl ApprovalQueue {
     /// If the store cannot be read.
     pub async fn list(&self) -> Result<Vec<PendingApproval>, QueueError> {
         let mut waiting = Vec::new();
-        for id in self.0.keys(SLOTS.global()).await? {
+        for id in self.0.keys(Owner::SLOTS.global()).await? {
             match self.get(&id).await {
                 Err(QueueError::NotWaiting) => {}
                 pending => waiting.push(pending?),
@@ -156,12 +148,12 @@ impl ApprovalQueue {
     /// # Errors
     /// If it is not waiting, or the store cannot be read.
     pub async fn get(&self, id: &str) -> Result<PendingApproval, QueueError> {
-        if self.0.get(SLOTS.global(), id).await?.as_deref() != Some(WAITING) {
+        if self.0.get(Owner::SLOTS.global(), id).await?.as_deref() != Some(WAITING) {
             return Err(QueueError::NotWaiting);
         }
         let stored = self
             .0
-            .get(REQUESTS.global(), id)
+            .get(Owner::REQUESTS.global(), id)
             .await?
             .ok_or(QueueError::NotWaiting)?;
         let pending = serde_json::from_str::<PendingApproval>(&stored)
@@ -183,7 +175,13 @@ impl ApprovalQueue {
         let text = serde_json::to_string(&resolution).expect("a resolution is JSON");
         let taken = self
             .0
-            .compare_and_swap(SLOTS.global(), id, Some(WAITING), Some(&text), Some(LEASE))
+            .compare_and_swap(
+                Owner::SLOTS.global(),
+                id,
+                Some(WAITING),
+                Some(&text),
+                Some(LEASE),
+            )
             .await?;
         if taken {
             Ok(())
@@ -228,7 +226,7 @@ impl Resolver for Waiter {
         let state = &self.state;
         if !state
             .compare_and_swap(
-                REQUESTS.global(),
+                Owner::REQUESTS.global(),
                 &id,
                 None,
                 Some(&stored),
@@ -239,41 +237,37 @@ impl Resolver for Waiter {
             return Err("another question has the same id".into());
         }
         let mut question = Withdrawal(Some((state.clone(), id.clone(), stored)));
+        let answer = tokio::time::timeout(self.timeout, wait(state, &id)).await;
+        // Before returning, since a hook's process ends as soon as it has its verdict.
+        withdraw(question.0.take().expect("taken only here")).await;
+        answer.unwrap_or_else(|_| Err(Unanswered(self.timeout).into()))
+    }
+}
 
-        state
-            .compare_and_swap(SLOTS.global(), &id, None, Some(WAITING), Some(LEASE))
-            .await?;
-        let mut renewed = Instant::now();
-        loop {
-            tokio::time::sleep(POLL).await;
-            let slot = state
-                .get(SLOTS.global(), &id)
-                .await?
-                .ok_or("the question left the queue unanswered")?;
-            if slot != WAITING {
-                state
-                    .compare_and_swap(SLOTS.global(), &id, Some(&slot), None, None)
-                    .await?;
-                withdraw(question.0.take().expect("taken only here")).await;
-                return Ok(Resolution::from_json(&Json::parse(slot)?));
-            }
-            if renewed.elapsed() > RENEW {
-                state
-                    .compare_and_swap(
-                        SLOTS.global(),
-                        &id,
-                        Some(WAITING),
-                        Some(WAITING),
-                        Some(LEASE),
-                    )
-                    .await?;
-                renewed = Instant::now();
-            }
+/// Opens the question's slot, and keeps it alive until it holds an answer.
+async fn wait(state: &State, id: &str) -> Result<Resolution, BoxError> {
+    let slots = Owner::SLOTS.global();
+    state
+        .compare_and_swap(slots, id, None, Some(WAITING), Some(LEASE))
+        .await?;
+    let mut renewed = Instant::now();
+    loop {
+        tokio::time::sleep(POLL).await;
+        let slot = state.get(slots, id).await?;
+        let slot = slot.ok_or("the question left the queue unanswered")?;
+        if slot != WAITING {
+            return Ok(Resolution::from_json(&Json::parse(slot)?));
+        }
+        if renewed.elapsed() > RENEW {
+            state
+                .compare_and_swap(slots, id, Some(WAITING), Some(WAITING), Some(LEASE))
+                .await?;
+            renewed = Instant::now();
         }
     }
 }
 
-/// Takes a question off the queue when its emission is dropped or runs out of time.
+/// Takes a question off the queue when its emission is dropped.
 struct Withdrawal(Option<(State, String, String)>);
 
 impl Drop for Withdrawal {
@@ -288,12 +282,15 @@ impl Drop for Withdrawal {
 
 /// If this fails, both entries still expire.
 async fn withdraw((state, id, request): (State, String, String)) {
+    let slots = Owner::SLOTS.global();
+    // An answer can arrive between the two calls, but only once.
+    while let Ok(Some(slot)) = state.get(slots, &id).await
+        && let Ok(false) = state
+            .compare_and_swap(slots, &id, Some(&slot), None, None)
+            .await
+    {}
     state
-        .compare_and_swap(SLOTS.global(), &id, Some(WAITING), None, None)
-        .await
-        .ok();
-    state
-        .compare_and_swap(REQUESTS.global(), &id, Some(&request), None, None)
+        .compare_and_swap(Owner::REQUESTS.global(), &id, Some(&request), None, None)
         .await
         .ok();
 }

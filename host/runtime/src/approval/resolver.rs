@@ -6,10 +6,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use hookcell_core::{ApprovalRequest, BoxError, Resolution, Resolver};
 
+use super::unanswered::Unanswered;
 use super::{command, queue, terminal};
 use crate::event::Events;
 use crate::policy::{Config, ResolverConfig};
 use crate::state::State;
+
+/// The queue keeps the time itself, and then has this long to erase its question.
+const QUEUE_GRACE: Duration = Duration::from_secs(1);
 
 /// `own`, else the resolver that `config` names. It has `timeout` to answer.
 pub(crate) fn resolver(
@@ -19,11 +23,15 @@ pub(crate) fn resolver(
     state: &State,
     events: &Events,
 ) -> Option<Arc<dyn Resolver>> {
+    let mut grace = Duration::ZERO;
     let inner: Arc<dyn Resolver> = match (own, config.approval.resolver.clone()) {
         (Some(own), _) => own,
         (None, None) => return None,
         (None, Some(ResolverConfig::Terminal)) => Arc::new(terminal::Terminal),
-        (None, Some(ResolverConfig::Queue)) => Arc::new(queue::Waiter::new(state, timeout)),
+        (None, Some(ResolverConfig::Queue)) => {
+            grace = QUEUE_GRACE;
+            Arc::new(queue::Waiter::new(state, timeout))
+        }
         (
             None,
             Some(ResolverConfig::Command {
@@ -41,6 +49,7 @@ pub(crate) fn resolver(
     Some(Arc::new(Timed {
         inner,
         timeout,
+        grace,
         events: events.clone(),
     }))
 }
@@ -48,17 +57,17 @@ pub(crate) fn resolver(
 struct Timed {
     inner: Arc<dyn Resolver>,
     timeout: Duration,
+    grace: Duration,
     events: Events,
 }
 
 #[async_trait]
 impl Resolver for Timed {
     async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
-        let answer = tokio::time::timeout(self.timeout, self.inner.resolve(request)).await;
-        let late =
-            |_| Err(format!("nobody answered within {} ms", self.timeout.as_millis()).into());
-        answer
-            .unwrap_or_else(late)
+        let limit = self.timeout.saturating_add(self.grace);
+        tokio::time::timeout(limit, self.inner.resolve(request))
+            .await
+            .unwrap_or_else(|_| Err(Unanswered(self.timeout).into()))
             .inspect_err(|error| self.events.fault(&format!("an approval failed: {error}")))
     }
 }

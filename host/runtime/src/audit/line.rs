@@ -1,5 +1,6 @@
 //! The format of one line.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
@@ -69,7 +70,7 @@ pub(super) fn body(outcome: &Outcome, policy: &PolicySummary, elapsed: Duration)
 }
 
 /// A line's place in the chain. Every format will have these members.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Link {
     pub format: u32,
     pub index: u64,
@@ -77,7 +78,38 @@ pub(super) struct Link {
     /// How many unfinished lines lie between the line before and this one.
     #[serde(default)]
     pub after_torn: u64,
+    /// The highest number that a rotated file has had.
+    #[serde(default)]
+    pub rotations: u64,
+    /// In a stream, each writer has a chain of its own, and this is its id.
+    pub chain: Option<String>,
     pub hash: String,
+}
+
+/// Where the next line goes.
+#[derive(Default)]
+pub(super) struct Position {
+    pub last: Option<Link>,
+    /// These three become the members of [`Link`].
+    pub after_torn: u64,
+    pub rotations: u64,
+    pub chain: Option<String>,
+}
+
+impl Position {
+    pub fn after(link: Link) -> Self {
+        Self {
+            after_torn: 0,
+            rotations: link.rotations,
+            chain: link.chain.clone(),
+            last: Some(link),
+        }
+    }
+
+    /// The next line's index, which is also the number of lines so far.
+    pub fn index(&self) -> u64 {
+        (self.last.as_ref()).map_or(0, |last| last.index.saturating_add(1))
+    }
 }
 
 impl Link {
@@ -85,16 +117,11 @@ impl Link {
         serde_json::from_slice(line).ok()
     }
 
-    /// Appends the line that follows `before` to `out`, and returns its link.
-    pub fn write(
-        before: Option<&Self>,
-        after_torn: u64,
-        body: &[u8],
-        out: &mut Vec<u8>,
-    ) -> std::io::Result<Self> {
-        let (index, previous) = before.map_or((0, None), |link| {
-            (link.index.saturating_add(1), Some(link.hash.clone()))
-        });
+    /// Appends the line for `position` to `out`, and returns its link.
+    pub fn write(position: &Position, body: &[u8], out: &mut Vec<u8>) -> std::io::Result<Self> {
+        let (index, after_torn, rotations) =
+            (position.index(), position.after_torn, position.rotations);
+        let previous = position.last.as_ref().map(|last| last.hash.clone());
         let start = out.len();
         write!(
             out,
@@ -105,6 +132,12 @@ impl Link {
         if after_torn > 0 {
             write!(out, r#","after_torn":{after_torn}"#)?;
         }
+        if rotations > 0 {
+            write!(out, r#","rotations":{rotations}"#)?;
+        }
+        if let Some(chain) = &position.chain {
+            write!(out, r#","chain":"{chain}""#)?;
+        }
         out.push(b',');
         out.extend_from_slice(&body[1..body.len() - 1]);
         let hash = hash(&out[start..]);
@@ -114,8 +147,15 @@ impl Link {
             index,
             previous,
             after_torn,
+            rotations,
+            chain: position.chain.clone(),
             hash,
         })
+    }
+
+    /// The last bytes of this link's line.
+    pub fn line_end(&self) -> String {
+        format!("{}\"}}\n", self.hash)
     }
 
     /// Whether `line`, which this was read from, is as it was written.
@@ -143,4 +183,10 @@ pub(super) fn is_torn(line: &[u8]) -> bool {
     let cut_short =
         || serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err_and(|error| error.is_eof());
     begun && (written.len() < line.len() || cut_short())
+}
+
+/// Whether a reader could take this line for a record, whatever else is wrong with it.
+pub(super) fn has_record(line: &[u8]) -> bool {
+    let members = serde_json::from_slice::<BTreeMap<String, serde::de::IgnoredAny>>(line);
+    members.is_ok_and(|members| members.contains_key("record"))
 }

@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::line::{MAX_LINE, trimmed};
-use super::rotation::rotated;
+use super::rotation::earlier_files;
 
 /// One line that is not blank, as it stands in its file.
 #[derive(Clone, Debug)]
@@ -32,23 +31,17 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Opens `path`, to be read after `<path>.1`, `<path>.2` and so on.
+    /// Opens `path`, to be read after the files that it was rotated to. It may be a pipe.
     ///
     /// # Errors
     /// If there is no such log.
     pub fn open(path: &Path) -> io::Result<Self> {
         let live = File::open(path);
-        let inode = live
-            .as_ref()
-            .ok()
-            .and_then(|file| file.metadata().ok())
-            .map(|metadata| metadata.ino());
-        let earlier = rotated(path)?.into_iter().map(|(_, file)| file);
-        let earlier = earlier.take_while(|file| {
-            file.metadata()
-                .map_or(true, |metadata| Some(metadata.ino()) != inode)
-        });
-        let mut files: VecDeque<_> = earlier.map(|file| (file.into(), None)).collect();
+        let earlier = match &live {
+            Ok(file) if !file.metadata()?.is_file() => Vec::new(),
+            _ => earlier_files(path, live.as_ref().ok())?,
+        };
+        let mut files = VecDeque::from_iter(earlier.into_iter().map(|file| (file.into(), None)));
         match live {
             Ok(file) => files.push_back((path.into(), Some(file))),
             // A writer was killed in the middle of a rotation.

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use super::line::{Link, MAX_LINE, is_torn, trimmed};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Tail {
     /// The last whole line.
     pub last: Option<Link>,

@@ -1,9 +1,10 @@
 //! Checks a log's chain.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::line::{FORMAT, Link, is_torn};
+use super::line::{FORMAT, Link, has_record, is_torn};
 use super::reader::{Line, Reader};
 
 /// What [`verify`] found.
@@ -12,8 +13,12 @@ use super::reader::{Line, Reader};
 pub struct Report {
     /// How many lines are sound, up to any damage.
     pub lines: u64,
-    /// The hash of the last of them. Kept elsewhere, it vouches for the log up to there.
+    /// The hash of the last of them. Kept elsewhere, it vouches for its chain up to there.
     pub head: Option<String>,
+    /// How many chains they form. A file has one, and a stream one for each host that wrote to it.
+    pub chains: usize,
+    /// How many lines of a stream were other output, and were passed over.
+    pub other_lines: u64,
     /// The file and number of each line that a crash left unfinished. Its action was not released.
     pub torn: Vec<(PathBuf, u64)>,
     /// The first line that was changed, or that follows a gap.
@@ -39,61 +44,105 @@ pub struct Damage {
 /// # Errors
 /// If the log cannot be read, or was written by a newer Hookcell. Damage is in the report.
 pub fn verify(path: &Path, pruned: bool) -> io::Result<Report> {
-    let mut report = Report::default();
-    let mut last: Option<Link> = None;
-    // Unfinished lines since `last`. The next whole line must say that it came after them.
-    let mut unfinished: Vec<(PathBuf, u64)> = Vec::new();
+    let mut verifier = Verifier {
+        pruned,
+        ..Verifier::default()
+    };
     for line in Reader::open(path)? {
-        let Line {
-            file,
-            number,
-            bytes,
-        } = line?;
-        let here = (file.to_path_buf(), number);
-        let link = Link::read(&bytes);
-        if link.is_none() && is_torn(&bytes) {
-            unfinished.push(here);
-            continue;
+        if let Some(damage) = verifier.check(&line?)? {
+            verifier.report.damage = Some(damage);
+            return Ok(verifier.report);
         }
-        let fault = match link.as_ref().filter(|link| link.seals(&bytes)) {
-            None => Some((
-                unfinished
-                    .first()
-                    .filter(|_| link.as_ref().is_none_or(|l| l.after_torn == 0))
-                    .unwrap_or(&here),
-                match link {
-                    None if last.is_none() => "was changed, or this is no audit log in UTF-8",
-                    _ => "was changed",
-                }
-                .to_owned(),
-            )),
-            Some(link) if link.format > FORMAT => {
-                return Err(io::Error::other(format!(
-                    "line {number} has format {}: upgrade Hookcell",
-                    link.format
-                )));
-            }
-            Some(link) if unfinished.len() as u64 > link.after_torn => {
-                Some((&unfinished[0], "was changed".to_owned()))
-            }
-            Some(_) if pruned && last.is_none() => None,
-            Some(link) => broken_link(last.as_ref(), link).map(|problem| (&here, problem)),
-        };
-        if let Some(((file, line), problem)) = fault {
-            report.damage = Some(Damage {
-                file: file.clone(),
-                line: *line,
-                problem,
-            });
-            return Ok(report);
-        }
-        report.torn.append(&mut unfinished);
-        report.lines += 1;
-        report.head = link.as_ref().map(|link| link.hash.clone());
-        last = link;
     }
-    report.torn.append(&mut unfinished);
-    Ok(report)
+    verifier.report.damage = verifier.first_other.take();
+    verifier.report.torn.append(&mut verifier.unfinished);
+    Ok(verifier.report)
+}
+
+const CHANGED: &str = "was changed";
+
+#[derive(Default)]
+struct Verifier {
+    pruned: bool,
+    report: Report,
+    /// The last link of each chain, by its id. A file's one chain has no id.
+    last: HashMap<Option<String>, Link>,
+    /// Whether the log was captured from a stream. The first sound line tells.
+    is_stream: Option<bool>,
+    /// Unfinished lines since the last whole one. The next must say that it came after them.
+    unfinished: Vec<(PathBuf, u64)>,
+    /// Other output at the start, which is damage unless the log turns out to be a stream.
+    first_other: Option<Damage>,
+}
+
+impl Verifier {
+    fn check(&mut self, line: &Line) -> io::Result<Option<Damage>> {
+        let here = (line.file.to_path_buf(), line.number);
+        let Some(link) = Link::read(&line.bytes) else {
+            return Ok(self.check_unlinked(here, &line.bytes));
+        };
+        let is_stream = *self.is_stream.get_or_insert(link.chain.is_some());
+        if let Some(damage) = self.first_other.take().filter(|_| !is_stream) {
+            return Ok(Some(damage));
+        }
+        // In a stream the next line may be another host's, which knows nothing of a torn one.
+        if !is_stream && self.unfinished.len() as u64 > link.after_torn {
+            return Ok(Some(damage(&self.unfinished[0], CHANGED)));
+        }
+        if !link.seals(&line.bytes) {
+            return Ok(Some(damage(&here, CHANGED)));
+        }
+        if link.format > FORMAT {
+            return Err(io::Error::other(format!(
+                "line {} has format {}: upgrade Hookcell",
+                line.number, link.format
+            )));
+        }
+        let problem = match self.last.get(&link.chain) {
+            _ if is_stream != link.chain.is_some() => {
+                Some("is out of place: a file's lines and a stream's are mixed".to_owned())
+            }
+            None if self.pruned => None,
+            before => broken_link(before, &link),
+        };
+        if let Some(problem) = problem {
+            return Ok(Some(damage(&here, &problem)));
+        }
+        self.report.torn.append(&mut self.unfinished);
+        self.report.lines += 1;
+        self.report.head = Some(link.hash.clone());
+        self.last.insert(link.chain.clone(), link);
+        self.report.chains = self.last.len();
+        Ok(None)
+    }
+
+    fn check_unlinked(&mut self, here: (PathBuf, u64), bytes: &[u8]) -> Option<Damage> {
+        if is_torn(bytes) {
+            self.unfinished.push(here);
+            return None;
+        }
+        let place = self.unfinished.first().unwrap_or(&here);
+        match self.is_stream {
+            Some(false) => return Some(damage(place, CHANGED)),
+            _ if has_record(bytes) => return Some(damage(&here, CHANGED)),
+            Some(true) => {}
+            None => {
+                let problem = "was changed, or this is no audit log in UTF-8";
+                self.first_other
+                    .get_or_insert_with(|| damage(place, problem));
+            }
+        }
+        self.report.other_lines += 1;
+        None
+    }
+}
+
+fn damage((file, line): &(PathBuf, u64), problem: &str) -> Damage {
+    Damage {
+        file: file.clone(),
+        line: *line,
+        problem: problem.to_owned(),
+    }
 }
 
 fn broken_link(before: Option<&Link>, link: &Link) -> Option<String> {

@@ -7,6 +7,7 @@ use hookcell_core::{Json, JsonKind};
 use serde::Serialize;
 
 use super::options::Options;
+use crate::audit::{Destination, head_path};
 use crate::directories;
 use crate::error::LoadError;
 use crate::policy::{InterceptorConfig, Policy, Usage};
@@ -39,6 +40,16 @@ impl HostSettings {
             match file.usage {
                 Usage::Written => prefixes.push(file.path),
                 Usage::Read | Usage::Opened | Usage::Run => paths.push(file.path),
+            }
+        }
+        if let Some(log) = &policy.config.audit {
+            match Destination::of(&log.path) {
+                Destination::File(file) => prefixes.push(head_path(&file)),
+                // An agent's `/dev/stdout` is its own, and not the host's.
+                Destination::Stdout | Destination::Stderr => {
+                    prefixes.retain(|path| !path.starts_with("/dev") || *path != log.path);
+                }
+                Destination::Pipe(_) | Destination::Device(_) => {}
             }
         }
         Self {

@@ -19,5 +19,6 @@ pub(crate) struct Options {
     pub cache_dir: Option<PathBuf>,
     pub one_shot: bool,
     pub across_processes: bool,
+    pub reserve_stdout: bool,
     pub events: Events,
 }

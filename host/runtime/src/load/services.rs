@@ -3,13 +3,15 @@
 //! A reload keeps those that are open, unless their configuration changed. Under `evaluate_only`
 //! nothing may block the agent, so one that cannot be opened is reported and done without.
 
+use std::io;
+
 use hookcell_core::Mode;
 
 use super::options::Options;
-use crate::audit::Writer;
+use crate::audit::{Destination, Writer};
 use crate::directories;
 use crate::error::LoadError;
-use crate::policy::{Config, StateConfig, StateUrl};
+use crate::policy::{AuditConfig, Config, StateConfig, StateUrl};
 use crate::state::State;
 
 pub(super) fn state(
@@ -61,10 +63,26 @@ pub(super) fn audit(
     let (Some(log), None) = (&config.audit, unchanged) else {
         return Ok(unchanged.cloned());
     };
-    Writer::open(log).map(Some).or_else(|error| {
+    open_log(log, options).map(Some).or_else(|error| {
         let error = config.error("audit.path", format!("{}: {error}", log.path.display()));
         tolerate(config, options, error, "nothing is logged").map(|()| None)
     })
+}
+
+fn open_log(log: &AuditConfig, options: &Options) -> io::Result<Writer> {
+    let destination = Destination::of(&log.path);
+    let is_collected = !matches!(destination, Destination::File(_) | Destination::Device(_));
+    if destination == Destination::Stdout && options.reserve_stdout {
+        return Err(io::Error::other(
+            "this command answers on standard output, so the log cannot go there: name a file",
+        ));
+    }
+    if is_collected && options.one_shot && options.across_processes {
+        return Err(io::Error::other(
+            "each event is a process of its own, and only a file can chain their lines: name one",
+        ));
+    }
+    Writer::open(log, destination)
 }
 
 fn tolerate(

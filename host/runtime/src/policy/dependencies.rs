@@ -38,6 +38,7 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
     add(Usage::Read, config.file.as_ref());
     add(Usage::Read, config.declaration_file.as_ref());
     add(Usage::Read, config.identity_key_file.as_ref());
+    add(Usage::Read, config.state.ca_file.as_ref());
     add(Usage::Opened, config.plugins.as_ref());
     for interceptor in interceptors {
         add(

@@ -62,6 +62,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
             StateConfig {
                 session_ttl,
                 url: _,
+                ca_file: _,
                 keep_after_shutdown: _,
             },
         audit: _,

@@ -26,7 +26,7 @@ const MIN_KEY: usize = 16;
 struct Document {
     #[serde(default)]
     mode: Mode,
-    plugins: Option<PathBuf>,
+    plugins: Option<Spanned<PathBuf>>,
     identity: Option<Spanned<String>>,
     identity_key_file: Option<Spanned<PathBuf>>,
     max_context_mb: Option<Spanned<u32>>,
@@ -50,18 +50,21 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     let file: Document = source
         .parse()
         .map_err(|error| with_bracket_hint(source, error))?;
+    let path = |path: &Option<Spanned<PathBuf>>, key| {
+        path.as_ref()
+            .map(|path| source.path_at(path, key))
+            .transpose()
+    };
     let mut config = Config {
         mode: file.mode,
         identity: identity(source, &file)?,
         tools: file.tool,
         compile: file.compile.resolve(),
-        plugins: file.plugins.map(|directory| source.resolve(directory)),
+        plugins: path(&file.plugins, "plugins")?,
         approval: file.approval.resolve(source)?,
-        audit: file.audit.map(|table| table.resolve(source)),
+        audit: file.audit.map(|table| table.resolve(source)).transpose()?,
         state: file.state.resolve(source)?,
-        identity_key_file: file
-            .identity_key_file
-            .map(|path| source.resolve(path.into_inner())),
+        identity_key_file: path(&file.identity_key_file, "identity_key_file")?,
         file: Some(source.path.to_owned()),
         ..Config::default()
     };
@@ -121,7 +124,7 @@ fn declared(
         );
         return Err(source.at(path, "declaration").error(why));
     }
-    let path = source.resolve(path.get_ref());
+    let path = source.path_at(path, "declaration")?;
     let config = declaration::read_file(&path, &Registry::default())?;
     Ok(Config {
         state: own.state,
@@ -144,8 +147,10 @@ fn identity(source: &TomlSource<'_>, file: &Document) -> Result<Identity, LoadEr
     ) {
         (Some(key_id), Some(path)) => {
             let fail = |why: String| source.at(path, "identity_key_file").error(why);
-            let key = files::read_text(std::fs::File::open(source.resolve(path.get_ref())))
-                .map_err(fail)?;
+            let key = files::read_text(std::fs::File::open(
+                source.path_at(path, "identity_key_file")?,
+            ))
+            .map_err(fail)?;
             let key = key.trim_start_matches('\u{feff}').trim();
             if key.len() < MIN_KEY {
                 return Err(fail(format!(

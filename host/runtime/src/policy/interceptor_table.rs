@@ -54,9 +54,10 @@ impl InterceptorTable {
                 InterceptorConfig::new(name, Source::Builtin(name.to_owned()))
             }
             None => {
-                let (written, path) = (source.get_ref(), file.resolve(source.get_ref()));
+                let (written, place) =
+                    (source.get_ref(), file.at(source, format!("{prefix}source")));
+                let path = file.resolve(written, place.clone())?;
                 if pack::find(written).is_ok() && !path.exists() {
-                    let place = file.at(source, format!("{prefix}source"));
                     return Err(place.error(format!(
                         "there is no such file: write \"builtin:{written}\""
                     )));
@@ -68,7 +69,10 @@ impl InterceptorTable {
             }
         };
         let mut config = self.fill(InterceptorConfig { place, ..config }, file, &prefix)?;
-        config.grant.files = config.grant.files.map(|directory| file.resolve(directory));
+        if let Some(directory) = &config.grant.files {
+            let place = config.place.clone().key(format!("{prefix}grant.files"));
+            config.grant.files = Some(file.resolve(directory, place)?);
+        }
         Ok(config)
     }
 

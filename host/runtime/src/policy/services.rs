@@ -18,6 +18,8 @@ use crate::files::MIB;
 pub struct StateConfig {
     /// The back end.
     pub url: StateUrl,
+    /// The certificate authorities to trust for a server with TLS, in PEM, in place of the system's.
+    pub ca_file: Option<PathBuf>,
     /// How long a session's values are kept after its last use, in case the session never ends.
     pub session_ttl: Duration,
     /// Keeps a session's values past `agent_shutdown`, for agents that resume sessions.
@@ -29,6 +31,7 @@ impl Default for StateConfig {
         // A week outlasts a session that is put aside over a weekend.
         Self {
             url: StateUrl::Memory,
+            ca_file: None,
             session_ttl: Duration::from_hours(7 * 24),
             keep_after_shutdown: false,
         }
@@ -54,11 +57,13 @@ impl fmt::Display for StateUrl {
             Self::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
             Self::Redis(url) => {
                 let (scheme, rest) = url.split_once("://").unwrap_or(("redis", url));
-                let after_password = rest.rsplit('@').next().unwrap_or_default();
+                let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+                // That `@` may then be inside a password in the query, whose end would be shown.
+                let place = if login.contains('?') { "…" } else { place };
                 write!(
                     f,
                     "{scheme}://{}",
-                    after_password.split('?').next().unwrap_or_default()
+                    place.split('?').next().unwrap_or_default()
                 )
             }
         }
@@ -75,6 +80,7 @@ impl fmt::Debug for StateUrl {
 #[serde(deny_unknown_fields)]
 pub(super) struct StateTable {
     url: Option<Spanned<String>>,
+    ca_file: Option<Spanned<PathBuf>>,
     session_ttl_hours: Option<Positive>,
 }
 
@@ -88,23 +94,40 @@ impl StateTable {
             config.url = match url.get_ref().split_once(':') {
                 Some(("memory", "")) => StateUrl::Memory,
                 Some(("sqlite", path)) if !path.is_empty() && path != ":memory:" => {
-                    StateUrl::Sqlite(source.resolve(path.strip_prefix("//").unwrap_or(path)))
+                    let path = path.strip_prefix("//").unwrap_or(path);
+                    StateUrl::Sqlite(source.resolve(path, source.at(url, "state.url"))?)
                 }
-                Some(("redis" | "valkey" | "redis+unix" | "valkey+unix", _)) => {
+                Some((scheme, _)) if redis_uses_tls(scheme).is_some() => {
                     StateUrl::Redis(url.get_ref().clone())
                 }
-                Some(("rediss" | "valkeys", _)) => {
-                    let why = "TLS is not built in: use \"redis://\" through a local TLS proxy";
-                    return Err(source.at(url, "state.url").error(why));
-                }
                 _ => {
-                    return Err(source
-                        .at(url, "state.url")
-                        .error("use \"memory:\", \"sqlite:<file>\" or \"redis://<host>\""));
+                    return Err(source.at(url, "state.url").error(
+                        "use \"memory:\", \"sqlite:<file>\" or \"redis://<host>\". Redis also has the schemes rediss, redis+sentinel and redis+cluster",
+                    ));
                 }
             };
         }
+        if let Some(file) = &self.ca_file {
+            let scheme = self
+                .url
+                .as_ref()
+                .and_then(|url| url.get_ref().split(':').next());
+            if scheme.and_then(redis_uses_tls) != Some(true) {
+                let why = "this needs a state.url with TLS, such as \"rediss://<host>\"";
+                return Err(source.at(file, "state.ca_file").error(why));
+            }
+            config.ca_file = Some(source.path_at(file, "state.ca_file")?);
+        }
         Ok(config)
+    }
+}
+
+/// `None` if this is no scheme of Redis.
+fn redis_uses_tls(scheme: &str) -> Option<bool> {
+    match scheme.split_once('+').unwrap_or((scheme, "")) {
+        ("redis" | "valkey", "" | "unix" | "sentinel" | "cluster") => Some(false),
+        ("rediss" | "valkeys", "" | "sentinel" | "cluster") => Some(true),
+        _ => None,
     }
 }
 
@@ -223,8 +246,10 @@ fn command(
         .get_ref()
         .split_first()
         .ok_or_else(|| place.error("name a program"))?;
-    let absolute =
-        |path: &str| std::path::absolute(source.resolve(path)).map_err(|error| place.error(error));
+    let absolute = |path: &str| {
+        let path = source.resolve(path, place.clone())?;
+        std::path::absolute(path).map_err(|error| place.error(error))
+    };
     Ok(ResolverConfig::Command {
         program: if program.contains('/') {
             absolute(program)?
@@ -240,7 +265,8 @@ fn command(
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AuditConfig {
-    /// The log. Full ones are renamed to `<path>.1`, `<path>.2` and so on.
+    /// The log. Full ones are renamed to `<path>.1`, `<path>.2` and so on. It can also be a
+    /// stream, such as `/dev/stdout`, to which neither rotation nor `fsync` applies.
     pub path: PathBuf,
     /// Releases a verdict only once its line is on the disk, not just with the operating system.
     pub fsync: bool,
@@ -263,22 +289,22 @@ impl AuditConfig {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AuditTable {
-    path: PathBuf,
+    path: Spanned<PathBuf>,
     #[serde(default)]
     fsync: bool,
     max_mb: Option<Positive>,
 }
 
 impl AuditTable {
-    pub fn resolve(self, source: &TomlSource<'_>) -> AuditConfig {
-        let config = AuditConfig::new(source.resolve(self.path));
+    pub fn resolve(self, source: &TomlSource<'_>) -> Result<AuditConfig, LoadError> {
+        let config = AuditConfig::new(source.path_at(&self.path, "audit.path")?);
         let max_bytes = self
             .max_mb
             .map_or(config.max_bytes, |size| u64::from(size.0) * MIB as u64);
-        AuditConfig {
+        Ok(AuditConfig {
             fsync: self.fsync,
             max_bytes,
             ..config
-        }
+        })
     }
 }

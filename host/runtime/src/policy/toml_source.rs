@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected, V
 use toml::Spanned;
 
 use crate::error::{LoadError, Place};
+use crate::paths;
 
 pub(super) struct TomlSource<'a> {
     /// With LF line ends, so that a string of several lines is the same on every system.
@@ -68,14 +69,15 @@ impl<'a> TomlSource<'a> {
         self.place(Some(value.span())).key(key)
     }
 
-    /// A path that the file gives.
-    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
-        let at_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
-        at_home.map_or_else(
-            || self.path.parent().unwrap_or(Path::new("")).join(path),
-            |(rest, home)| home.join(rest),
-        )
+    /// A path that the file gives at `place`.
+    pub fn resolve(&self, path: impl AsRef<Path>, place: Place) -> Result<PathBuf, LoadError> {
+        let directory = self.path.parent().unwrap_or(Path::new(""));
+        paths::resolve_path(path.as_ref(), directory).map_err(|error| place.error(error))
+    }
+
+    /// The path that is the value of `key`.
+    pub fn path_at(&self, path: &Spanned<PathBuf>, key: &str) -> Result<PathBuf, LoadError> {
+        self.resolve(path.get_ref(), self.at(path, key))
     }
 
     fn place(&self, span: Option<Range<usize>>) -> Place {

@@ -5,7 +5,8 @@ use hookcell_core::HostError;
 /// A failure of the state store, a sink or the audit log.
 #[derive(Clone, Copy)]
 pub(super) struct Fault {
-    /// The contract's reasons are a closed set, and none of them names a store or a log.
+    /// The contract's reasons are a closed set, and none of them names a store or a log. So
+    /// whatever shows a verdict to a person asks `HostError::misleads` first.
     pub reason: HostError,
     /// For the verdict and the record, so it holds neither payload nor the cause's own text.
     pub message: &'static str,
@@ -34,6 +35,6 @@ impl Fault {
     };
     pub const AUDIT_LOG: Self = Self {
         reason: HostError::AdapterUnsupported,
-        message: "the audit log could not be written: check the space and the permissions at audit.path",
+        message: "the audit log could not be written: free some space, or repair the file or stream that audit.path names",
     };
 }

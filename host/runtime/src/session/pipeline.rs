@@ -135,8 +135,12 @@ impl Emission<'_> {
             .filter(|error| error.is_fault())
         {
             let cause = outcome.verdict().message.as_deref().unwrap_or_default();
+            let reason = match HostError::misleads(error.as_str()) {
+                true => String::new(),
+                false => format!(" ({error})"),
+            };
             self.events()
-                .fault(&format!("the session's start-up failed ({error}): {cause}"));
+                .fault(&format!("the session's start-up failed{reason}: {cause}"));
         }
         self.recall(session).await
     }
@@ -340,12 +344,13 @@ impl Emission<'_> {
 
 /// The deny for a step of a session whose start-up did not pass.
 fn unstarted(startup: &Startup, context: &Context) -> Unasked {
+    const REMEDY: &str = "start it again once that is put right";
     let message = match startup {
-        Startup::Denied(reason) if reason.is_empty() => {
-            "the session was denied at start-up".to_owned()
+        Startup::Denied(reason) if reason.is_empty() || HostError::misleads(reason) => {
+            format!("the session was denied at start-up: {REMEDY}")
         }
-        Startup::Denied(reason) => format!("the session was denied at start-up ({reason})"),
-        _ => "the session was denied at start-up by a fault, which has not passed yet".to_owned(),
+        Startup::Denied(reason) => format!("the session was denied at start-up ({reason}): {REMEDY}"),
+        _ => "the session was denied at start-up by a fault, which has not passed yet: repair what the host reports".to_owned(),
     };
     Unasked(
         HostError::AdapterUnsupported,

@@ -1,41 +1,37 @@
 //! State in a Valkey or Redis server, which hosts on many machines may share.
 
 mod connection;
+mod migration;
+mod script;
+mod servers;
+mod url;
 
-use std::sync::LazyLock;
+use std::path::Path;
 
 use async_trait::async_trait;
-use redis::{Script, ScriptInvocation};
 
+#[cfg(test)]
+pub(super) use self::connection::IDLE;
 use self::connection::{Connection, Repeat};
+use self::script::Call;
+#[cfg(test)]
+pub(super) use self::script::KEYS;
+use self::servers::Servers;
 use crate::state::backend::Backend;
 use crate::state::error::StateError;
 use crate::state::lease::{MIN_IDLE, Retention};
 use crate::state::space::{Owner, Space};
 
-/// The number is the format. What each key holds is in the script.
-pub(super) const KEYS: [&str; 7] = [
-    "hookcell:1:values",
-    "hookcell:1:expiries",
-    "hookcell:1:addresses",
-    "hookcell:1:usage",
-    "hookcell:1:sessions",
-    "hookcell:1:by-end",
-    "hookcell:1:by-use",
-];
-
-static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("redis/script.lua")));
-
 pub(super) struct Redis(Connection);
 
 impl Redis {
-    pub fn open(url: &str) -> Result<Self, StateError> {
-        Connection::new(url).map(Self)
+    pub fn open(url: &str, ca_file: Option<&Path>) -> Result<Self, StateError> {
+        Ok(Self(Connection::new(Servers::new(url, ca_file)?)))
     }
 }
 
-fn call(operation: &str, session: &str) -> ScriptInvocation<'static> {
-    let mut call = SCRIPT.key(&KEYS[..]);
+fn call(operation: &str, session: &str) -> Call {
+    let mut call = Call::default();
     call.arg(operation).arg(session);
     call
 }
@@ -47,7 +43,7 @@ fn write(
     key: &str,
     ttl: Option<i64>,
     retention: Retention,
-) -> ScriptInvocation<'static> {
+) -> Call {
     let mut call = call(operation, space.session);
     call.arg((retention.ttl, retention.slack))
         .arg((space.owner.name, key))

@@ -13,6 +13,10 @@ const ENTRY_OVERHEAD: usize = 128;
 /// few hundred bytes, so this bounds growth and is far from ordinary use.
 const TOTAL_QUOTAS: usize = 64;
 
+/// The names of the owners whose values hold payload start with this. Such a value is erased from
+/// the store's files when it is removed or expires.
+pub(super) const PAYLOAD_OWNERS: &str = "host:approval-";
+
 /// Whose values these are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Owner<'a> {
@@ -26,6 +30,16 @@ impl<'a> Owner<'a> {
     pub const LABELS: Owner<'static> = Owner {
         name: "host:labels",
         quota: 4 * MIB,
+    };
+
+    /// The approval queue's questions, and their answers.
+    pub const REQUESTS: Owner<'static> = Owner {
+        name: "host:approval-requests",
+        quota: 256 * MIB,
+    };
+    pub const SLOTS: Owner<'static> = Owner {
+        name: "host:approval-slots",
+        quota: 256 * MIB,
     };
 
     /// The name under which an interceptor's values are kept. It is never one of the host's.

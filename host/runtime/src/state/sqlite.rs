@@ -2,6 +2,7 @@
 
 mod file;
 mod queries;
+mod wal;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use self::queries::Address;
 use crate::state::backend::{Backend, add};
 use crate::state::error::StateError;
 use crate::state::lease::Retention;
-use crate::state::space::{Owner, Space};
+use crate::state::space::{Owner, PAYLOAD_OWNERS, Space};
 
 /// Callers queue on the mutex, so the store takes one blocking thread however many wait.
 pub(super) struct Sqlite {
@@ -43,27 +44,37 @@ impl Sqlite {
         work: impl FnOnce(&mut Connection) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
         let mut connection = Arc::clone(&self.connection).lock_owned().await;
+        let run = move || {
+            wal::finish_erasing(&connection);
+            work(&mut connection)
+        };
         if self.inline {
-            return work(&mut connection);
+            return run();
         }
-        tokio::task::spawn_blocking(move || work(&mut connection))
+        tokio::task::spawn_blocking(run)
             .await
             .map_err(StateError::unavailable)?
     }
 
-    /// Runs `change` on one entry, as a use of its session.
+    /// Runs `change` on one entry, as a use of its session. `removes` says that it may delete it.
     async fn change<T: Send + 'static>(
         &self,
         space: Space<'_>,
         key: &str,
         retention: Retention,
+        removes: bool,
         change: impl FnOnce(&Address, &Connection, i64) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
         let (session, address) = (space.session.to_owned(), Address::new(space, key));
+        let erases = removes && space.owner.name.starts_with(PAYLOAD_OWNERS);
         self.run(move |connection| {
-            write(connection, &session, retention, |connection, now| {
+            let answer = write(connection, &session, retention, |connection, now| {
                 change(&address, connection, now)
-            })
+            })?;
+            if erases {
+                wal::erase(connection);
+            }
+            Ok(answer)
         })
         .await
     }
@@ -78,13 +89,27 @@ fn write<T>(
 ) -> Result<T, StateError> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let now = now_ms();
-    queries::sweep(&transaction, now)?;
+    let swept_payload = queries::sweep(&transaction, now)?;
     let answer = work(&transaction, now)?;
     if queries::needs_renewal(&transaction, session, retention, now)? {
         queries::renew(&transaction, session, retention.lease(now))?;
     }
     transaction.commit()?;
+    if swept_payload {
+        wal::erase(connection);
+    }
     Ok(answer)
+}
+
+/// Lets a read erase the question of an asker that was killed, which would else wait for a write.
+fn erase_expired_payload(connection: &mut Connection) -> Result<(), StateError> {
+    if queries::has_expired_payload(connection, now_ms())? {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        queries::sweep(&transaction, now_ms())?;
+        transaction.commit()?;
+        wal::erase(connection);
+    }
+    Ok(())
 }
 
 fn now_ms() -> i64 {
@@ -114,6 +139,7 @@ impl Backend for Sqlite {
         };
         let session = session.to_owned();
         self.run(move |connection| {
+            erase_expired_payload(connection)?;
             // Every emission comes here, so the write lock is taken only to renew a lease.
             let (snapshot, now) = (connection.transaction()?, now_ms());
             if !queries::needs_renewal(&snapshot, &session, retention, now)? {
@@ -133,13 +159,19 @@ impl Backend for Sqlite {
         ttl: Option<i64>,
         retention: Retention,
     ) -> Result<i64, StateError> {
-        self.change(space, key, retention, move |address, connection, now| {
-            let current = address.get(connection, now)?;
-            let sum = add(current.as_ref().map(|(value, _)| value.as_str()), by)?;
-            let expires = current.map_or(ttl.map(|ttl| now + ttl), |(_, expires)| expires);
-            address.put(connection, &sum.to_string(), expires, now)?;
-            Ok(sum)
-        })
+        self.change(
+            space,
+            key,
+            retention,
+            false,
+            move |address, connection, now| {
+                let current = address.get(connection, now)?;
+                let sum = add(current.as_ref().map(|(value, _)| value.as_str()), by)?;
+                let expires = current.map_or(ttl.map(|ttl| now + ttl), |(_, expires)| expires);
+                address.put(connection, &sum.to_string(), expires, now)?;
+                Ok(sum)
+            },
+        )
         .await
     }
 
@@ -153,23 +185,35 @@ impl Backend for Sqlite {
         retention: Retention,
     ) -> Result<bool, StateError> {
         let (expected, value) = (expected.map(str::to_owned), value.map(str::to_owned));
-        self.change(space, key, retention, move |address, connection, now| {
-            if address.get(connection, now)?.map(|(value, _)| value) != expected {
-                return Ok(false);
-            }
-            match value {
-                Some(value) => address.put(connection, &value, ttl.map(|ttl| now + ttl), now)?,
-                None => drop(address.remove(connection)?),
-            }
-            Ok(true)
-        })
+        let removes = value.is_none();
+        self.change(
+            space,
+            key,
+            retention,
+            removes,
+            move |address, connection, now| {
+                if address.get(connection, now)?.map(|(value, _)| value) != expected {
+                    return Ok(false);
+                }
+                match value {
+                    Some(value) => {
+                        address.put(connection, &value, ttl.map(|ttl| now + ttl), now)?
+                    }
+                    None => drop(address.remove(connection)?),
+                }
+                Ok(true)
+            },
+        )
         .await
     }
 
     async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
         let (session, owner) = (space.session.to_owned(), space.owner.name.to_owned());
-        self.run(move |connection| Ok(queries::keys(connection, &session, &owner, now_ms())?))
-            .await
+        self.run(move |connection| {
+            erase_expired_payload(connection)?;
+            Ok(queries::keys(connection, &session, &owner, now_ms())?)
+        })
+        .await
     }
 
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {

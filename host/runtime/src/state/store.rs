@@ -32,7 +32,7 @@ impl State {
     pub fn open(config: &StateConfig, one_shot: bool) -> Result<Self, StateError> {
         let backend: Arc<dyn Backend> = match &config.url {
             StateUrl::Memory => Arc::new(Memory::default()),
-            StateUrl::Redis(url) => Arc::new(Redis::open(url)?),
+            StateUrl::Redis(url) => Arc::new(Redis::open(url, config.ca_file.as_deref())?),
             StateUrl::Sqlite(path) => {
                 let retention = Retention::new(config.session_ttl);
                 Arc::new(Sqlite::open(path, one_shot, retention)?)
@@ -49,9 +49,9 @@ impl State {
         }
     }
 
-    /// The store for `config` after a reload: this one, with what it holds, unless the URL changed.
+    /// The store for `config` after a reload: this one, with what it holds, unless it is another.
     pub fn carried_into(&self, config: &StateConfig) -> Result<Self, StateError> {
-        if self.config.url != config.url {
+        if (&self.config.url, &self.config.ca_file) != (&config.url, &config.ca_file) {
             return Self::open(config, false);
         }
         Ok(Self::over(Arc::clone(&self.backend), config))

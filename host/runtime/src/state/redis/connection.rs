@@ -1,16 +1,26 @@
 //! The connection to the server, and what happens when it fails.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, FromRedisValue, RedisError, RedisResult, ScriptInvocation};
+use redis::{ConnectionInfo, FromRedisValue, RedisError, RedisResult};
 
+use super::migration;
+use super::script::Call;
+use super::servers::{Node, Servers, TIMEOUT};
 use crate::state::error::StateError;
 
-/// Two attempts stay below an interceptor's default deadline, so that an outage is reported as one.
-const TIMEOUT: Duration = Duration::from_secs(2);
+/// Below an interceptor's default deadline, so that an outage is reported as one.
+const CALL_TIMEOUT: Duration = TIMEOUT.saturating_mul(2);
+/// Enough for a closed connection, the discovery of a cluster and two redirections.
+const MAX_ATTEMPTS: usize = 5;
+/// How long to wait while a cluster moves our slot to another node.
+const RESHARD_PAUSE: Duration = Duration::from_millis(50);
+/// A connection that has been quiet for this long is tested before a write. The writes of one
+/// emission follow its first read more closely, and are spared the round trip.
+pub(in crate::state) const IDLE: Duration = Duration::from_millis(10);
 
 /// Whether running a call twice does no harm.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,9 +30,21 @@ pub(super) enum Repeat {
 }
 
 pub(super) struct Connection {
-    client: Client,
-    /// Made on first use, since a manager needs a runtime and a host can be loaded without one.
-    manager: Mutex<Option<Arc<ConnectionManager>>>,
+    servers: Servers,
+    /// Made on first use, so that a host can start while the server is down.
+    current: tokio::sync::Mutex<Option<Arc<Established>>>,
+    /// The node that a cluster last sent us to.
+    redirected: Mutex<Option<ConnectionInfo>>,
+    /// Set once the server has refused the plain keys.
+    in_cluster: AtomicBool,
+    migrated: tokio::sync::OnceCell<()>,
+}
+
+struct Established {
+    node: Node,
+    last_answer: Mutex<Instant>,
+    /// Set when a call shows that the connection must not be used again.
+    failed: AtomicBool,
 }
 
 impl From<RedisError> for StateError {
@@ -30,72 +52,132 @@ impl From<RedisError> for StateError {
         match error.code() {
             Some("FULL") => Self::Full,
             Some("NOTACOUNTER") => Self::NotACounter,
+            Some("OOM") => Self::unavailable(
+                "the server is at its maxmemory: raise that, or lower state.session_ttl_hours",
+            ),
             _ => Self::unavailable(error),
         }
     }
 }
 
-/// Whether the script itself refused, which shows that the server is well.
-fn is_refusal(error: &RedisError) -> bool {
-    matches!(error.code(), Some("FULL" | "NOTACOUNTER"))
-}
-
 impl Connection {
-    /// Connects to nothing yet, so that a host can start while the server is down.
-    pub fn new(url: &str) -> Result<Self, StateError> {
-        Ok(Self {
-            client: Client::open(url)?,
-            manager: Mutex::default(),
-        })
+    pub fn new(servers: Servers) -> Self {
+        Self {
+            servers,
+            current: tokio::sync::Mutex::default(),
+            redirected: Mutex::default(),
+            in_cluster: AtomicBool::new(false),
+            migrated: tokio::sync::OnceCell::new(),
+        }
     }
 
     pub async fn run<T: FromRedisValue>(
         &self,
-        call: &ScriptInvocation<'_>,
+        call: &Call,
         repeat: Repeat,
     ) -> Result<T, StateError> {
-        // The server may have restarted. A write is tried again only if it was never sent.
-        let try_again = |error: &RedisError| match repeat {
-            Repeat::Harmless => true,
-            Repeat::Never => error.is_connection_refusal(),
-        };
-        let attempts = async {
-            match self.attempt(call).await {
-                Err(error) if try_again(&error) => self.attempt(call).await,
-                answer => answer,
-            }
-        };
-        match tokio::time::timeout(2 * TIMEOUT, attempts).await {
+        match tokio::time::timeout(CALL_TIMEOUT, self.attempts(call, repeat)).await {
             Ok(answer) => Ok(answer?),
             Err(_) => Err(StateError::unavailable("the server did not answer in time")),
         }
     }
 
-    async fn attempt<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> RedisResult<T> {
-        let manager = self.manager()?;
-        let mut handle = ConnectionManager::clone(&manager);
-        call.invoke_async(&mut handle).await.inspect_err(|error| {
-            // A manager replaces a connection that broke. But it stays with a server that is silent
-            // or was demoted to a replica, and it never retries a failed login.
-            let reconnects = error.is_io_error() && error.is_unrecoverable_error();
-            if !reconnects && !is_refusal(error) {
-                let mut current = self.manager.lock();
-                current.take_if(|current| Arc::ptr_eq(current, &manager));
+    /// A write is sent again only after an answer which says that it was not run.
+    async fn attempts<T: FromRedisValue>(&self, call: &Call, repeat: Repeat) -> RedisResult<T> {
+        let mut attempts = 0;
+        loop {
+            let mut established = self.established().await?;
+            if repeat == Repeat::Never && !established.is_open().await {
+                established = self.established().await?;
             }
-        })
+            let error = match self.send(&established.node, call).await {
+                Ok(answer) => {
+                    *established.last_answer.lock() = Instant::now();
+                    return Ok(answer);
+                }
+                Err(error) => error,
+            };
+            match error.code() {
+                Some("FULL" | "NOTACOUNTER" | "OOM") => return Err(error),
+                Some("ASK" | "TRYAGAIN") => {
+                    tokio::time::sleep(RESHARD_PAUSE).await;
+                    continue;
+                }
+                Some("CROSSSLOT") => self.in_cluster.store(true, Ordering::Relaxed),
+                // Both come from a server that is no longer the primary of our keys.
+                Some("MOVED" | "READONLY") => {
+                    *self.redirected.lock() = established.node.redirect(&error);
+                    established.fail();
+                }
+                _ => {
+                    established.fail();
+                    if repeat == Repeat::Never {
+                        return Err(error);
+                    }
+                }
+            }
+            attempts += 1;
+            if attempts == MAX_ATTEMPTS {
+                return Err(error);
+            }
+        }
     }
 
-    fn manager(&self) -> RedisResult<Arc<ConnectionManager>> {
-        let mut current = self.manager.lock();
-        if let Some(manager) = &*current {
-            return Ok(Arc::clone(manager));
+    async fn send<T: FromRedisValue>(&self, node: &Node, call: &Call) -> RedisResult<T> {
+        let in_cluster = self.in_cluster.load(Ordering::Relaxed);
+        if in_cluster {
+            let migrate = || Box::pin(migration::move_to_one_slot(&self.servers, node.clone()));
+            self.migrated.get_or_try_init(migrate).await?;
         }
-        // With retries and their pauses, each action would wait for its deny during an outage.
-        let config = ConnectionManagerConfig::new()
-            .set_number_of_retries(0)
-            .set_connection_timeout(Some(TIMEOUT))
-            .set_response_timeout(Some(TIMEOUT));
-        let manager = ConnectionManager::new_lazy_with_config(self.client.clone(), config)?;
-        Ok(Arc::clone(current.insert(Arc::new(manager))))
+        call.send(&mut node.connection.clone(), in_cluster).await
+    }
+
+    async fn established(&self) -> RedisResult<Arc<Established>> {
+        let mut current = self.current.lock().await;
+        current.take_if(|current| current.failed.load(Ordering::Relaxed));
+        if let Some(current) = &*current {
+            return Ok(Arc::clone(current));
+        }
+        let established = Established {
+            node: Box::pin(self.connect()).await?,
+            last_answer: Mutex::new(Instant::now()),
+            failed: AtomicBool::new(false),
+        };
+        Ok(Arc::clone(current.insert(Arc::new(established))))
+    }
+
+    async fn connect(&self) -> RedisResult<Node> {
+        let redirected = self.redirected.lock().clone();
+        if let Some(info) = redirected
+            && let Ok(node) = self.servers.connect(info).await
+        {
+            return Ok(node);
+        }
+        let node = self.servers.find().await?;
+        *self.redirected.lock() = None;
+        Ok(node)
+    }
+}
+
+impl Established {
+    fn fail(&self) {
+        self.failed.store(true, Ordering::Relaxed);
+    }
+
+    /// Once a write has failed, nothing tells whether the server ran it. So a connection that a
+    /// server or a proxy may have closed meanwhile is tested first.
+    async fn is_open(&self) -> bool {
+        if self.last_answer.lock().elapsed() < IDLE {
+            return true;
+        }
+        let answer = redis::cmd("PING")
+            .exec_async(&mut self.node.connection.clone())
+            .await;
+        // A refusal is an answer too: an ACL may leave PING out.
+        let is_closed = answer.is_err_and(|error| error.code().is_none());
+        if is_closed {
+            self.fail();
+        }
+        !is_closed
     }
 }

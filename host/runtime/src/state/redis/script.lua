@@ -2,6 +2,9 @@
 --
 -- An entry's address is its session, owner and key, joined by the byte 255, which no UTF-8 text
 -- holds. The global scope is the session '', and has no lease.
+--
+-- A server at its `maxmemory` refuses a script whose first write could take memory, and lets one
+-- that has begun to write finish. So whatever frees room or renews a lease starts with a deletion.
 local values = KEYS[1] -- hash: address to value
 local expiries = KEYS[2] -- sorted set: addresses, by the time at which they expire
 local addresses = KEYS[3] -- sorted set: every address, so that a prefix can be listed
@@ -99,8 +102,8 @@ end
 local function delete(at)
   local _, owner = split(at)
   local freed = stored_cost(at)
-  redis.call('HINCRBY', usage, owner, 0 - freed)
   redis.call('HDEL', values, at)
+  redis.call('HINCRBY', usage, owner, 0 - freed)
   redis.call('ZREM', expiries, at)
   redis.call('ZREM', addresses, at)
   return freed

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
+use super::wal::{self, BUSY_TIMEOUT};
 use crate::state::error::StateError;
 use crate::state::lease::Lease;
 
@@ -15,11 +16,6 @@ use crate::state::lease::Lease;
 const FORMAT: u32 = 1;
 /// Its `application_id`: "Hook".
 const APPLICATION: u32 = 0x486f_6f6b;
-/// Writers hold the lock for microseconds, so one that holds it this long is stuck.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// About 60 events of a hook.
-const MAX_LOG: u64 = 256 << 10;
 
 const ENTRIES: &str = "
     CREATE TABLE entries (
@@ -86,23 +82,8 @@ pub(super) fn open(path: &Path, lease: Lease) -> Result<Connection, StateError> 
     if layout(&connection)? != Layout::Current {
         set_up(&mut connection, lease)?;
     }
-    shorten_log(&connection)?;
+    wal::shorten(&connection);
     Ok(connection)
-}
-
-/// A process that finds the file unused reads the whole log, and cannot tell what of it was already
-/// copied. So SQLite by itself would let the log of short-lived processes grow for good.
-fn shorten_log(connection: &Connection) -> rusqlite::Result<()> {
-    let log = format!("{}-wal", connection.path().unwrap_or_default());
-    if std::fs::metadata(log).is_ok_and(|log| log.len() > MAX_LOG) {
-        // If others are at work, it is left to the next process.
-        connection.busy_timeout(Duration::ZERO)?;
-        connection
-            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
-            .ok();
-        connection.busy_timeout(BUSY_TIMEOUT)?;
-    }
-    Ok(())
 }
 
 /// A file that is neither ours nor empty is refused.

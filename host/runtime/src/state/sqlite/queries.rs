@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use crate::state::error::StateError;
 use crate::state::lease::{Lease, MIN_IDLE, Retention};
-use crate::state::space::Space;
+use crate::state::space::{PAYLOAD_OWNERS, Space};
 
 impl From<rusqlite::Error> for StateError {
     fn from(error: rusqlite::Error) -> Self {
@@ -14,8 +14,9 @@ impl From<rusqlite::Error> for StateError {
     }
 }
 
-/// Removes the entries that have expired, and the sessions whose leases have ended.
-pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<()> {
+/// Removes the entries that have expired, and the sessions whose leases have ended. Says whether
+/// any of that was payload.
+pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<bool> {
     // Looking first spares a short-lived process the compiling of two deletes and their triggers.
     let any = "
         SELECT EXISTS (SELECT 1 FROM entries WHERE expires_ms <= ?1)
@@ -24,14 +25,24 @@ pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<()> {
         .prepare_cached(any)?
         .query_row([now], |row| row.get(0))?
     {
+        let had_payload = has_expired_payload(connection, now)?;
         for statement in [
             "DELETE FROM entries WHERE session IN (SELECT session FROM spaces WHERE ends_ms <= ?)",
             "DELETE FROM entries WHERE expires_ms <= ?",
         ] {
             connection.prepare_cached(statement)?.execute([now])?;
         }
+        return Ok(had_payload);
     }
-    Ok(())
+    Ok(false)
+}
+
+pub(super) fn has_expired_payload(connection: &Connection, now: i64) -> rusqlite::Result<bool> {
+    let query =
+        "SELECT EXISTS (SELECT 1 FROM entries WHERE expires_ms <= ? AND instr(owner, ?) = 1)";
+    connection
+        .prepare_cached(query)?
+        .query_row(params![now, PAYLOAD_OWNERS], |row| row.get(0))
 }
 
 /// Whether the session holds values, and a use at `now` must give it a new lease.

@@ -1,11 +1,12 @@
-//! A server that is down, silent or demoted.
+//! A server that is down, full, silent or demoted.
 
 use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 
 use crate::state::error::StateError;
+use crate::state::redis::IDLE;
 use crate::state::store::State;
-use crate::state::tests::support::{OWNER, Valkey, open};
+use crate::state::tests::support::{DAY, OWNER, Storage, Valkey, open, put};
 
 async fn count(state: &State) -> Result<i64, StateError> {
     state.increment(OWNER.global(), "n", 1, None).await
@@ -33,8 +34,6 @@ async fn a_store_opens_while_its_server_is_down_and_works_once_it_is_up() {
             state.resume("s", &[]).await,
             Err(StateError::Unavailable(_))
         ));
-        // The manager's own next attempt fails too, which must not fail the next write.
-        tokio::task::yield_now().await;
         let _server = Valkey::start(&socket);
         assert_eq!(count(&state).await.unwrap(), 1);
     }
@@ -66,11 +65,46 @@ async fn a_server_that_was_demoted_is_left_behind() {
     command(&old, &["REPLICAOF", "127.0.0.1", &port]);
     std::fs::remove_file(&primary).unwrap();
     symlink(&new.socket, &primary).unwrap();
-    assert!(matches!(
-        count(&state).await,
-        Err(StateError::Unavailable(_))
-    ));
     assert_eq!(count(&state).await.unwrap(), 1);
+}
+
+#[tokio::test]
+async fn a_write_on_a_connection_that_closed_while_idle_is_applied_once() {
+    let directory = tempfile::tempdir().unwrap();
+    let server = Valkey::start(&directory.path().join("socket"));
+    let state = open(Valkey::url(&server.socket)).unwrap();
+    for expected in 1..=3 {
+        assert_eq!(count(&state).await.unwrap(), expected);
+        command(&server, &["CLIENT", "KILL", "TYPE", "normal"]);
+        tokio::time::sleep(IDLE).await;
+    }
+}
+
+#[tokio::test]
+async fn a_full_server_renews_leases_and_removes_what_has_ended() {
+    let storage = Storage::redis();
+    let (state, Storage::Redis { server, .. }) = (storage.open(), &storage) else {
+        unreachable!()
+    };
+    let limit = |bytes| command(server, &["CONFIG", "SET", "maxmemory", bytes]);
+    for session in ["abandoned", "ended", "live"] {
+        put(&state, OWNER.session(session), "k", "x").await.unwrap();
+    }
+    let expiring = state.increment(OWNER.global(), "n", 1, Some(DAY));
+    expiring.await.unwrap();
+
+    for _ in 0..2 {
+        limit("0");
+        storage.pass_time(4 * DAY);
+        limit("1");
+        let kept = state.resume("live", &[(OWNER, "k")]).await.unwrap();
+        assert_eq!(kept, [Some("x".to_owned())]);
+        state.end_session("ended").await.unwrap();
+    }
+    let error = state.check_writable().await.unwrap_err().to_string();
+    assert!(error.contains("maxmemory: raise that"), "{error}");
+    let removed = state.compare_and_swap(OWNER.session("live"), "k", Some("x"), None, None);
+    assert!(removed.await.unwrap() && storage.is_empty());
 }
 
 #[tokio::test]

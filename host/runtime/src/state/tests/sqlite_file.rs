@@ -1,7 +1,8 @@
 //! What is special to a SQLite file.
 
 use crate::policy::StateUrl;
-use crate::state::tests::support::{OWNER, open, put};
+use crate::state::space::Owner;
+use crate::state::tests::support::{HOUR, MINUTE, OWNER, Storage, open, put};
 
 #[test]
 fn a_file_that_is_not_this_format_is_refused_and_left_alone() {
@@ -60,4 +61,72 @@ async fn resuming_a_session_with_a_fresh_lease_or_none_needs_no_write_lock() {
             [value]
         );
     }
+}
+
+const PAYLOAD: &str = "card-4929-1881";
+
+/// Another process reads the files, since closing one here would drop SQLite's locks on it.
+fn holds_payload(storage: &Storage) -> bool {
+    let Storage::Sqlite(directory) = storage else {
+        unreachable!()
+    };
+    let mut search = std::process::Command::new("grep");
+    let status = search
+        .args(["-rqa", PAYLOAD])
+        .arg(directory.path())
+        .status();
+    status.unwrap().success()
+}
+
+#[tokio::test]
+async fn the_question_of_a_killed_asker_is_erased_by_the_next_use_after_it_expires() {
+    let (storage, requests) = (Storage::sqlite(), Owner::REQUESTS.global());
+    let state = storage.open();
+    for next_use in ["emission", "list", "write"] {
+        let asked = state.compare_and_swap(requests, "id", None, Some(PAYLOAD), Some(MINUTE));
+        assert!(asked.await.unwrap() && holds_payload(&storage));
+        storage.pass_time(HOUR);
+        match next_use {
+            "emission" => drop(state.resume("s", &[]).await.unwrap()),
+            "list" => drop(state.keys(Owner::SLOTS.global()).await.unwrap()),
+            _ => state.check_writable().await.unwrap(),
+        }
+        assert!(!holds_payload(&storage), "{next_use}");
+    }
+}
+
+#[tokio::test]
+async fn payload_that_a_long_read_held_in_place_is_erased_by_the_next_process() {
+    let (storage, requests) = (Storage::sqlite(), Owner::REQUESTS.global());
+    let state = storage.open();
+    put(&state, requests, "id", PAYLOAD).await.unwrap();
+    let StateUrl::Sqlite(path) = state.url() else {
+        unreachable!()
+    };
+    let backup = rusqlite::Connection::open(path).unwrap();
+    backup.execute_batch("BEGIN").unwrap();
+    backup
+        .query_row("SELECT count(*) FROM entries", [], |_| Ok(()))
+        .unwrap();
+    let removed = state.compare_and_swap(requests, "id", Some(PAYLOAD), None, None);
+    assert!(removed.await.unwrap() && holds_payload(&storage));
+    backup.execute_batch("COMMIT").unwrap();
+    storage.open().resume("s", &[]).await.unwrap();
+    assert!(!holds_payload(&storage));
+}
+
+#[tokio::test]
+async fn many_questions_that_overlap_leave_nothing_in_the_pages_that_they_shared() {
+    let (storage, requests) = (Storage::sqlite(), Owner::REQUESTS.global());
+    let state = storage.open();
+    let question = |number: usize| (number.to_string(), PAYLOAD.repeat(1 + number * 37 % 90));
+    for (id, text) in (0..100).map(question) {
+        put(&state, requests, &id, &text).await.unwrap();
+        put(&state, OWNER.session(&id), "k", "stays").await.unwrap();
+    }
+    for (id, text) in (0..100).map(|number| question(number * 31 % 100)) {
+        let removed = state.compare_and_swap(requests, &id, Some(&text), None, None);
+        assert!(removed.await.unwrap());
+    }
+    assert!(!holds_payload(&storage));
 }

@@ -20,7 +20,7 @@ const BUDGET: Owner<'static> = Owner {
 const BUDGET_KEY: &str = "ae48272e5f0227aedc81db7dc5567850";
 const LABELS: &str = r#"["untrusted"]"#;
 
-fn send(server: &Valkey, commands: &str) {
+pub fn send(server: &Valkey, commands: &str) {
     let mut socket = UnixStream::connect(&server.socket).unwrap();
     write!(socket, "{commands}\nQUIT\n").unwrap();
     let mut replies = String::new();

@@ -57,13 +57,24 @@ pub struct Valkey {
 
 impl Valkey {
     pub fn start(socket: &Path) -> Self {
+        Self::start_with(socket, "")
+    }
+
+    /// `settings` are lines of its configuration file. It runs in the socket's directory.
+    pub fn start_with(socket: &Path, settings: &str) -> Self {
         let program = concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/../../.tools/bin/valkey-server"
         );
+        let file = socket.with_extension("conf");
+        let usual = format!("bind 127.0.0.1\nport 0\nunixsocket {socket:?}");
+        let is_sentinel = settings.contains("sentinel monitor");
+        let storage = if is_sentinel { "" } else { "save ''" };
+        std::fs::write(&file, format!("{usual}\n{storage}\n{settings}\n")).unwrap();
         let process = Command::new(program)
-            .args(["--port", "0", "--save", "", "--unixsocket"])
-            .arg(socket)
+            .arg(file)
+            .args(is_sentinel.then_some("--sentinel"))
+            .current_dir(socket.parent().unwrap())
             .stdout(Stdio::null())
             .spawn();
         let mut server = Self {

@@ -1,0 +1,190 @@
+//! A log in a file, which other processes append to, and other programs may rotate.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use super::destination::follow_links;
+use super::handle::Handle;
+use super::head::Head;
+use super::line::{Link, Position};
+use super::rotation::{Numbers, earlier_files, sibling};
+use super::tail::Tail;
+use crate::policy::AuditConfig;
+
+/// A writer locks both the log and `<log>.lock`. Either can be taken away while it is locked, and
+/// the other then still keeps writers apart.
+pub(super) struct FileLog {
+    config: AuditConfig,
+    /// What `config.path` led to when the locks were last taken.
+    path: PathBuf,
+    lock: Handle,
+    log: Handle,
+    head: Head,
+    /// The log's length when the locks were last taken.
+    len: u64,
+    /// Where this writer left off. It holds while the log still ends with that line.
+    left_off: Option<Position>,
+}
+
+impl FileLog {
+    pub fn open(config: &AuditConfig) -> io::Result<Self> {
+        let path = follow_links(&config.path);
+        Ok(Self {
+            config: config.clone(),
+            log: Handle::for_appending(&path)?,
+            lock: Handle::for_appending(&sibling(&path, "lock"))?,
+            path,
+            head: Head::default(),
+            len: 0,
+            left_off: None,
+        })
+    }
+
+    /// Takes both locks, on the files that are now in place, and rotates a full log. Says whether
+    /// they were free. Whatever the result, [`Self::unlock`] must follow.
+    pub fn try_lock(&mut self) -> io::Result<bool> {
+        self.path = follow_links(&self.config.path);
+        let lock_path = sibling(&self.path, "lock");
+        while self.lock.try_lock()? && self.log.try_lock()? {
+            if self.lock.len_at(&lock_path).is_none() {
+                self.lock = Handle::for_appending(&lock_path)?;
+                continue;
+            }
+            let Some(len) = self.log.len_at(&self.path) else {
+                self.log = Handle::for_appending(&self.path)?;
+                continue;
+            };
+            self.len = len;
+            if len < self.config.max_bytes.max(1) {
+                return Ok(true);
+            }
+            self.rotate()?;
+        }
+        Ok(false)
+    }
+
+    pub fn unlock(&self) {
+        self.log.file.unlock().ok();
+        self.lock.file.unlock().ok();
+    }
+
+    pub fn append(&mut self, body: &[u8]) -> io::Result<()> {
+        let (position, is_open) = self.position()?;
+        let mut bytes = Vec::with_capacity(body.len() + 256);
+        bytes.extend(is_open.then_some(b'\n'));
+        let link = Link::write(&position, body, &mut bytes)?;
+        if let Err(error) = self.log.file.write_all(&bytes).and_then(|()| self.sync()) {
+            // The action is about to be denied, so no line may stay that says otherwise.
+            if self
+                .log
+                .file
+                .metadata()
+                .is_ok_and(|now| now.len() > self.len)
+            {
+                self.log.file.set_len(self.len).ok();
+            }
+            return Err(error);
+        }
+        self.head.write(&self.path, &link);
+        self.left_off = Some(Position::after(link));
+        Ok(())
+    }
+
+    pub fn check_writable(&mut self) -> io::Result<()> {
+        Handle::for_appending(&self.path)?;
+        self.position()?;
+        // A file with no name shows that the disk has room.
+        match tempfile::tempfile_in(self.path.with_file_name(".")) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+            made => made?.write_all(b"\n"),
+        }
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        if !self.config.fsync {
+            return Ok(());
+        }
+        self.log.file.sync_data()?;
+        // A new file's name is in its directory.
+        if self.len == 0 {
+            File::open(self.path.with_file_name("."))?.sync_all()?;
+        }
+        Ok(())
+    }
+
+    fn rotate(&mut self) -> io::Result<()> {
+        let (position, _) = self.position()?;
+        let numbers = Numbers::beside(&self.path)?;
+        let used = position.rotations.max(numbers.highest(position.index()));
+        let rotations = numbers.first_free_after(used);
+        fs::rename(&self.path, sibling(&self.path, rotations))?;
+        if let Some(last) = position.last {
+            self.head.write(&self.path, &Link { rotations, ..last });
+        }
+        Ok(())
+    }
+
+    /// Where the chain goes on, and whether the log lacks its last line break.
+    fn position(&mut self) -> io::Result<(Position, bool)> {
+        if let Some(position) = self.left_off.take()
+            && position
+                .last
+                .as_ref()
+                .is_some_and(|last| self.ends_with(last))
+        {
+            return Ok((position, false));
+        }
+        let tail = Tail::read(&self.log.file, self.len)?;
+        let (saved, is_fresh) = (self.head.read(&self.path), tail.last.is_none());
+        let mut position = Position {
+            last: tail.last,
+            after_torn: tail.torn,
+            ..Position::default()
+        };
+        if is_fresh {
+            self.continue_earlier_file(&mut position)?;
+            // That file may have been compressed or moved away.
+            if saved
+                .as_ref()
+                .is_some_and(|saved| saved.index >= position.index())
+            {
+                position.last.clone_from(&saved);
+            }
+        }
+        let recorded = position
+            .last
+            .iter()
+            .chain(&saved)
+            .map(|link| link.rotations);
+        position.rotations = recorded.max().unwrap_or(0);
+        if saved.is_none() {
+            let seen = Numbers::beside(&self.path)?.highest(position.index());
+            position.rotations = position.rotations.max(seen);
+        }
+        Ok((position, tail.open))
+    }
+
+    fn continue_earlier_file(&self, position: &mut Position) -> io::Result<()> {
+        for path in earlier_files(&self.path, None)?.iter().rev() {
+            let file = File::open(path)?;
+            // A file that is no log is for `verify` to report.
+            let tail = Tail::read(&file, file.metadata()?.len()).unwrap_or_default();
+            position.after_torn += tail.torn;
+            position.last = tail.last;
+            if position.last.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The length alone would not tell: a log that was emptied can grow to the same length again.
+    fn ends_with(&self, link: &Link) -> bool {
+        let expected = link.line_end();
+        let mut found = vec![0; expected.len()];
+        let start = self.len.saturating_sub(found.len() as u64);
+        self.log.file.read_exact_at(&mut found, start).is_ok() && found == expected.as_bytes()
+    }
+}
