@@ -117,6 +117,17 @@ pack-figures *flags: (measure "pack_figures" flags)
 large-check:
     cargo test --workspace --locked --test integration every_shape_passes_at_full_size -- --ignored --nocapture
 
+# Compare `builtin:rules` with CEL's conformance cases and with RE2, which it fetches (slow)
+rules-conformance:
+    [[ -d target/re2 ]] || .tools/python/bin/pip install --quiet --target target/re2 google-re2==1.1.20251105
+    [[ -d target/cel-spec ]] || npm install --silent --ignore-scripts --prefix target/cel-spec @bufbuild/cel-spec@0.6.2
+    cd target/cel-spec && node --print 'JSON.stringify(require("@bufbuild/cel-spec/testdata/conformance.js").tests)' >cases.json
+    PYTHONPATH=target/re2 {{ guest_dir }} .tools/python/bin/python -B scripts/rules_conformance.py target/cel-spec/cases.json
+
+# Run `builtin:rules` on results of 32 MiB, within its default deadline (slow)
+rules-full-size:
+    cargo test --workspace --locked --test integration pack::rules -- --ignored
+
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check

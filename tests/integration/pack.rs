@@ -5,4 +5,5 @@ mod budget;
 mod default_policy;
 mod large;
 mod recipes;
+mod rules;
 mod tools;

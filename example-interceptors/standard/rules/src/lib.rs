@@ -1,13 +1,31 @@
 //! Answers with the verdict of the first rule whose CEL expression holds, else allows.
+//!
+//! The `cel` crate parses an expression. It is evaluated here, because that crate's evaluator
+//! needs every value decoded in memory, and differs from CEL in places.
 
+mod arithmetic;
+mod compare;
+mod compile;
+mod convert;
+mod error;
+mod evaluate;
+mod expr;
+mod function;
+mod json;
+mod pattern;
 mod rule;
+mod text;
+mod time;
+mod value;
 mod variables;
 
-use std::sync::Arc;
+use std::cell::RefCell;
 
 use hookcell_guest::{Context, Decision, Description, Interceptor, Need, Result, Value, Verdict};
 use serde::Deserialize;
 
+use crate::evaluate::Evaluator;
+use crate::pattern::PatternCache;
 use crate::rule::Rule;
 use crate::variables::Variables;
 
@@ -21,21 +39,19 @@ struct Settings {
 
 struct Rules {
     rules: Vec<Rule>,
-    /// CEL's standard library, which is costly to set up.
-    env: Arc<cel::Env>,
+    patterns: RefCell<PatternCache>,
 }
 
 impl Interceptor for Rules {
     type Settings = Settings;
 
     fn new(settings: Settings) -> Result<Self> {
-        let env = Arc::new(cel::Env::stdlib());
         let rules = (1..).zip(settings.rule).map(|(number, rule)| {
-            Rule::parse(rule, &env).map_err(|error| format!("rule {number}: {error}"))
+            Rule::parse(rule).map_err(|error| format!("rule {number}: {error}"))
         });
         Ok(Self {
             rules: rules.collect::<Result<_, _>>()?,
-            env,
+            patterns: RefCell::default(),
         })
     }
 
@@ -49,16 +65,11 @@ impl Interceptor for Rules {
     }
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
-        let variables = Variables::new(context);
-        let mut scope = cel::Context::with_env(Arc::clone(&self.env));
-        scope.set_variable_resolver(&variables);
+        let mut patterns = self.patterns.borrow_mut();
+        let mut evaluator = Evaluator::new(Variables::new(context), &mut patterns);
         for (number, rule) in (1..).zip(&self.rules) {
-            let holds = rule.holds(&scope);
-            if variables
-                .check()
-                .and(holds)
-                .map_err(|error| format!("rule {number}: {error}"))?
-            {
+            let holds = rule.holds(&mut evaluator);
+            if holds.map_err(|error| format!("rule {number}: {error}"))? {
                 return Ok(rule.verdict.clone());
             }
         }

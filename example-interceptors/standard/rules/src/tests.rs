@@ -1,16 +1,15 @@
+mod check;
+mod driver;
+mod json;
+mod language;
+mod patterns;
+mod time;
+
 use hookcell_guest::testing::{self, tool_call, tool_result};
-use hookcell_guest::{Decision, Need, Point, Result, Value, json};
+use hookcell_guest::{Decision, Need, Point, Result, json};
 
 use crate::Rules;
-
-fn holds(when: &str, context: Value) -> Result<bool> {
-    let settings = json!({"rule": [{"when": when, "verdict": {"decision": "deny"}}]});
-    Ok(testing::load::<Rules>(settings)?
-        .run(context)?
-        .verdict
-        .decision()
-        == Decision::Deny)
-}
+use crate::tests::check::holds;
 
 #[test]
 fn the_first_rule_that_holds_answers() -> Result<()> {

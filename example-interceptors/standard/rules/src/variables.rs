@@ -1,91 +1,118 @@
 //! The variables of an expression, pulled from the host when they are first read.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
 
-use cel::common::value::{CowVal, Val};
-use cel::context::VariableResolver;
-use elsa::sync::FrozenMap;
-use hookcell_guest::{Context, Result, Value};
+use hookcell_guest::Context;
 
-pub const NAMES: [&str; 5] = ["point", "tool", "target", "context", "labels"];
+use crate::error::{Error, Result};
+use crate::json::Node;
+use crate::value::Value;
+
+#[derive(Clone, Copy)]
+pub enum Variable {
+    Point,
+    Tool,
+    Target,
+    Context,
+    Labels,
+}
+
+impl Variable {
+    pub const ALL: [(&str, Self); 5] = [
+        ("point", Self::Point),
+        ("tool", Self::Tool),
+        ("target", Self::Target),
+        ("context", Self::Context),
+        ("labels", Self::Labels),
+    ];
+
+    /// Where it is in the context, if it is read from there as it stands.
+    pub fn pointer(self) -> Option<&'static str> {
+        match self {
+            Self::Target => Some("/target"),
+            Self::Context => Some(""),
+            Self::Point | Self::Tool | Self::Labels => None,
+        }
+    }
+}
+
+/// The pointer to an object's member. There is none for a key that could be read as a number,
+/// since the pointer would also find an array's item, or for one that would need escaping.
+pub fn member_pointer(object: &str, key: &str) -> Option<String> {
+    let plain =
+        key.starts_with(|c: char| c.is_alphabetic() || c == '_') && !key.contains(['/', '~']);
+    plain.then(|| format!("{object}/{key}"))
+}
 
 pub struct Variables<'call> {
     context: &'call Context,
-    pulled: FrozenMap<String, Box<dyn Val>>,
-    /// A resolver cannot return an error.
-    failure: OnceLock<String>,
+    labels: Option<Value>,
+    /// By pointer. `None` is an absent value.
+    pulled: BTreeMap<String, Option<Value>>,
 }
 
 impl<'call> Variables<'call> {
     pub fn new(context: &'call Context) -> Self {
         Self {
             context,
-            pulled: FrozenMap::new(),
-            failure: OnceLock::new(),
+            labels: None,
+            pulled: BTreeMap::new(),
         }
     }
 
-    /// Fails if a variable could not be read.
-    pub fn check(&self) -> Result<()> {
-        self.failure
-            .get()
-            .map_or(Ok(()), |error| Err(error.as_str().into()))
-    }
-
-    /// CEL asks for `target.a.b` before `target.a` and `target`, so only that part is copied.
-    fn pull(&self, name: &str) -> Result<Option<Box<dyn Val>>> {
-        let (root, steps) = name.split_at(name.find('.').unwrap_or(name.len()));
-        let read = |base: &str| {
-            let steps = steps
-                .replace('~', "~0")
-                .replace('/', "~1")
-                .replace('.', "/");
-            let value = self.context.get(&format!("{base}{steps}"));
-            value.map(|value| value.map(to_cel))
-        };
-        let value = match (root, steps) {
-            ("point", "") => Some(self.context.point().as_str().into()),
-            ("tool", "") => Some(self.context.tool().unwrap_or_default().into()),
-            ("labels", "") => Some(self.context.labels()?.into()),
-            ("target", _) => read("/target")?,
-            ("context", _) => read("")?,
-            _ => None,
-        };
-        Ok(value.map(TryInto::try_into).transpose()?)
-    }
-}
-
-impl VariableResolver for Variables<'_> {
-    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
-        if let Some(value) = self.pulled.get(name) {
-            return Some(CowVal::Borrowed(value));
-        }
-        match self.pull(name) {
-            Ok(value) => Some(CowVal::Borrowed(self.pulled.insert(name.into(), value?))),
-            Err(error) => {
-                self.failure.get_or_init(|| error.to_string());
-                None
+    pub fn get(&mut self, variable: Variable) -> Result<Value> {
+        match variable {
+            Variable::Point => Ok(Value::string(self.context.point().as_str())),
+            Variable::Tool => Ok(Value::string(self.context.tool().unwrap_or_default())),
+            Variable::Labels => self.labels(),
+            Variable::Target | Variable::Context => {
+                let value = variable.pointer().and_then(|pointer| self.at(pointer));
+                value.ok_or(Error::Invalid("the context has no target"))
             }
         }
     }
-}
 
-/// Whole numbers become `int`, as the literals that they meet are. serde would make them `uint`,
-/// on which `target.count + 1` fails.
-fn to_cel(value: Value) -> cel::Value {
-    match value {
-        Value::Null => cel::Value::Null,
-        Value::Bool(value) => cel::Value::Bool(value),
-        Value::Number(number) => (number.as_i64().map(cel::Value::Int))
-            .or_else(|| number.as_u64().map(cel::Value::UInt))
-            .or_else(|| number.as_f64().map(cel::Value::Float))
-            .unwrap_or(cel::Value::Null),
-        Value::String(text) => text.into(),
-        Value::Array(items) => items.into_iter().map(to_cel).collect::<Vec<_>>().into(),
-        Value::Object(members) => {
-            let members = members.into_iter().map(|(key, value)| (key, to_cel(value)));
-            members.collect::<HashMap<_, _>>().into()
+    pub fn at(&mut self, pointer: &str) -> Option<Value> {
+        if let Some(value) = self.pulled.get(pointer) {
+            return value.clone();
+        }
+        let value = if self.pulled.keys().any(|above| is_below(pointer, above)) {
+            self.find_in_parent(pointer)
+        } else {
+            self.pull(pointer)
+        };
+        self.pulled.insert(pointer.to_owned(), value.clone());
+        value
+    }
+
+    fn find_in_parent(&mut self, pointer: &str) -> Option<Value> {
+        let (parent, key) = pointer.rsplit_once('/')?;
+        match self.at(parent)? {
+            Value::Map(map) => map.get(&Value::string(key)),
+            _ => None,
         }
     }
+
+    fn pull(&mut self, pointer: &str) -> Option<Value> {
+        // The value holds these again, and they may be large.
+        self.pulled.retain(|below, _| !is_below(below, pointer));
+        // The host decodes a string, so that it is not held both as written and decoded.
+        let text = self.context.text(pointer).map(Value::string);
+        text.or_else(|| Some(Node::root(self.context.raw(pointer)?).into()))
+    }
+
+    fn labels(&mut self) -> Result<Value> {
+        if let Some(labels) = &self.labels {
+            return Ok(labels.clone());
+        }
+        let labels = self.context.labels();
+        let labels = labels.map_err(|_| Error::Invalid("the labels are no list of strings"))?;
+        let labels = Value::list(labels.into_iter().map(Value::string).collect());
+        Ok(self.labels.insert(labels).clone())
+    }
+}
+
+fn is_below(pointer: &str, above: &str) -> bool {
+    let rest = pointer.strip_prefix(above);
+    rest.is_some_and(|rest| rest.starts_with('/'))
 }

@@ -100,7 +100,8 @@ async fn time(host: &Host, input: &Input, bytes: usize) -> (Duration, Option<Str
 pub async fn print() {
     let result = || of_values(Step::output);
     let call = || of_values(|value| Step::pre_tool_call("1", "write_file", json!({"data": value})));
-    let rule = "memory_mb = 1024\nsettings.rule = [{ when = 'size(target.data) == 0', verdict = { decision = 'deny' } }]";
+    let rule =
+        "settings.rule = [{ when = 'size(target.data) == 0', verdict = { decision = 'deny' } }]";
     println!(
         "\nms at {} and {LARGEST} bytes, for the slowest input of each kind",
         LARGEST / 10

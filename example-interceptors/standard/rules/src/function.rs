@@ -1,0 +1,122 @@
+//! The operators and functions that evaluate all their operands, by name.
+
+use cel::common::ast::operators;
+
+use crate::compare::{equal, is_in, order};
+use crate::error::{Error, Result};
+use crate::time::{Field, Zone};
+use crate::value::Value::{self, Bool};
+use crate::{arithmetic, convert};
+
+pub type Unary = fn(&Value) -> Result<Value>;
+pub type Binary = fn(&Value, &Value) -> Result<Value>;
+
+/// How a call is written: `size(x)` or `x.size()`. A method's receiver is its first operand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Function,
+    Method,
+}
+
+pub fn unary(name: &str, style: Style) -> Option<Unary> {
+    use Style::{Function, Method};
+    Some(match (name, style) {
+        (operators::LOGICAL_NOT, _) => |value| match value {
+            Bool(value) => Ok(Bool(!value)),
+            _ => Err(Error::Operands("!")),
+        },
+        (operators::NEGATE, _) => arithmetic::negate,
+        ("size", _) => size,
+        ("bool", Function) => convert::bool,
+        ("bytes", Function) => convert::bytes,
+        ("double", Function) => convert::double,
+        ("duration", Function) => convert::duration,
+        ("int", Function) => convert::int,
+        ("string", Function) => convert::string,
+        ("timestamp", Function) => convert::timestamp,
+        ("uint", Function) => convert::uint,
+        ("dyn", Function) => |value| Ok(value.clone()),
+        ("type", Function) => |value| Ok(Value::Type(value.type_name())),
+        ("optional.of", Function) => |value| Ok(Value::optional(Some(value.clone()))),
+        ("optional.ofNonZeroValue", Function) => {
+            |value| Ok(Value::optional((!is_zero(value)).then(|| value.clone())))
+        }
+        ("hasValue", Method) => |value| Ok(Bool(optional("hasValue", value)?.is_some())),
+        ("value", Method) => {
+            |value| optional("value", value)?.ok_or(Error::Invalid("the optional has no value"))
+        }
+        _ => return None,
+    })
+}
+
+pub fn binary(name: &str, style: Style) -> Option<Binary> {
+    use Style::Method;
+    Some(match (name, style) {
+        (operators::EQUALS, _) => |a, b| Ok(Bool(equal(a, b))),
+        (operators::NOT_EQUALS, _) => |a, b| Ok(Bool(!equal(a, b))),
+        (operators::LESS, _) => |a, b| Ok(Bool(order(a, b)?.is_lt())),
+        (operators::LESS_EQUALS, _) => |a, b| Ok(Bool(order(a, b)?.is_le())),
+        (operators::GREATER, _) => |a, b| Ok(Bool(order(a, b)?.is_gt())),
+        (operators::GREATER_EQUALS, _) => |a, b| Ok(Bool(order(a, b)?.is_ge())),
+        (operators::IN, _) => |a, b| is_in(a, b).map(Bool),
+        (operators::ADD, _) => arithmetic::add,
+        (operators::SUBSTRACT, _) => arithmetic::subtract,
+        (operators::MULTIPLY, _) => arithmetic::multiply,
+        (operators::DIVIDE, _) => arithmetic::divide,
+        (operators::MODULO, _) => arithmetic::remainder,
+        ("contains", Method) => |a, b| strings("contains", a, b, |a, b| a.contains(b)),
+        ("startsWith", Method) => |a, b| strings("startsWith", a, b, |a, b| a.starts_with(b)),
+        ("endsWith", Method) => |a, b| strings("endsWith", a, b, |a, b| a.ends_with(b)),
+        _ => return None,
+    })
+}
+
+/// What the optional `value` holds, for the function `name`.
+pub fn optional(name: &'static str, value: &Value) -> Result<Option<Value>> {
+    match value {
+        Value::Optional(inner) => Ok(inner.as_deref().cloned()),
+        _ => Err(Error::Operands(name)),
+    }
+}
+
+pub fn time_field(field: Field, value: &Value, zone: Option<&Zone>) -> Result<Value> {
+    let number = match (value, zone) {
+        (Value::Timestamp(time), Some(zone)) => Some(field.of_time(time.local(zone)?)),
+        (Value::Timestamp(time), None) => Some(field.of_time(time.local(&Zone::UTC)?)),
+        (Value::Duration(duration), None) => field.of_duration(*duration),
+        _ => None,
+    };
+    number.map(Value::Int).ok_or(Error::Operands(field.name))
+}
+
+fn strings(
+    name: &'static str,
+    left: &Value,
+    right: &Value,
+    test: fn(&str, &str) -> bool,
+) -> Result<Value> {
+    match (left, right) {
+        (Value::String(left), Value::String(right)) => Ok(Bool(test(left, right))),
+        _ => Err(Error::Operands(name)),
+    }
+}
+
+fn size(value: &Value) -> Result<Value> {
+    let size = match value {
+        Value::String(text) => text.chars().count(),
+        Value::Bytes(bytes) => bytes.len(),
+        Value::List(list) => list.len(),
+        Value::Map(map) => map.len(),
+        _ => return Err(Error::Operands("size")),
+    };
+    Ok(Value::Int(size as i64))
+}
+
+fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Null | Bool(false) => true,
+        Value::Duration(duration) => duration.nanos() == 0,
+        Value::Timestamp(time) => time.nanos() == 0,
+        _ => value.whole_number() == Some(0) || matches!(size(value), Ok(Value::Int(0))),
+    }
+}
