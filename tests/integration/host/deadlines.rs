@@ -1,16 +1,18 @@
 //! Code that wasmtime alone would not interrupt. `just soak` measures how promptly it is stopped.
 
+use std::time::Duration;
+
 use hookcell::{Config, HostError, InterceptorConfig, Outcome, Source};
 use hookcell_tests::builder;
 use hookcell_tests::components::long_unwinding;
 use serde_json::json;
 
-use super::fixtures::{Heard, call, component};
+use super::fixtures::{Heard, call, component, load, rogue};
 
 /// The outcome of one call, and the guest's log, which names a trap that it reached.
 async fn run(component: Vec<u8>, timeout_ms: u64) -> (Outcome, String) {
     let mut guest = InterceptorConfig::new("guest", Source::Bytes(component.into()));
-    guest.timeout = std::time::Duration::from_millis(timeout_ms);
+    guest.timeout = Duration::from_millis(timeout_ms);
     guest.memory_bytes = 4 << 30;
     let mut config = Config::default();
     config.interceptors.push(guest);
@@ -115,4 +117,29 @@ async fn chunked_fills_and_copies_give_the_same_bytes() {
         !outcome.proceeds() && log.contains("out of bounds"),
         "{log}"
     );
+}
+
+/// The one store of the guest is busy with an endless loop, on the thread that a large context gets.
+#[tokio::test]
+async fn a_call_on_a_large_context_ends_at_its_deadline_or_when_it_is_dropped() {
+    let large = json!({"data": "x".repeat(3 << 20)});
+    let session = load(&rogue("rogue", "max_stores = 1\ntimeout_ms = 1000"))
+        .await
+        .session("s");
+    let late = call(&session, "spin", large.clone()).await;
+    assert_eq!(
+        late.verdict().host_error(),
+        Some(HostError::InterceptorTimeout)
+    );
+
+    let session = load(&rogue("rogue", "max_stores = 1\ntimeout_ms = 3600000"))
+        .await
+        .session("s");
+    let dropped = tokio::time::timeout(
+        Duration::from_millis(300),
+        call(&session, "spin", large.clone()),
+    );
+    assert!(dropped.await.is_err());
+    let next = tokio::time::timeout(Duration::from_mins(1), call(&session, "count", large));
+    assert!(next.await.unwrap().proceeds());
 }

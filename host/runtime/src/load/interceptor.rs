@@ -9,6 +9,8 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use hookcell_core::{Context, DecisionKind, Failure, Point, Reply, Verdict};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 use tokio::time::error::Elapsed;
 
 use crate::event::{Event, Events};
@@ -31,7 +33,7 @@ pub struct InterceptorInfo {
 }
 
 pub(crate) enum Runner {
-    Sandboxed(Box<Sandboxed>),
+    Sandboxed(Arc<Sandboxed>),
     Native(Arc<dyn Interceptor>, Events),
 }
 
@@ -39,6 +41,30 @@ pub(crate) struct LoadedInterceptor {
     pub name: Arc<str>,
     pub info: InterceptorInfo,
     pub runner: Runner,
+}
+
+/// One copy of a context up to this size, into a guest or out of it, takes a few milliseconds.
+const LARGE_CONTEXT: usize = 4 << 20;
+
+/// Nothing interrupts the host while it copies or indexes a large value for a guest. So that call
+/// gets a thread of its own, where it delays neither its own deny nor anyone else. Dropping this
+/// future stops the guest as soon as it can be.
+async fn intercept_on_thread(
+    component: Arc<Sandboxed>,
+    context: Context,
+    deadline: Instant,
+) -> Result<Verdict, Failure> {
+    let (mut sender, receiver) = oneshot::channel();
+    let call = async move {
+        tokio::select! {
+            biased;
+            () = sender.closed() => {}
+            result = component.intercept(&context, deadline) => drop(sender.send(result)),
+        }
+    };
+    let runtime = Handle::current();
+    tokio::task::spawn_blocking(move || runtime.block_on(call));
+    receiver.await.unwrap_or(Err(Failure::Failed("panicked")))
 }
 
 /// Goes on with a future that has just returned `Pending`. It is not polled again until it is woken,
@@ -101,6 +127,9 @@ impl LoadedInterceptor {
 
     async fn run(&self, context: &Context, deadline: Instant) -> Result<Verdict, Failure> {
         match &self.runner {
+            Runner::Sandboxed(component) if context.json().text().len() > LARGE_CONTEXT => {
+                intercept_on_thread(Arc::clone(component), context.clone(), deadline).await
+            }
             Runner::Sandboxed(component) => component.intercept(context, deadline).await,
             Runner::Native(code, events) => code.intercept(context).await.map_err(|error| {
                 events.send(Event::GuestLog {

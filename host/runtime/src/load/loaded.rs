@@ -73,7 +73,7 @@ impl LoadedPolicy {
                     let (component, description) = sandbox
                         .load(&plugin, compiled, &state, config.max_context_bytes)
                         .await?;
-                    (Runner::Sandboxed(Box::new(component)), description)
+                    (Runner::Sandboxed(Arc::new(component)), description)
                 }
             };
             let Plugin { config, code, .. } = plugin;

@@ -139,3 +139,33 @@ pub async fn without_loops(report: &mut Report, rounds: usize) {
         );
     }
 }
+
+/// Host calls on a context near the default limit. Reading and hashing it come before the call and
+/// its deadline, so this takes the call's own time.
+pub async fn on_the_largest_contexts(report: &mut Report, rounds: usize) {
+    let keys = format!("timeout_ms = {}", TIMEOUT.as_millis());
+    let host = load(config(&rogue("rogue", &keys))).await;
+    for (what, tool, data) in [
+        (
+            "loop of `get` on a 94 MB context",
+            "reads",
+            json!("x".repeat(47_000_000)),
+        ),
+        (
+            "loop of `replace-strings` on a million strings",
+            "replace_all",
+            json!(vec!["a short line of text"; 1_000_000]),
+        ),
+    ] {
+        let (args, mut worst) = (json!({"n": u32::MAX, "data": data}), Duration::ZERO);
+        for _ in 0..rounds {
+            let outcome = call(&host, 0, tool, &args).await;
+            assert_eq!(
+                outcome.verdict().host_error(),
+                Some(HostError::InterceptorTimeout)
+            );
+            worst = worst.max(outcome.answers()[0].elapsed.saturating_sub(TIMEOUT));
+        }
+        report.at_most(what, milliseconds(worst), BAR, "ms");
+    }
+}

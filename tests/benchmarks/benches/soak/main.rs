@@ -26,6 +26,7 @@ async fn main() -> ExitCode {
     overlap::beside_a_stuck_plugin(&mut report, 1000 / divisor).await;
     deadlines::lateness(&mut report, 10_usize.div_ceil(divisor)).await;
     deadlines::without_loops(&mut report, 10_usize.div_ceil(divisor)).await;
+    deadlines::on_the_largest_contexts(&mut report, 10_usize.div_ceil(divisor)).await;
     compiling::a_hopeless_reload(&mut report).await;
     report.finish()
 }
