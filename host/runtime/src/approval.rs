@@ -1,6 +1,7 @@
 //! The built-in resolvers, and what every resolver is held to.
 
 mod command;
+mod notice;
 mod prompt;
 mod queue;
 mod redactor;
@@ -8,6 +9,7 @@ mod resolver;
 mod terminal;
 mod unanswered;
 
+pub use self::notice::before_each_question;
 pub use self::prompt::describe_request;
 pub use self::queue::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError};
 pub(crate) use self::redactor::redactor;

@@ -48,6 +48,8 @@ mod state;
 mod text;
 mod tools;
 
+#[doc(hidden)]
+pub use approval::before_each_question;
 pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
 pub use async_trait::async_trait;
 pub use builder::Builder;

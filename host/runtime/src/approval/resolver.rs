@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use hookcell_core::{ApprovalRequest, BoxError, Resolution, Resolver};
 
 use super::unanswered::Unanswered;
-use super::{command, queue, terminal};
+use super::{command, notice, queue, terminal};
 use crate::event::Events;
 use crate::policy::{Config, ResolverConfig};
 use crate::state::State;
@@ -64,8 +64,11 @@ struct Timed {
 #[async_trait]
 impl Resolver for Timed {
     async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
-        let limit = self.timeout.saturating_add(self.grace);
-        tokio::time::timeout(limit, self.inner.resolve(request))
+        let ask = async {
+            notice::announce_question()?;
+            self.inner.resolve(request).await
+        };
+        tokio::time::timeout(self.timeout.saturating_add(self.grace), ask)
             .await
             .unwrap_or_else(|_| Err(Unanswered(self.timeout).into()))
             .inspect_err(|error| self.events.fault(&format!("an approval failed: {error}")))
