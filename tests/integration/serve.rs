@@ -1,6 +1,7 @@
 //! `hookcell serve`, called over HTTP.
 
 mod access;
+mod limits;
 mod openapi;
 mod replicas;
 mod routes;

@@ -71,6 +71,23 @@ pub fn hookcell(dir: &Path) -> Command {
     command
 }
 
+/// `command`, run by a shell after `setup`, which may set limits, signals or descriptors.
+pub fn under_shell(setup: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\"")]);
+    shell.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    if let Some(dir) = command.get_current_dir() {
+        shell.current_dir(dir);
+    }
+    shell
+}
+
 /// A builder that uses the tests' cache.
 pub fn builder(config: hookcell::Config) -> hookcell::Builder {
     hookcell::Host::builder(config).cache_dir(Some(cache()))

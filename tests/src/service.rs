@@ -68,8 +68,12 @@ impl Reply {
 impl Replica {
     /// Starts it in `dir`, on a free port.
     pub fn start(dir: &Path, flags: &[&str]) -> Self {
+        Self::start_with(crate::hookcell(dir), flags)
+    }
+
+    /// As [`Self::start`], with a `command` that runs the binary.
+    pub fn start_with(mut command: Command, flags: &[&str]) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
-        let mut command = crate::hookcell(dir);
         command
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(flags);
@@ -111,7 +115,7 @@ impl Replica {
         Reply {
             status: head.status.as_u16(),
             headers: head.headers,
-            text: body.read_to_string().unwrap(),
+            text: body.with_config().read_to_string().unwrap(),
         }
     }
 
@@ -146,9 +150,14 @@ impl Replica {
 
     /// Sends it SIGTERM.
     pub fn terminate(&self) {
+        self.signal("TERM");
+    }
+
+    /// Sends it the signal with this name.
+    pub fn signal(&self, name: &str) {
         let id = self.process.0.id().to_string();
         let sent = Command::new("sh")
-            .args(["-c", "kill -TERM $0", &id])
+            .args(["-c", "kill -s $0 $1", name, &id])
             .status();
         assert!(sent.unwrap().success());
     }

@@ -3,6 +3,7 @@
 //! Each server has its own routes, error format and access rule. It builds that rule from
 //! [`Token`] and the checks in [`headers`].
 
+mod capacity;
 pub mod headers;
 pub mod limits;
 mod listener;
@@ -10,6 +11,7 @@ mod metrics;
 mod shutdown;
 mod token;
 
+pub use self::capacity::{Capacity, Full, Permit};
 pub use self::listener::{ListenAddress, ListenError, Listener};
 pub use self::metrics::{Metrics, RefusalCode};
 pub use self::shutdown::Shutdown;

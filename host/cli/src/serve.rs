@@ -1,20 +1,20 @@
 //! `hookcell serve`: the host as an HTTP service.
 
 use std::io::{self, Write};
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hookcell_adapters::http::{ListenAddress, Shutdown, Token};
-use hookcell_adapters::service::{Access, Service};
+use hookcell_adapters::service::{Access, Limits, Service};
 use tokio::signal::unix::SignalKind;
 
 use crate::{logging, policy, signals};
 
 const EXAMPLES: &str = "\
-It prints its address, reloads the policy when its files change, and drains on SIGTERM.
+It prints its address, reloads the policy when its files change, and drains on SIGTERM or SIGHUP.
 With --verbose it logs each emission. No log line holds payload.
 
 Examples:
@@ -35,18 +35,31 @@ pub struct Args {
     /// Holds the token that may approve [default: $HOOKCELL_APPROVER_TOKEN, else nobody may]
     #[arg(long, value_name = "FILE")]
     approver_token_file: Option<PathBuf>,
-    /// The most emissions at once, those that wait for approval included. More get a 503
+    /// The most emissions at once, apart from those that wait for approval. More get a 503
     #[arg(long, value_name = "N", default_value = "256")]
     max_concurrent: NonZeroU16,
-    /// How long requests under way may take after SIGTERM
-    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    /// The most emissions that wait for approval. More are denied
+    #[arg(long, value_name = "N", default_value = "256")]
+    max_waiting: NonZeroU16,
+    /// The most that the bodies under way may total. Those that wait for approval get as much again
+    #[arg(long, value_name = "MIB", default_value = "256")]
+    max_bodies_mb: NonZeroU16,
+    /// Close a connection that sends no request for this long. Keep it above the load balancer's limit
+    #[arg(long, value_name = "SECONDS", default_value = "75")]
+    idle_seconds: NonZeroU32,
+    /// How long requests under way may take after a signal. The process ends at most 2 s later
+    // Kubernetes sends SIGKILL after 30 s.
+    #[arg(long, value_name = "SECONDS", default_value_t = 25)]
     drain_seconds: u32,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     logging::show_log(flags.verbose);
-    hookcell::executor::multi_threaded()?.block_on(serve(args, flags))?;
-    Ok(ExitCode::SUCCESS)
+    let runtime = hookcell::executor::multi_threaded()?;
+    let served = runtime.block_on(serve(args, flags));
+    // Dropping it would wait for a reload that is compiling, or a write that is stuck.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    served.map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
@@ -62,11 +75,20 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
         .await
         .map_err(policy::complete)?;
 
-    let (stop, _) = signals::cancel_on(&[SignalKind::terminate(), SignalKind::interrupt()])?;
+    let mut kinds = vec![SignalKind::terminate(), SignalKind::interrupt()];
+    // Under `nohup` the service is meant to outlive its terminal.
+    kinds.extend(Some(SignalKind::hangup()).filter(|kind| !signals::is_ignored(*kind)));
+    let (stop, _) = signals::cancel_on(&kinds)?;
     let shutdown = Shutdown::new(stop, Duration::from_secs(args.drain_seconds.into()));
     let listener = address.bind().await?;
     writeln!(io::stdout(), "http://{}", listener.address())?;
-    service.run(listener, args.max_concurrent, shutdown).await;
+    let limits = Limits {
+        max_concurrent: args.max_concurrent,
+        max_waiting: args.max_waiting,
+        max_body_bytes: usize::from(args.max_bodies_mb.get()) << 20,
+        idle: Duration::from_secs(args.idle_seconds.get().into()),
+    };
+    service.run(listener, limits, shutdown).await;
     Ok(())
 }
 

@@ -27,3 +27,11 @@ pub fn cancel_on(kinds: &[SignalKind]) -> io::Result<(CancellationToken, JoinHan
     });
     Ok((token, task))
 }
+
+/// Whether this process was started with `kind` ignored. Only Linux tells that without unsafe code.
+pub fn is_ignored(kind: SignalKind) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| (mask >> (kind.as_raw_value() - 1)) & 1 == 1)
+}

@@ -56,9 +56,9 @@ fn an_oversized_body_is_denied_unread() {
 }
 
 #[test]
-fn a_full_replica_sheds_emissions_and_still_takes_answers() {
+fn a_slip_in_an_answer_leaves_the_question_waiting() {
     let dir = directory(&format!("{QUEUE}{}", asks("guard")));
-    let replica = start(&dir, &["--max-concurrent", "1"]);
+    let replica = start(&dir, &["--max-waiting", "1"]);
     let context = call("s", 0, "pay", &json!({"amount": 900}));
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| replica.emit(&context).json());
@@ -67,10 +67,6 @@ fn a_full_replica_sheds_emissions_and_still_takes_answers() {
             question["request"]["context"]["target"],
             json!({"amount": 900})
         );
-        let shed = replica.emit(&context);
-        assert_eq!(refusal(&shed), (503, "overloaded".into()));
-        assert_eq!(shed.headers["retry-after"], "1");
-
         for slip in [
             r#"{"valeu": 100}"#,
             r#"{"pick": 0}"#,
@@ -91,10 +87,6 @@ fn a_full_replica_sheds_emissions_and_still_takes_answers() {
             (404, "not_waiting".into())
         );
     });
-    assert_eq!(
-        replica.metric("hookcell_refusals_total{code=\"overloaded\"}"),
-        1.0
-    );
 }
 
 #[test]

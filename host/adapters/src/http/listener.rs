@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -10,15 +11,19 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream, lookup_host};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
-use super::limits::{HEAD_TIMEOUT, MAX_HEAD_BYTES};
+use super::limits::{MAX_HEAD_BYTES, max_connections};
 use super::shutdown::Shutdown;
 
 /// Accepting fails mostly for want of file descriptors, which come free as requests end.
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+/// How long a new connection waits for a place before the others are asked to close.
+const PLACE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// An address cannot be resolved or bound.
 #[derive(Debug, thiserror::Error)]
@@ -86,13 +91,25 @@ impl Listener {
         self.address
     }
 
-    /// Serves `routes` until `shutdown` begins, and then drains the open connections.
-    pub async fn serve(self, routes: Router, shutdown: &Shutdown) {
+    /// Serves `routes` until `shutdown` begins, and then drains the open connections. One that sends
+    /// no whole request head for `idle_limit` is closed.
+    pub async fn serve(self, routes: Router, idle_limit: Duration, shutdown: &Shutdown) {
         let (connections, stop) = (TaskTracker::new(), &shutdown.begun);
+        let places = Arc::new(Semaphore::new(max_connections()));
+        let mut close = stop.child_token();
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
             match accepted {
                 Ok((stream, _)) => {
-                    connections.spawn(serve_connection(stream, routes.clone(), stop.child_token()));
+                    let place = stop.run_until_cancelled(take_place(&places, &close)).await;
+                    if close.is_cancelled() {
+                        close = stop.child_token();
+                    }
+                    let served =
+                        serve_connection(stream, routes.clone(), idle_limit, close.child_token());
+                    connections.spawn(async move {
+                        served.await;
+                        drop(place);
+                    });
                 }
                 Err(error) => {
                     warn!("cannot accept a connection: {error}");
@@ -106,12 +123,31 @@ impl Listener {
     }
 }
 
+/// Waits for room for one more connection. Idle ones could keep it out for long, so after a moment
+/// `close` tells all of them to end.
+async fn take_place(places: &Arc<Semaphore>, close: &CancellationToken) -> OwnedSemaphorePermit {
+    loop {
+        if let Ok(place) = timeout(PLACE_TIMEOUT, Arc::clone(places).acquire_owned()).await {
+            return place.expect("it is never closed");
+        }
+        if !close.is_cancelled() {
+            warn!("connections are at their limit, so idle ones are closed: raise `ulimit -n`");
+            close.cancel();
+        }
+    }
+}
+
 /// After `stop`, it closes as soon as no request is under way.
-async fn serve_connection(stream: TcpStream, routes: Router, stop: CancellationToken) {
+async fn serve_connection(
+    stream: TcpStream,
+    routes: Router,
+    idle_limit: Duration,
+    stop: CancellationToken,
+) {
     stream.set_nodelay(true).ok();
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(HEAD_TIMEOUT)
+        .header_read_timeout(idle_limit)
         .max_buf_size(MAX_HEAD_BYTES)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
     let mut connection = pin!(connection);

@@ -124,7 +124,8 @@ async fn read_answer<T: DeserializeOwned>(
     body: Body,
     hint: &'static str,
 ) -> Result<T, Refusal> {
-    let body = read_body(body, state.host.config().max_context_bytes).await?;
+    let limit = state.host.config().max_context_bytes;
+    let (body, _permit) = read_body(body, limit, &state.answers).await?;
     let decode = || {
         let text = str::from_utf8(&body).ok()?.trim();
         let json = hookcell::Json::parse(if text.is_empty() { "{}" } else { text }).ok()?;

@@ -2,8 +2,9 @@
 
 use axum::Json;
 use axum::response::Response;
-use hookcell::QueueError;
+use hookcell::printable;
 use serde::Serialize;
+use tracing::warn;
 use utoipa::ToSchema;
 
 use super::refusal::Refusal;
@@ -37,21 +38,21 @@ pub async fn health(state: Shared) -> Json<Health> {
     })
 }
 
-/// Whether the state store answers too
+/// Whether the state store and the audit log take writes
 ///
-/// Without it, every action is denied.
+/// Without them, every action is denied.
 #[utoipa::path(
     get,
     path = "/readyz",
     security(),
-    responses((status = 200, body = Health, description = "It does.")),
+    responses((status = 200, body = Health, description = "They do.")),
 )]
 pub async fn readiness(state: Shared) -> Result<Json<Health>, Refusal> {
-    // Looking up an approval that cannot exist is the cheapest read of the store.
-    match state.host.approvals().get("").await {
-        Err(error @ QueueError::Store(_)) => Err(error.into()),
-        _ => Ok(health(state).await),
+    if let Err(error) = state.host.check_writable().await {
+        warn!("not ready: {}", printable(&error.to_string()));
+        return Err(Refusal::Unwritable);
     }
+    Ok(health(state).await)
 }
 
 /// Counters and latencies for Prometheus

@@ -28,6 +28,7 @@ pub enum Refusal {
     Overloaded,
     ShuttingDown,
     StoreDown,
+    Unwritable,
 }
 
 /// Why a request was not carried out.
@@ -70,9 +71,10 @@ impl Refusal {
             Self::BrokenBody => (408, "broken_body", "the body broke off, or took too long to arrive"),
             Self::BadAnswer(why) => (422, "bad_answer", why),
             Self::NotWaiting => (404, "not_waiting", "no such approval is waiting: it was answered, it expired, or the id is wrong"),
-            Self::Overloaded => (503, "overloaded", "too many emissions are under way: nothing was judged, so try again"),
+            Self::Overloaded => (503, "overloaded", "too many emissions, or too many bytes of them, are under way: nothing was judged, so try again"),
             Self::ShuttingDown => (503, "shutting_down", "the service stopped before it had a verdict: try another replica"),
             Self::StoreDown => (503, "store_unavailable", "the state store cannot be used"),
+            Self::Unwritable => (503, "store_unavailable", "the state store or the audit log cannot be written: the service's own log says which"),
         }
     }
 }
@@ -82,6 +84,7 @@ impl From<BodyError> for Refusal {
         match error {
             BodyError::TooLarge => Self::TooLarge,
             BodyError::Incomplete => Self::BrokenBody,
+            BodyError::Full(_) => Self::Overloaded,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU16;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hookcell::{Builder, Event, Host, LoadError, ResolverConfig, printable};
 use tracing::{info, warn};
@@ -9,8 +10,20 @@ use tracing::{info, warn};
 use super::access::Access;
 use super::routes::router;
 use super::state::ServiceState;
-use crate::http::limits::ConcurrencyLimit;
-use crate::http::{Listener, Metrics, Shutdown};
+use crate::http::{Capacity, Listener, Metrics, Shutdown};
+
+/// What clients may take up.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most emissions at once, apart from those that have asked a person.
+    pub max_concurrent: NonZeroU16,
+    /// The most emissions that have asked a person.
+    pub max_waiting: NonZeroU16,
+    /// The most bytes in the bodies of each of those two groups.
+    pub max_body_bytes: usize,
+    /// How long a connection may go without a whole request head.
+    pub idle: Duration,
+}
 
 /// A policy that is ready to be served.
 pub struct Service {
@@ -43,16 +56,21 @@ impl Service {
         })
     }
 
-    /// Judges up to `max_concurrent` contexts at once, until `shutdown` is over.
-    pub async fn run(self, listener: Listener, max_concurrent: NonZeroU16, shutdown: Shutdown) {
+    /// Judges contexts until `shutdown` is over.
+    pub async fn run(self, listener: Listener, limits: Limits, shutdown: Shutdown) {
         info!(address = %listener.address(), policy = %self.host.digest(), "listening");
+        let capacity = |requests| Capacity::new(requests, limits.max_body_bytes);
         let state = ServiceState {
             host: self.host,
             metrics: self.metrics,
-            emissions: ConcurrencyLimit::new(max_concurrent),
+            emissions: capacity(limits.max_concurrent.get().into()),
+            questions: capacity(limits.max_waiting.get().into()),
+            answers: capacity(usize::MAX),
             shutdown: shutdown.clone(),
         };
-        listener.serve(router(state, self.access), &shutdown).await;
+        listener
+            .serve(router(state, self.access), limits.idle, &shutdown)
+            .await;
     }
 }
 

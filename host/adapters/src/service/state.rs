@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use hookcell::Host;
 
-use crate::http::limits::ConcurrencyLimit;
-use crate::http::{Metrics, Shutdown};
+use crate::http::{Capacity, Metrics, Shutdown};
 
 pub struct ServiceState {
     pub host: Host,
     pub metrics: Arc<Metrics>,
-    pub emissions: ConcurrencyLimit,
+    /// Emissions that are being read or judged.
+    pub emissions: Capacity,
+    /// Emissions that have asked a person.
+    pub questions: Capacity,
+    /// Approvers' answers, which must get in when the other two are full.
+    pub answers: Capacity,
     pub shutdown: Shutdown,
 }
 
