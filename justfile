@@ -128,6 +128,10 @@ rules-conformance:
 rules-full-size:
     cargo test --workspace --locked --test integration pack::rules -- --ignored
 
+# Run the MCP proxy and the service on the longest bursts and the largest results (slow)
+test-servers:
+    cargo test --workspace --locked --test integration -- --ignored mcp::bursts mcp::results serve::limits
+
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check

@@ -1,7 +1,9 @@
 //! `hookcell mcp`, between the official client and servers, and between two ends that a test plays.
 
 mod approvals;
+mod bursts;
 mod calls;
+mod content;
 mod framing;
 mod lifetime;
 mod official;

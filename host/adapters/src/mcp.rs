@@ -17,6 +17,8 @@ mod routing;
 mod server;
 mod session;
 mod session_id;
+mod side;
+mod stderr;
 mod wire;
 
 pub use self::error::Error;

@@ -1,8 +1,10 @@
 //! `hookcell mcp`: stands between an MCP client and a stdio server.
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hookcell::{Config, StateUrl, directories};
@@ -32,9 +34,12 @@ pub struct Args {
     /// that ends with this run]
     #[arg(long, value_name = "ID")]
     session: Option<OsString>,
-    /// Refuse a longer message, from either side
-    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    max_message_mb: u16,
+    /// Refuse a longer message, from either side [default: max_context_mb, and at least 64]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    max_message_mb: Option<u16>,
+    /// Once the client's input has ended, give up on a server that makes no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value = "60")]
+    stall_seconds: NonZeroU32,
     /// The server's command and its arguments
     #[arg(last = true, required = true)]
     server: Vec<OsString>,
@@ -49,7 +54,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             .next()
             .context("name the server's command after --")?,
         arguments: server.collect(),
-        max_message_bytes: usize::from(args.max_message_mb) << 20,
+        max_message_bytes: args.max_message_mb.map(|mib| usize::from(mib) << 20),
+        stall_limit: Duration::from_secs(args.stall_seconds.get().into()),
     };
     let policy = flags.user_policy()?;
     let builder = match proxy.session {

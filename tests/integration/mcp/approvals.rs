@@ -1,5 +1,8 @@
 //! Calls and results that wait for a person.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use super::rig::{Rig, wait_for};
 use super::*;
 
@@ -65,15 +68,84 @@ fn cancelling_drops_the_question_and_reaches_the_server() {
 }
 
 #[test]
-fn a_call_whose_client_has_left_is_not_kept_waiting() {
+fn a_question_outlasts_the_end_of_input() {
     let mut rig = rig("pre_tool_call");
-    rig.client().send(call(1, "pay", json!({})));
-    wait_for(|| question(&rig));
+    let pay = call(1, "pay", json!({}));
+    rig.client().send(&pay);
     rig.client().close();
-    assert_eq!(rig.server.line(), None);
+    let id = wait_for(|| question(&rig));
+    // Longer than any stage of the end that waits for no answer.
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    approvals(&rig, &["approve", &id]);
+    assert_eq!((rig.server.get(), rig.server.line()), (pay, None));
+    assert_eq!(
+        rig.answer(response(1, text("paid"))),
+        response(1, text("paid"))
+    );
     rig.hang_up();
     assert_eq!(rig.proxy.ends(), Some(0));
+}
+
+#[test]
+fn the_question_of_a_client_that_has_left_is_withdrawn() {
+    let rig = rig("pre_tool_call");
+    let mut command = hookcell_tests::hookcell(rig.home.path());
+    command.args(["mcp", "--", "cat"]);
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut proxy = piped.spawn().unwrap();
+    writeln!(proxy.stdin.take().unwrap(), "{}", call(1, "pay", json!({}))).unwrap();
+    wait_for(|| question(&rig));
+    drop(proxy.stdout.take());
+    assert!(proxy.wait().unwrap().success());
     wait_for(|| question(&rig).is_none().then_some(()));
+}
+
+#[test]
+fn more_questions_than_can_be_judged_at_once_block_no_other_call() {
+    let mut rig = rig("pre_tool_call");
+    (1..40).for_each(|id| rig.client().send(call(id, "pay", json!({}))));
+    let answered = rig.exchange(call(0, "t", json!({})), &text("ok"));
+    assert_eq!(answered, response(0, text("ok")));
+}
+
+#[test]
+fn the_manuals_rule_asks_about_every_tool_that_may_be_destructive() {
+    let manual = include_str!("../../../docs/mcp.md");
+    let (_, recipe) = manual.split_once("```toml\n").unwrap();
+    let mut rig = Rig::new(recipe.split_once("```").unwrap().0);
+    let assert_asks = |rig: &mut Rig, tool| {
+        let refused = rig.refused(call(1, tool, json!({})));
+        assert!(
+            tool_error(&refused["result"]).contains("destructive_tool"),
+            "{refused}"
+        );
+    };
+    assert_asks(&mut rig, "t");
+    for (annotations, is_harmless) in [
+        (Value::Null, false),
+        (json!({}), false),
+        (json!({"destructiveHint": true}), false),
+        (
+            json!({"destructiveHint": null, "readOnlyHint": false}),
+            false,
+        ),
+        (
+            json!({"destructiveHint": "false", "readOnlyHint": "true"}),
+            false,
+        ),
+        (json!({"destructiveHint": false}), true),
+        (json!({"readOnlyHint": true}), true),
+        (json!({"readOnlyHint": true, "destructiveHint": true}), true),
+    ] {
+        let listing = json!({"tools": [{"name": "t", "annotations": annotations}]});
+        rig.exchange(request(1, "tools/list", json!({})), &listing);
+        match is_harmless {
+            true => drop(rig.exchange(call(1, "t", json!({})), &text("ran"))),
+            false => assert_asks(&mut rig, "t"),
+        }
+    }
+    assert_asks(&mut rig, "unlisted");
+    rig.ask(request(1, "resources/read", json!({"uri": "file:///a"})));
 }
 
 #[test]

@@ -13,15 +13,19 @@ fn what_is_unchanged_passes_byte_for_byte() {
         ),
         (
             r#"{"jsonrpc":"2.0","id":"a","method":"acme/unknown","params":["\ud800"]}"#,
-            r#"{"jsonrpc":"2.0","id":"\u0061","result":{"a":1,"a":"pat@example.com \ud800"}}"#,
+            r#"{"jsonrpc":"2.0","id":"\u0061","result":{"a": 1.0, "nextCursor": "pat@example.com"}}"#,
         ),
         (
             r#"{"jsonrpc":"2.0","id":1.0,"method":"tools/call","params":{"name":"t"}}"#,
             r#"{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"no such tool"}}"#,
         ),
         (
-            r#"{"jsonrpc":"2.0","id":1,"result":{"roots":[]}}"#,
-            r#"{"jsonrpc":"2.0","id":1,"method":"roots/list"}"#,
+            r#"{"jsonrpc":"2.0", "method":"notifications/progress","params":{"progress":1.0,"message":"\u00e9"}}"#,
+            r#"{"jsonrpc":"2.0","id":1, "method":"roots/list","params":{"_meta":{"progressToken":1},"x":1e2}}"#,
+        ),
+        (
+            r#"{"jsonrpc":"2.0","id":1,"result":{"roots":[ ]}}"#,
+            r#"{"jsonrpc":"2.0","method":"notifications/message","params":{"data": [1.50]}}"#,
         ),
     ] {
         rig.client().send(request);

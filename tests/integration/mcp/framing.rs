@@ -235,12 +235,17 @@ fn an_oversized_message_fails_its_request_and_no_other() {
     rig.server
         .send(request(3, "sampling/createMessage", text(&huge)));
     too_long(rig.server.get(), 3);
+    rig.answer(request(4, "roots/list", json!({})));
     too_long(rig.ask(response(4, text(&huge))), 4);
 
     let unjudged = rig.exchange(call(5, "t", json!({})), &text(&large));
     assert!(tool_error(&unjudged["result"]).contains("larger than the limit"));
     let prompt = rig.exchange(request(6, "prompts/get", json!({})), &text(&large));
-    assert!(prompt["result"] == text(&large));
+    assert!(
+        prompt["error"]
+            .to_string()
+            .contains("larger than the limit")
+    );
     assert_eq!(
         rig.exchange(call(7, "t", json!({})), &text("ok"))["result"],
         text("ok")

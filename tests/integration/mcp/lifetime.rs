@@ -2,17 +2,11 @@
 
 use std::process::Command;
 
-use tempfile::TempDir;
-
-use super::rig::{Proxy, Rig, home};
+use super::rig::{Proxy, Rig, home, shell};
 use super::*;
 
 /// A server whose child outlives it, and which both ignore SIGTERM and the end of their input.
 const STUBBORN: &str = "trap '' TERM; sleep 600 & echo started >&2; exec sleep 600";
-
-fn shell(home: &TempDir, script: &str) -> Proxy {
-    Proxy::start(hookcell_tests::hookcell(home.path()).args(["mcp", "--", "sh", "-c", script]))
-}
 
 #[test]
 fn a_crash_fails_the_open_calls_and_keeps_the_answers() {
@@ -71,7 +65,7 @@ fn no_process_outlives_a_signal() {
         ("HUP", Some(129)),
         ("KILL", None),
     ] {
-        let mut proxy = shell(&home, STUBBORN);
+        let mut proxy = shell(&home, &[], STUBBORN);
         proxy.says("started");
         let kill = format!("kill -s {signal} {}", proxy.process.id());
         assert!(
@@ -88,7 +82,7 @@ fn no_process_outlives_a_signal() {
 #[test]
 fn no_process_outlives_the_end_of_input() {
     let home = home(ALLOW);
-    let mut proxy = shell(&home, STUBBORN);
+    let mut proxy = shell(&home, &[], STUBBORN);
     proxy.says("started");
     proxy.client.close();
     assert_eq!(proxy.ends(), Some(0));
@@ -98,10 +92,10 @@ fn no_process_outlives_the_end_of_input() {
 fn no_process_outlives_the_server() {
     let home = home(ALLOW);
     assert_eq!(
-        shell(&home, "trap '' TERM; sleep 600 & exit 7").ends(),
+        shell(&home, &[], "trap '' TERM; sleep 600 & exit 7").ends(),
         Some(7)
     );
-    assert_eq!(shell(&home, "exec sleep 600 >&-").ends(), Some(1));
+    assert_eq!(shell(&home, &[], "exec sleep 600 >&-").ends(), Some(1));
 }
 
 #[test]
@@ -111,7 +105,7 @@ fn without_a_policy_that_lets_it_the_server_does_not_start() {
         (rule("agent_startup", "true", DENY), "Not today."),
     ] {
         let home = home(&policy);
-        let mut proxy = shell(&home, "echo > started");
+        let mut proxy = shell(&home, &[], "echo > started");
         proxy.says(cause);
         assert_eq!((proxy.ends(), proxy.client.line()), (Some(2), None));
         assert!(!home.path().join("started").exists());

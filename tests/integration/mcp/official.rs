@@ -123,6 +123,46 @@ fn the_everything_server_gives_the_same_results() {
     }
 }
 
+/// Rewrites the name that a person gives, and denies where `stopped` holds.
+fn rename_or_deny(stopped: &str) -> String {
+    let rename = transform("$target.content.name", "'Nobody'");
+    let first = rule(
+        "post_tool_call",
+        "tool == 'mcp:client:elicitation/create'",
+        &rename,
+    );
+    format!("{first}[[interceptor.settings.rule]]\nwhen = \"{stopped}\"\nverdict = {DENY}\n")
+}
+
+#[test]
+fn what_the_everything_server_says_outside_results_is_judged() {
+    let stopped = "tool in ['mcp:server:sampling/createMessage', 'mcp:server:initialize']";
+    let policy = rename_or_deny(stopped) + PII;
+    let steps = json!([
+        ["get_prompt", "args-prompt", {"city": ADDRESS}],
+        ["call_tool", "trigger-sampling-request", {"prompt": "hello"}],
+        ["call_tool", "trigger-elicitation-request", {}],
+        ["call_tool", "trigger-long-running-operation", {"duration": 1, "steps": 2}],
+    ]);
+    let report = proxied(&home(&policy), "legacy", &steps, &everything());
+    let results = report["results"].as_array().unwrap();
+    for (result, words) in results.iter().zip([MASKED, "Not today.", "Nobody"]) {
+        assert!(result.to_string().contains(words), "{result}");
+    }
+    assert_eq!(results[3]["progress"], json!([1.0]));
+}
+
+#[test]
+fn an_answer_is_rewritten_and_a_denied_handshake_goes_on_in_both_revisions() {
+    let policy = rename_or_deny("tool in ['mcp:server:initialize', 'mcp:server:server/discover']");
+    let steps = json!([["call_tool", "book", {"city": "Oslo"}]]);
+    for (mode, version) in [("legacy", "2025-11-25"), ("auto", "2026-07-28")] {
+        let report = proxied(&home(&policy), mode, &steps, &bookings());
+        assert_eq!(report["version"], version);
+        assert_eq!(report["results"][0]["structuredContent"]["name"], "Nobody");
+    }
+}
+
 #[test]
 fn both_revisions_give_the_same_results_and_are_guarded() {
     let steps = json!([

@@ -5,12 +5,22 @@ use hookcell_tests::samples;
 use super::rig::Rig;
 use super::*;
 
-#[test]
-fn a_screenshot_of_9_mib_passes_and_the_secret_beside_it_is_masked() {
-    let mut result = samples::screenshot(9 << 20);
+fn assert_screenshot_passes(bytes: usize) {
+    let mut result = samples::screenshot(bytes);
     let response = Rig::new(SECRETS).exchange(call(1, "t", json!({})), &result);
     result["content"][1]["text"] = "Signed in with [REDACTED:github]".into();
     assert!(response["result"] == result);
+}
+
+#[test]
+fn a_screenshot_of_9_mib_passes_and_the_secret_beside_it_is_masked() {
+    assert_screenshot_passes(9 << 20);
+}
+
+#[test]
+#[ignore = "slow: run `just test-servers`"]
+fn a_result_of_32_mib_passes() {
+    assert_screenshot_passes(32 << 20);
 }
 
 #[test]

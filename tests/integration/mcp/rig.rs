@@ -42,6 +42,17 @@ pub fn set_policy(home: &TempDir, policy: &str) {
     std::fs::rename(new, home.path().join(file)).unwrap();
 }
 
+/// A proxy in front of a shell script. The server's stderr is a pipe of the proxy's, so the proxy's
+/// own is also left open as descriptor 3, which each process inherits and [`Proxy::ends`] waits for.
+pub fn shell(home: &TempDir, flags: &[&str], script: &str) -> Proxy {
+    let mut command = hookcell_tests::hookcell(home.path());
+    command
+        .arg("mcp")
+        .args(flags)
+        .args(["--", "sh", "-c", script]);
+    Proxy::start(&mut hookcell_tests::under_shell("exec 3>&2", &command))
+}
+
 fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, lines) = mpsc::channel();
     let mut read = BufReader::new(stream).split(b'\n').map_while(Result::ok);

@@ -1,4 +1,4 @@
-//! A request that is judged, as a tool call.
+//! What is judged, described as a tool call.
 
 use std::sync::Arc;
 
@@ -6,13 +6,29 @@ use hookcell::{Json, Step};
 use serde_json::json;
 
 use super::message::{BLOCKED, Body};
-use super::object::normalized;
+use super::object::{Object, normalized};
+use super::side::Side;
 
+pub const CANCELLED: &str = "notifications/cancelled";
+pub const ELICITATION: &str = "elicitation/create";
+pub const PROGRESS: &str = "notifications/progress";
 pub const TASK_RESULT: &str = "tasks/result";
-/// The prefix of the notifications that are judged, since they can carry a tool's result.
+/// The prefix of the notifications that can carry a tool's result.
 pub const TASK_NOTIFICATIONS: &str = "notifications/tasks";
 
-/// The methods that are judged. All others pass through.
+/// The tool name for what `author` wrote in a message of `method`. The prefix keeps a peer from
+/// choosing a method that passes for a tool.
+pub fn step_name(author: Side, method: &str) -> String {
+    format!("mcp:{author}:{method}")
+}
+
+/// Whether a tool with this name would get whatever the policy grants to a method.
+pub fn is_reserved(tool: &str) -> bool {
+    let prefixes = [TASK_NOTIFICATIONS, "mcp:client:", "mcp:server:"];
+    Method::of(tool).is_some() || prefixes.iter().any(|prefix| tool.starts_with(prefix))
+}
+
+/// How a message is judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     CallTool,
@@ -20,10 +36,16 @@ pub enum Method {
     ReadResource,
     /// It asks about a call that was already judged, so only its response is judged.
     Task(&'static str),
+    /// The response to `initialize` or `server/discover`.
+    Handshake,
+    /// The response of this side to any other request, known or not.
+    Other(Side),
+    /// The parameters of a server's request, or of a notification.
+    Params,
 }
 
 impl Method {
-    const ALL: [Self; 8] = [
+    const NAMED: [Self; 8] = [
         Self::CallTool,
         Self::ListTools,
         Self::ReadResource,
@@ -34,18 +56,34 @@ impl Method {
         Self::Task("tasks/cancel"),
     ];
 
+    /// The method that has this [name](Self::name), as a lenient server would match it.
     pub fn of(name: &str) -> Option<Self> {
         let name = normalized(name);
-        Self::ALL.into_iter().find(|method| method.name() == name)
+        let mut named = Self::NAMED.into_iter();
+        named.find(|method| method.name() == Some(&name))
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::CallTool => "tools/call",
-            Self::ListTools => "tools/list",
-            Self::ReadResource => "resources/read",
-            Self::Task(name) => name,
+    pub fn requested_by_client(name: &str) -> Self {
+        match name {
+            "initialize" | "server/discover" => Self::Handshake,
+            _ => Self::of(name).unwrap_or(Self::Other(Side::Server)),
         }
+    }
+
+    /// `None` for those that interceptors know by a [`step_name`].
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::CallTool => Some("tools/call"),
+            Self::ListTools => Some("tools/list"),
+            Self::ReadResource => Some("resources/read"),
+            Self::Task(name) => Some(name),
+            Self::Handshake | Self::Other(_) | Self::Params => None,
+        }
+    }
+
+    /// Whether its request is judged at `pre_tool_call`.
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::CallTool | Self::ListTools | Self::ReadResource)
     }
 }
 
@@ -56,7 +94,7 @@ pub struct Call {
     pub method: Method,
     /// The tool's name, or the method's.
     pub name: String,
-    /// JSON text, as the server got it.
+    /// JSON text, as the other side got it.
     pub args: Arc<str>,
     /// The tool, as the client was last told of it.
     pub declaration: Option<Json>,
@@ -73,6 +111,13 @@ impl Call {
             Some(declaration) => step.with("tools", [declaration]),
             None => step,
         }
+    }
+
+    /// The requests that the server makes of the client in `result`, or in a task's status.
+    pub fn input_requests(&self, result: &Object) -> Option<Object> {
+        let needs_input = matches!(self.method, Method::Task(_))
+            || result.string("resultType").as_deref() == Some("input_required");
+        needs_input.then(|| result.object("inputRequests"))?
     }
 
     pub fn takes_tool_result(&self) -> bool {

@@ -34,6 +34,11 @@ impl Id {
         }
     }
 
+    /// The length of its text.
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
     /// `7` for `"7"`. Some servers answer so, and the official clients accept it.
     pub fn unquoted(&self) -> Option<Self> {
         Self::parse(self.0.strip_prefix('"')?.strip_suffix('"')?)

@@ -1,7 +1,7 @@
 //! One level of a JSON object, as it was written.
 //!
-//! `Json` refuses a whole document for one duplicate key in it. That is right for what is judged, but a
-//! message that is only passed on must not be held to it.
+//! `Json` refuses a whole document for one duplicate key in it. That is for the host to
+//! decide, which records the deny, and passes the message on under `evaluate_only`.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -58,7 +58,12 @@ impl Object {
         self.text
     }
 
-    fn members(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// Each key, with its value as JSON text.
+    pub fn members(&self) -> impl Iterator<Item = (&str, &str)> {
         let members = self.members.iter();
         members.map(|(key, range)| (key.as_str(), &self.text[range.clone()]))
     }

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use hookcell::Host;
 use tokio::time::timeout;
@@ -15,11 +16,14 @@ use super::relay::Relay;
 use super::server::Server;
 use super::session::ProxySession;
 use super::session_id::SessionId;
+use super::{stderr, wire};
 
-/// The limit on each stage of an orderly end, such as judging the client's last calls.
+/// The limit on each stage of the end that no answer depends on, such as the server's exit.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 /// The time between SIGTERM and SIGKILL.
 const KILL_TIMEOUT: Duration = Duration::from_secs(1);
+/// The default limit on a message, if the policy's limit on a context is lower.
+const MIN_MESSAGE_LIMIT: usize = 64 << 20;
 
 /// A proxy between a client on this process's standard streams and a server that it starts.
 pub struct Proxy {
@@ -32,8 +36,11 @@ pub struct Proxy {
     pub program: OsString,
     /// The server's arguments.
     pub arguments: Vec<OsString>,
-    /// The longest message from either side.
-    pub max_message_bytes: usize,
+    /// The longest message from either side. By default it follows the limit on a context.
+    pub max_message_bytes: Option<usize>,
+    /// How long the server may make no progress while the proxy waits for it: after the client's
+    /// input has ended, or with too many requests open.
+    pub stall_limit: Duration,
 }
 
 /// Why a proxy's run ended.
@@ -58,7 +65,7 @@ impl Proxy {
     pub async fn run(&self, host: &Host, cancel: &CancellationToken) -> Result<Exit, Error> {
         let session = ProxySession::new(host, &self.name, self.session.as_ref());
         let exit = match cancel.run_until_cancelled(session.ensure_started()).await {
-            Some(Ok(())) => self.run_server(session.clone(), cancel).await,
+            Some(Ok(())) => self.run_server(host, session.clone(), cancel).await,
             Some(Err(blocked)) => Err(Error::StartupBlocked(blocked)),
             None => Ok(Exit::Cancelled),
         };
@@ -73,19 +80,30 @@ impl Proxy {
 
     async fn run_server(
         &self,
+        host: &Host,
         session: ProxySession,
         cancel: &CancellationToken,
     ) -> Result<Exit, Error> {
-        let (mut server, pipes) = Server::start(&self.program, &self.arguments)?;
-        let mut relay = Relay::new(Judge::new(session), pipes, self.max_message_bytes);
+        let (mut server, pipes, log) = Server::start(&self.program, &self.arguments)?;
+        let judge = Arc::new(Judge::new(session));
+        let mut log = tokio::spawn(stderr::relay(log, Arc::clone(&judge)));
+        let by_policy = host.config().max_context_bytes.max(MIN_MESSAGE_LIMIT);
+        let max_line = self.max_message_bytes.unwrap_or(by_policy);
+        let mut relay = Relay::new(judge, pipes, max_line, self.stall_limit);
         let relayed = relay_to_end(&mut relay, &mut server);
         let exit = cancel.run_until_cancelled(relayed).await;
         relay.close_server();
-        relay.jobs.cancel_all().await;
+        relay.cancel_jobs().await;
         if exit.is_none() {
             stop(&mut relay, &mut server).await;
             // The server's last answers may have started more.
-            relay.jobs.cancel_all().await;
+            relay.cancel_jobs().await;
+        }
+        // The server's last words often say why it ended.
+        let patience = exit.map_or(KILL_TIMEOUT, |_| DRAIN_TIMEOUT);
+        if timeout(patience, &mut log).await.is_err() {
+            log.abort();
+            log.await.ok();
         }
         Ok(exit.unwrap_or(Exit::Cancelled))
     }
@@ -93,12 +111,18 @@ impl Proxy {
 
 /// Relays until either side ends, and then delivers what is still on its way.
 async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
-    let ended = |relay: &Relay| relay.client_ended || relay.server_ended || !relay.server.is_open();
+    let client_ended = |relay: &Relay| relay.client.ended || relay.client_left();
+    let server_ended = |relay: &Relay| relay.server.ended || !relay.server.writer.is_open();
     tokio::select! {
-        () = relay.until(ended) => {}
+        () = relay.until(|relay| client_ended(relay) || server_ended(relay)) => {}
         () = server.exited() => {}
     }
-    if relay.client_ended {
+    if client_ended(relay) {
+        tokio::select! {
+            () = finish_accepted(relay) => {}
+            () = server.exited() => {}
+        }
+        // A client that has left gets no answers, but may still want its last calls to be made.
         timeout(DRAIN_TIMEOUT, relay.until(Relay::all_sent))
             .await
             .ok();
@@ -109,9 +133,7 @@ async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
         .ok();
     let status = server.status();
     stop(relay, server).await;
-    // What the server wrote last is still in the pipe.
-    let rest = relay.until(|relay| relay.server_ended);
-    timeout(DRAIN_TIMEOUT, rest).await.ok();
+    read_rest(relay).await;
 
     let (exit, cause) = match status {
         Some(status) if status.success() => (Exit::Completed, "the server ended".to_owned()),
@@ -119,7 +141,7 @@ async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
             Exit::ServerFailed(status),
             format!("the server ended with {status}"),
         ),
-        None if relay.client_ended => (Exit::Completed, "the server was stopped".to_owned()),
+        None if client_ended(relay) => (Exit::Completed, "the server was stopped".to_owned()),
         None => (
             Exit::ServerDisconnected,
             "the server closed its input or output".to_owned(),
@@ -129,22 +151,53 @@ async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
         warn!("{cause}");
     }
     relay.fail_unanswered(&cause);
-    // A result may be waiting for a person, which is worth it only while the client is there.
-    relay
-        .until(|relay| relay.is_idle() || relay.client_ended)
-        .await;
-    timeout(DRAIN_TIMEOUT, relay.until(Relay::is_idle))
-        .await
-        .ok();
-    relay.close_client().await;
+    while_client_reads(relay, Relay::is_idle).await;
+    relay.client.writer.drain().await;
     exit
+}
+
+/// Sends the server all that the client wrote, and waits for its answers while it makes progress.
+async fn finish_accepted(relay: &mut Relay) {
+    while_client_reads(relay, |relay| relay.all_sent() || relay.server.ended).await;
+    if relay.client_left() {
+        return;
+    }
+    // Some servers write their last answers only once their input has ended.
+    relay.close_server();
+    relay.last_progress = Instant::now();
+    while_client_reads(relay, |relay| {
+        relay.client.requests.is_empty() || relay.server.ended || relay.stalled
+    })
+    .await;
+}
+
+/// Relays until `done` holds, which can take as long as a person does, or the client stops reading.
+async fn while_client_reads(relay: &mut Relay, done: impl Fn(&Relay) -> bool) {
+    tokio::select! {
+        () = relay.until(|relay| done(relay) || relay.client_left()) => {}
+        () = wire::stdout_closed() => relay.client.writer.close(),
+    }
+}
+
+/// Reads what the server wrote last. A process that left its group may keep the pipe open, so the
+/// wait goes on only while the proxy or the client is the slow one.
+async fn read_rest(relay: &mut Relay) {
+    loop {
+        let start = Instant::now();
+        let rest = timeout(DRAIN_TIMEOUT, relay.until(|relay| relay.server.ended)).await;
+        let was_behind = relay.last_progress.max(relay.client.writer.last_full()) > start
+            || relay.server.jobs.is_full();
+        if rest.is_ok() || !was_behind || relay.client_left() {
+            return;
+        }
+    }
 }
 
 async fn stop(relay: &mut Relay, server: &mut Server) {
     server.terminate();
     // The output stays open while a process that the server started, as npx does, is still there.
     let gone = async {
-        relay.until(|relay| relay.server_ended).await;
+        relay.until(|relay| relay.server.ended).await;
         server.exited().await;
     };
     timeout(KILL_TIMEOUT, gone).await.ok();

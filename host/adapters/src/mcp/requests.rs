@@ -1,4 +1,4 @@
-//! The client's requests that have no answer yet, and the batches that they came in.
+//! One side's requests that have no answer yet, and the batches that they came in.
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
@@ -13,14 +13,17 @@ use super::wire::Writer;
 
 /// Bounds the memory of a long session. The oldest id is forgotten first.
 const MAX_CANCELLED: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
+/// Bounds on the open requests, whose arguments are kept until their responses are judged.
+const MAX_OPEN: usize = 65_536;
+const MAX_OPEN_BYTES: usize = 256 << 20;
 
 /// How far a request has come. Dropping a stage cancels its job, and any question to a person.
 pub enum Stage {
     JudgingRequest {
         _job: DropGuard,
     },
-    /// The server has it. With a call, its response must be judged.
-    Sent(Option<Call>),
+    /// The other side has it.
+    Sent(Call),
     JudgingResponse {
         _job: DropGuard,
     },
@@ -45,7 +48,7 @@ impl ReplyTo {
     }
 
     /// Delivers the response. A request that was cancelled has none.
-    pub fn finish(self, response: Option<String>, client: &Writer) {
+    pub fn finish(self, response: Option<String>, asker: &Writer) {
         let line = match self {
             Self::Alone => response,
             Self::Batch(batch) => {
@@ -57,7 +60,7 @@ impl ReplyTo {
             }
         };
         if let Some(line) = line {
-            client.send(line);
+            asker.send(line);
         }
     }
 }
@@ -65,11 +68,13 @@ impl ReplyTo {
 struct Request {
     stage: Stage,
     reply_to: ReplyTo,
+    bytes: usize,
 }
 
 pub struct Requests {
     open: HashMap<Id, Request>,
-    /// The server may still answer these, and that must not pass for the answer to a newer request.
+    bytes: usize,
+    /// The other side may still answer these, and that must not pass for the answer to a newer request.
     cancelled: LruCache<Id, ()>,
 }
 
@@ -77,8 +82,17 @@ impl Requests {
     pub fn new() -> Self {
         Self {
             open: HashMap::new(),
+            bytes: 0,
             cancelled: LruCache::sparse(MAX_CANCELLED),
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.open.len() >= MAX_OPEN || self.bytes >= MAX_OPEN_BYTES
     }
 
     pub fn is_taken(&self, id: &Id) -> bool {
@@ -90,16 +104,35 @@ impl Requests {
     }
 
     pub fn put(&mut self, id: Id, stage: Stage, reply_to: ReplyTo) {
-        self.open.insert(id, Request { stage, reply_to });
+        let bytes = match &stage {
+            Stage::Sent(call) => id.bytes() + call.name.len() + call.args.len(),
+            // The job counts its message.
+            _ => 0,
+        };
+        self.bytes += bytes;
+        self.open.insert(
+            id,
+            Request {
+                stage,
+                reply_to,
+                bytes,
+            },
+        );
     }
 
-    /// Takes out the request that a response with this id answers, if the server has one.
-    pub fn take_sent(&mut self, id: &Id) -> Option<(Id, Option<Call>, ReplyTo)> {
+    fn remove(&mut self, id: &Id) -> Option<(Stage, ReplyTo)> {
+        let request = self.open.remove(id)?;
+        self.bytes -= request.bytes;
+        Some((request.stage, request.reply_to))
+    }
+
+    /// Takes out the request that a response with this id answers, if the other side has one.
+    pub fn take_sent(&mut self, id: &Id) -> Option<(Id, Call, ReplyTo)> {
         let id = match self.is_taken(id) {
             true => id.clone(),
             false => id.unquoted()?,
         };
-        let Request { stage, reply_to } = self.open.remove(&id)?;
+        let (stage, reply_to) = self.remove(&id)?;
         match stage {
             Stage::Sent(call) => Some((id, call, reply_to)),
             _ => {
@@ -111,7 +144,7 @@ impl Requests {
 
     /// Takes a request out, which cancels its job.
     pub fn take(&mut self, id: &Id) -> Option<ReplyTo> {
-        let Request { stage, reply_to } = self.open.remove(id)?;
+        let (stage, reply_to) = self.remove(id)?;
         if matches!(stage, Stage::Sent(_)) {
             self.cancelled.put(id.clone(), ());
         }

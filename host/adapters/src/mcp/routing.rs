@@ -1,24 +1,52 @@
-//! The relay's loop, and where each message goes. No message waits for another's verdict.
+//! The relay's loop, and where each message goes. Both sides are treated alike, with few exceptions.
+
+use std::time::Instant;
 
 use hookcell::printable;
+use tokio::time::sleep_until;
 use tracing::warn;
 
-use super::call::{Method, TASK_NOTIFICATIONS};
+use super::call::{CANCELLED, Method, PROGRESS};
 use super::message::{
-    Body, Envelope, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message, PARSE_ERROR,
+    Body, Defect, Envelope, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message, PARSE_ERROR,
 };
 use super::object::Object;
-use super::relay::{Relay, SERVER_CLOSED};
-use super::requests::{ReplyTo, Stage};
-use super::wire::{Side, WireEvent};
+use super::relay::{Peer, Relay, takes_no_requests};
+use super::requests::ReplyTo;
+use super::side::Side::{self, Client, Server};
 
 impl Relay {
     /// Relays until `done` holds. This is cancel safe: no message is lost if it is dropped.
     pub async fn until(&mut self, done: impl Fn(&Self) -> bool) {
-        while !done(self) {
+        let mut was_held_up = false;
+        loop {
+            if was_held_up {
+                self.last_progress = Instant::now();
+            }
+            was_held_up = self.server.jobs.is_full();
+            let deadline = self.stall_deadline();
+            self.stalled = Instant::now() >= deadline;
+            if done(self) {
+                return;
+            }
+            // A client with too many open requests is slowed to the server's pace. If the server
+            // stalls, the client is read again, since it may have a cancellation to send.
+            let is_paused = self.client.requests.is_full() && !self.stalled;
+            let awaits_progress = is_paused || (self.client.ended && !self.stalled);
+            let has_room = |peer: &Peer| !peer.ended && !peer.jobs.is_full();
+            let (client, server) = (&mut self.client, &mut self.server);
             tokio::select! {
-                Some(event) = self.events.recv() => self.receive(event),
-                output = self.jobs.next() => self.deliver(output),
+                line = client.lines.recv(), if has_room(client) && !is_paused => {
+                    self.receive(Client, line);
+                }
+                line = server.lines.recv(), if has_room(server) => self.receive(Server, line),
+                output = client.jobs.next() => self.deliver(Client, output),
+                output = server.jobs.next() => self.deliver(Server, output),
+                () = client.writer.failed(), if client.writer.is_open() => {
+                    self.client.writer.close();
+                }
+                () = server.writer.failed(), if server.writer.is_open() => self.close_server(),
+                () = sleep_until(deadline.into()), if awaits_progress => {}
             }
         }
     }
@@ -31,123 +59,107 @@ impl Relay {
         }
     }
 
-    fn receive(&mut self, event: WireEvent) {
-        match event {
-            WireEvent::Line(Side::Client, Line::One(message)) => {
-                self.client_sent(message, &ReplyTo::Alone)
-            }
-            WireEvent::Line(Side::Client, Line::Batch(messages)) => {
-                let reply_to = ReplyTo::batch();
+    fn receive(&mut self, from: Side, line: Option<Line>) {
+        match line {
+            Some(Line::One(message)) => self.route(from, message, &ReplyTo::Alone),
+            Some(Line::Batch(messages)) => {
+                let reply_to = match from {
+                    Client => ReplyTo::batch(),
+                    Server => ReplyTo::Alone,
+                };
                 for message in messages {
-                    self.client_sent(message, &reply_to);
+                    self.route(from, message, &reply_to);
                 }
-                reply_to.finish(None, &self.client);
+                reply_to.finish(None, &self.peer(from).writer);
             }
-            WireEvent::Line(Side::Server, Line::One(message)) => self.server_sent(message),
-            WireEvent::Line(Side::Server, Line::Batch(messages)) => {
-                for message in messages {
-                    self.server_sent(message);
-                }
-            }
-            WireEvent::Eof(Side::Client) | WireEvent::WriteFailed(Side::Client) => {
-                self.client_ended = true
-            }
-            WireEvent::Eof(Side::Server) => self.server_ended = true,
-            WireEvent::WriteFailed(Side::Server) => self.close_server(),
+            None => self.peer(from).ended = true,
         }
     }
 
-    fn client_sent(&mut self, message: Message, reply_to: &ReplyTo) {
+    fn route(&mut self, from: Side, message: Message, reply_to: &ReplyTo) {
         match message {
-            Message::Request(id, method, message) => {
-                self.request(id, Method::of(&method), message, reply_to.clone());
-            }
-            Message::Notification(method, _) if Method::of(&method).is_some() => {
-                warn!(
-                    "the client's {} has no id, and was dropped",
-                    printable(&method)
-                );
-            }
-            Message::Notification(method, message) => {
-                let params =
-                    (method == "notifications/cancelled").then(|| message.object("params"));
-                let id = params
-                    .flatten()
-                    .and_then(|params| Id::parse(params.get("requestId")?));
-                if let Some(reply_to) = id.and_then(|id| self.requests.take(&id)) {
-                    reply_to.finish(None, &self.client);
-                }
-                self.server.send(message.into_text());
-            }
-            Message::Response(_, message) | Message::ErrorWithoutId(message) => {
-                self.server.send(message.into_text());
-            }
-            Message::Invalid(envelope, defect) => {
-                let why = format!("a message from the client {defect}");
-                warn!("{why}");
-                match envelope {
-                    Envelope::Request(id) => {
-                        self.refuse(reply_to.clone(), Some(&id), INVALID_REQUEST, &why)
-                    }
-                    Envelope::Response(id) => self
-                        .server
-                        .send(Body::error(INTERNAL_ERROR, &why).to(Some(&id))),
-                    Envelope::Unknown => self.refuse(reply_to.clone(), None, PARSE_ERROR, &why),
-                }
-            }
+            Message::Request(id, method, message) => match self.refusal(from, &id) {
+                Some(error) => self.refuse(from, reply_to.clone(), Some(&id), &error),
+                None => self.judge_request(from, id, method, message, reply_to.clone()),
+            },
+            Message::Response(id, message) => self.response(from, &id, message),
+            Message::Notification(method, message) => self.notification(from, method, message),
+            Message::ErrorWithoutId(message) => self.judge_notification(from, None, message),
+            Message::Invalid(envelope, defect) => self.invalid(from, envelope, defect, reply_to),
         }
     }
 
-    fn request(&mut self, id: Id, method: Option<Method>, message: Object, reply_to: ReplyTo) {
-        if self.requests.is_taken(&id) {
+    /// The error for a request that cannot be taken on.
+    fn refusal(&mut self, from: Side, id: &Id) -> Option<Body> {
+        // The server is never paused, since its responses would wait behind its requests.
+        let can_pause = from == Client && !self.stalled;
+        if self.peer(from).requests.is_taken(id) {
             let why = "an earlier request with this id may still be answered";
-            return self.refuse(reply_to, Some(&id), INVALID_REQUEST, why);
+            Some(Body::error(INVALID_REQUEST, why))
+        } else if !self.peer(from.other()).writer.is_open() {
+            let why = takes_no_requests(from.other());
+            Some(Body::error(INTERNAL_ERROR, &why))
+        } else if self.peer(from).requests.is_full() && !can_pause {
+            let why = format!("the {} has too many requests to answer", from.other());
+            Some(Body::error(INTERNAL_ERROR, &why))
+        } else {
+            None
         }
-        if !self.server.is_open() {
-            return self.refuse(reply_to, Some(&id), INTERNAL_ERROR, SERVER_CLOSED);
-        }
-        let Some(method) = method else {
-            self.server.send(message.into_text());
-            return self.requests.put(id, Stage::Sent(None), reply_to);
-        };
-        self.judge_request(id, method, message, reply_to);
     }
 
-    fn server_sent(&mut self, message: Message) {
-        match message {
-            Message::Response(id, message) => self.response(&id, message),
-            Message::Notification(method, message) if method.starts_with(TASK_NOTIFICATIONS) => {
-                self.judge_notification(method, message);
+    fn response(&mut self, from: Side, id: &Id, message: Object) {
+        let requests = &mut self.peer(from.other()).requests;
+        match requests.take_sent(id) {
+            Some((id, call, reply_to)) => {
+                self.last_progress = Instant::now();
+                self.judge_response(from, id, call, message, reply_to);
             }
-            Message::Request(_, _, message)
-            | Message::Notification(_, message)
-            | Message::ErrorWithoutId(message) => self.client.send(message.into_text()),
-            Message::Invalid(envelope, defect) => {
-                let why = format!("a line from the server {defect}");
-                warn!("{why}, and was dropped");
-                match envelope {
-                    Envelope::Request(id) => self
-                        .server
-                        .send(Body::error(INVALID_REQUEST, &why).to(Some(&id))),
-                    Envelope::Response(id) => {
-                        if let Some((id, _, reply_to)) = self.requests.take_sent(&id) {
-                            self.refuse(reply_to, Some(&id), INTERNAL_ERROR, &why);
-                        }
-                    }
-                    Envelope::Unknown => {}
+            None if requests.was_cancelled(id) => {}
+            None => warn!("a response from the {from} answers no request, and was dropped"),
+        }
+    }
+
+    fn notification(&mut self, from: Side, method: String, message: Object) {
+        if from == Client && Method::of(&method).is_some() {
+            let method = printable(&method);
+            return warn!("the client's {method} has no id, and was dropped");
+        }
+        if from == Server && method == PROGRESS {
+            self.last_progress = Instant::now();
+        }
+        if method == CANCELLED {
+            let (params, peer) = (message.object("params"), self.peer(from));
+            let id = params.and_then(|params| Id::parse(params.get("requestId")?));
+            if let Some(reply_to) = id.and_then(|id| peer.requests.take(&id)) {
+                reply_to.finish(None, &peer.writer);
+            }
+        }
+        self.judge_notification(from, Some(method), message);
+    }
+
+    fn invalid(&mut self, from: Side, envelope: Envelope, defect: Defect, reply_to: &ReplyTo) {
+        let why = match from {
+            Client => format!("a message from the client {defect}"),
+            Server => format!("a line from the server {defect}"),
+        };
+        warn!("{why}, and was dropped");
+        let error = |code| Body::error(code, &why);
+        match envelope {
+            Envelope::Request(id) => {
+                self.refuse(from, reply_to.clone(), Some(&id), &error(INVALID_REQUEST));
+            }
+            Envelope::Response(id) => {
+                let asker = from.other();
+                if let Some((id, _, reply_to)) = self.peer(asker).requests.take_sent(&id) {
+                    self.last_progress = Instant::now();
+                    self.refuse(asker, reply_to, Some(&id), &error(INTERNAL_ERROR));
                 }
             }
-        }
-    }
-
-    fn response(&mut self, id: &Id, message: Object) {
-        match self.requests.take_sent(id) {
-            Some((id, Some(call), reply_to)) => self.judge_response(id, call, message, reply_to),
-            Some((_, None, reply_to)) => reply_to.finish(Some(message.into_text()), &self.client),
-            None if self.requests.was_cancelled(id) => {}
-            None => {
-                warn!("a response from the server answers no request, and was dropped")
+            Envelope::Unknown if from == Client => {
+                self.refuse(from, reply_to.clone(), None, &error(PARSE_ERROR));
             }
+            // Servers print banners and logs here, and expect no reply to them.
+            Envelope::Unknown => {}
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::process::{ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStderr, Command};
 
 use super::error::Error;
 
@@ -26,7 +26,10 @@ pub struct Pipes {
 }
 
 impl Server {
-    pub fn start(program: &OsStr, arguments: &[OsString]) -> Result<(Self, Pipes), Error> {
+    pub fn start(
+        program: &OsStr,
+        arguments: &[OsString],
+    ) -> Result<(Self, Pipes, ChildStderr), Error> {
         let watchdog = Command::new(SHELL)
             .args(["-c", WATCHDOG])
             .stdin(Stdio::piped())
@@ -38,14 +41,16 @@ impl Server {
         let group = watchdog.id().expect("not yet waited for").cast_signed();
         let (stdin, input) = io::pipe().map_err(cannot_run(program))?;
         let (output, stdout) = io::pipe().map_err(cannot_run(program))?;
-        let process = Command::new(program)
+        let mut process = Command::new(program)
             .args(arguments)
             .stdin(stdin)
             .stdout(stdout)
+            .stderr(Stdio::piped())
             .process_group(group)
             .spawn()
             .map_err(cannot_run(program))?;
-        Ok((Self { process, watchdog }, Pipes { input, output }))
+        let stderr = process.stderr.take().expect("it is piped");
+        Ok((Self { process, watchdog }, Pipes { input, output }, stderr))
     }
 
     pub async fn exited(&mut self) {

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use futures_util::FutureExt;
 use hookcell::{Agent, Blocked, Host, HostError, Json, Outcome, Session, Step, printable};
 use tokio::sync::Mutex;
 use tracing::warn;
@@ -108,11 +109,9 @@ impl ProxySession {
     async fn judge(&self, step: Step) -> Outcome {
         // Left unsaid, the project would be the directory of whichever proxy started last.
         let cwd = self.0.cwd.as_deref();
-        let outcome = self
-            .0
-            .session
-            .emit(located_in_project(step, cwd, cwd))
-            .await;
+        let step = located_in_project(step, cwd, cwd);
+        // Boxed, since the emission's future is large, and too deeply nested for the compiler to wrap.
+        let outcome = self.0.session.emit(step).boxed().await;
         for notice in outcome.notices() {
             warn!("{}", printable(notice));
         }

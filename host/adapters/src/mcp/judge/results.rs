@@ -1,97 +1,68 @@
-//! Judges a result or an error as a whole, so that no copy of its data is left out.
+//! Judges a response, and says what takes its place if it is withheld.
 
-use hookcell::{Json, Step, printable};
+use serde_json::json;
 use tracing::warn;
 
+use super::content::{self, Withheld};
+use super::inputs;
+use super::tokens::Tokens;
 use crate::mcp::call::{Call, Method};
 use crate::mcp::message::Body;
-use crate::mcp::object::{Object, Verbatim, quoted};
+use crate::mcp::object::{Object, quoted};
 use crate::mcp::session::ProxySession;
+use crate::mcp::side::Side;
 
-/// What the client gets in place of `body`, if anything.
+/// What the asker gets in place of `body`, if anything.
 pub async fn judge(session: &ProxySession, call: &Call, body: &Body) -> Option<Body> {
-    let (_, text) = body.member();
-    let object = Object::parse(text);
-    let is_error = matches!(body, Body::Error(_))
-        || object.as_ref().and_then(|result| result.get("isError")) == Some("true");
-    let parts = match (body, &object) {
-        (Body::Result(_), Some(result)) => set_tokens_aside(call, result),
+    let withheld = match judge_with_inputs(session, call, body).await {
+        Ok(rewritten) => return rewritten,
+        Err(withheld) => withheld,
+    };
+    let side = match call.method {
+        Method::Other(side) => side,
+        _ => Side::Server,
+    };
+    let why = format!("the {side} answered, but its answer {withheld}");
+    let handshake = match call.method {
+        Method::Handshake => bare_handshake(call, body, &withheld),
         _ => None,
     };
-    let shown = Verbatim(parts.as_ref().map_or(text, |(shown, _)| shown.text()));
-    let step = Step::post_tool_call(&call.id, &call.name, Verbatim(&call.args), shown, is_error);
-    let withheld = |why: &str| call.refusal(&format!("the server answered, but its answer {why}"));
-    let rewritten = match session.emit(call.with_declaration(step)).await {
-        Ok(rewritten) => rewritten?,
-        Err(blocked) => return Some(withheld(&format!("was {blocked}"))),
-    };
-
-    let (object, tokens) = (
-        object.unwrap_or_else(Object::empty),
-        parts.map(|parts| parts.1),
-    );
-    let reshaped = match body {
-        Body::Result(_) => as_result(call, &rewritten, &object, tokens, is_error),
-        Body::Error(_) => as_error(&rewritten, object),
-    };
-    Some(reshaped.unwrap_or_else(|| {
-        let why =
-            "was withheld, since an interceptor rewrote it to something that MCP cannot carry";
-        warn!("the answer to {} {why}", printable(&call.name));
-        withheld(why)
-    }))
+    handshake.or_else(|| Some(call.refusal(&why)))
 }
 
-/// Separates a result from the tokens that the client only hands back to the server. They look like
-/// secrets, and one that was masked would be of no use.
-fn set_tokens_aside(call: &Call, result: &Object) -> Option<(Object, Object)> {
-    let keys: &[&str] = match (call.method, result.string("resultType").as_deref()) {
-        (Method::ListTools, _) => &["nextCursor"],
-        (Method::Task(_), _) => &["nextCursor", "requestState", "taskId"],
-        (_, Some("task")) => &["requestState", "taskId"],
-        (_, Some("input_required")) => &["requestState"],
-        _ => return None,
-    };
-    let strings = keys
-        .iter()
-        .copied()
-        .filter(|key| result.string(key).is_some());
-    Some(result.split(&Vec::from_iter(strings)))
-}
-
-fn as_result(
+async fn judge_with_inputs(
+    session: &ProxySession,
     call: &Call,
-    rewritten: &Json,
-    original: &Object,
-    tokens: Option<Object>,
-    is_error: bool,
-) -> Option<Body> {
-    if let Some(text) = rewritten
-        .view()
-        .as_str()
-        .filter(|_| call.takes_tool_result())
-    {
-        return Some(call.text_result(&text, is_error));
-    }
-    let mut result = Object::parse(rewritten.to_string())?;
-    if original.get("resultType").is_some() && result.get("resultType").is_none() {
-        result = result.with("resultType", &quoted("complete"));
-    }
-    if let Some(tokens) = tokens {
-        result = result.with_all(&tokens);
-    }
-    Some(Body::Result(result.into_text()))
+    body: &Body,
+) -> Result<Option<Body>, Withheld> {
+    let rewritten = content::judge(session, call, body).await?;
+    let Body::Result(result) = rewritten.as_ref().unwrap_or(body) else {
+        return Ok(rewritten);
+    };
+    let result = inputs::judge_requests(session, call, result).await?;
+    Ok(result
+        .map(|result| Body::Result(result.into_text()))
+        .or(rewritten))
 }
 
-fn as_error(rewritten: &Json, original: Object) -> Option<Body> {
-    let error = match rewritten.view().as_str() {
-        Some(_) => original
-            .split(&["code"])
-            .1
-            .with("message", rewritten.text()),
-        None => Object::parse(rewritten.to_string())?,
-    };
-    let is_whole =
-        error.get("code")?.parse::<i64>().is_ok() && error.get("message")?.starts_with('"');
-    is_whole.then(|| Body::Error(error.into_text()))
+/// The handshake with none of the server's text. It goes on, so that a policy which denies every name
+/// that it does not know still lets its listed tools be used.
+fn bare_handshake(call: &Call, body: &Body, withheld: &Withheld) -> Option<Body> {
+    let original = Object::parse(body.member().1)?;
+    let why = format!("what the server says of itself {withheld}");
+    warn!("{why}");
+    let why = quoted(&format!("Hookcell: {why}"));
+    if let Body::Error(_) = body {
+        // Clients tell the server's revision from the code.
+        let code = original.get("code")?.parse::<i64>().ok()?.to_string();
+        let error = Object::of([("code", code.as_str()), ("message", why.as_str())]);
+        return Some(Body::Error(error.into_text()));
+    }
+    let mut bare = Object::of([("instructions", why.as_str())]);
+    if original.get("serverInfo").is_some() {
+        let info = json!({"name": "withheld", "version": "0"});
+        bare = bare.with("serverInfo", &info.to_string());
+    }
+    let (_, tokens) = Tokens::set_aside(call, original);
+    Some(Body::Result(tokens.put_back(bare).into_text()))
 }
