@@ -6,6 +6,7 @@
 mod cases_file;
 mod contexts;
 mod hook;
+mod leaks;
 mod library;
 mod mcp;
 mod replay;

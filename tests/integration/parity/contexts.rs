@@ -70,7 +70,7 @@ fn quote_wide_integers(value: &mut Value) {
     }
 }
 
-fn context((sequence, step): (usize, &Step)) -> Value {
+pub fn context((sequence, step): (usize, &Step)) -> Value {
     let target = step.own_target();
     let call = json!({"id": step.call_id, "name": step.tool, "args": step.args});
     let mut context = match step.point() {

@@ -15,7 +15,7 @@ pub fn play(trial: &Trial, agent: &str) -> Vec<Comparison> {
     trial.compare_records(trial.audited(), effects)
 }
 
-fn event(step: &Step) -> Value {
+pub fn event(step: &Step) -> Value {
     let name = match step.point() {
         "agent_startup" => "SessionStart",
         "agent_shutdown" => "SessionEnd",

@@ -23,7 +23,7 @@ pub fn play(trial: &Trial) -> Vec<Comparison> {
         })
 }
 
-fn host_step(step: &Step) -> HostStep {
+pub fn host_step(step: &Step) -> HostStep {
     let Step {
         call_id,
         tool,

@@ -38,7 +38,7 @@ pub fn play_transcript(trial: &Trial) -> Vec<Comparison> {
     )
 }
 
-fn message(step: &Step) -> Value {
+pub fn message(step: &Step) -> Value {
     let Step {
         call_id,
         tool,

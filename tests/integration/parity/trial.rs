@@ -46,22 +46,41 @@ impl Trial {
         (0..toml::from_str::<Table>(TABLE).unwrap().case.len()).map(Self::new)
     }
 
+    /// Steps that are not in the table, under a whole `policy`.
+    pub fn of_steps(policy: &str, steps: Vec<Step>) -> Self {
+        let case = Case {
+            name: String::new(),
+            policy: String::new(),
+            except: BTreeMap::new(),
+            steps,
+        };
+        Self::set_up(|_, _| (case, policy.to_owned()))
+    }
+
     fn new(index: usize) -> Self {
+        Self::set_up(|project, policy| {
+            let text = TABLE
+                .replace("{project}", project)
+                .replace("{policy}", policy);
+            let mut table: Table = toml::from_str(&text).unwrap();
+            let case = table.case.swap_remove(index);
+            let text = format!(
+                "audit.path = 'audit.jsonl'\n{}",
+                table.policies[&case.policy]
+            );
+            (case, text)
+        })
+    }
+
+    /// `describe` gets the directories of the project and the policy, and gives the case and its policy.
+    fn set_up(describe: impl FnOnce(&str, &str) -> (Case, String)) -> Self {
         let home = tempfile::tempdir().unwrap();
         let root = home.path().canonicalize().unwrap();
         let (project, policy) = (root.join("shop"), root.join("policy"));
         fs::create_dir_all(project.join("src")).unwrap();
         fs::create_dir(&policy).unwrap();
-        let text = TABLE.replace("{project}", project.to_str().unwrap());
-        let text = text.replace("{policy}", policy.to_str().unwrap());
-        let mut table: Table = toml::from_str(&text).unwrap();
-        let mut case = table.case.swap_remove(index);
-
+        let (mut case, text) = describe(project.to_str().unwrap(), policy.to_str().unwrap());
         let config = policy.join("hookcell.toml");
-        let text = format!(
-            "audit.path = 'audit.jsonl'\n{}",
-            table.policies[&case.policy]
-        );
         fs::write(&config, text).unwrap();
         fs::write(policy.join("approve.py"), "").unwrap();
 
