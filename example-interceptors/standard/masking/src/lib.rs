@@ -21,6 +21,9 @@ pub struct Detection {
     pub span: Range<usize>,
     /// A stable name for its type.
     pub kind: &'static str,
+    /// False for a value that may well be made up, such as a fixture's password. It is masked like
+    /// any other, but never stops a call, a prompt or a turn.
+    pub likely_real: bool,
 }
 
 /// Finds values in plain text.

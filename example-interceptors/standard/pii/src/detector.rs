@@ -46,6 +46,7 @@ impl Detector for PersonalData {
                 found.push(Detection {
                     span,
                     kind: kind.name(),
+                    likely_real: true,
                 });
             }
         };

@@ -24,6 +24,7 @@ pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
             found.push(Detection {
                 span: start..text.len(),
                 kind: KIND,
+                likely_real: true,
             });
             return;
         }
@@ -37,7 +38,11 @@ pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
             assigned(text, sign)
         };
         at = span.as_ref().map_or(sign + 1, |span| span.end);
-        found.extend(span.map(|span| Detection { span, kind: KIND }));
+        found.extend(span.map(|span| Detection {
+            span,
+            kind: KIND,
+            likely_real: true,
+        }));
     }
 }
 

@@ -23,6 +23,7 @@ pub fn find(text: &[u8], found: &mut Vec<Detection>) {
             found.push(Detection {
                 span: start..end,
                 kind: KIND,
+                likely_real: true,
             });
             at = end;
         }

@@ -86,6 +86,7 @@ pub fn find(text: &[u8], found: &mut Vec<Detection>) {
             found.push(Detection {
                 span: start..end,
                 kind,
+                likely_real: true,
             });
             at = end;
         }

@@ -24,6 +24,7 @@ pub fn find(text: &[u8], found: &mut Vec<Detection>) {
             found.push(Detection {
                 span: start + colon + 1..start + at,
                 kind: KIND,
+                likely_real: true,
             });
         }
     }
