@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use crate::mask::Mask;
+
 /// What takes the place of a span.
 #[derive(Clone, Copy)]
 pub enum Replacement {
-    /// The mask for a value of this kind. It holds nothing that JSON escapes.
-    Mask(&'static str),
+    Mask(Mask),
     /// A quotation mark after so many backslashes.
     Quote(u16),
 }
@@ -38,18 +39,19 @@ pub fn apply(text: &str, edits: &[Edit]) -> Option<String> {
     edits.first()?;
     // Measured first, since a string that grows can take twice the memory that it needs.
     let mut length = 0;
-    write(text, edits, |piece| length += piece.len());
+    write(text, 0..text.len(), edits, |piece| length += piece.len());
     let mut result = String::with_capacity(length);
-    write(text, edits, |piece| result.push_str(piece));
+    write(text, 0..text.len(), edits, |piece| result.push_str(piece));
     Some(result)
 }
 
-fn write(text: &str, edits: &[Edit], mut out: impl FnMut(&str)) {
-    let mut copied = 0;
+/// Gives `out` a part of `text` after the edits in that part, piece by piece.
+pub fn write(text: &str, part: Range<usize>, edits: &[Edit], mut out: impl FnMut(&str)) {
+    let mut copied = part.start;
     for edit in edits {
         out(&text[copied..edit.span.start]);
         match edit.with {
-            Replacement::Mask(kind) => ["[REDACTED:", kind, "]"].into_iter().for_each(&mut out),
+            Replacement::Mask(mask) => mask.write(&mut out),
             Replacement::Quote(backslashes) => {
                 (0..backslashes).for_each(|_| out("\\"));
                 out("\"");
@@ -57,5 +59,5 @@ fn write(text: &str, edits: &[Edit], mut out: impl FnMut(&str)) {
         }
         copied = edit.span.end;
     }
-    out(&text[copied..]);
+    out(&text[copied..part.end]);
 }

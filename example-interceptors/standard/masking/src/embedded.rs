@@ -1,11 +1,14 @@
-//! JSON held in a string.
+//! JSON text, read in place: the target, or JSON held in one of its strings.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use crate::literal;
 use crate::scan::{byte, run};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Token {
     Open,
     Close,
@@ -31,8 +34,48 @@ pub fn is_json(text: &str) -> bool {
     false
 }
 
+/// Shows `visit` each token of valid JSON text, after the name that it lies under. The place of a
+/// key or string leaves out its quotes. A key lies under no name, and a value outside any member
+/// under `outer_name`.
+pub fn walk(json: &str, outer_name: &str, mut visit: impl FnMut(&str, Range<usize>, Token)) {
+    // The latest name at each open depth. An array, or a key that is a number, has none of its
+    // own, and passes on the one that it lies under.
+    let (mut names, mut depth) = (Vec::<(usize, Cow<'_, str>)>::new(), 0);
+    for (mut span, token) in tokens(json) {
+        if matches!(token, Token::Key | Token::String) {
+            span = span.start + 1..span.end - 1;
+        }
+        if matches!(token, Token::Key | Token::Close) {
+            names.pop_if(|(at, _)| *at == depth);
+        }
+        let mut name = names.last().map_or(outer_name, |(_, name)| name);
+        match token {
+            Token::Open => depth += 1,
+            Token::Close => depth -= 1,
+            Token::Key => {
+                name = "";
+                let key = literal::decode(&json[span.clone()]);
+                if !key.bytes().all(|b| b.is_ascii_digit()) {
+                    names.push((depth, key));
+                }
+            }
+            Token::String | Token::Number => {}
+        }
+        visit(name, span, token);
+    }
+}
+
+/// Shows `visit` the decoded text of each key, string and number, after the name that it lies under.
+pub fn texts(json: &str, mut visit: impl FnMut(&str, &str)) {
+    walk(json, "", |name, span, token| {
+        if !matches!(token, Token::Open | Token::Close) {
+            visit(name, &literal::decode(&json[span]));
+        }
+    });
+}
+
 /// The tokens of valid JSON text, with their places, which serde does not give.
-pub fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
     let bytes = text.as_bytes();
     let mut at = 0;
     std::iter::from_fn(move || {

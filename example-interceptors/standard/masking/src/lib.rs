@@ -1,18 +1,28 @@
 //! What `secrets` and `pii` share: everything but the finding of values in plain text.
 
+mod allow_list;
+mod arguments;
 mod base64;
+mod change;
 mod edit;
 mod embedded;
 mod escapes;
+mod file_kind;
+mod keys;
 mod literal;
+mod mask;
 mod masker;
 mod policy;
+mod prompt;
 pub mod scan;
+mod settings;
+mod write_back;
 
 use std::ops::Range;
 
 pub use masker::Masker;
-pub use policy::{Policy, ToolArguments};
+pub use policy::{Policy, Wording};
+pub use settings::{Settings, ToolArguments};
 
 /// One value to mask.
 #[derive(Debug)]

@@ -1,13 +1,16 @@
-//! Masks one string, whether plain text or JSON, or all the strings of a JSON value.
+//! Masks one string, whether plain text or JSON, or all of a JSON value.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use crate::base64::Base64;
 use crate::edit::{self, Edit, Replacement};
 use crate::embedded::{self, Token};
-use crate::{Detector, base64, escapes, literal};
+use crate::keys::{self, MaskedKey};
+use crate::mask::{self, Mask};
+use crate::{Detector, escapes, literal};
 
 /// Each level of JSON in a string is another pass, so a bound keeps the time linear. Deeper
 /// levels are read as plain text.
@@ -16,10 +19,17 @@ const MAX_LEVELS: usize = 8;
 /// Longer than any name that says what a value is.
 const MAX_KEY: usize = 64;
 
+/// No shorter key or number is a value worth a search, and most of them are shorter.
+const MIN_VALUE: usize = 6;
+
 /// Masks strings, and remembers the kinds that it found.
 pub struct Masker<'a> {
     detector: &'a dyn Detector,
+    only_likely_real: bool,
+    /// Strings of the outermost JSON value that stay as they are.
+    spared: BTreeSet<String>,
     kinds: BTreeSet<&'static str>,
+    found_likely_real: bool,
     /// Each search adds edits with places in its own text, and its caller moves them into its own.
     edits: Vec<Edit>,
 }
@@ -29,9 +39,25 @@ impl<'a> Masker<'a> {
     pub fn new(detector: &'a dyn Detector) -> Self {
         Self {
             detector,
+            only_likely_real: false,
+            spared: BTreeSet::new(),
             kinds: BTreeSet::new(),
+            found_likely_real: false,
             edits: Vec::new(),
         }
+    }
+
+    /// A masker that passes over values that may well be made up.
+    pub(crate) fn of_likely_real(detector: &'a dyn Detector) -> Self {
+        Self {
+            only_likely_real: true,
+            ..Self::new(detector)
+        }
+    }
+
+    /// Has [`Self::mask_json`] leave these strings as they are.
+    pub(crate) fn spare(&mut self, strings: BTreeSet<String>) {
+        self.spared = strings;
     }
 
     /// The text with each detection masked, or `None` if there is none.
@@ -40,38 +66,30 @@ impl<'a> Masker<'a> {
         edit::apply(text, &std::mem::take(&mut self.edits))
     }
 
-    /// Valid JSON text with each detection in a string value masked, or `None` if there is none.
-    /// Its keys and numbers stay, since a program reads them.
-    pub(crate) fn mask_values(&mut self, json: &str) -> Option<String> {
-        // The latest name at each open depth. An array, or a key that is a number, has none of its
-        // own, and passes on the one that it lies under.
-        let (mut names, mut depth) = (Vec::<(usize, Cow<'_, str>)>::new(), 0);
-        for (span, token) in embedded::tokens(json) {
-            if matches!(token, Token::Key | Token::Close) {
-                names.pop_if(|(at, _)| *at == depth);
-            }
-            match token {
-                Token::Open => depth += 1,
-                Token::Close => depth -= 1,
-                Token::Key => {
-                    let key = literal::decode(&json[unquoted(&span)]);
-                    if !key.bytes().all(|b| b.is_ascii_digit()) {
-                        names.push((depth, key));
-                    }
-                }
-                Token::String => {
-                    let name = names.last().map_or("", |(_, name)| name);
-                    self.search_literal(name, json, unquoted(&span), 0);
-                }
-                Token::Number => {}
-            }
-        }
+    /// Valid JSON text with each detection masked, or `None` if there is none.
+    pub(crate) fn mask_json(&mut self, json: &str) -> Option<String> {
+        self.search_json("", json, 0);
         edit::apply(json, &std::mem::take(&mut self.edits))
+    }
+
+    /// The place and kind of each mask that [`Self::mask`] would make, in order.
+    pub(crate) fn locate(&mut self, key: &str, text: &str) -> Vec<(Range<usize>, &'static str)> {
+        self.search(key, text.into(), 0);
+        let masks = self.edits.drain(..).filter_map(|edit| match edit.with {
+            Replacement::Mask(mask) => Some((edit.span, mask.kind)),
+            Replacement::Quote(_) => None,
+        });
+        masks.collect()
     }
 
     /// The kinds found so far, as a list for a message.
     pub fn kinds(&self) -> String {
         Vec::from_iter(self.kinds.iter().copied()).join(", ")
+    }
+
+    /// Whether any value found so far is likely real.
+    pub fn found_likely_real(&self) -> bool {
+        self.found_likely_real
     }
 
     fn search(&mut self, key: &str, text: Cow<'_, str>, level: usize) {
@@ -83,37 +101,48 @@ impl<'a> Masker<'a> {
     }
 
     /// Edits only within tokens, so that the text stays JSON.
-    fn search_json(&mut self, outer_key: &str, text: &str, level: usize) {
-        // The latest key at each open depth. An array has none of its own, and passes on the
-        // one that it lies under.
-        let mut keys = vec![outer_key];
-        for (span, token) in embedded::tokens(text) {
-            let key = keys.last().copied().unwrap_or_default();
-            match token {
-                Token::Open => keys.push(key),
-                Token::Close => drop(keys.pop()),
-                Token::Key => {
-                    keys.pop();
-                    keys.push(&text[unquoted(&span)]);
-                    self.search_literal("", text, unquoted(&span), level);
+    fn search_json(&mut self, outer_key: &str, json: &str, level: usize) {
+        let (mut masked_keys, mut depth) = (Vec::<MaskedKey>::new(), 0);
+        embedded::walk(json, outer_key, |key, span, token| match token {
+            Token::Open => depth += 1,
+            Token::Close => {
+                let own = masked_keys.iter().rev().take_while(|it| it.depth == depth);
+                let first = masked_keys.len() - own.count();
+                if first < masked_keys.len() {
+                    keys::number(json, &masked_keys.split_off(first), &mut self.edits);
                 }
-                Token::String => self.search_literal(key, text, unquoted(&span), level),
-                Token::Number => {
-                    let first = self.edits.len();
-                    self.search_plain(key, text[span.clone()].into(), span.start);
-                    if self.edits.len() > first {
-                        self.edits.insert(first, Edit::quote(span.start));
-                        self.edits.push(Edit::quote(span.end));
-                    }
+                depth -= 1;
+            }
+            Token::Key | Token::Number if span.len() < MIN_VALUE => {}
+            Token::Key => {
+                let first = self.edits.len();
+                self.search_literal(key, json, span.clone(), level);
+                let (edits, written) = (first..self.edits.len(), &json[span.clone()]);
+                let may_hold_mask = written.bytes().any(|b| b == b'[' || b == b'\\');
+                if !edits.is_empty() || may_hold_mask && mask::is_in(&literal::decode(written)) {
+                    masked_keys.push(MaskedKey { depth, span, edits });
                 }
             }
-        }
+            Token::String => self.search_literal(key, json, span, level),
+            Token::Number => {
+                let first = self.edits.len();
+                self.search_plain(key, json[span.clone()].into(), span.start);
+                if self.edits.len() > first {
+                    self.edits.insert(first, Edit::quote(span.start));
+                    self.edits.push(Edit::quote(span.end));
+                }
+            }
+        });
     }
 
     /// Searches the string whose text, without its quotes, lies at `span` of `json`.
     fn search_literal(&mut self, key: &str, json: &str, span: Range<usize>, level: usize) {
         let (first, origin, written) = (self.edits.len(), span.start, &json[span]);
-        self.search(key, literal::decode(written), level);
+        let text = literal::decode(written);
+        if level == 0 && self.spared.contains(&*text) {
+            return;
+        }
+        self.search(key, text, level);
         let mut place = literal::places(written);
         for edit in &mut self.edits[first..] {
             edit.span = origin + place(edit.span.start)..origin + place(edit.span.end);
@@ -127,24 +156,22 @@ impl<'a> Masker<'a> {
         let key = &key[key.ceil_char_boundary(key.len().saturating_sub(MAX_KEY))..];
         let (text, mut found) = (escapes::blank(text), Vec::new());
         self.detector.find(key, &text, &mut found);
+        found.retain(|detection| detection.likely_real || !self.only_likely_real);
         found.sort_by_key(|detection| (detection.span.start, Reverse(detection.span.end)));
-        let (first, mut within_file) = (self.edits.len(), base64::within_file(text.as_bytes()));
-        for detection in found.iter().filter(|one| !within_file(&one.span)) {
+        let (first, mut base64) = (self.edits.len(), Base64::new(key, text.as_bytes()));
+        for detection in found.iter().filter(|one| !base64.holds(&one.span)) {
+            self.found_likely_real |= detection.likely_real;
             let span = origin + detection.span.start..origin + detection.span.end;
             match self.edits[first..].last_mut() {
                 Some(last) if span.start < last.span.end => {
                     last.span.end = last.span.end.max(span.end);
                 }
                 _ => {
-                    let with = Replacement::Mask(detection.kind);
+                    let with = Replacement::Mask(Mask::new(detection.kind));
                     self.edits.push(Edit { span, with });
                     self.kinds.insert(detection.kind);
                 }
             }
         }
     }
-}
-
-fn unquoted(string: &Range<usize>) -> Range<usize> {
-    string.start + 1..string.end - 1
 }

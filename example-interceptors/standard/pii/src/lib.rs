@@ -11,19 +11,19 @@ mod phone;
 mod ssn;
 
 use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
-use masking::{Policy, ToolArguments};
-use serde::Deserialize;
+use masking::{Policy, Settings, ToolArguments, Wording};
 
 use crate::detector::Kind;
 pub use crate::detector::PersonalData;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    tool_arguments: Option<ToolArguments>,
-    #[serde(default)]
-    disable: Vec<Kind>,
-}
+const WORDING: Wording = Wording {
+    name: "pii",
+    masked_reason: "pii_masked",
+    masked_advice: "Refer to a person by an id.",
+    blocked_reason: "pii_in_arguments",
+    blocked_advice: "Personal data in a call can end up in a file, a log or another service. \
+        Leave it out, or refer to the person by an id.",
+};
 
 struct Pii {
     policy: Policy,
@@ -31,16 +31,10 @@ struct Pii {
 }
 
 impl Interceptor for Pii {
-    type Settings = Settings;
+    type Settings = Settings<Kind>;
 
-    fn new(settings: Settings) -> Result<Self> {
-        let policy = Policy {
-            tool_arguments: settings.tool_arguments.unwrap_or(ToolArguments::Allow),
-            masked_reason: "pii_masked",
-            masked_advice: "Refer to the person by an id, and do not write the mask back.",
-            blocked_reason: "pii_in_arguments",
-            blocked_advice: "Leave the personal data out, or refer to the person by an id.",
-        };
+    fn new(settings: Self::Settings) -> Result<Self> {
+        let policy = Policy::new(WORDING, &settings, ToolArguments::Allow)?;
         Ok(Self {
             policy,
             detector: PersonalData {
@@ -54,7 +48,7 @@ impl Interceptor for Pii {
     }
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
-        Ok(self.policy.judge(context, &self.detector))
+        self.policy.judge(context, &self.detector)
     }
 }
 

@@ -8,18 +8,18 @@ mod token;
 mod url;
 
 use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
-use masking::{Policy, ToolArguments};
-use serde::Deserialize;
+use masking::{Policy, Settings, ToolArguments, Wording};
 
 pub use crate::detector::Credentials;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    tool_arguments: Option<ToolArguments>,
-    #[serde(default)]
-    disable: Vec<String>,
-}
+const WORDING: Wording = Wording {
+    name: "secrets",
+    masked_reason: "secret_masked",
+    masked_advice: "Refer to a secret by its variable or file.",
+    blocked_reason: "secret_in_arguments",
+    blocked_advice: "A secret in a call can end up in a file, a log or another service. \
+        Have the tool read it from an environment variable or a file.",
+};
 
 struct Secrets {
     policy: Policy,
@@ -27,16 +27,10 @@ struct Secrets {
 }
 
 impl Interceptor for Secrets {
-    type Settings = Settings;
+    type Settings = Settings<String>;
 
-    fn new(settings: Settings) -> Result<Self> {
-        let policy = Policy {
-            tool_arguments: settings.tool_arguments.unwrap_or(ToolArguments::Escalate),
-            masked_reason: "secret_masked",
-            masked_advice: "Refer to a secret by its variable or file, and do not write the mask back.",
-            blocked_reason: "secret_in_arguments",
-            blocked_advice: "Have the tool read the secret from an environment variable or a file.",
-        };
+    fn new(settings: Self::Settings) -> Result<Self> {
+        let policy = Policy::new(WORDING, &settings, ToolArguments::Escalate)?;
         Ok(Self {
             policy,
             detector: Credentials::without(settings.disable)?,
@@ -48,7 +42,7 @@ impl Interceptor for Secrets {
     }
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
-        Ok(self.policy.judge(context, &self.detector))
+        self.policy.judge(context, &self.detector)
     }
 }
 

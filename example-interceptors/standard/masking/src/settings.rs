@@ -1,0 +1,42 @@
+//! The settings that `secrets` and `pii` both take.
+
+use serde::Deserialize;
+
+/// A masking interceptor's settings. `Kind` names a type of value that it finds.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings<Kind> {
+    /// The kinds to leave alone.
+    #[serde(default = "Vec::new")]
+    pub disable: Vec<Kind>,
+    #[serde(default)]
+    pub(crate) allow: Vec<String>,
+    pub(crate) tool_arguments: Option<ToolArguments>,
+    #[serde(default)]
+    pub(crate) write_masks: WriteMasks,
+    pub(crate) prompt_marker: Option<String>,
+}
+
+/// What a detection in a tool's arguments leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolArguments {
+    /// The call is not searched for values.
+    Allow,
+    /// A person decides.
+    Escalate,
+    /// The call is blocked.
+    Deny,
+    /// The tool gets the mask in place of the value.
+    Mask,
+}
+
+/// The most that writing a mask leads to.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteMasks {
+    Allow,
+    Escalate,
+    #[default]
+    Deny,
+}
