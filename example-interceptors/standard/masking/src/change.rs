@@ -4,6 +4,8 @@ mod command;
 mod patch;
 mod sed;
 
+use std::collections::BTreeSet;
+
 use hookcell_guest::{Context, Result};
 use tool_call::{FileAccess, ToolCall, agent_place};
 
@@ -61,11 +63,20 @@ pub fn changes(context: &Context, arguments: &str) -> Result<Vec<Change>> {
     let Some(file) = file else {
         return Ok(Vec::new());
     };
+    // Code and data can start as a patch does, so the argument must be one that holds a patch:
+    // the host found paths in it, or its name says so.
+    let pointers = call.files().iter().map(|file| file.at.rsplit('/'));
+    let with_paths = pointers.filter_map(|mut steps| steps.find(|it| it.parse::<u32>().is_err()));
+    let with_paths = BTreeSet::from_iter(with_paths);
+    let is_patch = |name: &str, text: &str| {
+        name.len() <= MAX_NAME && with_paths.contains(name) && text.contains('\n')
+            || is_named("patch diff", name) && patch::is_patch(text)
+    };
     let (mut changes, mut edit) = (Vec::new(), Change::to(file));
     embedded::texts(arguments, |name, text| {
         if is_named(OLD_TEXT, name) {
             edit.old.push(text.into());
-        } else if !is_named("content contents filetext", name) && patch::is_patch(text) {
+        } else if is_patch(name, text) {
             changes.extend(patch::changes(text, file, |it| kinds.of(call.start(), it)));
         } else if !is_named(REMARKS, name) {
             edit.new.push(text.into());

@@ -1,38 +1,17 @@
 //! Stops a mask from being written where the real value was.
 
-use std::ops::Range;
+mod usage;
 
 use hookcell_guest::{Context, Result, Verdict};
 
-use crate::change::{self, Change};
-use crate::file_kind::FileKind;
-use crate::scan::{ends_with, run_back};
+use self::usage::Use;
 use crate::settings::WriteMasks;
-use crate::{embedded, escapes, mask};
+use crate::{change, embedded, mask};
 
 /// The label of a session in which the model was shown a mask.
 pub const SHOWN: &str = "mask_shown";
 
 pub const REASON: &str = "mask_written_back";
-
-/// How much of a line before a mask is read. A bound keeps the time linear.
-const MAX_LEAD: usize = 160;
-
-const COMMENTS: [&str; 6] = ["#", "//", "/*", "* ", "<!--", "-- "];
-
-/// On the line of a mask, they show that the mask itself is meant.
-const TELLING_WORDS: [&str; 5] = ["mask", "redact", "placeholder", "expect", "assert"];
-
-/// What a mask in a change is taken for, in the order of growing danger.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
-    /// Docs or tests that speak of masks.
-    Topic,
-    /// Neither of the others.
-    Unclear,
-    /// It stands where a value would, outside docs and tests.
-    Value,
-}
 
 /// The objection to a call with these arguments, as JSON text, if it writes a mask.
 /// `guard` is the name of the interceptor, for the message.
@@ -46,7 +25,7 @@ pub fn judge(
         return Ok(None);
     }
     let changes = change::changes(context, arguments)?;
-    let Some(worst) = changes.iter().filter_map(worst_use).max() else {
+    let Some(worst) = changes.iter().filter_map(usage::worst).max() else {
         return Ok(None);
     };
     let was_shown = context.labels()?.iter().any(|label| label == SHOWN);
@@ -83,65 +62,4 @@ fn holds_mask(arguments: &str) -> bool {
         embedded::texts(arguments, |_, text| found = found || mask::is_in(text));
     }
     found
-}
-
-fn worst_use(change: &Change) -> Option<Use> {
-    let texts = change.new.iter().filter(|text| mask::is_in(text));
-    let uses = texts.filter_map(|text| {
-        // So that `\n` in the format of `printf` ends a line.
-        let text = escapes::blank(text.into());
-        let mut previous = 0;
-        let uses = mask::find(&text).map(|Range { start, end }| {
-            let line = run_back(text.as_bytes(), start, MAX_LEAD, |b| b != b'\n');
-            // The word "REDACTED" in an earlier mask says nothing of this one.
-            let from = text.ceil_char_boundary(line.max(previous));
-            previous = end;
-            use_after(text[from..start].trim_start(), change.file)
-        });
-        uses.max()
-    });
-    uses.max()
-}
-
-/// `lead` is what stands before the mask on its line.
-fn use_after(lead: &str, file: FileKind) -> Use {
-    let lower = lead.to_ascii_lowercase();
-    let is_meant = TELLING_WORDS.iter().any(|word| lower.contains(word));
-    let is_comment = COMMENTS.iter().any(|start| lead.starts_with(start));
-    let before_value = strip_opening(&lower);
-    let is_comparison = before_value.ends_with("==") || before_value.ends_with("!=");
-    let is_assigned = before_value.ends_with(['=', ':']) || before_value.ends_with("=>");
-    let is_assigned = is_assigned && !is_comparison && !is_meant;
-    match file {
-        // A fixture's password, or one in a runbook, is lost like any other.
-        FileKind::DocsOrTests if is_assigned && !lead.contains('`') => Use::Unclear,
-        FileKind::DocsOrTests => Use::Topic,
-        _ if is_comment || is_meant => Use::Unclear,
-        FileKind::Code if is_assigned => Use::Value,
-        FileKind::Configuration if is_assigned || !is_in_sentence(&lower) => Use::Value,
-        FileKind::Code | FileKind::Configuration => Use::Unclear,
-    }
-}
-
-/// Without the quotes and the scheme that come between a name's `=` or `:` and its value.
-fn strip_opening(lead: &str) -> &str {
-    let is_opening = |c: char| c.is_whitespace() || "\"'`\\".contains(c);
-    let lead = lead.trim_end_matches(is_opening);
-    let schemes = ["bearer", "basic"];
-    let without_scheme = schemes.iter().find_map(|it| lead.strip_suffix(it));
-    without_scheme.map_or(lead, |lead| lead.trim_end_matches(is_opening))
-}
-
-/// Whether a mask follows three plain words, the last of which names no secret as it does in `.netrc`.
-fn is_in_sentence(lead: &str) -> bool {
-    let lead = lead.trim_end_matches(['`', '\\']);
-    let is_plain = |word: &&str| {
-        word.trim_matches([',', '"'])
-            .chars()
-            .all(char::is_alphabetic)
-    };
-    let words = lead.split_whitespace().rev().take_while(is_plain);
-    let names = ["password", "passwd", "token", "secret", "key"];
-    let is_named = |name: &&str| ends_with(lead.trim_end().as_bytes(), name);
-    lead.ends_with(' ') && words.count() >= 3 && !names.iter().any(is_named)
 }

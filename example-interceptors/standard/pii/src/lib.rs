@@ -55,4 +55,6 @@ impl Interceptor for Pii {
 hookcell_guest::export!(Pii);
 
 #[cfg(test)]
+mod policy_tests;
+#[cfg(test)]
 mod tests;

@@ -49,4 +49,6 @@ impl Interceptor for Secrets {
 hookcell_guest::export!(Secrets);
 
 #[cfg(test)]
+mod policy_tests;
+#[cfg(test)]
 mod tests;

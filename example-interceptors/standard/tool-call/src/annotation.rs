@@ -20,6 +20,9 @@ pub struct Annotation {
 pub struct File {
     /// As written. It may be a `file:` URL.
     pub path: String,
+    /// A pointer to the argument that holds it, which may be a patch.
+    #[serde(default)]
+    pub at: String,
     /// Whether the call reads it or changes it.
     pub access: FileAccess,
     /// The access is also to everything below it.

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use shell::{Arg, Input, Invocation, Reading};
+use shell::{Arg, Input, Invocation, Reading, UNKNOWN};
 
 use super::{Change, patch, sed};
 use crate::file_kind::{FileKind, FileKinds, is_file_name, is_listed};
@@ -23,7 +23,7 @@ const WRITERS: &str = "tee sponge";
 enum Role {
     /// It looks for its arguments, or keeps them as a message that replaces nothing.
     Mentions,
-    /// The text is written only if the output is redirected.
+    /// The text is written only if something catches the output.
     Prints,
     Patches,
     Substitutes,
@@ -46,6 +46,8 @@ pub fn changes(
     let (mut changes, mut masks_seen, mut any_file) = (Vec::new(), 0, redirected.max(file));
     // The commands of a group share one input, which is read once for each role.
     let mut inputs = BTreeSet::new();
+    // What is printed is written if it may reach a file or a program along a way that is not known.
+    let (mut printed, mut is_caught) = (Vec::new(), redirected.is_some());
     for invocation in &reading.invocations {
         if is_listed(WRAPPERS, &invocation.name) {
             continue;
@@ -62,9 +64,14 @@ pub fn changes(
         let mut change = Change::to(FileKind::Code);
         let mut files = Vec::new();
         match role {
-            Role::Mentions | Role::Prints if redirected.is_none() => continue,
-            Role::Mentions => change.new.extend(input.map(Into::into)),
-            Role::Prints => change.new.extend(given().map(Into::into)),
+            Role::Mentions => {
+                printed.extend(input.map(Into::into));
+                continue;
+            }
+            Role::Prints => {
+                printed.extend(given().map(Into::into));
+                continue;
+            }
             Role::Patches => {
                 let unnamed = FileKind::Configuration;
                 changes.extend(
@@ -81,6 +88,8 @@ pub fn changes(
             }
             Role::Unknown => {
                 change.new.extend(given().map(Into::into));
+                // A value's name may be the argument before it.
+                change.new.push(args.join(" "));
                 if is_listed(WRITERS, &invocation.name) {
                     files.extend(args.iter().filter(|arg| !arg.starts_with('-')));
                 } else {
@@ -90,19 +99,22 @@ pub fn changes(
                 }
             }
         }
+        is_caught |= given().any(|text| text.contains(UNKNOWN));
         let file = files.into_iter().map(kind).max().max(redirected);
         any_file = any_file.max(file);
         change.file = file.unwrap_or(FileKind::Code);
         changes.push(change);
     }
+    let mut rest = Change::to(any_file.unwrap_or(FileKind::Code));
+    if is_caught {
+        rest.new = printed;
+    }
     // A mask that no program was seen to get is in a variable, or in a part that was not read.
     let masks = texts.iter().flat_map(|text| mask::find(text)).count();
     if masks > masks_seen || reading.unread.is_some() {
-        changes.push(Change {
-            new: texts,
-            ..Change::to(any_file.unwrap_or(FileKind::Code))
-        });
+        rest.new.extend(texts);
     }
+    changes.push(rest);
     changes
 }
 
