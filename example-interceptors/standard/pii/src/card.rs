@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use masking::scan::{before, is_word, run_up_to};
+
+use crate::detector::Kind;
 use crate::number::{Number, Reading};
 
 const CUES: &[&str] = &[
@@ -18,14 +21,43 @@ const CUES: &[&str] = &[
     "visa",
 ];
 
+/// What a column of cards is called.
+pub const NAMES: &[&str] = &[
+    "card",
+    "cardno",
+    "cardnumber",
+    "cc",
+    "ccn",
+    "ccnum",
+    "creditcard",
+    "pan",
+];
+
+/// How far the end of a call is looked for.
+const MAX_ARGUMENTS: usize = 60;
+
 /// One number in ten passes the checksum, so it also takes a known range or a word such as "card".
 pub fn find(number: &Number) -> Option<Range<usize>> {
     let is_card = |reading: &Reading| {
         is_grouped_as_card(reading)
             && passes_luhn(reading.digits)
-            && (is_in_common_range(reading.digits) || number.follows(CUES))
+            && (is_in_common_range(reading.digits) && !is_constant(number, reading)
+                || number.column == Some(Kind::Card)
+                || number.follows(CUES))
     };
     number.readings().find(is_card).map(|reading| reading.span)
+}
+
+/// A negative number, or a literal among a call's arguments in source code.
+fn is_constant(number: &Number, reading: &Reading) -> bool {
+    let (text, span) = (number.text, &reading.span);
+    let is_negative = before(text, span.start) == b'-'
+        && matches!(before(text, span.start - 1), b' ' | b'(' | b'[' | b'=');
+    let end = run_up_to(text, span.end, MAX_ARGUMENTS, |b| {
+        is_word(b) || b", -".contains(&b)
+    });
+    reading.is_plain()
+        && (is_negative || text[span.end..end].starts_with(b", ") && text[end..].starts_with(b");"))
 }
 
 fn is_grouped_as_card(reading: &Reading) -> bool {

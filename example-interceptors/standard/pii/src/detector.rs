@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use masking::scan::{before, byte, is_word, run};
+use masking::scan::{before, byte, is_word, run, run_back, run_up_to};
 use masking::{Detection, Detector};
 use serde::Deserialize;
 
 use crate::number::Number;
+use crate::table::Tables;
 use crate::{card, email, iban, ip, phone, ssn};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -41,12 +42,13 @@ pub struct PersonalData {
 impl Detector for PersonalData {
     fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
         // A disabled kind is still recognised, so that it is not masked as another.
-        let mut add = |kind: Kind, span| {
+        let mut add = |kind: Kind, span: Range<usize>| {
             if !self.disabled.contains(&kind) {
+                let likely_real = kind != Kind::Ip || !ip::may_be_numbering(&text[span.clone()]);
                 found.push(Detection {
                     span,
                     kind: kind.name(),
-                    likely_real: true,
+                    likely_real,
                 });
             }
         };
@@ -54,14 +56,14 @@ impl Detector for PersonalData {
         email::find(text).for_each(|span| add(Kind::Email, span));
         ip::find_v6(bytes).for_each(|span| add(Kind::Ip, span));
 
-        let mut at = 0;
+        let (mut at, mut tables) = (0, Tables::new(bytes));
         while let Some(digit) = next_digit(bytes, at) {
-            at = match numeric(key.as_bytes(), bytes, digit) {
-                Some((kind, span)) => {
+            at = match numeric(key.as_bytes(), bytes, digit, &mut tables) {
+                Some((kind, span)) if !is_in_guid(bytes, &span) => {
                     add(kind, span.clone());
                     span.end
                 }
-                None => end_of_word(bytes, digit),
+                _ => end_of_word(bytes, digit),
             };
         }
     }
@@ -87,14 +89,34 @@ fn end_of_word(text: &[u8], digit: usize) -> usize {
     end
 }
 
-fn numeric(key: &[u8], text: &[u8], digit: usize) -> Option<(Kind, Range<usize>)> {
+/// Some groups of a GUID may be all digits, or pass a checksum by chance.
+fn is_in_guid(text: &[u8], span: &Range<usize>) -> bool {
+    const LENGTH: usize = 36;
+    let is_part = |b: u8| b.is_ascii_hexdigit() || b == b'-';
+    let is_guid = |window: &[u8]| {
+        let mut bytes = window.iter().enumerate();
+        bytes.all(|(at, &b)| (b == b'-') == matches!(at, 8 | 13 | 18 | 23))
+    };
+    let start = run_back(text, span.start, LENGTH - 1, is_part);
+    let end = run_up_to(text, span.start, LENGTH, is_part);
+    text[start..end].windows(LENGTH).any(is_guid)
+}
+
+fn numeric(
+    key: &[u8],
+    text: &[u8],
+    digit: usize,
+    tables: &mut Tables,
+) -> Option<(Kind, Range<usize>)> {
     if is_word(before(text, digit)) {
         return Some((Kind::Iban, iban::at(text, digit.checked_sub(2)?)?));
     }
-    if let Some(span) = ip::v4_at(text, digit) {
-        return Some((Kind::Ip, span));
+    if let Some((address, span)) = ip::v4_at(text, digit) {
+        let is_address = ip::is_host(address, key, text, &span, || tables.kind_at(digit));
+        return is_address.then_some((Kind::Ip, span));
     }
-    let number = Number::read(key, text, digit)?;
+    let mut number = Number::read(key, text, digit)?;
+    number.column = tables.kind_at(digit);
     let as_kind = |kind, find: fn(&Number) -> Option<Range<usize>>| Some((kind, find(&number)?));
     as_kind(Kind::Card, card::find)
         .or_else(|| as_kind(Kind::Ssn, ssn::find))

@@ -2,22 +2,48 @@
 
 use std::ops::Range;
 
-use masking::scan::ends_with;
+use masking::scan::{byte, ends_with, run_back, run_up_to};
 
 /// `logo@2x.png` has the form of an address.
 const FILE_ENDINGS: &[&str] = &[
     ".avif", ".css", ".gif", ".jpeg", ".jpg", ".js", ".json", ".patch", ".png", ".service", ".svg",
-    ".tgz", ".webp",
+    ".tgz", ".webp", ".cjs", ".gz", ".html", ".ico", ".jar", ".lock", ".mjs", ".pdf", ".scss",
+    ".slice", ".socket", ".timer", ".toml", ".ts", ".tsx", ".txt", ".wasm", ".yaml", ".yml",
 ];
+
+/// Longer than the user, password or host of a URL.
+const MAX_AUTHORITY: usize = 128;
 
 /// Neither side reads past another `@`, so the time is linear.
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| {
         let local = local_part(&text[..at]);
         let domain = domain(&text[at + 1..])?;
-        // `git@host` is a remote, and no person.
-        (!matches!(local, "" | "git")).then(|| at - local.len()..at + 1 + domain.len())
+        let span = at - local.len()..at + 1 + domain.len();
+        let is_other = local.is_empty()
+            || is_code(local, domain, &text[span.end..])
+            || is_url_login(text.as_bytes(), at);
+        (!is_other).then_some(span)
     })
+}
+
+/// A git remote, the name of an SSH algorithm, or a product of matrices such as `x@self.weight`.
+fn is_code(local: &str, domain: &str, rest: &str) -> bool {
+    local == "git"
+        || matches!(domain, "openssh.com" | "libssh.org") && local.contains(['-', '2'])
+        || ["self.", "this.", "np.", "torch."].iter().any(|name| {
+            domain.starts_with(name)
+                && (rest.starts_with('(')
+                    || domain.len() > name.len() + 3 && domain.matches('.').count() == 1)
+        })
+}
+
+/// As in `https://user:password@host`. In `imap://pat@example.org@host` the user is an address.
+fn is_url_login(text: &[u8], at: usize) -> bool {
+    let in_authority = |b: u8| b.is_ascii_alphanumeric() || b"-._~%:!$+*".contains(&b);
+    let start = run_back(text, at, MAX_AUTHORITY, in_authority);
+    text[..start].ends_with(b"://")
+        && byte(text, run_up_to(text, at + 1, MAX_AUTHORITY, in_authority)) != b'@'
 }
 
 /// Scripts from Thai onwards are mostly written without spaces, where an address would swallow
@@ -61,7 +87,12 @@ fn domain(after: &str) -> Option<&str> {
                 .iter()
                 .any(|ending| ends_with(domain.as_bytes(), ending));
             let is_number = |part: &str| part.bytes().all(|b| b.is_ascii_digit());
-            let is_version = name.contains('.') && name.split('.').take(2).all(is_number);
+            let is_version = name.contains('.')
+                && name
+                    .trim_start_matches('v')
+                    .split('.')
+                    .take(2)
+                    .all(is_number);
             return (!is_file && !is_version).then_some(domain);
         }
         domain = name;

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use masking::scan::{before, byte, is_word, run_up_to};
 
+use crate::cue::is_any;
+
 /// The countries that use IBANs, by the length of their numbers.
 const LENGTHS: &[(usize, &str)] = &[
     (15, "NO"),
@@ -26,6 +28,9 @@ const LENGTHS: &[(usize, &str)] = &[
     (33, "RU"),
 ];
 
+/// Those whose code is hexadecimal, and whose numbers have no letters. A hash may start like one.
+const ONLY_DIGITS: &[&str] = &["AE", "BA", "BE", "DE", "EE"];
+
 /// The IBAN whose country code is at `start`, written in one piece or in groups of four.
 pub fn at(text: &[u8], start: usize) -> Option<Range<usize>> {
     let head = text.get(start..start + 4)?;
@@ -47,7 +52,15 @@ pub fn at(text: &[u8], start: usize) -> Option<Range<usize>> {
             return None;
         }
     }
-    let rotated = text[start + 4..end].iter().chain(head);
+    let account = &text[start + 4..end];
+    let has = |class: fn(&u8) -> bool| account.iter().any(class);
+    // Letters of both cases are base64.
+    if has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase)
+        || has(u8::is_ascii_alphabetic) && is_any(&head[..2], ONLY_DIGITS)
+    {
+        return None;
+    }
+    let rotated = account.iter().chain(head);
     let remainder = rotated
         .filter_map(|&b| char::from(b).to_digit(36))
         .fold(0, |sum, value| {

@@ -9,6 +9,7 @@ mod ip;
 mod number;
 mod phone;
 mod ssn;
+mod table;
 
 use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
 use masking::{Policy, Settings, ToolArguments, Wording};

@@ -5,6 +5,7 @@ use std::ops::Range;
 use masking::scan::{before, byte, is_word, run, run_up_to};
 
 use crate::cue;
+use crate::detector::Kind;
 
 /// The shortest value is a local phone number.
 const MIN_DIGITS: usize = 7;
@@ -14,10 +15,12 @@ const MAX_GROUPS: usize = 8;
 
 /// The groups that follow one another from some place. A value may be only the first few of them.
 pub struct Number<'a> {
-    key: &'a [u8],
-    text: &'a [u8],
+    /// What the heading above it says that it is.
+    pub column: Option<Kind>,
+    pub key: &'a [u8],
+    pub text: &'a [u8],
     /// Takes in a leading `+` or `(`.
-    start: usize,
+    pub start: usize,
     digits: [u8; MAX_DIGITS],
     lengths: [usize; MAX_GROUPS],
     ends: [usize; MAX_GROUPS],
@@ -35,6 +38,7 @@ pub struct Reading<'a> {
 impl<'a> Number<'a> {
     pub fn read(key: &'a [u8], text: &'a [u8], digit: usize) -> Option<Self> {
         let mut number = Self {
+            column: None,
             key,
             text,
             start: start(text, digit),
@@ -93,6 +97,11 @@ impl<'a> Number<'a> {
 }
 
 impl Reading<'_> {
+    /// Whether it is digits alone, as any count or constant is.
+    pub fn is_plain(&self) -> bool {
+        self.written.len() == self.digits.len()
+    }
+
     /// Whether nothing but `separator` stands between the digits.
     pub fn is_joined_by(&self, separator: u8) -> bool {
         self.written
@@ -107,8 +116,8 @@ fn start(text: &[u8], digit: usize) -> usize {
     if before(text, start) == b'(' && first - digit <= 5 && byte(text, first) == b')' {
         start -= 1;
     }
-    // In `1+2` and `a+2` the sign is an operator.
-    if byte(text, start) == b'+' && is_word(before(text, start)) {
+    // In `1+2`, `a+2` and `C++14` the sign is no prefix.
+    if byte(text, start) == b'+' && (is_word(before(text, start)) || before(text, start) == b'+') {
         digit
     } else {
         start

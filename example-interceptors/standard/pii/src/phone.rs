@@ -2,34 +2,37 @@
 
 use std::ops::Range;
 
+use masking::scan::before;
+
+use crate::cue;
+use crate::detector::Kind;
 use crate::number::{Number, Reading};
 
+/// What a variable or a column of phone numbers is called.
+#[rustfmt::skip]
+pub const NAMES: &[&str] = &[
+    "cell", "cellphone", "contact", "fax", "homephone", "hotline", "landline", "mob", "mobile",
+    "mobilephone", "msisdn", "phone", "phoneno", "phonenumber", "phones", "sms", "tel", "telefon",
+    "telefono", "telephone", "whatsapp", "workphone",
+];
+
+#[rustfmt::skip]
 const CUES: &[&str] = &[
-    "answering",
-    "call",
-    "called",
-    "calling",
-    "cell",
-    "cellphone",
-    "contact",
-    "desk",
-    "dial",
-    "fax",
-    "hotline",
-    "landline",
-    "mob",
-    "mobile",
-    "msisdn",
-    "phone",
-    "phonenumber",
-    "phones",
-    "reach",
-    "ring",
-    "sms",
-    "tel",
-    "telephone",
-    "voicemail",
-    "whatsapp",
+    "cellphone", "fax", "hotline", "landline", "mob", "mobile", "msisdn", "phone", "phonenumber",
+    "phones", "sms", "tel", "telephone", "voicemail", "whatsapp",
+];
+
+/// These mean other things too, above all in programs and logs.
+#[rustfmt::skip]
+const WEAK_CUES: &[&str] = &[
+    "answering", "call", "called", "calling", "cell", "contact", "desk", "dial", "reach", "ring",
+];
+
+/// What comes last before the number in "call me at" and the like.
+#[rustfmt::skip]
+const CONNECTIVES: &[&str] = &[
+    "at", "back", "details", "her", "him", "info", "is", "me", "no", "number", "on", "them", "to",
+    "under", "us", "via",
 ];
 
 const LABELS: &[&str] = &["cell", "fax", "home", "mobile", "office", "phone", "work"];
@@ -48,11 +51,56 @@ pub fn find(number: &Number) -> Option<Range<usize>> {
         let longest = plausible().next()?;
         let is_phone = is_international(&longest)
             || is_national(&longest)
-            || number.follows(CUES)
-            || number.is_labelled(&longest, LABELS);
+            || number.column == Some(Kind::Phone)
+            || is_introduced(number, &longest);
         is_phone.then_some(longest)
     });
     reading.map(|reading| reading.span)
+}
+
+/// Whether the words around it say that it is a phone number.
+fn is_introduced(number: &Number, reading: &Reading) -> bool {
+    let (text, start) = (number.text, number.start);
+    if reading.is_plain() {
+        if is_quantity(number, reading) {
+            return false;
+        }
+        if let Some(name) = cue::assigned_name(text, start) {
+            return cue::is_name_for(name, NAMES);
+        }
+    }
+    number.follows(CUES)
+        || number.follows(WEAK_CUES) && (!reading.is_plain() || is_addressed(number))
+        || number.is_labelled(reading, LABELS)
+}
+
+/// A negative number, a measure, or a power of two or one less, as flags and limits are.
+fn is_quantity(number: &Number, reading: &Reading) -> bool {
+    let (text, start) = (number.text, number.start);
+    let value = (reading.digits.iter()).fold(0u64, |sum, digit| sum * 10 + u64::from(digit - b'0'));
+    let is_negative =
+        before(text, start) == b'-' && matches!(before(text, start - 1), b' ' | b'(' | b'=');
+    is_negative
+        || value.is_power_of_two()
+        || (value + 1).is_power_of_two()
+        || cue::has_unit(text, reading.span.end)
+}
+
+/// Whether the last word before it fits "call", "call me at" or "call Ann", and not "call returned".
+fn is_addressed(number: &Number) -> bool {
+    let lead = match number.start {
+        0 => number.key,
+        start => cue::lead(number.text, start),
+    };
+    let is_code = number.start > 0 && (lead.contains(&b'_') || lead.ends_with(b"("));
+    cue::is_name_for(lead, NAMES) && !lead.ends_with(b"(")
+        || !is_code
+            && cue::words_back(lead).next().is_some_and(|word| {
+                let is_person = number.start > 0
+                    && word[0].is_ascii_uppercase()
+                    && word[1].is_ascii_lowercase();
+                is_person || cue::is_any(word, WEAK_CUES) || cue::is_any(word, CONNECTIVES)
+            })
 }
 
 /// A date, a decimal, or a sum with its thousands set apart.
@@ -66,6 +114,8 @@ fn is_other_notation(reading: &Reading) -> bool {
         {
             true
         }
+        // A section or a version, after another number.
+        [.., 1 | 2, 1, 1 | 2] if reading.written.contains(&b'.') => true,
         [_, _] => reading.written.contains(&b'.'),
         [1..=3, 3, 3, 3] => reading.is_joined_by(b'.'),
         _ => false,

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
+use crate::detector::Kind;
 use crate::number::{Number, Reading};
 
-const CUES: &[&str] = &["social", "ssn", "ssns"];
+pub const CUES: &[&str] = &["social", "ssn", "ssns", "socialsecuritynumber"];
 
 pub fn find(number: &Number) -> Option<Range<usize>> {
     let is_ssn = |reading: &Reading| {
         matches!(reading.lengths, [3, 2, 4] | [9])
             && can_be_issued(reading.digits)
-            && (reading.lengths.len() == 3 && reading.is_joined_by(b'-') || number.follows(CUES))
+            && (reading.lengths.len() == 3 && reading.is_joined_by(b'-')
+                || number.column == Some(Kind::Ssn)
+                || number.follows(CUES))
     };
     number.readings().find(is_ssn).map(|reading| reading.span)
 }

@@ -204,3 +204,6 @@ fn escapes_beside_a_mask_stay_as_they_were_written() {
     let text = |email| format!(r#"["\u00e9 \ud83d\ude00 \/ {email}\u000A{email} \ud83d"]"#);
     assert_eq!(mask(&text("a@b.org")), Some(text(EMAIL)));
 }
+
+mod look_alikes;
+mod tables;

@@ -1,0 +1,261 @@
+//! The column that a value stands in: CSV, TSV, Markdown, and what SQL clients and data frames print.
+
+use std::ops::Range;
+
+use masking::scan::{before, byte, run};
+use memchr::{memchr, memchr2};
+
+use crate::detector::Kind;
+use crate::{card, cue, ip, phone, ssn};
+
+/// Room for the headings of about a thousand columns.
+const MAX_HEADER: usize = 16 * 1024;
+
+/// The rest of a row counts as one cell, which bounds the memory.
+const MAX_CELLS: usize = 4096;
+
+/// A longer cell is a sentence, and no heading.
+const MAX_HEADING_WORDS: usize = 5;
+
+/// What sets cells apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Separator {
+    Text(&'static [u8]),
+    /// Two spaces or more.
+    Gap,
+}
+
+/// Where two are as frequent, the later one wins: `cat -n` puts a tab before a line of any table.
+const SEPARATORS: [&str; 7] = ["\t", ";", ",", "┃", "┆", "│", "|"];
+
+struct Header {
+    separator: Separator,
+    /// What each column holds, and where its heading stands in the line.
+    columns: Vec<(Option<Kind>, Range<usize>)>,
+}
+
+/// Reads a text's tables only as far as it is asked, and each line once.
+pub struct Tables<'a> {
+    text: &'a [u8],
+    header: Option<Header>,
+    /// The latest line that was read. Quotes may join several.
+    row: Range<usize>,
+    /// Its cells, if it is a row of the header's table.
+    cells: Vec<Range<usize>>,
+    follows_blank: bool,
+    has_lines: bool,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self {
+            text,
+            header: None,
+            row: 0..0,
+            cells: Vec::new(),
+            follows_blank: false,
+            has_lines: memchr(b'\n', text).is_some(),
+        }
+    }
+
+    /// What the heading above `at` says that the column holds. Places must come in rising order.
+    pub fn kind_at(&mut self, at: usize) -> Option<Kind> {
+        // Most texts are one line, which has no heading above it.
+        if !self.has_lines {
+            return None;
+        }
+        while self.row.end <= at {
+            self.read_row();
+        }
+        let header = self.header.as_ref()?;
+        let index = self.cells.partition_point(|cell| cell.end <= at);
+        let cell = self.cells.get(index)?;
+        if header.separator != Separator::Gap || self.cells.len() == header.columns.len() {
+            return header.columns.get(index)?.0;
+        }
+        // An empty cell leaves no trace between gaps, so only the place tells the column.
+        let (start, end) = (cell.start - self.row.start, cell.end - self.row.start);
+        let index = header.columns.partition_point(|(_, it)| it.end <= start);
+        let (kind, heading) = header.columns.get(index)?;
+        kind.filter(|_| heading.start < end)
+    }
+
+    fn read_row(&mut self) {
+        let (text, start) = (self.text, self.row.end);
+        let end = line_end(text, start);
+        self.row = start..end + 1;
+        self.cells.clear();
+        let line = text[start..end].trim_ascii();
+        let follows_blank = std::mem::replace(&mut self.follows_blank, line.is_empty());
+        if let Some(header) = &self.header {
+            // A rule, such as `|---|---|`, or an empty line.
+            if !line.iter().any(u8::is_ascii_alphanumeric) {
+                return;
+            }
+            let row_end = split(text, start..end, header.separator, &mut self.cells);
+            let fits = match (header.separator, header.columns.len()) {
+                (Separator::Gap, 1) => !line.iter().any(u8::is_ascii_alphabetic),
+                (Separator::Gap, _) => self.cells.len() > 1,
+                // Rows may leave out their last cells.
+                (_, columns) => (2..=columns + 1).contains(&self.cells.len()),
+            };
+            let starts_table = follows_blank && !line.iter().any(u8::is_ascii_digit);
+            if fits && !starts_table {
+                self.row.end = row_end + 1;
+                return;
+            }
+            self.cells.clear();
+        }
+        self.header = Header::read(&text[start..end]);
+    }
+}
+
+impl Header {
+    /// `None` unless the line has a heading for personal data.
+    fn read(line: &[u8]) -> Option<Self> {
+        if line.len() > MAX_HEADER || !may_hold_heading(line) || is_code(line) {
+            return None;
+        }
+        let count = |it: &[u8]| {
+            line.windows(it.len())
+                .filter(|window| *window == it)
+                .count()
+        };
+        let counted = SEPARATORS.map(|it| (count(it.as_bytes()), it.as_bytes()));
+        let separator = match counted.into_iter().max_by_key(|&(count, _)| count) {
+            Some((1.., text)) => Separator::Text(text),
+            _ => Separator::Gap,
+        };
+        let mut cells = Vec::new();
+        split(line, 0..line.len(), separator, &mut cells);
+        let column = |cell: Range<usize>| (kind_of(&line[cell.clone()]), cell);
+        let columns = Vec::from_iter(cells.into_iter().map(column));
+        let has_heading = columns.iter().any(|(kind, _)| kind.is_some());
+        has_heading.then_some(Self { separator, columns })
+    }
+}
+
+/// A quick test for three letters of any heading that [`kind_of`] knows, which few lines pass.
+fn may_hold_heading(line: &[u8]) -> bool {
+    let mut window = 0u32;
+    line.iter().any(|&b| {
+        window = window << 8 | u32::from(b | 0x20);
+        let [_, letters @ ..] = window.to_be_bytes();
+        matches!(
+            &letters,
+            b"pho"
+                | b"mob"
+                | b"tel"
+                | b"cel"
+                | b"fax"
+                | b"msi"
+                | b"sap"
+                | b"tac"
+                | b"dli"
+                | b"tli"
+                | b"sms"
+                | b"ssn"
+                | b"soc"
+                | b"ard"
+                | b"pan"
+                | [_, b'c', b'c']
+                | [_, b'i', b'p']
+        )
+    })
+}
+
+fn is_code(line: &[u8]) -> bool {
+    memchr2(b'=', b'{', line).is_some() || line.trim_ascii().ends_with(b");")
+}
+
+fn kind_of(heading: &[u8]) -> Option<Kind> {
+    // A remark in brackets, as in "Phone (daytime)", changes nothing.
+    let remark = memchr(b'(', heading).filter(|&at| before(heading, at) == b' ');
+    let heading = &heading[..remark.unwrap_or(heading.len())];
+    // `grep` puts the file's name before the first cell.
+    let heading = heading
+        .rsplit(|&b| b == b':')
+        .find(|part| !part.trim_ascii().is_empty())?;
+    if cue::words_back(heading).nth(MAX_HEADING_WORDS).is_some() {
+        return None;
+    }
+    let kinds = [
+        (Kind::Phone, phone::NAMES),
+        (Kind::Ssn, ssn::CUES),
+        (Kind::Card, card::NAMES),
+        (Kind::Ip, ip::NAMES),
+    ];
+    let (kind, _) = kinds
+        .iter()
+        .find(|(_, names)| cue::is_name_for(heading, names))?;
+    Some(*kind)
+}
+
+fn line_end(text: &[u8], from: usize) -> usize {
+    memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at)
+}
+
+/// Adds the cells of a line. Returns where the row ends, which is later if a quoted cell goes on.
+fn split(
+    text: &[u8],
+    line: Range<usize>,
+    separator: Separator,
+    cells: &mut Vec<Range<usize>>,
+) -> usize {
+    let Range { mut start, mut end } = line;
+    let Separator::Text(separator) = separator else {
+        while start < end && cells.len() < MAX_CELLS {
+            start = run(text, start, |b| b == b' ');
+            let length = text[start..end].windows(2).position(|pair| pair == b"  ");
+            let cell = start..length.map_or(end, |length| start + length);
+            start = cell.end;
+            if !text[cell.clone()].trim_ascii().is_empty() {
+                cells.push(cell);
+            }
+        }
+        return end;
+    };
+    let has_quotes = matches!(separator, b"," | b";" | b"\t");
+    loop {
+        let mut at = run(text, start, |b| b == b' ');
+        if has_quotes && let Some(close) = closing_quote(text, at, separator[0]) {
+            at = close;
+            if close > end {
+                end = line_end(text, close);
+            }
+        }
+        // In Markdown, `\|` is a cell's text.
+        let ends_cell = |&at: &usize| {
+            text[at] == separator[0]
+                && text[at..].starts_with(separator)
+                && before(text, at) != b'\\'
+        };
+        let Some(next) = (at..end)
+            .find(ends_cell)
+            .filter(|_| cells.len() < MAX_CELLS)
+        else {
+            cells.push(start..end);
+            return end;
+        };
+        cells.push(start..next);
+        start = next + separator.len();
+    }
+}
+
+/// Where the quoted cell that starts at `open` ends, if there is one.
+fn closing_quote(text: &[u8], open: usize, separator: u8) -> Option<usize> {
+    if byte(text, open) != b'"' {
+        return None;
+    }
+    let mut at = open + 1;
+    loop {
+        at += memchr(b'"', &text[at..])? + 1;
+        match byte(text, at) {
+            b'"' => at += 1,
+            next => {
+                return (next == separator || matches!(next, 0 | b'\n' | b'\r' | b' '))
+                    .then_some(at);
+            }
+        }
+    }
+}
