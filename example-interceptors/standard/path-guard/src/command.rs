@@ -1,14 +1,21 @@
 //! The paths of a shell command.
 
 mod arguments;
+mod environment;
+mod git;
+mod idioms;
+mod loading;
 mod programs;
+mod statements;
 mod uses;
 
 use std::collections::BTreeMap;
 
-use shell::{Arg, Input, Invocation, Reading};
+use shell::{Arg, Input, Invocation, Reading, Source};
+use tool_call::ToolCall;
 
 use self::arguments::Word;
+use self::programs::Operands;
 use crate::patch;
 use crate::protection::Access;
 use crate::search::Search;
@@ -19,7 +26,45 @@ const MAX_NAMES: usize = 16;
 /// The commands of a group share one input, which would otherwise be read anew for each of them.
 const MAX_READINGS: usize = 8;
 
-pub fn search(reading: &Reading, search: &mut Search) {
+/// A longer script is searched neither for idioms nor for what prints its environment.
+const MAX_SCRIPT: usize = 256 * 1024;
+
+pub fn search(call: &ToolCall, search: &mut Search) {
+    let (mut commands, mut is_too_long) = (Vec::new(), false);
+    let reading = call.read_commands_with(|command| {
+        let size = match &command {
+            Source::Script(script) => script.len(),
+            Source::Words(words) => words.iter().map(|word| word.len() + 1).sum(),
+        };
+        if size > MAX_SCRIPT {
+            is_too_long = true;
+            return command;
+        }
+        commands.push(command.clone());
+        match command {
+            Source::Script(script) => Source::Script(idioms::simplify(script, call.start())),
+            // As in `["bash", "-lc", script]`.
+            Source::Words(mut words) => {
+                if let [_, option, script] = words.as_mut_slice()
+                    && matches!(option.as_str(), "-c" | "-lc")
+                {
+                    *script = idioms::simplify(std::mem::take(script), call.start());
+                }
+                Source::Words(words)
+            }
+        }
+    });
+    if let Some(reading) = reading {
+        search_reading(&reading, search);
+    }
+    if search.has_loaded() && commands.iter().any(environment::is_printed) {
+        search.check_loaded_as_printed();
+    } else if search.has_loaded() && is_too_long {
+        search.give_up();
+    }
+}
+
+fn search_reading(reading: &Reading, search: &mut Search) {
     for redirection in &reading.redirections {
         search.enter(&redirection.place);
         let access = if redirection.writes {
@@ -48,11 +93,11 @@ pub fn search(reading: &Reading, search: &mut Search) {
         }
         let own = own_arguments(invocation, reading.invocations.get(index + 1));
         let args = Vec::from_iter(own.iter().flat_map(|arg| narrow(arg, &names)));
-        uses::search(
-            search,
-            &invocation.name,
-            &Vec::from_iter(args.iter().map(Word::from)),
-        );
+        let words = Vec::from_iter(args.iter().map(Word::from));
+        match invocation.name.as_str() {
+            "git" => git::search(search, &words),
+            name => uses::search(search, name, &words),
+        }
     }
     if reading.unread.is_some() {
         search.give_up();
@@ -62,7 +107,16 @@ pub fn search(reading: &Reading, search: &mut Search) {
 /// Without the command that a wrapper such as `sudo` runs, which is listed next.
 fn own_arguments<'a>(invocation: &'a Invocation, next: Option<&Invocation>) -> &'a [Arg] {
     let args = invocation.args.as_slice();
-    let wrapped = next.and_then(|next| {
+    let wraps = |next: &&Invocation| match invocation.name.as_str() {
+        "ssh" | "git" => true,
+        // These are its own subcommands.
+        "dotenv" => !matches!(next.name.as_str(), "list" | "get" | "set" | "unset"),
+        name => matches!(
+            programs::named(name).operands,
+            Operands::Files(Access::Unknown)
+        ),
+    };
+    let wrapped = next.filter(wraps).and_then(|next| {
         let at = args
             .iter()
             .position(|arg| arg.text().rsplit('/').next() == Some(&next.name))?;

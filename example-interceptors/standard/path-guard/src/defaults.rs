@@ -4,7 +4,7 @@
 #[rustfmt::skip]
 pub const CREDENTIALS: &[&str] = &[
     // Not what lies below them: `.env` is also a usual name for a Python environment.
-    ".env", ".env.*", "*.env", ".dev.vars",
+    ".env", ".env.*", "*.env", ".env[-_~]*", ".dev.vars", ".dev.vars.*",
     // SSH, TLS and OpenPGP
     ".ssh/**", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.ppk", "/etc/ssh/ssh_host_*_key",
     "key.pem", "*[-_.]key.pem", "privkey*.pem", "/etc/ssl/private/**", ".gnupg/**",
@@ -12,12 +12,47 @@ pub const CREDENTIALS: &[&str] = &[
     ".aws/credentials", ".aws/sso/cache/**", ".aws/cli/cache/**", ".kube/config",
     "~/.config/gcloud/**", "application_default_credentials.json", "~/.azure/**", "~/.oci/**",
     "~/.config/doctl/config.yaml", "~/.docker/config.json", "~/.terraform.d/credentials.tfrc.json",
-    ".vault-token", ".s3cfg",
+    ".vault-token", ".s3cfg", ".boto", ".dockercfg", ".databrickscfg", "~/.terraformrc",
+    "~/.config/containers/auth.json", "~/.config/rclone/rclone.conf", "~/.config/sops/age/**",
+    "~/.pulumi/credentials.json", "~/.fly/config.yml", "~/.config/netlify/config.json",
+    "~/.config/hcloud/cli.toml", "~/.config/stripe/config.toml", "~/.kaggle/kaggle.json",
+    "~/.cloudflared/*.json", "~/.cloudflared/cert.pem",
     // Forges, registries and databases
     ".netrc", ".git-credentials", "~/.config/git/credentials", "~/.config/gh/hosts.yml", "~/.npmrc",
     ".pypirc", ".cargo/credentials*", ".gem/credentials", ".pgpass", "~/.my.cnf",
+    ".mylogin.cnf", "~/.config/hub", "~/.config/glab-cli/config.yml", "~/.password-store/**",
     // The agents' and the system's own
     "~/.claude/.credentials.json", "~/.codex/auth.json", "~/library/keychains/**", "/etc/shadow",
+    "~/.gemini/oauth_creds.json", "~/.gemini/mcp-oauth-tokens*.json", "~/.qwen/oauth_creds.json",
+    "~/.codex/.credentials.json", "~/.config/github-copilot/hosts.json",
+    "~/.config/github-copilot/apps.json", "/etc/gshadow",
+];
+
+/// Credentials among ordinary files. They count only when a call names them, since `cat server.*`
+/// and `rm -r ~/.cache` nearly always mean something else. `*.key` alone is also a slide deck.
+#[rustfmt::skip]
+pub const NAMED_CREDENTIALS: &[&str] = &[
+    // Keys, and stores of keys
+    "master.key", "server.key", "client.key", "tls.key", "ssl.key", "ca.key", "localhost.key",
+    "*priv*.key", "*secret*.key", "*[-_.]ca.key", "rootca.key", "*[-_.]server.key", "*[-_.]client.key",
+    "*.com.key", "*.org.key", "*.net.key", "jwt*.key", "config/*.key", "credentials/*.key",
+    "cert*/*.key", "ssl/*.key", "tls/*.key", "pki/**/*.key", "keys/*.key", "private/*.key", "secrets/*.key",
+    "private*.pem", "*[-_.]private.pem", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx",
+    "authkey_*.p8",
+    // Clouds and clusters
+    "service[-_]account.json", "service[-_]account[-_]key*.json", "serviceaccountkey.json",
+    "*firebase-adminsdk*.json", "client_secret*.json", "kubeconfig", "*.kubeconfig", "kubeconfig.y*ml",
+    ".kube/config[-_.]*", "/etc/kubernetes/admin.conf", "/etc/rancher/k3s/k3s.yaml", "/run/secrets/*/**",
+    "/var/run/secrets/*/**", ".docker/config.json", ".wrangler/config/*.toml", "com.vercel.cli/auth.json",
+    "~/.config/configstore/firebase-tools.json", "credentials.tfrc.json", ".streamlit/secrets.toml",
+    ".vault[-_]pass*",
+    // Registries, databases and servers
+    "_netrc", ".authinfo", ".htpasswd", ".pg_service.conf", "composer/auth.json", ".composer/auth.json",
+    "pypoetry/auth.toml", ".m2/settings-security.xml", "huggingface/token", ".huggingface/token",
+    "huggingface/stored_tokens", "~/.local/share/gem/credentials",
+    // Agents, desktops and browsers
+    "oauth_creds.json", ".claude/.credentials.json", ".codex/auth.json", "opencode/auth.json",
+    "~/.local/share/keyrings/*", "key4.db", "firefox/**/logins.json", "login data",
 ];
 
 /// What the globs above match, although it holds no secret.
@@ -26,6 +61,10 @@ pub const NO_CREDENTIALS: &[&str] = &[
     ".env*.example", ".env*.sample", ".env*.template", ".env*.dist", ".env*.defaults",
     ".env*.schema", ".env.example.*", ".env*.ts", ".env*.md", "example.env", "sample.env",
     "template.env", "process.env", "import.meta.env",
+    ".env*[-_]example", ".env*[-_]sample", ".env*[-_]template", ".env*.tpl", ".env*.tmpl",
+    ".dev.vars.example", "*[-_.]example.env", "*[-_.]sample.env", "*[-_.]template.env",
+    "pub*.key", "*[-_.]pub.key", "*[-_.]public.key", "*[-_.]public[-_]key.pem", "debug.keystore",
+    "*truststore*", "cacerts.*",
     "*.pub", "pub*key.pem", ".ssh/known_hosts*",
 ];
 

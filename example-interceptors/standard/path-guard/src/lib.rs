@@ -3,6 +3,7 @@
 mod command;
 mod defaults;
 mod file_tool;
+mod message;
 // The host lists the files of a patch tool. With its reader, a patch in a command gives the same.
 #[path = "../../../../host/runtime/src/tools/patch.rs"]
 mod patch;
@@ -11,6 +12,7 @@ mod protection;
 mod rule;
 mod search;
 mod settings;
+mod url;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 use tool_call::{ToolCall, agent_place};
@@ -46,9 +48,7 @@ impl Interceptor for PathGuard {
             return Ok(Verdict::allow());
         };
         let mut search = Search::new(&self.protection, &agent);
-        if let Some(reading) = call.read_commands() {
-            command::search(&reading, &mut search);
-        }
+        command::search(&call, &mut search);
         file_tool::search(&call, &mut search);
         Ok(search.finish())
     }

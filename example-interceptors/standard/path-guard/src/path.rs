@@ -57,6 +57,14 @@ impl Path {
         Self(names)
     }
 
+    /// Whether its name is that of a file of variables, such as `.env.local` or `.dev.vars`.
+    pub fn is_env_file(&self) -> bool {
+        self.0.last().is_some_and(|name| {
+            let name = &name.text;
+            name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars")
+        })
+    }
+
     /// Where `source` lands when it is copied or moved into this directory.
     pub fn receiving(&self, source: &Self) -> Self {
         Self(self.0.iter().chain(source.0.last()).cloned().collect())
@@ -88,12 +96,42 @@ impl Roots {
         }
     }
 
+    /// Whether it lies in a temporary directory that holds neither the project nor the home.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let names = Vec::from_iter(path.0.iter().map(|name| &*name.text));
+        let Some(own) = scratch_directory(&names) else {
+            return false;
+        };
+        path.0.iter().all(|name| name.glob.is_none())
+            && [&self.project, &self.home].iter().all(|root| {
+                let names = Vec::from_iter(root.0.iter().map(|name| &*name.text));
+                !own.iter().zip(without_private(&names)).all(|(a, b)| a == b)
+            })
+    }
+
     /// Whether this is a directory that holds all sorts of things: `/etc`, the home, or one above it.
     pub fn is_broad(&self, path: &Path) -> bool {
         let mut home = self.home.0.iter().map(|name| &name.text);
         matches!(path.0.as_slice(), [name] if &*name.text == "etc")
             || path.0.iter().all(|name| home.next() == Some(&name.text))
     }
+}
+
+/// On macOS, `/tmp` is `/private/tmp`.
+fn without_private<'a>(names: &'a [&'a str]) -> &'a [&'a str] {
+    names.strip_prefix(&["private"]).unwrap_or(names)
+}
+
+/// The start of a path, up to the first name below a temporary directory.
+fn scratch_directory<'a>(names: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    let names = without_private(names);
+    let length = match names {
+        ["tmp", ..] => 2,
+        ["var", "tmp", ..] => 3,
+        ["var", "folders", _, _, "t", ..] => 6,
+        _ => return None,
+    };
+    names.get(..length)
 }
 
 /// What the paths of a call are relative to.

@@ -2,10 +2,10 @@
 
 use hookcell_guest::{Result, Verdict};
 
-use crate::defaults;
 use crate::path::{Path, Roots};
 use crate::rule::{Fit, Rule};
 use crate::settings::{OnViolation, Settings};
+use crate::{defaults, message};
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,9 +22,26 @@ pub enum Access {
     },
     /// Hands it to a program that is not known.
     Unknown,
+    /// Reads it, and shows nothing of what it holds, as `ssh -i` and `wc` do.
+    Use,
+    /// Hands it to a program as that program's settings, which it may also change.
+    Configure,
+    /// Puts its variables into the environment.
+    Load,
+    /// Loads it, and prints the environment.
+    Printed,
+    /// Makes it if it is missing, and otherwise leaves what it holds.
+    Create,
 }
 
 impl Access {
+    fn only_reads(self) -> bool {
+        matches!(
+            self,
+            Self::Read | Self::ReadTree | Self::Use | Self::Load | Self::Printed
+        )
+    }
+
     /// The same, of a directory and all that it holds.
     pub fn throughout(self) -> Self {
         match self {
@@ -38,7 +55,10 @@ impl Access {
 
 pub struct Protection {
     action: OnViolation,
+    allow_use: bool,
+    pub allow_unreadable: bool,
     credentials: Vec<Rule>,
+    named_credentials: Vec<Rule>,
     no_credentials: Vec<Rule>,
     read_only_credentials: Vec<Rule>,
     /// With the reason that each gives.
@@ -75,7 +95,10 @@ impl Protection {
         credentials.extend(built_in(defaults::CREDENTIALS));
         Ok(Self {
             action: settings.action,
+            allow_use: settings.allow_use.unwrap_or(true),
+            allow_unreadable: settings.allow_unreadable,
             credentials,
+            named_credentials: built_in(defaults::NAMED_CREDENTIALS),
             no_credentials: built_in(defaults::NO_CREDENTIALS),
             read_only_credentials: built_in(defaults::READ_ONLY_CREDENTIALS),
             read_only,
@@ -83,55 +106,84 @@ impl Protection {
         })
     }
 
-    /// Messages name the rule and never the path, which is payload.
     pub fn objection(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
-        use Access::{Attributes, Read, ReadTree, Unknown, WriteTree};
-
-        let is_in = |rules: &[Rule]| {
-            rules
-                .iter()
-                .any(|rule| rule.fit(path, roots, false) == Fit::Matches)
-        };
-        if is_in(&self.exempt) {
+        if is_in(&self.exempt, path, roots) {
             return None;
         }
-        let least = match access {
-            ReadTree | WriteTree | Attributes { recursive: true } => Fit::Above,
-            _ => Fit::Matches,
-        };
-        let hits = |rule: &Rule| rule.fit(path, roots, true) >= least;
-        // A sweep through all of `~` or `/etc` seldom aims at what is protected there.
-        let is_sweep = least == Fit::Above && roots.is_broad(path);
-        let action = |rule: &Rule| match rule.fit(path, roots, true) {
-            Fit::Above if is_sweep => OnViolation::Escalate,
-            _ => self.action,
-        };
-        let only_reads = matches!(access, Read | ReadTree);
+        self.for_credentials(path, access, roots)
+            .or_else(|| self.for_read_only(path, access, roots))
+    }
 
-        if !matches!(access, Attributes { .. })
-            && let Some(rule) = self.credentials.iter().find(|rule| hits(rule))
-            && !(is_built_in(rule)
-                && (is_in(&self.no_credentials)
-                    || only_reads && is_in(&self.read_only_credentials)))
-        {
-            return Some(action(rule).verdict("credential_path").with_message(format!(
-                "This reaches credentials (`{}`). Name only the files that you need, use an \
-                 example file, or ask the user to do this step.",
-                rule.written
-            )));
-        }
-        if only_reads {
+    fn for_credentials(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
+        if matches!(access, Access::Attributes { .. }) {
             return None;
         }
-        let (rule, reason) = self.read_only.iter().find(|(rule, _)| hits(rule))?;
-        let (action, verb) = match access {
-            Unknown => (OnViolation::Escalate, "may change"),
-            _ => (action(rule), "would change"),
+        let named = || {
+            let is_named = |rule: &&Rule| rule.matches(path, roots, false);
+            Some((self.named_credentials.iter().find(is_named)?, Fit::Matches))
         };
-        Some(action.verdict(reason).with_message(format!(
-            "This {verb} a protected file. You may read it; tell the user what should change in `{}`.",
-            rule.written
-        )))
+        let (rule, fit) = (self.credentials.iter())
+            .find_map(|rule| Some((rule, reached(rule, path, access, roots)?)))
+            .or_else(named)?;
+        let is_harmless = is_in(&self.no_credentials, path, roots)
+            || access.only_reads() && is_in(&self.read_only_credentials, path, roots)
+            || path.is_env_file()
+                && (access == Access::Create || access == Access::Write && roots.is_scratch(path));
+        if is_built_in(rule) && is_harmless {
+            return None;
+        }
+        let is_use = match access {
+            Access::Use | Access::Configure => true,
+            // A shell prints the lines of any other file in its errors.
+            Access::Load => path.is_env_file() || !is_built_in(rule),
+            _ => false,
+        };
+        let message = match is_use {
+            true if self.allow_use => return None,
+            true => message::credential_use(&rule.written),
+            false => message::credential(&rule.written, access, fit == Fit::Above),
+        };
+        let verdict = self.action(path, fit, roots).verdict("credential_path");
+        Some(verdict.with_message(message))
+    }
+
+    fn for_read_only(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
+        if access.only_reads() {
+            return None;
+        }
+        let (rule, reason, fit) = (self.read_only.iter())
+            .find_map(|(rule, reason)| Some((rule, reason, reached(rule, path, access, roots)?)))?;
+        let is_certain = !matches!(access, Access::Unknown | Access::Configure);
+        let action = if is_certain {
+            self.action(path, fit, roots)
+        } else {
+            OnViolation::Escalate
+        };
+        let message = message::read_only(&rule.written, reason, is_certain);
+        Some(action.verdict(reason).with_message(message))
+    }
+
+    /// A sweep through all of `~` or `/etc` seldom aims at what is protected there.
+    fn action(&self, path: &Path, fit: Fit, roots: &Roots) -> OnViolation {
+        if fit == Fit::Above && roots.is_broad(path) {
+            OnViolation::Escalate
+        } else {
+            self.action
+        }
+    }
+}
+
+fn is_in(rules: &[Rule], path: &Path, roots: &Roots) -> bool {
+    (rules.iter()).any(|rule| rule.matches(path, roots, false))
+}
+
+/// How the path stands to the rule, if the access reaches what the rule protects.
+fn reached(rule: &Rule, path: &Path, access: Access, roots: &Roots) -> Option<Fit> {
+    match access {
+        Access::ReadTree | Access::WriteTree | Access::Attributes { recursive: true } => {
+            Some(rule.fit(path, roots, true)).filter(|&fit| fit != Fit::Apart)
+        }
+        _ => rule.matches(path, roots, true).then_some(Fit::Matches),
     }
 }
 

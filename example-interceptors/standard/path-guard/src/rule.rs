@@ -104,6 +104,20 @@ impl Rule {
         })
     }
 
+    /// Whether the fit is [`Fit::Matches`]. The last name alone rules out most paths.
+    pub fn matches(&self, path: &Path, roots: &Roots, expands: bool) -> bool {
+        let may_match = match (self.parts.last(), path.0.last()) {
+            (_, Some(name)) if name.glob.is_some() => true,
+            (Some(Part::Literal(text)), Some(name)) => **text == *name.text,
+            (Some(Part::Wild(glob, _)), Some(name)) => {
+                let ending = glob.as_str().rsplit(['*', '?', ']']).next();
+                name.text.ends_with(ending.unwrap_or_default()) && glob.matches(&name.text)
+            }
+            _ => true,
+        };
+        may_match && self.fit(path, roots, expands) == Fit::Matches
+    }
+
     /// With `expands`, a glob in the path counts if it could match.
     pub fn fit(&self, path: &Path, roots: &Roots, expands: bool) -> Fit {
         let base = match self.anchor {

@@ -1,11 +1,11 @@
 //! Looks through the paths of one call for the gravest objection.
 
 use hookcell_guest::{Decision, Verdict};
-use percent_encoding::percent_decode_str;
 use shell::Place;
 
 use crate::path::{Bases, Path, Roots};
 use crate::protection::{Access, Protection};
+use crate::{message, url};
 
 /// Far more paths than a call names. The limit keeps the time of any call short.
 const MAX_PATHS: usize = 100_000;
@@ -16,6 +16,8 @@ pub struct Search<'a> {
     pub bases: Bases,
     verdict: Verdict,
     checked: usize,
+    /// The files that the call puts into the environment.
+    loaded: Vec<Path>,
 }
 
 impl<'a> Search<'a> {
@@ -26,6 +28,7 @@ impl<'a> Search<'a> {
             bases: Bases::of(place),
             verdict: Verdict::allow(),
             checked: 0,
+            loaded: Vec::new(),
         }
     }
 
@@ -36,8 +39,12 @@ impl<'a> Search<'a> {
     pub fn check(&mut self, path: &Path, access: Access) {
         self.checked += 1;
         if self.checked > MAX_PATHS {
-            self.give_up();
-        } else if self.verdict.decision() != Decision::Deny
+            return self.give_up();
+        }
+        if access == Access::Load {
+            self.loaded.push(path.clone());
+        }
+        if self.verdict.decision() != Decision::Deny
             && let Some(objection) = self.protection.objection(path, access, &self.roots)
         {
             self.object(objection);
@@ -47,20 +54,36 @@ impl<'a> Search<'a> {
     /// A file tool's path or `file:` URL.
     pub fn check_written(&mut self, written: &str, access: Access) {
         let written = written.trim();
-        let path = match written.split_once("://") {
-            Some(("file", rest)) => of_file_url(rest),
-            Some((scheme, _)) if is_scheme(scheme) => return,
-            _ => self.bases.resolve(written, false),
-        };
-        self.check(&path, access);
+        if !self.check_url(written, access) {
+            self.check(&self.bases.resolve(written, false), access);
+        }
+    }
+
+    /// Returns whether the text is a URL.
+    pub fn check_url(&mut self, text: &str, access: Access) -> bool {
+        let paths = url::paths(text);
+        for path in paths.iter().flatten() {
+            self.check(&self.bases.resolve(path, false), access);
+        }
+        paths.is_some()
+    }
+
+    pub fn has_loaded(&self) -> bool {
+        !self.loaded.is_empty()
+    }
+
+    /// For a call that prints its environment.
+    pub fn check_loaded_as_printed(&mut self) {
+        for path in std::mem::take(&mut self.loaded) {
+            self.check(&path, Access::Printed);
+        }
     }
 
     /// Escalates a call of which not every path is checked.
     pub fn give_up(&mut self) {
-        if self.verdict.decision() == Decision::Allow {
-            self.verdict = Verdict::escalate("command_unreadable").with_message(
-                "The files that this call uses cannot be told. Check its syntax, or split it up.",
-            );
+        if self.verdict.decision() == Decision::Allow && !self.protection.allow_unreadable {
+            self.verdict =
+                Verdict::escalate("command_unreadable").with_message(message::UNREADABLE);
         }
     }
 
@@ -73,14 +96,4 @@ impl<'a> Search<'a> {
     pub fn finish(self) -> Verdict {
         self.verdict
     }
-}
-
-pub fn is_scheme(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'+')
-}
-
-/// From what follows `file://`.
-pub fn of_file_url(rest: &str) -> Path {
-    let path = percent_decode_str(rest.trim_start_matches("localhost")).decode_utf8_lossy();
-    Path::default().join(&path, false)
 }

@@ -10,6 +10,9 @@ pub struct Settings {
     pub credentials: Vec<String>,
     pub read_only: Vec<String>,
     pub exempt: Vec<String>,
+    /// Whether a program may load a credential file for its own use. It may, unless this is false.
+    pub allow_use: Option<bool>,
+    pub allow_unreadable: bool,
     pub host: HostSettings,
 }
 

@@ -52,6 +52,11 @@ impl<'a> ToolCall<'a> {
 
     /// What its commands would do. `None` if it runs none.
     pub fn read_commands(&self) -> Option<Reading> {
+        self.read_commands_with(|command| command)
+    }
+
+    /// The same, of what `prepare` makes of each command.
+    pub fn read_commands_with(&self, prepare: impl FnMut(Source) -> Source) -> Option<Reading> {
         let annotation = &self.annotation;
         let pointers = match annotation.commands.as_slice() {
             [] => annotation.command.as_slice(),
@@ -69,7 +74,7 @@ impl<'a> ToolCall<'a> {
             }
         }
         let is_missing = annotation.command_missing || commands.iter().any(Option::is_none);
-        let commands = Vec::from_iter(commands.into_iter().flatten());
+        let commands = Vec::from_iter(commands.into_iter().flatten().map(prepare));
         let mut reading = shell::read(&commands, self.start.clone());
         if is_missing {
             reading.unread = Some(Unread::NoCommand);

@@ -1,6 +1,6 @@
 //! What common programs do with their arguments.
 
-use crate::protection::Access::{self, Read, ReadTree, Unknown, Write};
+use crate::protection::Access::{self, Create, Load, Read, ReadTree, Unknown, Use, Write};
 
 /// What a program does with the arguments that are no options.
 #[derive(Clone, Copy)]
@@ -28,6 +28,12 @@ pub struct Program {
     pub reads: &'static str,
     /// Options whose value is a file that is written.
     pub writes: &'static str,
+    /// Options whose value is a credential that it uses, and does not show.
+    pub uses: &'static str,
+    /// Options whose value is a file that it puts into the environment.
+    pub loads: &'static str,
+    /// Options that keep it from printing what the files hold.
+    pub quiet: &'static str,
     /// Options that make it go into directories.
     pub recursive: &'static str,
     /// Options that make it write the files that it reads.
@@ -36,7 +42,8 @@ pub struct Program {
 
 /// Whatever the program, these take text.
 pub const DATA_OPTIONS: &str = "--message --title --body --description --subject --grep --exclude \
-    --exclude-dir --ignore --ignore-pattern --ignore-glob --filter --format --query";
+    --exclude-dir --ignore --ignore-pattern --ignore-glob --filter --format --query --jq --set \
+    --set-string --set-json --label --selector --field-selector --sort-by --define --namespace";
 
 const fn with(operands: Operands) -> Program {
     Program {
@@ -44,6 +51,9 @@ const fn with(operands: Operands) -> Program {
         data: "",
         reads: "",
         writes: "",
+        uses: "",
+        loads: "",
+        quiet: "",
         recursive: "",
         in_place: "",
     }
@@ -57,17 +67,21 @@ pub fn named(name: &str) -> Program {
         | "cd" | "pushd" | "mkdir" | "rmdir" | "basename" | "dirname" | "realpath" | "readlink"
         | "which" | "type" | "locate" | "export" | "declare" | "local" | "read" | "alias" | "tr"
         | "man" | "find" | "fd" | "ssh-add" | "virtualenv" | ":" | "true" => with(Data),
-        "cat" | "tac" | "bat" | "head" | "tail" | "less" | "more" | "nl" | "wc" | "cut" | "paste"
+        "cat" | "tac" | "bat" | "head" | "tail" | "less" | "more" | "nl" | "cut" | "paste"
         | "join" | "comm" | "cmp" | "column" | "fold" | "rev" | "uniq" | "od" | "xxd" | "hexdump"
-        | "strings" | "base64" | "zcat" | "cksum" | "md5sum" | "sha1sum" | "sha256sum" | "shasum"
-        | "source" | "." | "hookcell" => with(Files(Read)),
-        "diff" => Program { data: "-x -I", recursive: "-r --recursive", ..with(Files(Read)) },
+        | "strings" | "base64" | "zcat" | "hookcell" => with(Files(Read)),
+        "wc" | "cksum" | "md5sum" | "sha1sum" | "sha256sum" | "shasum" => with(Files(Use)),
+        "source" | "." => with(Files(Load)),
+        "diff" => Program { data: "-x -I", quiet: "-q --brief", recursive: "-r --recursive", ..with(Files(Read)) },
         "sort" => Program { writes: "-o --output", ..with(Files(Read)) },
-        "curl" => Program { data: "-A -u -X", reads: "-d -F -T -K", writes: "-o --output", ..with(Files(Read)) },
-        "wget" => Program { writes: "-O --output-document -P", ..with(Files(Read)) },
+        "curl" => Program {
+            data: "-A -u -X", reads: "-d -F -T -K", writes: "-o --output",
+            uses: "-E --cert --key --proxy-cert --proxy-key --netrc-file", ..with(Files(Read))
+        },
+        "wget" => Program { writes: "-O --output-document -P", uses: "--private-key --certificate", ..with(Files(Read)) },
         "grep" | "egrep" | "fgrep" | "zgrep" => Program {
             data: "-e --regexp -A -B -C -m -d", reads: "-f --file --include", recursive: "-r -R --recursive",
-            ..with(Script(Read))
+            quiet: "-q -c -l -L --quiet --silent --count --files-with-matches", ..with(Script(Read))
         },
         "rg" | "ag" | "ack" => Program {
             data: "-e --regexp -A -B -C -m -t -T --type -r --replace", reads: "-f --file -g --glob",
@@ -79,7 +93,8 @@ pub fn named(name: &str) -> Program {
         "jq" | "yq" => Program { data: "--arg --argjson --indent", reads: "-f", in_place: "-i --inplace", ..with(Script(Read)) },
         "rm" => Program { recursive: "-r -R --recursive", ..with(Files(Write)) },
         "trash" | "trash-put" => with(Files(Access::WriteTree)),
-        "tee" | "sponge" | "truncate" | "shred" | "unlink" | "touch" => with(Files(Write)),
+        "tee" | "sponge" | "truncate" | "shred" | "unlink" => with(Files(Write)),
+        "touch" => with(Files(Create)),
         "patch" => Program { reads: "-i --input", ..with(Files(Write)) },
         "cp" | "install" => Program { writes: "-t --target-directory", recursive: "-r -R -a --recursive --archive", ..with(Copy) },
         "rsync" => Program { data: "-e --rsh", recursive: "-r -a --recursive --archive", ..with(Copy) },
@@ -92,7 +107,19 @@ pub fn named(name: &str) -> Program {
         "tar" | "gtar" | "bsdtar" => Program { reads: "-f --file -C --directory -T -X", ..with(Archive) },
         "zip" | "7z" | "7za" => Program { data: "-x", ..with(Files(ReadTree)) },
         "unzip" => Program { data: "-x", writes: "-d", ..with(Files(Read)) },
-        "python" | "python3" | "node" => Program { data: "-c -e -p", ..with(Files(Unknown)) },
+        "python" | "python3" | "node" => Program { data: "-c -e -p -m", ..with(Files(Unknown)) },
+        "dotenv" | "dotenvx" | "godotenv" | "env-cmd" => Program { loads: "-e -f --file", ..with(Files(Unknown)) },
+        "foreman" | "honcho" | "nf" => Program { loads: "-e", ..with(Files(Unknown)) },
+        "docker" | "podman" => Program { uses: "--secret --ssh", ..with(Files(Unknown)) },
+        "kubectl" | "oc" => Program { data: "-l -n", ..with(Files(Unknown)) },
+        "aws" => Program { reads: "--body", ..with(Files(Unknown)) },
+        "age" | "rage" | "mosh" => Program { uses: "-i", ..with(Files(Unknown)) },
+        "ssh-keygen" => Program { uses: "-lf -yf -s", ..with(Files(Unknown)) },
+        "openssl" => Program { uses: "-sign", ..with(Files(Unknown)) },
+        "http-server" => Program { uses: "-K -C", ..with(Files(Unknown)) },
+        "s3cmd" => Program { uses: "-c", ..with(Files(Unknown)) },
+        "kinit" => Program { uses: "-t -kt", ..with(Files(Unknown)) },
+        "apksigner" => Program { uses: "--ks", ..with(Files(Unknown)) },
         _ => with(Files(Unknown)),
     }
 }
@@ -101,7 +128,8 @@ pub fn named(name: &str) -> Program {
 pub fn of_git(subcommand: &str) -> Program {
     use Operands::{Data, Files, Move, Script};
     match subcommand {
-        "status" | "check-ignore" | "ls-files" | "ls-tree" | "branch" | "config" | "reset" | "update-index" => with(Data),
+        "status" | "check-ignore" | "ls-files" | "ls-tree" | "branch" | "config" | "reset" | "update-index"
+        | "switch" | "push" | "pull" | "fetch" | "rebase" | "remote" | "rev-list" | "rev-parse" => with(Data),
         "grep" => Program { data: "-e -A -B -C", reads: "-f", ..with(Script(Read)) },
         "rm" => Program { recursive: "-r", ..with(Files(Write)) },
         "checkout" | "restore" => Program { data: "-b -B", ..with(Files(Write)) },

@@ -1,15 +1,15 @@
 //! The paths that one program is given.
 
 use super::arguments::{Arguments, Word};
+use super::loading;
 use super::programs::{self, DATA_OPTIONS, Operands, Program};
 use crate::path::Path;
-use crate::protection::Access::{self, Read, ReadTree, Unknown, Write, WriteTree};
-use crate::search::{Search, is_scheme, of_file_url};
+use crate::protection::Access::{self, Create, Read, ReadTree, Unknown, Use, Write, WriteTree};
+use crate::search::Search;
 
 pub fn search(search: &mut Search, name: &str, words: &[Word]) {
     let has = |text: &str| words.iter().any(|word| word.text == text);
     match name {
-        "git" => git(search, words),
         "dd" => {
             for word in words {
                 match word.text.split_once('=') {
@@ -21,11 +21,58 @@ pub fn search(search: &mut Search, name: &str, words: &[Word]) {
         }
         // `.env` is also a usual name for a Python environment.
         _ if (name == "uv" || name.starts_with("python")) && has("venv") => {}
-        _ => run(search, &programs::named(name), words),
+        "yq" if words
+            .first()
+            .is_some_and(|it| matches!(it.text, "e" | "eval" | "ea" | "eval-all")) =>
+        {
+            run(search, &programs::named(name), &words[1..]);
+        }
+        _ => {
+            let program = programs::named(name);
+            let (loaded, mut others) = loading::split(name, &program, words);
+            let prints_kubeconfig =
+                has("config") && has("view") && (has("--raw") || has("--flatten"));
+            for (file, access) in loaded {
+                within(search, file, if prints_kubeconfig { Read } else { access });
+            }
+            if matches!(program.operands, Operands::Files(Unknown)) {
+                others = without_settings(&others);
+            }
+            run(search, &program, &others);
+        }
     }
 }
 
-fn resolve(search: &Search, word: Word) -> Path {
+/// Leaves out the names of settings, as in `config get app.env`, `-Dapp.env` and `jsonpath=.spec.env`.
+fn without_settings<'a>(words: &[Word<'a>]) -> Vec<Word<'a>> {
+    let is_setting = |at: usize| {
+        let text = words[at].text;
+        let previous = |back| at.checked_sub(back).map_or("", |at: usize| words[at].text);
+        let is_key = match previous(1) {
+            "explain" => true,
+            "get" | "set" | "unset" | "delete" => {
+                matches!(previous(2), "config" | "configure" | "pkg" | "kv")
+            }
+            _ => false,
+        };
+        let query = text
+            .trim_start_matches("--output=")
+            .trim_start_matches("-o")
+            .trim_start_matches('=');
+        is_key && !text.contains(['/', '@'])
+            || text.starts_with("-D") && !text.contains('=')
+            || ["jsonpath=", "custom-columns=", "go-template="]
+                .iter()
+                .any(|it| query.starts_with(it))
+    };
+    Vec::from_iter(
+        (0..words.len())
+            .filter(|&at| !is_setting(at))
+            .map(|at| words[at]),
+    )
+}
+
+pub fn resolve(search: &Search, word: Word) -> Path {
     search.bases.resolve(word.text, word.is_glob)
 }
 
@@ -42,11 +89,8 @@ pub fn whole(search: &mut Search, word: Word, access: Access) {
 
 /// Also finds the path in `@file`, `name=@file`, `HEAD:file` and `file:/mount`.
 fn within(search: &mut Search, word: Word, access: Access) {
-    const SEPARATORS: [char; 6] = ['=', '@', ':', ',', ';', '<'];
-    match word.text.split_once("://") {
-        Some(("file", rest)) => return search.check(&of_file_url(rest), access),
-        Some((scheme, _)) if is_scheme(scheme) => return,
-        _ => {}
+    if search.check_url(word.text, access) {
+        return;
     }
     let is_prose = word.text.contains(char::is_whitespace) && !word.text.starts_with(['/', '~']);
     let is_negated = word.text.starts_with('!')
@@ -55,24 +99,37 @@ fn within(search: &mut Search, word: Word, access: Access) {
     if is_prose && access == Unknown || is_negated {
         return;
     }
-    whole(search, word, access);
-    if word.text.contains(SEPARATORS) && !is_prose {
-        // A part is no directory to go into: that of `host:.` lies on another machine.
-        let access = if access == ReadTree { Read } else { access };
-        for text in word.text.split(SEPARATORS) {
-            whole(search, Word { text, ..word }, access);
+    if is_prose || !word.text.contains(['=', '@', ':', ',', ';', '<']) {
+        return whole(search, word, access);
+    }
+    if !word.text.contains('=') || word.text.starts_with('/') {
+        whole(search, word, access);
+    }
+    // A part is no directory to go into: that of `host:.` lies on another machine.
+    let access = if access == ReadTree { Read } else { access };
+    for item in word.text.split([',', ';']) {
+        // What stands before `=` is a name, as in `global.env=staging`.
+        let value = match item.split_once('=') {
+            Some((_, url)) if url.contains("://") => url,
+            _ => item.rsplit('=').next().unwrap_or(item),
+        };
+        if !search.check_url(value.trim_start_matches('@'), access) {
+            for text in value.split(['@', ':', '<']) {
+                whole(search, Word { text, ..word }, access);
+            }
         }
     }
 }
 
-fn run(search: &mut Search, program: &Program, words: &[Word]) {
+pub fn run(search: &mut Search, program: &Program, words: &[Word]) {
     if matches!(program.operands, Operands::Data) {
         return;
     }
     let arguments = Arguments::parse(words, program);
     for &(flag, value) in &arguments.options {
-        let Some(value) = value.filter(|_| !flag.is_in(program.data) && !flag.is_in(DATA_OPTIONS))
-        else {
+        let is_data =
+            flag.is_in(program.data) || flag.is_in(DATA_OPTIONS) && !flag.is_in(program.reads);
+        let Some(value) = value.filter(|_| !is_data) else {
             continue;
         };
         let access = match program.operands {
@@ -87,6 +144,7 @@ fn run(search: &mut Search, program: &Program, words: &[Word]) {
     let recursive = arguments.has(program.recursive);
     let widen = |access| match access {
         _ if arguments.has(program.in_place) => Write,
+        Read if arguments.has(program.quiet) => Use,
         _ if recursive => Access::throughout(access),
         _ => access,
     };
@@ -126,15 +184,18 @@ fn transfer(search: &mut Search, arguments: &Arguments, of_source: &[Access], of
         (None, Some((&last, sources))) => (last, sources),
         (None, None) => return,
     };
-    whole(
-        search,
-        destination,
-        if arguments.has("--delete") {
-            WriteTree
-        } else {
-            Write
-        },
-    );
+    let keeps_existing = arguments.has("-n --no-clobber --ignore-existing")
+        || arguments
+            .value("--update")
+            .is_some_and(|it| it.text.starts_with("none"));
+    let of_destination = if arguments.has("--delete") {
+        WriteTree
+    } else if keeps_existing {
+        Create
+    } else {
+        Write
+    };
+    whole(search, destination, of_destination);
     let directory = resolve(search, destination);
     for &source in sources {
         for &access in of_source {
@@ -166,28 +227,5 @@ fn tar(search: &mut Search, arguments: &Arguments, words: &[Word]) {
     };
     for &operand in &arguments.operands {
         whole(search, operand, access);
-    }
-}
-
-fn git(search: &mut Search, mut words: &[Word]) {
-    while let [option, rest @ ..] = words {
-        words = rest;
-        match (option.text, rest) {
-            ("-C", [directory, rest @ ..]) => {
-                search.bases.cwd = resolve(search, *directory);
-                words = rest;
-            }
-            ("-c" | "--git-dir" | "--work-tree", [_, rest @ ..]) => words = rest,
-            (option, _) if option.starts_with('-') => {}
-            // These change only the index.
-            ("rm" | "restore", _)
-                if rest
-                    .iter()
-                    .any(|word| matches!(word.text, "--cached" | "--staged")) =>
-            {
-                return;
-            }
-            (subcommand, _) => return run(search, &programs::of_git(subcommand), rest),
-        }
     }
 }
