@@ -1,113 +1,109 @@
-//! Recursive deletion, and where it may happen.
+//! Commands that delete many files, and where they may do so.
 
-use serde::Deserialize;
-use shell::{Arg, Invocation, Options, Path, Place};
+mod project;
 
-use crate::hazard::Hazard;
+use shell::{Arg, Invocation, Options, UNKNOWN};
 
-/// On macOS, `/tmp` and `/var` are links into `/private`, and `$TMPDIR` lies in `/var/folders`.
-const TEMP: [&str; 7] = [
-    "/tmp",
-    "/var/tmp",
-    "/dev/shm",
-    "/var/folders",
-    "/private/tmp",
-    "/private/var/tmp",
-    "/private/var/folders",
-];
-
-/// No part of the project, even for an agent that works in `/`.
-#[rustfmt::skip]
-const SYSTEM: [&str; 14] = [
-    "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib64", "/opt", "/root", "/sbin", "/usr",
-    "/var", "/System", "/Users",
-];
+use crate::bounds::Bounds;
+use crate::git::Repositories;
+use crate::hazard::{Hazard, Reason, Setting};
+use crate::rule::choice;
 
 const RSYNC_VALUED: &str = "-e -f -B -T --rsh --filter --exclude --exclude-from --include \
     --include-from --files-from --link-dest --log-file --chmod --chown --bwlimit --timeout --port";
 
-/// An entry of the `temp_directories` setting.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct Directory(String);
+/// An argument that a command deletes.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    arg: &'a Arg,
+    /// Whether the command also deletes what is in a directory.
+    recursive: bool,
+}
 
-impl TryFrom<String> for Directory {
-    type Error = String;
+impl Target<'_> {
+    /// With the paths that `find` visits, a plain `rm` goes through a tree too.
+    fn is_tree(self) -> bool {
+        self.recursive || self.arg.is_found()
+    }
+}
 
-    fn try_from(text: String) -> Result<Self, String> {
-        if text.starts_with('/') || text.starts_with("~/") {
-            Ok(Self(text))
+pub fn judge(command: &Invocation, bounds: &Bounds, repositories: &Repositories) -> Vec<Hazard> {
+    let hazard = |target: Target| {
+        let path = command.place.locate(target.arg);
+        let is_many = target.is_tree() || target.arg.has_wildcard();
+        if !path.is_known() {
+            // If the variable is empty, `rm "$DIR"/*` is `rm /*`.
+            let empties = path.as_str().ends_with("/*");
+            let start = path.as_str().split(UNKNOWN).next().unwrap_or_default();
+            let starts_outside =
+                !start.is_empty() && !bounds.hold(&command.place.resolve(&format!("{start}_")));
+            return (target.is_tree() || is_many && (empties || starts_outside))
+                .then(Hazard::unknown_target);
+        }
+        if target.is_tree() && !bounds.hold_tree(&path) {
+            Some(outside("Deleting a tree outside the project"))
+        } else if is_many && !bounds.hold(&path) {
+            Some(outside("Deleting by a wildcard outside the project"))
         } else {
-            Err(format!("`{text}` must start with `/` or `~/`"))
+            project::judge(target, &path, bounds.project(), repositories)
         }
-    }
-}
-
-/// Where an agent may delete trees.
-pub struct Bounds<'a> {
-    agent: &'a Place,
-    temp: Vec<Path>,
-}
-
-impl<'a> Bounds<'a> {
-    pub fn new(agent: &'a Place, more: &[Directory]) -> Self {
-        let temp = TEMP.into_iter().chain(more.iter().map(|it| it.0.as_str()));
-        let temp = temp.map(|it| agent.resolve(it)).collect();
-        Self { agent, temp }
-    }
-
-    fn hold(&self, path: &Path) -> bool {
-        let (project, home) = (self.agent.project(), self.agent.home());
-        let is_in = |directory: &Path| path.below(directory.as_str()).is_some();
-        // To delete `dir/*` is as good as to delete `dir`.
-        let emptied = path.as_str().strip_suffix("/*").unwrap_or(path.as_str());
-        if home.below(emptied).is_some() || project.below(emptied).is_some_and(|it| !it.is_empty())
-        {
-            return false;
-        }
-        let is_temp = |temp: &Path| {
-            let is_in_a_home_there = is_in(home) && home.below(temp.as_str()).is_some();
-            path != temp && is_in(temp) && !is_in_a_home_there
-        };
-        let is_system = project.as_str() == "/"
-            && (path.as_str().starts_with("/*")
-                || SYSTEM.iter().any(|it| path.below(it).is_some()));
-        is_in(project) && !is_system || self.temp.iter().any(is_temp)
-    }
-}
-
-pub fn judge(command: &Invocation, bounds: &Bounds) -> Option<Hazard<'static>> {
-    let hazard = |target: &Arg| match command.place.locate(target) {
-        path if !path.is_known() => Some(Hazard::UnknownTarget),
-        path => (!bounds.hold(&path)).then_some(Hazard::DeletesOutside),
     };
-    Hazard::gravest(trees(command).into_iter().filter_map(hazard)).or_else(|| {
-        // In `rm $flags /etc`, the first argument may turn out to be `-r`.
-        let (first, rest) = command.args.split_first()?;
-        let is_outside = |it| matches!(hazard(it), Some(Hazard::DeletesOutside));
-        (command.name == "rm" && first.text() == "\0" && rest.iter().any(is_outside))
-            .then_some(Hazard::UnknownTarget)
-    })
+    let mut hazards = Vec::from_iter(targets(command).into_iter().filter_map(hazard));
+    // In `rm $flags /etc`, the first argument may turn out to be `-r`.
+    if let ("rm", [first, rest @ ..]) = (command.name.as_str(), command.args.as_slice())
+        && first.text() == "\0"
+        && (rest.iter()).any(|arg| {
+            arg.is_known()
+                && hazard(Target {
+                    arg,
+                    recursive: true,
+                })
+                .is_some()
+        })
+    {
+        hazards.push(Hazard::unknown_target());
+    }
+    hazards
 }
 
-/// The arguments below which the command deletes.
-fn trees(command: &Invocation) -> Vec<&Arg> {
+fn outside(matched: &'static str) -> Hazard {
+    Hazard::new(
+        Reason::DeletesOutside,
+        matched,
+        "can destroy files that are no part of this work",
+        "Delete single files by name, stay below the project's root or a temp directory, or ask the \
+         user to do it.",
+    )
+    .lifted_by(Setting::TempDirectories)
+}
+
+fn targets(command: &Invocation) -> Vec<Target<'_>> {
     let options = |valued| Options::anywhere(&command.args, valued);
-    match command.name.as_str() {
+    let (args, recursive) = match command.name.as_str() {
         "rm" | "grm" | "srm" | "unlink" | "shred" => {
-            let mut options = options("");
+            let options = options("");
             let recursive = options.has("-r -R --recursive");
-            // With the paths that `find` visits, a plain `rm` goes through a tree too.
-            options.operands.retain(|it| recursive || it.is_found());
-            options.operands
+            (options.operands, recursive)
         }
-        "rimraf" => options("").operands,
+        "rimraf" | "del-cli" => (options("").operands, true),
+        // PowerShell's options are words with one dash.
+        "remove-item" => {
+            let has = |names| {
+                command
+                    .args
+                    .iter()
+                    .any(|it| choice(names, it.text()).is_some())
+            };
+            if has("-WhatIf|-Filter|-Include") {
+                return Vec::new();
+            }
+            let paths = command.args.iter().filter(|it| !it.text().starts_with('-'));
+            (paths.collect(), has("-r*"))
+        }
         "rsync" => {
             let options = options(RSYNC_VALUED);
-            let deletes = command
-                .args
-                .iter()
-                .any(|it| it.text() == "--del" || it.text().starts_with("--delete"));
+            let deletes = |it: &Arg| it.text() == "--del" || it.text().starts_with("--delete");
+            let deletes = command.args.iter().any(deletes) && !options.has("-n --dry-run");
             let is_remote = |it: &Arg| {
                 it.text()
                     .split('/')
@@ -115,12 +111,11 @@ fn trees(command: &Invocation) -> Vec<&Arg> {
                     .is_some_and(|it| it.contains(':'))
             };
             match options.operands.as_slice() {
-                [_, .., to] if deletes && !options.has("-n --dry-run") && !is_remote(to) => {
-                    vec![to]
-                }
-                _ => Vec::new(),
+                [_, .., to] if deletes && !is_remote(to) => (vec![*to], true),
+                _ => return Vec::new(),
             }
         }
-        _ => Vec::new(),
-    }
+        _ => return Vec::new(),
+    };
+    Vec::from_iter(args.into_iter().map(|arg| Target { arg, recursive }))
 }

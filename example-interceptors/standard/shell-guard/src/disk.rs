@@ -2,7 +2,7 @@
 
 use shell::{Arg, Invocation, Options, Place, UNKNOWN};
 
-use crate::hazard::Hazard;
+use crate::hazard::{Hazard, Reason, Setting};
 
 /// How the names of disks in `/dev` start on Linux, macOS and the BSDs.
 #[rustfmt::skip]
@@ -23,12 +23,26 @@ const NO_VOLUMES: &[&str] = &[
     "dri", "net", "cpu", "null",
 ];
 
+fn writes_disk() -> Hazard {
+    Hazard::new(
+        Reason::WritesDisk,
+        "A write to a disk device",
+        "destroys the files on it",
+        "Work on an image file, or ask the user to do it.",
+    )
+}
+
+/// The hazard for a redirection to `file`.
+pub fn redirected(place: &Place, file: &Arg) -> Option<Hazard> {
+    written(place, file).map(|it| it.lifted_by(Setting::Disable))
+}
+
 /// The hazard for a write to `file`.
-pub fn written(place: &Place, file: &Arg) -> Option<Hazard<'static>> {
+fn written(place: &Place, file: &Arg) -> Option<Hazard> {
     let path = place.locate(file);
     let name = path.below("/dev")?;
     let is_disk = match name.split_once('/') {
-        _ if name.starts_with(UNKNOWN) => return Some(Hazard::UnknownTarget),
+        _ if name.starts_with(UNKNOWN) => return Some(Hazard::unknown_target()),
         Some((directory, _)) => !NO_VOLUMES.contains(&directory),
         None => {
             let start = name.find(['*', '?', '[']).map(|at| &name[..at]);
@@ -38,19 +52,19 @@ pub fn written(place: &Place, file: &Arg) -> Option<Hazard<'static>> {
                 || NUMBERED.iter().any(|it| stem == Some(it) || could_be(it))
         }
     };
-    is_disk.then_some(Hazard::WritesDisk)
+    is_disk.then(writes_disk)
 }
 
-pub fn judge(command: &Invocation) -> Option<Hazard<'static>> {
+pub fn judge(command: &Invocation) -> Option<Hazard> {
     let Invocation { args, place, .. } = command;
     let name = command.name.as_str();
     match formats(name, args) {
-        Some(true) if name == "diskutil" => Some(Hazard::WritesDisk),
+        Some(true) if name == "diskutil" => Some(writes_disk()),
         Some(true) => {
             let hazard = args.iter().find_map(|it| written(place, it));
             // These tools are made for disks, so what they are given at run time is likely one.
             let is_unknown = args.last().is_some_and(|it| it.text() == "\0");
-            hazard.or(is_unknown.then_some(Hazard::UnknownTarget))
+            hazard.or(is_unknown.then(Hazard::unknown_target))
         }
         Some(false) => None,
         None => Hazard::gravest(

@@ -1,131 +1,191 @@
-//! What can be wrong with a command, and what the agent is told. No message quotes the command.
+//! What can be wrong with a command, and what the agent is told.
+//!
+//! Messages reach records, so none quotes the command: a match is named by the words of its rule.
+
+use std::borrow::Cow;
 
 use hookcell_guest::Verdict;
+use serde::Deserialize;
 use shell::Unread;
 
-#[derive(Clone, Copy)]
-pub enum Hazard<'a> {
-    /// With what to do instead.
-    DiscardsWork(&'static str),
-    /// With what to do instead.
-    RewritesRemote(&'static str),
+/// A verdict's reason, and an entry of the `disable` setting.
+#[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    GitDiscardsWork,
+    GitRewritesRemote,
     DeletesOutside,
+    DeletesProject,
+    DeletesRepository,
     WritesDisk,
     RunsDownload,
-    OwnCommand,
-    /// With the entry of the `deny` setting.
-    Denied(&'a str),
-    /// With the entry of the `escalate` setting.
-    Escalated(&'a str),
-    NoCommand,
-    Unparsed,
-    TooComplex,
-    UnknownName,
-    UnknownScript,
-    UnknownTarget,
+    WipesData,
+    HookcellCommand,
+    DisablesGuard,
+    CommandListed,
+    CommandUnreadable,
+    CommandUnknown,
+    ScriptUnknown,
+    TargetUnknown,
 }
 
-impl From<Unread> for Hazard<'_> {
-    fn from(unread: Unread) -> Self {
-        match unread {
-            Unread::NoCommand => Self::NoCommand,
-            Unread::Syntax => Self::Unparsed,
-            Unread::Limit => Self::TooComplex,
-            Unread::Name => Self::UnknownName,
-            Unread::Script => Self::UnknownScript,
-            Unread::Download => Self::RunsDownload,
+impl Reason {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::GitDiscardsWork => "git_discards_work",
+            Self::GitRewritesRemote => "git_rewrites_remote",
+            Self::DeletesOutside => "deletes_outside",
+            Self::DeletesProject => "deletes_project",
+            Self::DeletesRepository => "deletes_repository",
+            Self::WritesDisk => "writes_disk",
+            Self::RunsDownload => "runs_download",
+            Self::WipesData => "wipes_data",
+            Self::HookcellCommand => "hookcell_command",
+            Self::DisablesGuard => "disables_guard",
+            Self::CommandListed => "command_listed",
+            Self::CommandUnreadable => "command_unreadable",
+            Self::CommandUnknown => "command_unknown",
+            Self::ScriptUnknown => "script_unknown",
+            Self::TargetUnknown => "target_unknown",
         }
     }
 }
 
-impl Hazard<'_> {
-    /// The first that denies, or else the first.
-    pub fn gravest(hazards: impl IntoIterator<Item = Self>) -> Option<Self> {
-        hazards.into_iter().min_by_key(|it| it.escalates())
+/// The narrowest setting that lets a command through.
+#[derive(Clone, Copy)]
+pub enum Setting {
+    Exempt,
+    TempDirectories,
+    /// No entry of `exempt` can name it, as with a redirection or text that cannot be parsed.
+    Disable,
+    /// The user's own list, by its name.
+    Listed(&'static str),
+}
+
+pub struct Hazard {
+    pub reason: Reason,
+    escalates: bool,
+    /// What was matched. It is the subject of a sentence that `harm` ends.
+    matched: Cow<'static, str>,
+    harm: &'static str,
+    instead: &'static str,
+    setting: Setting,
+}
+
+impl Hazard {
+    /// A hazard that is denied, and that `exempt` lets through.
+    pub fn new(
+        reason: Reason,
+        matched: impl Into<Cow<'static, str>>,
+        harm: &'static str,
+        instead: &'static str,
+    ) -> Self {
+        Self {
+            reason,
+            escalates: false,
+            matched: matched.into(),
+            harm,
+            instead,
+            setting: Setting::Exempt,
+        }
     }
 
-    fn escalates(self) -> bool {
-        matches!(
-            self,
-            Self::Escalated(_)
-                | Self::NoCommand
-                | Self::Unparsed
-                | Self::TooComplex
-                | Self::UnknownName
-                | Self::UnknownScript
-                | Self::UnknownTarget
+    /// The same, but a person may approve it.
+    pub fn escalated(self) -> Self {
+        self.escalated_if(true)
+    }
+
+    pub fn escalated_if(self, escalates: bool) -> Self {
+        Self { escalates, ..self }
+    }
+
+    pub fn lifted_by(self, setting: Setting) -> Self {
+        Self { setting, ..self }
+    }
+
+    pub fn unknown_target() -> Self {
+        Self::new(
+            Reason::TargetUnknown,
+            "What this deletes or overwrites",
+            "is known only at run time, so it could be anything",
+            "Write the path out.",
         )
+        .escalated()
+        .lifted_by(Setting::Disable)
+    }
+
+    /// The first that denies, or else the first.
+    pub fn gravest(hazards: impl IntoIterator<Item = Self>) -> Option<Self> {
+        hazards.into_iter().min_by_key(|it| it.escalates)
     }
 
     pub fn verdict(self) -> Verdict {
-        let (reason, message): (_, &str) = match self {
-            Self::DiscardsWork(advice) => (
-                "git_discards_work",
-                &format!("This git command discards work. {advice}"),
-            ),
-            Self::RewritesRemote(advice) => (
-                "git_rewrites_remote",
-                &format!("This push can destroy commits on the remote. {advice}"),
-            ),
-            Self::DeletesOutside => (
-                "deletes_outside",
-                "This deletes a tree that is not the project's. Delete only below the project's \
-                 root or a temp directory, or ask the user to do it.",
-            ),
-            Self::WritesDisk => (
-                "writes_disk",
-                "This writes to a disk device. Work on an image file, or ask the user to do it.",
-            ),
-            Self::RunsDownload => (
-                "runs_download",
-                "This runs code straight from the network. Use a package manager, or save the \
-                 file and read it before you run it.",
-            ),
-            Self::OwnCommand => (
-                "hookcell_command",
-                "Only the user may answer approvals, or install or uninstall Hookcell. Tell them \
-                 what you need.",
-            ),
-            Self::Denied(entry) => (
-                "command_listed",
-                &format!("The policy forbids `{entry}`. Find another way, or ask the user."),
-            ),
-            Self::Escalated(entry) => (
-                "command_listed",
-                &format!("The policy asks for approval of `{entry}`."),
-            ),
-            Self::NoCommand => (
-                "command_unreadable",
-                "This call of a shell tool has no command that can be checked. Give it as text in \
-                 `command`. If the tool takes it elsewhere, the policy needs a `[[tool]]` table.",
-            ),
-            Self::Unparsed => (
-                "command_unreadable",
-                "This is not valid Bash, so it cannot be checked. Check its quotes and brackets.",
-            ),
-            Self::TooComplex => (
-                "command_unreadable",
-                "This command is too long or too deeply nested to check. Split it up.",
-            ),
-            Self::UnknownName => (
-                "command_unknown",
-                "The command's name is known only at run time. Write it out.",
-            ),
-            Self::UnknownScript => (
-                "script_unknown",
-                "The inline script is known only at run time. Write it out, and pass values to \
-                 it as arguments.",
-            ),
-            Self::UnknownTarget => (
-                "target_unknown",
-                "What this deletes or overwrites is known only at run time. Write the path out.",
-            ),
+        let reason = self.reason.as_str();
+        let change = match self.setting {
+            Setting::Exempt => format!("add the command to `exempt`, or \"{reason}\" to `disable`"),
+            Setting::TempDirectories => {
+                format!(
+                    "add a directory above it to `temp_directories`, or \"{reason}\" to `disable`"
+                )
+            }
+            Setting::Disable => format!("add \"{reason}\" to `disable`"),
+            Setting::Listed(list) => {
+                format!("add the command to `exempt`, or take the entry out of `{list}`")
+            }
         };
-        let verdict = if self.escalates() {
+        let verdict = if self.escalates {
             Verdict::escalate(reason)
         } else {
             Verdict::deny(reason)
         };
-        verdict.with_message(message)
+        verdict.with_message(format!(
+            "{} {}. {} To let it through, the user can change shell-guard's settings: {change}.",
+            self.matched, self.harm, self.instead
+        ))
+    }
+}
+
+impl From<Unread> for Hazard {
+    fn from(unread: Unread) -> Self {
+        let hazard = match unread {
+            Unread::NoCommand => Self::new(
+                Reason::CommandUnreadable,
+                "This call of a shell tool",
+                "has no command that can be checked",
+                "Give it as text in `command`. If the tool takes it elsewhere, the policy needs a \
+                 `[[tool]]` table.",
+            ),
+            Unread::Syntax => Self::new(
+                Reason::CommandUnreadable,
+                "This command",
+                "is not valid Bash, so it cannot be checked",
+                "Check its quotes and brackets.",
+            ),
+            Unread::Limit => Self::new(
+                Reason::CommandUnreadable,
+                "This command",
+                "is too long or too deeply nested to check",
+                "Split it up.",
+            ),
+            Unread::Name => Self::new(
+                Reason::CommandUnknown,
+                "The command's name",
+                "is known only at run time, so it cannot be checked",
+                "Write it out.",
+            ),
+            Unread::Script => Self::new(
+                Reason::ScriptUnknown,
+                "The inline script",
+                "is known only at run time, so it cannot be checked",
+                "Write it out, and pass values to it as arguments.",
+            ),
+            Unread::Download => Self::new(
+                Reason::RunsDownload,
+                "Running a download as a program",
+                "gives code that nobody has read all of the user's rights",
+                "Use a package manager, or save the file and read it before you run it.",
+            ),
+        };
+        (hazard.escalated_if(unread != Unread::Download)).lifted_by(Setting::Disable)
     }
 }

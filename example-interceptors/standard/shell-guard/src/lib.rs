@@ -1,19 +1,26 @@
 //! Denies shell commands that destroy work, and escalates those that it cannot read.
 
+mod bounds;
 mod deletion;
 mod disk;
 mod git;
 mod hazard;
 mod pattern;
+mod rule;
+mod switch_off;
+mod wipe;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 use serde::Deserialize;
-use shell::{Invocation, Options};
+use shell::{Invocation, Reading};
 use tool_call::{ToolCall, agent_place};
 
-use crate::deletion::{Bounds, Directory};
-use crate::hazard::Hazard;
+use crate::bounds::{Bounds, Directory};
+use crate::git::Repositories;
+use crate::hazard::{Hazard, Reason, Setting};
 use crate::pattern::Pattern;
+use crate::switch_off::Environment;
+use crate::wipe::Wipes;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +28,7 @@ struct ShellGuard {
     deny: Vec<Pattern>,
     escalate: Vec<Pattern>,
     exempt: Vec<Pattern>,
+    disable: Vec<Reason>,
     temp_directories: Vec<Directory>,
 }
 
@@ -42,45 +50,60 @@ impl Interceptor for ShellGuard {
             return Ok(Verdict::allow());
         };
         let bounds = Bounds::new(&agent, &self.temp_directories);
-        let of_commands = (reading.invocations.iter()).filter_map(|it| self.judge(it, &bounds));
-        let written = reading.redirections.iter().filter(|it| it.writes);
-        let hazards = of_commands
-            .chain(written.filter_map(|it| disk::written(&it.place, &it.file)))
-            .chain(reading.unread.map(Hazard::from));
+        let mut hazards = self.hazards(&reading, &bounds);
+        hazards.retain(|it| !self.disable.contains(&it.reason));
         Ok(Hazard::gravest(hazards).map_or_else(Verdict::allow, Hazard::verdict))
     }
 }
 
 impl ShellGuard {
-    fn judge(&self, command: &Invocation, bounds: &Bounds) -> Option<Hazard<'_>> {
-        if self.exempt.iter().any(|it| it.spells(command)) {
-            return None;
+    fn hazards(&self, reading: &Reading, bounds: &Bounds) -> Vec<Hazard> {
+        let mut hazards = Vec::new();
+        let mut repositories = Repositories::new(bounds, &reading.exports);
+        let mut wipes = Wipes::default();
+        let environment = Environment::new(&reading.exports);
+        for command in &reading.invocations {
+            repositories.note(command);
+            if self.exempts(command) {
+                continue;
+            }
+            hazards.extend(git::judge(command, &repositories));
+            hazards.extend(disk::judge(command));
+            hazards.extend(deletion::judge(command, bounds, &repositories));
+            hazards.extend(self.listed(command));
+            hazards.extend(wipes.judge(command, Some(bounds)));
+            let remote = command.remote.iter().filter(|it| !self.exempts(it));
+            hazards.extend(remote.filter_map(|it| wipes.judge(it, None)));
+            hazards.extend(switch_off::judge(command, &environment));
+            hazards.extend(command.unread.map(Hazard::from));
         }
-        let denied = self.deny.iter().find(|it| it.occurs_in(command));
-        let escalated = self.escalate.iter().find(|it| it.occurs_in(command));
-        let hazards = [
-            git::judge(command),
-            deletion::judge(command, bounds),
-            disk::judge(command),
-            own_command(command),
-            command.unread.map(Hazard::from),
-            denied.map(|it| Hazard::Denied(&it.written)),
-            escalated.map(|it| Hazard::Escalated(&it.written)),
-        ];
-        Hazard::gravest(hazards.into_iter().flatten())
+        let written = reading.redirections.iter().filter(|it| it.writes);
+        hazards.extend(written.filter_map(|it| disk::redirected(&it.place, &it.file)));
+        hazards.extend(reading.unread.map(Hazard::from));
+        hazards
     }
-}
 
-/// With these an agent would answer its own escalations, or take the guard away.
-fn own_command(command: &Invocation) -> Option<Hazard<'static>> {
-    if command.name != "hookcell" {
-        return None;
+    fn exempts(&self, command: &Invocation) -> bool {
+        self.exempt.iter().any(|it| it.spells(command))
     }
-    let (_, rest) = Options::leading(&command.args, "--config --plugins");
-    let subcommand = rest.first()?;
-    match subcommand.text() {
-        "approvals" | "install" | "uninstall" => Some(Hazard::OwnCommand),
-        _ => (!subcommand.is_known()).then_some(Hazard::UnknownName),
+
+    /// The hazard if the command is in the user's `deny` or `escalate` list.
+    fn listed(&self, command: &Invocation) -> Option<Hazard> {
+        let find = |list: &[Pattern], name, harm| {
+            let entry = list.iter().find(|it| it.occurs_in(command))?;
+            let matched = format!("`{}`", entry.written);
+            let instead = "Find another way, or ask the user.";
+            let hazard = Hazard::new(Reason::CommandListed, matched, harm, instead);
+            Some(hazard.lifted_by(Setting::Listed(name)))
+        };
+        find(&self.deny, "deny", "is forbidden by the policy").or_else(|| {
+            find(
+                &self.escalate,
+                "escalate",
+                "needs approval under the policy",
+            )
+            .map(Hazard::escalated)
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The commands here are judged as text, and never run.
 
+mod shared;
+
 use hookcell_guest::testing::{self, tool_call};
 use hookcell_guest::{Decision, Value, Verdict, json};
 
@@ -83,6 +85,16 @@ fn downloads_and_what_cannot_be_read() {
 }
 
 #[test]
+fn databases_clusters_and_clouds() {
+    assert_cases(include_str!("tests/wipes.txt"));
+}
+
+#[test]
+fn switching_the_guard_off() {
+    assert_cases(include_str!("tests/switch_off.txt"));
+}
+
+#[test]
 fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
     let kinds = [
         ("git reset --hard", "deny git_discards_work"),
@@ -90,6 +102,9 @@ fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
         ("rm -rf /srv", "deny deletes_outside"),
         ("dd of=/dev/sda", "deny writes_disk"),
         ("hookcell uninstall", "deny hookcell_command"),
+        ("rm /srv/*", "deny deletes_outside"),
+        ("terraform destroy", "escalate wipes_data"),
+        ("claude --bare", "escalate disables_guard"),
         ("git status", "allow"),
     ];
     let mut wrong = Vec::new();
@@ -111,6 +126,7 @@ fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
 #[test]
 fn the_known_directories_decide_what_is_outside() {
     let outside = Some("deletes_outside");
+    let (project, discards) = (Some("deletes_project"), Some("git_discards_work"));
     for (cwd, home, command, reason) in [
         ("/home/u/app", "/home/u", "rm -rf /home/u/app/dist", None),
         ("/home/u/app", "/home/u", "rm -rf ~/app/a ../app/b", None),
@@ -135,6 +151,24 @@ fn the_known_directories_decide_what_is_outside() {
         ("/tmp/a/app", "/home/u", "rm -rf ..", outside),
         ("/tmp/a/app", "/home/u", "rm -rf /tmp/*", outside),
         ("/tmp/a/app", "/tmp/a", "rm -rf ~/notes", outside),
+        ("/home/u/app", "/home/u", "rm -rf ~/app/", project),
+        ("/home/u/app", "/home/u", "cd .. && rm -rf app", project),
+        ("/home/u/app", "/home/u", "rm -rf ../app/*", project),
+        ("/home/u", "/home/u", "rm *.log", None),
+        ("/tmp/app", "/home/u", "rm -rf /tmp/app", project),
+        ("/tmp/app", "/home/u", "rm -rf /tmp/a*", project),
+        ("/tmp/app", "/home/u", "find /tmp -type f -delete", project),
+        (
+            "/tmp/app",
+            "/home/u",
+            "find /tmp -name '*.log' -delete",
+            None,
+        ),
+        ("/tmp/app", "/home/u", "rm -rf /tmp/b*; rm /tmp/*.log", None),
+        ("/tmp/app", "/home/u", "git reset --hard", discards),
+        ("/tmp/app", "/home/u", "git -C src reset --hard", discards),
+        ("/tmp/a/app", "/home/u", "git -C .. reset --hard", discards),
+        ("/tmp/app", "/home/u", "git -C ../trial reset --hard", None),
     ] {
         let verdict = judge(json!({}), at(cwd, home, bash(command)));
         assert_eq!(verdict.reason(), reason, "{command} in {cwd}");
@@ -185,7 +219,7 @@ fn a_call_whose_commands_are_not_all_there_is_escalated_unless_one_is_denied() {
         ),
         (json!({"files": [], "incomplete": true}), "allow"),
     ] {
-        let context = annotated(json!({"a": "ls", "b": "git stash drop"}), tool.clone());
+        let context = annotated(json!({"a": "ls", "b": "git stash clear"}), tool.clone());
         assert_eq!(answer(&judge(json!({}), context)), expected, "{tool}");
     }
 }
@@ -210,14 +244,14 @@ fn users_add_and_exempt_commands() {
         ("git push origin main", escalated),
         ("git push -f origin main", "deny git_rewrites_remote"),
         ("sudo git clean -fd", "allow"),
-        ("git clean -fd; git stash drop", "deny git_discards_work"),
+        ("git clean -fd; git stash clear", "deny git_discards_work"),
         ("git branch -D tmp/a", "allow"),
-        ("git branch -D tmp/a main", "deny git_discards_work"),
+        ("git branch -D tmp/a main", "escalate git_discards_work"),
         ("rm -rf /data/a", "allow"),
         ("rm -rf /data/../etc", "deny deletes_outside"),
         ("rm -rf /data/$X", "escalate target_unknown"),
-        ("eval \"$(ssh-agent)\"", "allow"),
-        ("eval git stash drop", "deny git_discards_work"),
+        ("eval \"$(./settings)\"", "allow"),
+        ("eval git stash clear", "deny git_discards_work"),
         ("find ~/.cache/pip -delete", "allow"),
         ("rm -rf ~/.cache", "deny deletes_outside"),
     ] {
@@ -227,12 +261,78 @@ fn users_add_and_exempt_commands() {
 }
 
 #[test]
+fn the_setting_that_a_message_names_lets_the_command_through() {
+    let files = [
+        include_str!("tests/git.txt"),
+        include_str!("tests/deletion.txt"),
+        include_str!("tests/disks.txt"),
+        include_str!("tests/code.txt"),
+        include_str!("tests/wipes.txt"),
+        include_str!("tests/switch_off.txt"),
+    ];
+    for (_, command) in files.into_iter().flat_map(cases) {
+        let verdict = judge(json!({}), in_project(bash(&command)));
+        let Some(reason) = verdict.reason() else {
+            continue;
+        };
+        let message = verdict.message().unwrap();
+        assert!(
+            message.contains(&format!("\"{reason}\" to `disable`")),
+            "{message}"
+        );
+        let after = judge(json!({"disable": [reason]}), in_project(bash(&command)));
+        assert_ne!(after.reason(), Some(reason), "{command}");
+    }
+    for (command, setting, entry) in [
+        ("git reset --hard", "exempt", "git reset --hard"),
+        ("rm -rf .git", "exempt", "rm -rf .git"),
+        ("docker compose down -v", "exempt", "docker compose down *"),
+        ("docker exec db dropdb test", "exempt", "dropdb test"),
+        (
+            "docker exec db dropdb test",
+            "exempt",
+            "docker exec db dropdb test",
+        ),
+        ("claude --bare -p hi", "exempt", "claude --bare *"),
+        ("rm ~/logs/*.log", "temp_directories", "~/logs"),
+    ] {
+        let verdict = judge(json!({}), in_project(bash(command)));
+        assert!(verdict.message().unwrap().contains(setting), "{command}");
+        let verdict = judge(json!({setting: [entry]}), in_project(bash(command)));
+        assert_eq!(answer(&verdict), "allow", "{command}");
+    }
+}
+
+#[test]
+fn a_message_names_the_match_the_harm_and_another_way() {
+    let verdict = judge(
+        json!({}),
+        bash("sudo podman compose -f a.yml down --volumes"),
+    );
+    assert_eq!(
+        verdict.message().unwrap(),
+        "`podman compose down --volumes` deletes containers' data, such as the databases in their \
+         volumes. Stop or remove the containers and leave their volumes, or ask the user. To let it \
+         through, the user can change shell-guard's settings: add the command to `exempt`, or \
+         \"wipes_data\" to `disable`."
+    );
+}
+
+#[test]
+fn a_disabled_reason_hides_no_other() {
+    let settings = json!({"disable": ["deletes_outside"]});
+    let verdict = judge(settings, bash("rm -rf /srv .git"));
+    assert_eq!(answer(&verdict), "deny deletes_repository");
+}
+
+#[test]
 fn bad_settings_stop_start_up() {
     for (settings, problem) in [
         (json!({"deny": [" "]}), "empty"),
         (json!({"deny": ["a [b"]}), "`a [b`"),
         (json!({"exempt": ["a | b"]}), "plain words"),
         (json!({"temp_directories": ["cache"]}), "must start with"),
+        (json!({"disable": ["wipe"]}), "`wipes_data`"),
         (json!({"allow": []}), "`allow`"),
     ] {
         let error = testing::load::<ShellGuard>(settings).err().unwrap();
@@ -242,7 +342,15 @@ fn bad_settings_stop_start_up() {
 
 #[test]
 fn a_message_holds_no_part_of_the_call() {
-    for command in ["rm -r /orion", "git branch -D orion", "$orion", "'orion"] {
+    for command in [
+        "rm -r /orion",
+        "git branch -D orion",
+        "$orion",
+        "'orion",
+        "aws orion delete-orion",
+        "psql orion -c 'drop table orion'",
+        "CODEX_HOME=orion codex",
+    ] {
         let verdict = judge(json!({}), bash(command));
         assert!(!verdict.message().unwrap().contains("orion"));
     }
@@ -261,6 +369,6 @@ fn what_is_too_deep_or_grows_too_much_is_escalated_and_a_long_document_is_not() 
     }
     let document = format!("cat > a <<'E'\n{}E\n", "rm -rf /\n".repeat(200_000));
     assert_eq!(answer(&judge(json!({}), bash(&document))), "allow");
-    let verdict = judge(json!({}), bash(&format!("{document}git stash drop")));
+    let verdict = judge(json!({}), bash(&format!("{document}git stash clear")));
     assert_eq!(answer(&verdict), "deny git_discards_work");
 }

@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
-use crate::Input;
+use crate::{Filter, Input};
 
 /// Stands for text that is known only at run time. No real argument can hold it.
 pub const UNKNOWN: char = '\0';
+
+/// A glob that stands for a number that is known only at run time, such as `$$`. It is spelt as
+/// nobody types it, to tell it from a wildcard in the command.
+pub(crate) const ANY_NUMBER: &str = "[0-89]*";
 
 /// One argument: known text, a glob, or text with parts that are known only at run time.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +17,7 @@ pub struct Arg {
     pub(crate) text: Rc<str>,
     pub(crate) glob: bool,
     pub(crate) found: bool,
+    pub(crate) filter: Filter,
     pub(crate) downloaded: bool,
     /// It starts with a `~` that was quoted, and so names no home directory.
     pub(crate) plain_tilde: bool,
@@ -65,9 +70,35 @@ impl Arg {
         self.glob
     }
 
+    /// Whether the command has a wildcard here, so that it may stand for many files.
+    pub fn has_wildcard(&self) -> bool {
+        self.glob && (self.text.split(ANY_NUMBER)).any(|it| it.contains(['*', '?', '[']))
+    }
+
+    /// Which paths it stands for, if it [is found](Self::is_found).
+    pub fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    /// Those of the found paths that also pass `filter`.
+    pub(crate) fn narrowed(&self, filter: &Filter) -> Self {
+        Self {
+            filter: self.filter.clone().and(filter.clone()),
+            ..self.clone()
+        }
+    }
+
     /// Whether it stands for the paths that `find` visits, as in `dir/**`.
     pub fn is_found(&self) -> bool {
         self.found
+    }
+
+    /// The text that reading it gives, if it stands for a process substitution that prints text.
+    pub fn content(&self) -> Option<&Self> {
+        match self.content.as_deref()? {
+            Input::Text(text) => Some(text),
+            _ => None,
+        }
     }
 
     /// The words with spaces between them, as `echo` and `eval` join them.

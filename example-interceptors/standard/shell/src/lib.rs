@@ -14,6 +14,7 @@
 
 mod arg;
 mod budget;
+mod filter;
 mod options;
 mod parse;
 mod path;
@@ -22,6 +23,7 @@ mod syntax;
 mod walk;
 
 pub use arg::{Arg, UNKNOWN};
+pub use filter::Filter;
 pub use options::{GIT_VALUED, Options};
 pub use path::{Path, Place};
 pub use reading::{Input, Invocation, Reading, Redirection, Source, Unread};

@@ -18,6 +18,8 @@ pub enum Source {
 pub struct Reading {
     /// A wrapper, such as `sudo`, comes before the command that it runs.
     pub invocations: Vec<Invocation>,
+    /// Each variable that is put into the environment of any command, with its value.
+    pub exports: Vec<(String, Arg)>,
     /// The files named by `<`, `>` and the like.
     pub redirections: Vec<Redirection>,
     /// [`Unread::Syntax`], [`Unread::Limit`] or [`Unread::NoCommand`], if the lists are incomplete.
@@ -35,6 +37,9 @@ pub struct Invocation {
     pub place: Place,
     /// Its standard input.
     pub input: Input,
+    /// What it runs in a container or on another machine, as `docker exec` and `ssh` do. The paths
+    /// and places of those commands say nothing about this machine.
+    pub remote: Vec<Invocation>,
     /// Why the code that it runs could not be read.
     pub unread: Option<Unread>,
 }

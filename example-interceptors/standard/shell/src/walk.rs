@@ -5,11 +5,14 @@ mod builtins;
 mod expand;
 mod fd;
 mod find;
+mod find_tests;
 mod git;
 mod interpreters;
 mod output;
+mod remote;
 mod run;
 mod scope;
+mod setup;
 mod wrappers;
 
 use std::collections::BTreeMap;
@@ -19,7 +22,7 @@ use self::scope::Scope;
 use crate::budget::Budget;
 use crate::parse::parse;
 use crate::syntax::{Arm, Chain, Command, Kind, List, Redirect, Target, Word};
-use crate::{Arg, Input, Place, Reading, Redirection, Source, Unread};
+use crate::{Arg, Filter, Input, Place, Reading, Redirection, Source, Unread};
 
 /// Only [`Unread::Limit`] stops a walk. What a step returns is its standard output.
 type Walked<T = Input> = Result<T, Unread>;
@@ -61,6 +64,9 @@ struct Walker {
     consumers: Vec<Rc<List>>,
     /// How many times the enclosing loops repeat the present command.
     rounds: usize,
+    /// The filter of the found paths that were pasted into the present script, as `{}` is in
+    /// `find -exec sh -c 'rm {}'`.
+    pasted: Option<Filter>,
 }
 
 impl Walker {
@@ -72,9 +78,11 @@ impl Walker {
             functions: BTreeMap::new(),
             consumers: Vec::new(),
             rounds: 1,
+            pasted: None,
         };
         let limit = walk(&mut walker).and_then(|_| walker.uncalled_functions());
         walker.reading.unread = limit.err().or(walker.reading.unread);
+        walker.reading.exports = walker.scope.exports;
         walker.reading
     }
 

@@ -23,6 +23,9 @@ impl Fields {
         let has_class = text.split_once('[').is_some_and(|it| it.1.contains(']'));
         arg.glob |= origin.glob || !quoted && (has_class || text.contains(['*', '?']));
         arg.found |= origin.found;
+        if origin.found {
+            arg.filter = origin.filter.clone();
+        }
         arg.downloaded |= origin.downloaded;
         arg.plain_tilde |= open.is_empty() && origin.plain_tilde;
         arg.content = origin.content.clone().or(arg.content.take());
@@ -51,6 +54,12 @@ impl Walker {
             for atoms in choices {
                 self.atoms(&atoms, &mut fields, stdin)?;
                 fields.close();
+            }
+        }
+        if let Some(filter) = &self.pasted {
+            for arg in (fields.done.iter_mut()).filter(|it| !it.found && it.text().contains("/**"))
+            {
+                (arg.glob, arg.found, arg.filter) = (true, true, filter.clone());
             }
         }
         Ok(fields.done)

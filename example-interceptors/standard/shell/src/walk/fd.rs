@@ -1,12 +1,26 @@
 //! `fd`, which finds paths and may run a command on them.
 
-use super::find::below;
+use super::find::{below, narrowed};
 use super::run::Step;
 use super::{Walked, Walker};
-use crate::{Arg, Input, Options};
+use crate::{Arg, Filter, Input, Options};
 
 const VALUED: &str = "-d -e -E -j -o -S -t -c --max-depth --min-depth --extension --exclude --threads \
     --owner --size --type --color --changed-within --changed-before --search-path --base-directory";
+
+fn filter(options: &Options) -> Filter {
+    let pattern = options.operands.first().map_or("", |it| it.text());
+    let is_rare = |kind: &Arg| !kind.text().starts_with(['f', 'd']);
+    // The pattern is a glob or a regular expression. A plain name reads the same in both.
+    let by_name = Filter::name(&pattern.replace(['^', '$', '\\'], ""));
+    if options.has("-e --extension -S --size -o --owner --changed-within --changed-before")
+        || options.values("-t --type").any(is_rare)
+    {
+        by_name.and(Filter::Other)
+    } else {
+        by_name
+    }
+}
 
 impl Walker {
     pub(super) fn fd(&mut self, step: &Step) -> Walked {
@@ -20,6 +34,7 @@ impl Walker {
         if paths.is_empty() {
             paths.push(below(&Arg::new(".")));
         }
+        let paths = narrowed(&paths, &filter(&options));
         let Some(command) = parts.next() else {
             return Ok(Input::Found(paths.into()));
         };

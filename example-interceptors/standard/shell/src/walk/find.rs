@@ -1,8 +1,9 @@
 //! `find`, `xargs` and `parallel`, which run a command on many items.
 
+use super::find_tests::Tests;
 use super::run::Step;
 use super::{ROUNDS, Walked, Walker};
-use crate::{Arg, Input, Options};
+use crate::{Arg, Filter, Input, Options};
 
 const XARGS_VALUED: &str = "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args \
                             --max-procs --max-chars --process-slot-var";
@@ -22,6 +23,11 @@ pub(super) fn below(root: &Arg) -> Arg {
         found: true,
         ..root.with_text(&format!("{}/**", root.text()))
     }
+}
+
+/// The paths that pass `filter`.
+pub(super) fn narrowed(paths: &[Arg], filter: &Filter) -> Vec<Arg> {
+    paths.iter().map(|path| path.narrowed(filter)).collect()
 }
 
 /// A glob for everything below each starting point, and the expression.
@@ -49,12 +55,14 @@ impl Walker {
     pub(super) fn find(&mut self, step: &Step) -> Walked {
         let (paths, mut expression) = starting_points(step.args);
         let mut outputs = Vec::new();
-        let mut prints = false;
+        let mut tests = Tests::default();
+        let mut printed: Option<Filter> = None;
         while let [action, rest @ ..] = expression {
             expression = rest;
             match action.text() {
                 "-delete" => {
-                    let words = [&[Arg::new("rm"), Arg::new("--")], paths.as_slice()].concat();
+                    let mut words = vec![Arg::new("rm"), Arg::new("--")];
+                    words.extend(narrowed(&paths, &tests.filter()));
                     self.run(&words, &Input::Inherited)?;
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
@@ -66,7 +74,7 @@ impl Walker {
                     expression = &rest[end..];
                     for path in &paths {
                         outputs.push(self.subshell(|walker| {
-                            let mut path = path.clone();
+                            let mut path = path.narrowed(&tests.filter());
                             if action.text().ends_with("dir") {
                                 walker.scope.enter(&path);
                                 path = path.with_text("./*");
@@ -75,9 +83,18 @@ impl Walker {
                             walker.run(&words, step.stdin)
                         })?);
                     }
+                    // The command is a test too, unless it only shows the path.
+                    let program = rest.first().map_or("", Arg::text);
+                    tests.narrow(match program {
+                        "echo" | "printf" | "ls" | "chmod" => Filter::None,
+                        _ => Filter::Other,
+                    });
                 }
-                "-print" | "-print0" => prints = true,
+                "-print" | "-print0" => {
+                    printed = Some(printed.unwrap_or(Filter::Other).or(tests.filter()));
+                }
                 test => {
+                    tests.read(test, rest.first());
                     if matches!(test, "-printf" | "-ls") {
                         outputs.push(Input::unknown(false));
                     }
@@ -87,8 +104,9 @@ impl Walker {
                 }
             }
         }
-        if prints || outputs.is_empty() {
-            outputs.push(Input::Found(paths.into()));
+        if printed.is_some() || outputs.is_empty() {
+            let filter = printed.unwrap_or_else(|| tests.finish());
+            outputs.push(Input::Found(narrowed(&paths, &filter).into()));
         }
         self.concatenate(outputs)
     }

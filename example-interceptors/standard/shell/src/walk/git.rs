@@ -1,5 +1,6 @@
 //! The ways in which git runs another command.
 
+use super::find::below;
 use super::run::Step;
 use super::{Walked, Walker};
 use crate::{Arg, GIT_VALUED, Input, Options};
@@ -54,6 +55,9 @@ impl Walker {
                     for script in Options::anywhere(args, "-x --exec").values("-x --exec") {
                         walker.child_shell(script, &[], step)?;
                     }
+                }
+                (None, "ls-files") if args.iter().all(|it| matches!(it.text(), "-z" | ".")) => {
+                    return Ok(Input::Found([below(&Arg::new("."))].into()));
                 }
                 _ => {}
             }

@@ -132,7 +132,13 @@ impl Walker {
         if script.text() == "\0" {
             return Ok(Input::unknown(script.downloaded));
         }
-        self.script(script.text(), stdin)
+        let outer = self.pasted.clone();
+        if script.found {
+            self.pasted = Some(script.filter.clone());
+        }
+        let output = self.script(script.text(), stdin);
+        self.pasted = outer;
+        output
     }
 
     fn note_unknown(&mut self, program: &Arg, step: &Step) {

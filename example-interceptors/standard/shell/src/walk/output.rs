@@ -1,9 +1,11 @@
 //! What is known of a command's output.
 
+use super::find::narrowed;
 use super::run::Step;
+use super::setup::prints_setup;
 use super::{Walked, Walker};
 use crate::parse::unescape;
-use crate::{Arg, Input, Options};
+use crate::{Arg, Filter, Input, Options};
 
 const DOWNLOADERS: [&str; 16] = [
     "curl",
@@ -53,7 +55,16 @@ impl Walker {
                 }
                 _ => Input::unknown(downloaded),
             },
-            (_, Input::Found(_)) if keeps_lines(name, args) => stdin.clone(),
+            ("ls", _) if lists_matches(args) => {
+                let globs = Options::anywhere(args, "").operands;
+                Input::Found(globs.into_iter().cloned().collect())
+            }
+            (_, Input::Found(paths)) if keeps_lines(name, args) => {
+                self.budget.spend(paths.len())?;
+                Input::Found(narrowed(paths, &line_filter(name, args)).into())
+            }
+            // Such a script destroys nothing, so the command that does nothing stands for it.
+            _ if !downloaded && prints_setup(name, args) => Input::Text(Arg::new(":\n")),
             _ => Input::unknown(downloaded),
         })
     }
@@ -118,7 +129,32 @@ fn echo(args: &[Arg]) -> Arg {
     if !has('n') {
         text.push('\n');
     }
-    line.with_text(&text)
+    Arg {
+        glob: words.iter().any(Arg::is_glob),
+        ..line.with_text(&text)
+    }
+}
+
+/// Whether `ls` prints just the paths that its globs match, and not what is in them.
+fn lists_matches(args: &[Arg]) -> bool {
+    let options = Options::anywhere(args, "");
+    let has_ending = |it: &Arg| {
+        it.text()
+            .rsplit('/')
+            .next()
+            .is_some_and(|it| it.contains('.'))
+    };
+    let is_listed = |it: &&Arg| it.has_wildcard() && (options.has("-d") || has_ending(it));
+    !options.has("-l -R") && !options.operands.is_empty() && options.operands.iter().all(is_listed)
+}
+
+/// What a program that [keeps lines](keeps_lines) picks of them.
+fn line_filter(name: &str, args: &[Arg]) -> Filter {
+    match name {
+        "sort" | "uniq" | "tac" => Filter::None,
+        _ if Options::anywhere(args, "-e").has("-v --invert-match") => Filter::None,
+        _ => Filter::Other,
+    }
 }
 
 /// Whether a filter passes some of its lines on unchanged, and nothing else.

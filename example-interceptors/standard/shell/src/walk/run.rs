@@ -184,6 +184,7 @@ impl Walker {
             args: args.to_vec(),
             place,
             input: stdin.clone(),
+            remote: Vec::new(),
             unread: match (is_unknown, first.downloaded) {
                 (true, true) => Some(Unread::Download),
                 (true, false) => Some(Unread::Name),
@@ -209,7 +210,7 @@ impl Walker {
                 "xargs" | "gxargs" => walker.xargs(&step),
                 "parallel" => walker.parallel(&step),
                 "git" => walker.git(&step),
-                _ => walker.output(&step),
+                _ => walker.remote(&step).and_then(|()| walker.output(&step)),
             }
         })
     }

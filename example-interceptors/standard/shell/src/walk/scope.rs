@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Walked;
+use crate::arg::ANY_NUMBER;
 use crate::budget::Budget;
 use crate::{Arg, Path, Place};
 
@@ -22,6 +23,8 @@ pub(super) struct Scope {
     pub(super) place: Place,
     /// How many `sh -c` deep the walk is. Only exported variables reach a child.
     pub(super) shell: usize,
+    /// Every value that an exported variable has had.
+    pub(super) exports: Vec<(String, Arg)>,
     /// The project's root, or where the command starts if that is outside the project.
     root: Path,
     variables: BTreeMap<Rc<str>, Variable>,
@@ -44,6 +47,7 @@ impl Scope {
             root: root.clone(),
             place,
             shell: 0,
+            exports: Vec::new(),
             variables: BTreeMap::new(),
             trail: Vec::new(),
         }
@@ -71,6 +75,9 @@ impl Scope {
             exported: export || self.variables.get(name).is_some_and(|it| it.exported),
             shell: self.shell,
         };
+        if let (true, Some(value)) = (variable.exported, variable.values.first()) {
+            self.exports.push((name.into(), value.clone()));
+        }
         self.put(name, Some(variable));
     }
 
@@ -160,6 +167,6 @@ impl Scope {
 pub(super) fn any_number() -> Arg {
     Arg {
         glob: true,
-        ..Arg::new("[0-9]*")
+        ..Arg::new(ANY_NUMBER)
     }
 }

@@ -100,11 +100,20 @@ fn runner(step: &Step) -> Option<Wrapper> {
             directory: "--directory",
             ..PLAIN
         }),
+        ("bun", "x") | ("railway", "run") => Some(Wrapper {
+            valued: "-p -s -e --package --service --environment",
+            ..PLAIN
+        }),
         ("direnv", "exec") | ("rustup", "run") => Some(Wrapper { skips: 1, ..PLAIN }),
         // The command follows a mark, after any number of packages.
         ("mise", "exec" | "x") | ("nix", "develop" | "shell") => {
             let is_mark = |arg: &Arg| matches!(arg.text(), "--" | "-c" | "--command");
             let at = step.args.iter().position(is_mark)?;
+            Some(Wrapper { after: at, ..PLAIN })
+        }
+        // These put secrets into the environment of the command after `--`.
+        ("doppler" | "op" | "infisical" | "dotenvx", "run") | ("aws-vault" | "chamber", "exec") => {
+            let at = step.args.iter().position(|arg| arg.text() == "--")?;
             Some(Wrapper { after: at, ..PLAIN })
         }
         _ => None,
