@@ -43,7 +43,8 @@ pub fn judge(command: &Invocation, bounds: &Bounds, repositories: &Repositories)
         if target.is_tree() && !bounds.hold_tree(&path) {
             Some(outside("Deleting a tree outside the project"))
         } else if is_many && !bounds.hold(&path) {
-            Some(outside("Deleting by a wildcard outside the project"))
+            // It takes only the files that its pattern names, so a person decides.
+            Some(outside("Deleting by a wildcard outside the project").escalated())
         } else {
             project::judge(target, &path, bounds.project(), repositories)
         }

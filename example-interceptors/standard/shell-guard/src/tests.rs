@@ -102,7 +102,7 @@ fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
         ("rm -rf /srv", "deny deletes_outside"),
         ("dd of=/dev/sda", "deny writes_disk"),
         ("hookcell uninstall", "deny hookcell_command"),
-        ("rm /srv/*", "deny deletes_outside"),
+        ("rm /srv/*", "escalate deletes_outside"),
         ("terraform destroy", "escalate wipes_data"),
         ("claude --bare", "escalate disables_guard"),
         ("git status", "allow"),
