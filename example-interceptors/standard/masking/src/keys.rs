@@ -1,10 +1,11 @@
-//! Keeps the masked keys of an object apart. Of two equal keys, a JSON parser keeps only one.
+//! The keys of JSON objects: keeps masked ones apart, and spares repeated ones a search.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::edit::{self, Edit, Replacement};
 use crate::literal;
+use crate::scan::byte;
 
 /// A key that holds a mask, old or new.
 pub struct MaskedKey {
@@ -17,6 +18,7 @@ pub struct MaskedKey {
 }
 
 /// Numbers the masks in the keys of one object, as far as it takes to make each key unique.
+/// Of two equal keys, a JSON parser keeps only one.
 pub fn number(json: &str, keys: &[MaskedKey], edits: &mut [Edit]) {
     let text = |key: &MaskedKey, edits: &[Edit]| {
         let mut written = String::new();
@@ -41,5 +43,30 @@ pub fn number(json: &str, keys: &[MaskedKey], edits: &mut [Edit]) {
             candidate = text(key, edits);
         }
         taken.insert(candidate, 1);
+    }
+}
+
+/// Some recent keys in which nothing was found. The records of a list repeat theirs.
+pub struct CleanKeys<'a>([&'a str; 64]);
+
+impl<'a> CleanKeys<'a> {
+    pub fn new() -> Self {
+        Self([""; 64])
+    }
+
+    pub fn contains(&self, key: &str) -> bool {
+        self.0[self.slot(key)] == key
+    }
+
+    pub fn insert(&mut self, key: &'a str) {
+        self.0[self.slot(key)] = key;
+    }
+
+    /// Keys that share a slot push each other out, which costs only another search.
+    fn slot(&self, key: &str) -> usize {
+        let sample = |at| usize::from(byte(key.as_bytes(), at));
+        let length = key.len();
+        (length + 3 * sample(0) + 5 * sample(length / 2) + 7 * sample(length.wrapping_sub(1)))
+            % self.0.len()
     }
 }

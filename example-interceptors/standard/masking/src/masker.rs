@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::base64::Base64;
 use crate::edit::{self, Edit, Replacement};
 use crate::embedded::{self, Token};
-use crate::keys::{self, MaskedKey};
+use crate::keys::{self, CleanKeys, MaskedKey};
 use crate::mask::{self, Mask};
 use crate::{Detector, escapes, literal};
 
@@ -102,6 +102,7 @@ impl<'a> Masker<'a> {
 
     /// Edits only within tokens, so that the text stays JSON.
     fn search_json(&mut self, outer_key: &str, json: &str, level: usize) {
+        let mut clean_keys = CleanKeys::new();
         let (mut masked_keys, mut depth) = (Vec::<MaskedKey>::new(), 0);
         embedded::walk(json, outer_key, |key, span, token| match token {
             Token::Open => depth += 1,
@@ -114,6 +115,7 @@ impl<'a> Masker<'a> {
                 depth -= 1;
             }
             Token::Key | Token::Number if span.len() < MIN_VALUE => {}
+            Token::Key if clean_keys.contains(&json[span.clone()]) => {}
             Token::Key => {
                 let first = self.edits.len();
                 self.search_literal(key, json, span.clone(), level);
@@ -121,6 +123,8 @@ impl<'a> Masker<'a> {
                 let may_hold_mask = written.bytes().any(|b| b == b'[' || b == b'\\');
                 if !edits.is_empty() || may_hold_mask && mask::is_in(&literal::decode(written)) {
                     masked_keys.push(MaskedKey { depth, span, edits });
+                } else {
+                    clean_keys.insert(written);
                 }
             }
             Token::String => self.search_literal(key, json, span, level),
@@ -156,6 +160,9 @@ impl<'a> Masker<'a> {
         let key = &key[key.ceil_char_boundary(key.len().saturating_sub(MAX_KEY))..];
         let (text, mut found) = (escapes::blank(text), Vec::new());
         self.detector.find(key, &text, &mut found);
+        if found.is_empty() {
+            return;
+        }
         found.retain(|detection| detection.likely_real || !self.only_likely_real);
         found.sort_by_key(|detection| (detection.span.start, Reverse(detection.span.end)));
         let (first, mut base64) = (self.edits.len(), Base64::new(key, text.as_bytes()));
