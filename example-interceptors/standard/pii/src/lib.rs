@@ -56,6 +56,7 @@ impl Interceptor for Pii {
 hookcell_guest::export!(Pii);
 
 #[cfg(test)]
+#[path = "tests/policy.rs"]
 mod policy_tests;
 #[cfg(test)]
 mod tests;

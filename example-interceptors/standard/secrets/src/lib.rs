@@ -49,6 +49,7 @@ impl Interceptor for Secrets {
 hookcell_guest::export!(Secrets);
 
 #[cfg(test)]
+#[path = "tests/policy.rs"]
 mod policy_tests;
 #[cfg(test)]
 mod tests;
