@@ -53,9 +53,13 @@ pub fn lead(text: &[u8], at: usize) -> &[u8] {
 
 /// Whether one of `words` comes shortly before `at`, with no other number or subject between.
 pub fn leads_up_to(text: &[u8], at: usize, words: &[&str]) -> bool {
-    words_back(lead(text, at))
-        .take_while(|word| !is_any(word, OTHER_THINGS))
-        .any(|word| is_any(word, words))
+    let nearest_first = || words_back(lead(text, at));
+    let distance = nearest_first().position(|word| is_any(word, words));
+    distance.is_some_and(|distance| {
+        !nearest_first()
+            .take(distance)
+            .any(|it| is_any(it, OTHER_THINGS))
+    })
 }
 
 /// Whether a variable or a column is named for one of `words`: `home_phone`, but not `phone_model`.

@@ -116,7 +116,11 @@ fn numeric(
         return is_address.then_some((Kind::Ip, span));
     }
     let mut number = Number::read(key, text, digit)?;
-    number.column = tables.kind_at(digit);
+    // Tables are read only for a number that could be a cell's value.
+    number.readings().next()?;
+    if before(text, number.start) != b'=' {
+        number.column = tables.kind_at(digit);
+    }
     let as_kind = |kind, find: fn(&Number) -> Option<Range<usize>>| Some((kind, find(&number)?));
     as_kind(Kind::Card, card::find)
         .or_else(|| as_kind(Kind::Ssn, ssn::find))

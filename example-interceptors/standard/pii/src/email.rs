@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use masking::scan::{byte, ends_with, run_back, run_up_to};
+use masking::scan::{byte, run_back, run_up_to};
+
+use crate::cue::is_any;
 
 /// `logo@2x.png` has the form of an address.
 const FILE_ENDINGS: &[&str] = &[
-    ".avif", ".css", ".gif", ".jpeg", ".jpg", ".js", ".json", ".patch", ".png", ".service", ".svg",
-    ".tgz", ".webp", ".cjs", ".gz", ".html", ".ico", ".jar", ".lock", ".mjs", ".pdf", ".scss",
-    ".slice", ".socket", ".timer", ".toml", ".ts", ".tsx", ".txt", ".wasm", ".yaml", ".yml",
+    "avif", "cjs", "css", "gif", "gz", "html", "ico", "jar", "jpeg", "jpg", "js", "json", "lock",
+    "mjs", "patch", "pdf", "png", "scss", "service", "slice", "socket", "svg", "tgz", "timer",
+    "toml", "ts", "tsx", "txt", "wasm", "webp", "yaml", "yml",
 ];
 
 /// Longer than the user, password or host of a URL.
@@ -83,9 +85,7 @@ fn domain(after: &str) -> Option<&str> {
         };
         if top.len() >= 2 && (top.starts_with("xn--") || top.chars().all(char::is_alphabetic)) {
             let domain = &domain[..name.len() + 1 + top.len()];
-            let is_file = FILE_ENDINGS
-                .iter()
-                .any(|ending| ends_with(domain.as_bytes(), ending));
+            let is_file = is_any(top.as_bytes(), FILE_ENDINGS);
             let is_number = |part: &str| part.bytes().all(|b| b.is_ascii_digit());
             let is_version = name.contains('.')
                 && name

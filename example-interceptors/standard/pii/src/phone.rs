@@ -61,17 +61,15 @@ pub fn find(number: &Number) -> Option<Range<usize>> {
 /// Whether the words around it say that it is a phone number.
 fn is_introduced(number: &Number, reading: &Reading) -> bool {
     let (text, start) = (number.text, number.start);
-    if reading.is_plain() {
-        if is_quantity(number, reading) {
-            return false;
+    let is_named = match cue::assigned_name(text, start).filter(|_| reading.is_plain()) {
+        Some(name) => cue::is_name_for(name, NAMES),
+        None => {
+            number.follows(CUES)
+                || number.follows(WEAK_CUES) && (!reading.is_plain() || is_addressed(number))
+                || number.is_labelled(reading, LABELS)
         }
-        if let Some(name) = cue::assigned_name(text, start) {
-            return cue::is_name_for(name, NAMES);
-        }
-    }
-    number.follows(CUES)
-        || number.follows(WEAK_CUES) && (!reading.is_plain() || is_addressed(number))
-        || number.is_labelled(reading, LABELS)
+    };
+    is_named && !(reading.is_plain() && is_quantity(number, reading))
 }
 
 /// A negative number, a measure, or a power of two or one less, as flags and limits are.

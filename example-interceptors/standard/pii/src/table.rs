@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use masking::scan::{before, byte, run};
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use crate::detector::Kind;
 use crate::{card, cue, ip, phone, ssn};
@@ -113,12 +113,12 @@ impl<'a> Tables<'a> {
 impl Header {
     /// `None` unless the line has a heading for personal data.
     fn read(line: &[u8]) -> Option<Self> {
-        if line.len() > MAX_HEADER || !may_hold_heading(line) || is_code(line) {
+        if line.len() > MAX_HEADER || is_code(line) || !may_hold_heading(line) {
             return None;
         }
         let count = |it: &[u8]| {
-            line.windows(it.len())
-                .filter(|window| *window == it)
+            memchr_iter(it[0], line)
+                .filter(|&at| line[at..].starts_with(it))
                 .count()
         };
         let counted = SEPARATORS.map(|it| (count(it.as_bytes()), it.as_bytes()));
@@ -135,33 +135,41 @@ impl Header {
     }
 }
 
-/// A quick test for three letters of any heading that [`kind_of`] knows, which few lines pass.
+/// Three letters of each heading that [`kind_of`] knows. A space stands for what is no letter.
+#[rustfmt::skip]
+const FRAGMENTS: [&[u8; 3]; 21] = [
+    b"pho", b"mob", b"tel", b"cel", b"fax", b"msi", b"sap", b"tac", b"ndl", b"otl", b"sms", b"ssn",
+    b"soc", b"car", b"pan", b"cc ", b"ccn", b"ip ", b"ipa", b"ips", b"ipv",
+];
+
+/// A letter's place in the alphabet, from 1, and 0 for any other byte.
+const fn letter(byte: u8) -> usize {
+    if byte.is_ascii_alphabetic() {
+        byte as usize % 32
+    } else {
+        0
+    }
+}
+
+/// For each two letters, a bit for each third one that makes them one of the [`FRAGMENTS`].
+static THIRD_LETTERS: [u32; 32 * 32] = {
+    let (mut table, mut index) = ([0; 32 * 32], 0);
+    while index < FRAGMENTS.len() {
+        let [first, second, third] = *FRAGMENTS[index];
+        table[letter(first) * 32 + letter(second)] |= 1 << letter(third);
+        index += 1;
+    }
+    table
+};
+
+/// A quick test, without a branch for each byte, which few lines pass.
 fn may_hold_heading(line: &[u8]) -> bool {
-    let mut window = 0u32;
-    line.iter().any(|&b| {
-        window = window << 8 | u32::from(b | 0x20);
-        let [_, letters @ ..] = window.to_be_bytes();
-        matches!(
-            &letters,
-            b"pho"
-                | b"mob"
-                | b"tel"
-                | b"cel"
-                | b"fax"
-                | b"msi"
-                | b"sap"
-                | b"tac"
-                | b"dli"
-                | b"tli"
-                | b"sms"
-                | b"ssn"
-                | b"soc"
-                | b"ard"
-                | b"pan"
-                | [_, b'c', b'c']
-                | [_, b'i', b'p']
-        )
-    })
+    let (mut pair, mut found) = (0, 0);
+    for &byte in line {
+        found |= THIRD_LETTERS[pair] >> letter(byte);
+        pair = (pair * 32 + letter(byte)) % THIRD_LETTERS.len();
+    }
+    (found | THIRD_LETTERS[pair]) & 1 == 1
 }
 
 fn is_code(line: &[u8]) -> bool {

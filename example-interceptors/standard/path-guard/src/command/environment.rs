@@ -50,7 +50,11 @@ fn is_printed_within(script: &str, depth: usize) -> bool {
                             .ends_with([';', '\n'])
                 })
         };
-        statement.words == ["env", "$"] && is_bare_env()
+        let substitutes_printer = |word: &&str| {
+            !word.starts_with('\'') && (word.contains("$(env)") || word.contains("$(printenv)"))
+        };
+        statement.words.iter().any(substitutes_printer)
+            || statement.words == ["env", "$"] && is_bare_env()
             || prints(statement) && !is_consumed(statement, statements.get(index + 1))
             || depth > 0 && statement.words.windows(2).any(runs_printer)
     })

@@ -114,7 +114,7 @@ pub fn named(name: &str) -> Program {
         "kubectl" | "oc" => Program { data: "-l -n", ..with(Files(Unknown)) },
         "aws" => Program { reads: "--body", ..with(Files(Unknown)) },
         "age" | "rage" | "mosh" => Program { uses: "-i", ..with(Files(Unknown)) },
-        "ssh-keygen" => Program { uses: "-lf -yf -s", ..with(Files(Unknown)) },
+        "ssh-keygen" => Program { data: "-C -N", uses: "-lf -yf -s", ..with(Files(Unknown)) },
         "openssl" => Program { uses: "-sign", ..with(Files(Unknown)) },
         "http-server" => Program { uses: "-K -C", ..with(Files(Unknown)) },
         "s3cmd" => Program { uses: "-c", ..with(Files(Unknown)) },

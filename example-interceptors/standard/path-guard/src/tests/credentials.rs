@@ -72,6 +72,7 @@ fn loading_is_no_way_to_show_or_send() {
         . .env; echo "url: ${DATABASE_URL}"
         source .env; export -p
         source .env; set
+        source .env; curl -d "$(env)" localhost
         set -x; source .env
         bash -c 'source .env; env'
         node --env-file=.env -p process.env

@@ -29,6 +29,20 @@ fn a_value_under_a_heading_is_masked_and_the_other_columns_stay() {
 }
 
 #[test]
+fn every_known_heading_passes_the_quick_test() {
+    for (names, value) in [
+        (crate::phone::NAMES, "2025550143"),
+        (crate::ssn::CUES, "536417729"),
+        (crate::card::NAMES, "4222222222222"),
+        (crate::ip::NAMES, "5.9.10.3"),
+    ] {
+        for name in names {
+            assert_masks(&format!("id,{name}\n1,«{value}»"));
+        }
+    }
+}
+
+#[test]
 fn a_heading_counts_only_for_what_it_names_and_only_in_its_table() {
     for text in [
         "day,phone_id,mobile users\n1,2025550143,2025550178",
