@@ -1,130 +1,360 @@
-//! Values given to secret-looking names: `NAME=value`, `name: "value"`, `--name value`, or a member.
+//! Values given to secret-looking names, in the syntax of settings, code, markup and prose.
 
-mod name;
-mod value;
+mod fields;
+mod operator;
 
 use std::ops::Range;
 
 use masking::Detection;
-use masking::scan::{before, byte, is_word, run, run_back, run_up_to};
+use masking::scan::{before, byte, run_back, run_up_to};
 
-use name::Name;
-pub use value::is_placeholder;
-use value::{SAMPLE, Syntax, is_secret};
+use crate::extent::{Around, Value, skip_scheme};
+use crate::name::{Keyword, Name, Written};
+use crate::text::{MAX_GAP, ends_with_any, holds_any, is_at, is_blank, is_quote, skip_blanks};
+use crate::value::{MIN_LENGTH, SAMPLE, Secret, Syntax, is_guid, judge};
+
+use operator::Operator;
 
 pub const KIND: &str = "credential";
 
-/// Bounds each look backwards, which keeps the time linear.
-const MAX_NAME: usize = 64;
+/// A value that is all of `text`, under a member's key.
+pub fn find_member(key: &[u8], text: &[u8]) -> Option<Detection> {
+    let written = Written::whole(key)?;
+    let start = skip_scheme(text, 0);
+    let secret = judge(written.meaning()?, Syntax::Member, &text[start..])?;
+    detection(&written, secret, text, start..text.trim_ascii_end().len())
+}
 
-pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
-    if let Some(name) = Name::of(key) {
-        let start = skip_scheme(text, 0);
-        if is_secret(name, Syntax::Literal, &text[start..]) {
-            found.push(Detection {
-                span: start..text.len(),
-                kind: KIND,
-                likely_real: true,
-            });
-            return;
+fn detection(name: &Written, secret: Secret, text: &[u8], span: Range<usize>) -> Option<Detection> {
+    // Programs call many of their own handles a token.
+    let is_handle = name.keyword == Keyword::Token
+        && is_guid(&text[span.clone()])
+        && !name.is_capitals()
+        && !holds_any(name.bytes(), &["access", "api", "auth", "refresh"]);
+    (!name.is_noise()).then(|| Detection {
+        span,
+        kind: KIND,
+        likely_real: secret == Secret::Likely && !name.says_made_up() && !is_handle,
+    })
+}
+
+/// Looks for the value of one name. Returns where the search for names goes on.
+pub fn find(name: &Written, found: &mut Vec<Detection>) -> usize {
+    let mut search = Search {
+        name,
+        text: name.text,
+        resume: name.end,
+    };
+    if let Some(detection) = search.after_name().or_else(|| search.before_name()) {
+        search.resume = search.resume.max(detection.span.end);
+        found.push(detection);
+    }
+    search.resume
+}
+
+struct Search<'a> {
+    name: &'a Written<'a>,
+    text: &'a [u8],
+    resume: usize,
+}
+
+impl Search<'_> {
+    fn after_name(&mut self) -> Option<Detection> {
+        let (text, end) = (self.text, self.name.end);
+        let closed = skip_closers(text, end);
+        let at = skip_blanks(text, closed);
+        // After a flag and a space, even an operator is the start of the value.
+        if at > end && closed == end && byte(text, at + 1) > b' ' && text[self.name.start()] == b'-'
+        {
+            return (!is_at(text, at, "--"))
+                .then(|| self.given(at, Syntax::Setting, Syntax::Bare))?;
+        }
+        if let Some((operator, after)) = Operator::at(text, at) {
+            return self.after_operator(operator, at, after);
+        }
+        if let Some((at, is_element)) = fields::value_of(self.name, at) {
+            return if is_element {
+                self.element(at)
+            } else {
+                self.given(at, Syntax::Member, Syntax::Bare)
+            };
+        }
+        match byte(text, at) {
+            b'>' => self.element(at + 1),
+            b'(' => self.arguments(at + 1),
+            b',' if is_quote(byte(text, end)) => self.next_argument(at + 1),
+            b',' if !is_blank(byte(text, at + 1)) => self.near(at + 1),
+            b'|' => self.near(skip_blanks(text, at + 1)),
+            _ if at > closed => self.after_space(at),
+            _ => None,
         }
     }
-    let mut at = 0;
-    while let Some(offset) = memchr::memchr3(b'=', b':', b'-', &text[at..]) {
-        let sign = at + offset;
-        let span = if text[sign] == b'-' {
-            flag(text, sign)
-        } else {
-            assigned(text, sign)
-        };
-        at = span.as_ref().map_or(sign + 1, |span| span.end);
-        found.extend(span.map(|span| Detection {
-            span,
-            kind: KIND,
-            likely_real: true,
-        }));
+
+    fn after_operator(
+        &mut self,
+        operator: Operator,
+        sign: usize,
+        after: usize,
+    ) -> Option<Detection> {
+        let text = self.text;
+        let start = operator::value_start(text, after);
+        match operator {
+            Operator::Compare => self.string(start, Syntax::Member),
+            Operator::Default => self.string(start, Syntax::Setting),
+            // A part of an ARN or a URN.
+            Operator::Colon
+                if start == self.name.end + 1
+                    && before(text, self.name.start()) == b':'
+                    && !is_quote(byte(text, start)) =>
+            {
+                None
+            }
+            Operator::Colon => self
+                .given(start, Syntax::Member, Syntax::Bare)
+                .or_else(|| self.typed(operator::after_type(text, start)?)),
+            Operator::Equals if (sign, start) == (self.name.end, after) => self.tight(start),
+            Operator::Equals => self
+                .given(start, Syntax::Setting, Syntax::Bare)
+                .or_else(|| self.wrapped(start)),
+        }
     }
-}
 
-fn is_quote(b: u8) -> bool {
-    matches!(b, b'"' | b'\'' | b'`')
-}
-
-fn is_blank(b: u8) -> bool {
-    b == b' ' || b == b'\t'
-}
-
-fn is_name(b: u8) -> bool {
-    is_word(b) || b == b'-'
-}
-
-fn assigned(text: &[u8], sign: usize) -> Option<Range<usize>> {
-    let name_end = run_back(text, sign, MAX_NAME, |b| {
-        is_blank(b) || is_quote(b) || b == b']'
-    });
-    let written = &text[run_back(text, name_end, MAX_NAME, is_name)..name_end];
-    let name = Name::of(written)?;
-    let after = match (text[sign], byte(text, sign + 1)) {
-        (b':', b'=') | (b'=', b'>') => sign + 2,
-        (_, b'=' | b':') => return None,
-        _ => sign + 1,
-    };
-    let start = run(text, after, is_blank);
-    // `NAME=value` is the shell's form, where a bare word is no variable.
-    let is_shell = text[sign] == b'='
-        && (name_end, start) == (sign, after)
-        && (written.starts_with(b"--") || !written.iter().any(u8::is_ascii_lowercase));
-    value(
-        text,
-        start,
-        name,
-        if is_shell {
-            Syntax::Literal
+    /// `name=value` without spaces: the form of the shell, of queries and of connection strings,
+    /// where a bare word is no variable, but also of keyword arguments, where it is.
+    fn tight(&mut self, at: usize) -> Option<Detection> {
+        let (text, start) = (self.text, self.name.start());
+        let lead = run_back(text, start, MAX_GAP, is_blank);
+        let around = match before(text, start) {
+            b'?' | b'&' => Around::Query,
+            _ if (matches!(before(text, lead), 0 | b'\n')
+                || ends_with_any(&text[..lead], &["export"]))
+                && self.name.is_capitals() =>
+            {
+                Around::Line
+            }
+            _ => Around::Other,
+        };
+        let value = Value::at(text, at, around);
+        let is_data = around != Around::Other
+            || text[start] == b'-'
+            || text[start].is_ascii_uppercase() && before(text, start) != b'.';
+        let syntax = if is_data || value.is_quoted() {
+            Syntax::Setting
         } else {
             Syntax::Bare
-        },
-    )
-}
-
-fn flag(text: &[u8], dash: usize) -> Option<Range<usize>> {
-    if byte(text, dash + 1) != b'-' || is_name(before(text, dash)) {
-        return None;
+        };
+        self.check(&value, syntax).or_else(|| self.wrapped(at))
     }
-    let end = run(text, dash, is_name);
-    let name = Name::of(&text[dash..end]).filter(|_| byte(text, end) == b' ')?;
-    (byte(text, end + 1) != b'-').then(|| value(text, end + 1, name, Syntax::Bare))?
+
+    /// A tag with attributes, a directive, a typed declaration in Go, or a sentence.
+    fn after_space(&mut self, at: usize) -> Option<Detection> {
+        let (text, start) = (self.text, self.name.start());
+
+        let prefix = run_back(text, start, 16, |b| b.is_ascii_alphanumeric() || b == b':');
+        if before(text, prefix) == b'<' {
+            let end = run_up_to(text, at, MAX_GAP, |b| b != b'>' && b != b'<');
+            return (byte(text, end) == b'>').then(|| self.element(end + 1))?;
+        }
+        if operator::starts_type(text, at)
+            && let Some(start) = operator::after_type(text, at)
+        {
+            return self.typed(start);
+        }
+        if is_at(text, at, "is ") || is_at(text, at, "is: ") {
+            return self.near(skip_blanks(text, at + 3));
+        }
+        let value = Value::at(text, at, Around::Other);
+        // SQL's `PASSWORD '…'`, `#define`, and directives that end in a semicolon.
+        let is_statement = value.is_quoted()
+            && (self.name.is_capitals() || byte(text, value.sample.end + 1) == b';');
+        self.check(
+            &value,
+            if is_statement {
+                Syntax::Member
+            } else {
+                near(&value)
+            },
+        )
+    }
+
+    fn typed(&mut self, at: usize) -> Option<Detection> {
+        self.string(at, Syntax::Setting)
+            .or_else(|| self.wrapped(at))
+    }
+
+    /// A string that is converted, as in `SecretStr("…")`, or a pair, as in `auth=("user", "…")`.
+    fn wrapped(&mut self, at: usize) -> Option<Detection> {
+        let is_callee = |b: u8| b.is_ascii_alphabetic() || b"[]:._ ".contains(&b);
+        let end = run_up_to(self.text, at, 32, is_callee);
+        let callee = &self.text[at..end];
+        let converts =
+            callee.is_empty() || ends_with_any(callee, &["byte", "from", "new", "str", "string"]);
+        (byte(self.text, end) == b'(' && converts).then(|| self.arguments(end + 1))?
+    }
+
+    /// The first argument, or the second where the first names the user.
+    fn arguments(&mut self, at: usize) -> Option<Detection> {
+        let text = self.text;
+        let first = Value::at(text, skip_blanks(text, at), Around::Other);
+        if !first.is_quoted() {
+            self.skip_chain(&first);
+            return None;
+        }
+        let comma = skip_closers(text, first.sample.end);
+        let takes_pair =
+            self.name.keyword == Keyword::Auth || is_at(text, self.name.keyword_span.start, "cred");
+        if takes_pair && byte(text, comma) == b',' {
+            let second = Value::at(text, skip_blanks(text, comma + 1), Around::Other);
+            return second
+                .is_quoted()
+                .then(|| self.check_as(Name::Password, &second, Syntax::NearString))?;
+        }
+        self.check(&first, Syntax::NearString)
+    }
+
+    /// `define("NAME", "…")` and `getenv("NAME", default="…")`.
+    fn next_argument(&mut self, at: usize) -> Option<Detection> {
+        let text = self.text;
+        let mut at = run_up_to(text, at, MAX_GAP, |b| b.is_ascii_whitespace());
+        if is_at(text, at, "default") {
+            at = run_up_to(text, at + "default".len(), 3, |b| b"=: ".contains(&b));
+        }
+        let lead = run_back(text, self.name.start(), MAX_GAP, |b| {
+            is_quote(b) || b.is_ascii_whitespace()
+        });
+        let opens_call = before(text, lead) == b'(';
+        let has_digit = || {
+            text[at..run_up_to(text, at + 1, SAMPLE, |b| !is_quote(b)).min(text.len())]
+                .iter()
+                .any(u8::is_ascii_digit)
+        };
+        // In a list that is written one item a line, the next item has nothing to do with this one.
+        let is_flag = text[self.name.start()] == b'-';
+        if text[self.name.end..at].contains(&b'\n') && !is_flag && !opens_call {
+            return None;
+        }
+        let is_setting = opens_call && self.name.is_capitals() && has_digit();
+        self.string(
+            at,
+            if is_setting {
+                Syntax::Setting
+            } else {
+                Syntax::NearString
+            },
+        )
+    }
+
+    /// `"…" == password`.
+    fn before_name(&mut self) -> Option<Detection> {
+        let text = self.text;
+        let sign = run_back(text, self.name.start(), 2, is_blank);
+        if !text[..sign].ends_with(b"==") && !text[..sign].ends_with(b"!=") {
+            return None;
+        }
+        let closing = run_back(text, sign, 5, |b| b"=! ".contains(&b)).checked_sub(1)?;
+        let quote = Some(text[closing]).filter(|&b| is_quote(b))?;
+        let start = run_back(text, closing, SAMPLE, |b| b != quote && b > b' ');
+        (before(text, start) == quote).then(|| self.string(start - 1, Syntax::NearString))?
+    }
+
+    fn element(&mut self, at: usize) -> Option<Detection> {
+        let value = Value::in_element(self.text, at);
+        let after = run_up_to(self.text, value.sample.end, MAX_GAP, |b| {
+            b.is_ascii_whitespace()
+        });
+        let is_closed = is_at(self.text, after, "</") || is_at(self.text, after, "]]>");
+        if is_closed || value.sample.len() == SAMPLE {
+            self.check(
+                &value,
+                if is_closed {
+                    Syntax::Member
+                } else {
+                    Syntax::NearWord
+                },
+            )
+        } else {
+            None
+        }
+    }
+
+    fn near(&mut self, at: usize) -> Option<Detection> {
+        let value = Value::at(self.text, at, Around::Other);
+        self.check(&value, near(&value))
+    }
+
+    fn given(&mut self, at: usize, quoted: Syntax, unquoted: Syntax) -> Option<Detection> {
+        let value = Value::at(self.text, at, Around::Other);
+        self.check(&value, if value.is_quoted() { quoted } else { unquoted })
+    }
+
+    fn string(&mut self, at: usize, syntax: Syntax) -> Option<Detection> {
+        let may_open = is_quote(byte(self.text, at)) || is_quote(byte(self.text, at + 1));
+        let value = may_open.then(|| Value::at(self.text, at, Around::Other))?;
+        value.is_quoted().then(|| self.check(&value, syntax))?
+    }
+
+    fn check(&mut self, value: &Value, syntax: Syntax) -> Option<Detection> {
+        if value.sample.len() < MIN_LENGTH {
+            return None;
+        }
+        self.skip_chain(value);
+        self.check_as(self.name.meaning()?, value, syntax)
+    }
+
+    fn check_as(&mut self, name: Name, value: &Value, syntax: Syntax) -> Option<Detection> {
+        let sample = &self.text[value.sample.clone()];
+        // A commit's subject may end in "token", and its hash follow.
+        if syntax == Syntax::NearWord
+            && name != Name::Password
+            && self.name.bytes().iter().all(u8::is_ascii_lowercase)
+            && sample.iter().all(u8::is_ascii_hexdigit)
+        {
+            return None;
+        }
+        let secret = judge(name, syntax, sample)?;
+        let ends_expression = b",)".contains(&byte(self.text, value.sample.end));
+        if syntax == Syntax::Bare && secret == Secret::Possible && ends_expression {
+            return None;
+        }
+        let span = value.whole(self.text);
+        self.resume = self.resume.max(span.end);
+        detection(self.name, secret, self.text, span)
+    }
+
+    /// A value that is no secret is searched for names in turn. In a chain such as `key=key=key=`
+    /// that would read each byte many times, so only its last links are.
+    fn skip_chain(&mut self, value: &Value) {
+        const LINKS: usize = 6;
+        let sample = &self.text[value.sample.clone()];
+        if sample.len() + 4 >= SAMPLE && !value.is_quoted() {
+            let signs = sample
+                .iter()
+                .filter(|b| matches!(b, b'=' | b':' | b'(' | b',' | b'|' | b'>'));
+            if signs.count() > LINKS {
+                self.resume = self.resume.max(value.sample.end - SAMPLE / 4);
+            }
+        }
+    }
 }
 
-fn value(text: &[u8], at: usize, name: Name, unquoted: Syntax) -> Option<Range<usize>> {
-    let quote = Some(byte(text, at)).filter(|&b| is_quote(b));
-    let start = skip_scheme(text, run(text, at, |b| Some(b) == quote));
-    let holds = |b: u8| match quote {
-        Some(quote) => b != quote && b >= b' ',
-        None => b > b' ' && !is_quote(b) && !matches!(b, b',' | b';' | b'&' | b'<'),
-    };
-    let sample = run_up_to(text, start, SAMPLE, holds);
-    let syntax = if quote.is_some() {
-        Syntax::Literal
+fn near(value: &Value) -> Syntax {
+    if value.is_quoted() {
+        Syntax::NearString
     } else {
-        unquoted
-    };
-    if !is_secret(name, syntax, &text[start..sample]) {
-        return None;
+        Syntax::NearWord
     }
-    let end = run(text, sample, holds);
-    let closes = |b| quote.is_none() && matches!(b, b')' | b']' | b'}' | b'.');
-    Some(start..run_back(text, end, end - start - 1, closes))
 }
 
-/// The scheme of an `Authorization` header is no secret.
-fn skip_scheme(text: &[u8], at: usize) -> usize {
-    let end = run_up_to(text, at, 6, |b| b.is_ascii_alphabetic());
-    let is_scheme = ["bearer", "basic", "token"]
-        .iter()
-        .any(|s| text[at..end].eq_ignore_ascii_case(s.as_bytes()));
-    if is_scheme && byte(text, end) == b' ' {
-        end + 1
-    } else {
-        at
+/// Past what closes a name: quotes, an index or a size in brackets, and Markdown's bold.
+fn skip_closers(text: &[u8], end: usize) -> usize {
+    let mut at = run_up_to(text, end, 8, |b| is_quote(b) || b == b']' || b == b'*');
+    if byte(text, at) == b'[' {
+        let close = run_up_to(text, at + 1, 8, |b| b.is_ascii_digit());
+        at = if byte(text, close) == b']' {
+            close + 1
+        } else {
+            at
+        };
     }
+    at
 }

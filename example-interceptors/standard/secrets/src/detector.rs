@@ -6,7 +6,7 @@ use hookcell_guest::Result;
 use masking::{Detection, Detector};
 
 use crate::formats::FORMATS;
-use crate::{assignment, private_key, token, url};
+use crate::{assignment, keywords, private_key, token, url};
 
 pub struct Credentials {
     disabled: Vec<String>,
@@ -15,7 +15,14 @@ pub struct Credentials {
 impl Credentials {
     pub fn without(disabled: Vec<String>) -> Result<Self> {
         let general = [assignment::KIND, private_key::KIND, token::JWT, url::KIND];
-        let kinds = || FORMATS.iter().map(|format| format.kind).chain(general);
+        let infixes = || token::INFIXES.iter().map(|infix| infix.kind);
+        let kinds = || {
+            FORMATS
+                .iter()
+                .map(|format| format.kind)
+                .chain(infixes())
+                .chain(general)
+        };
         match disabled
             .iter()
             .find(|name| !kinds().any(|kind| kind == *name))
@@ -35,7 +42,7 @@ impl Detector for Credentials {
         token::find(text.as_bytes(), found);
         private_key::find(text.as_bytes(), found);
         url::find(text.as_bytes(), found);
-        assignment::find(key.as_bytes(), text.as_bytes(), found);
+        keywords::find(key.as_bytes(), text.as_bytes(), found);
         found.retain(|detection| !self.disabled.iter().any(|kind| kind == detection.kind));
     }
 }

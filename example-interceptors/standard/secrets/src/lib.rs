@@ -1,11 +1,22 @@
 //! Masks credentials on their way to the model or the user, and stops them on their way to a tool.
 
 mod assignment;
+mod command;
+mod cookie;
 mod detector;
+mod extent;
 mod formats;
+mod keywords;
+mod kubernetes;
+mod name;
+mod openings;
 mod private_key;
+mod randomness;
+mod table;
+mod text;
 mod token;
 mod url;
+mod value;
 
 use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
 use masking::{Policy, Settings, ToolArguments, Wording};

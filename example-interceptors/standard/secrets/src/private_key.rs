@@ -1,9 +1,10 @@
-//! Private keys in PEM and OpenPGP armour.
+//! Private keys in PEM and OpenPGP armour, also where that is encoded in base64 again.
 
 use masking::Detection;
 use masking::scan::{byte, ends_with, run, run_back, run_up_to};
 
 use crate::formats::Alphabet;
+use crate::text::is_base64;
 
 pub const KIND: &str = "private_key";
 
@@ -12,7 +13,57 @@ const DASHES: &[u8] = b"-----";
 /// Shorter than a line of any key, and longer than the words that code puts between two markers.
 const MIN_LINE: usize = 40;
 
+/// `PRIVATE KEY-----` in base64, at each of the three places in a group where it may start.
+const ENCODED_LABELS: [&str; 3] = [
+    "UFJJVkFURSBLRVktLS0t",
+    "BSSVZBVEUgS0VZLS0tLS",
+    "QUklWQVRFIEtFWS0tLS0",
+];
+
+/// Two markers around the shortest key, in base64.
+const MIN_ENCODED: usize = 140;
+
 pub fn find(text: &[u8], found: &mut Vec<Detection>) {
+    find_armoured(text, found);
+    if text.len() >= MIN_ENCODED {
+        for label in ENCODED_LABELS {
+            find_encoded(text, label, found);
+        }
+    }
+}
+
+/// Takes all of the base64, which may be a whole file that has the key in it.
+fn find_encoded(text: &[u8], label: &str, found: &mut Vec<Detection>) {
+    let mut end = 0;
+    for at in memchr::memmem::find_iter(text, label) {
+        if at < end {
+            continue;
+        }
+        let start = run_back(text, at, at - end, is_base64);
+        end = run(text, at, is_base64);
+        // `base64` breaks its output into lines of one length, and a shorter last one.
+        let width = end - start;
+        let mut is_full = matches!(width, 60 | 64 | 76);
+        while is_full && matches!(byte(text, end), b'\r' | b'\n') {
+            let line = run(text, end, |b| b.is_ascii_whitespace());
+            let after = run(text, line, is_base64);
+            if after == line || !matches!(byte(text, after), 0..=b' ' | b'=' | b'"') {
+                break;
+            }
+            (is_full, end) = (after - line == width, after);
+        }
+        end = run_up_to(text, end, 2, |b| b == b'=');
+        if end - start >= MIN_ENCODED {
+            found.push(Detection {
+                span: start..end,
+                kind: KIND,
+                likely_real: true,
+            });
+        }
+    }
+}
+
+fn find_armoured(text: &[u8], found: &mut Vec<Detection>) {
     let mut at = 0;
     while let Some(offset) = memchr::memchr(b'-', &text[at..]) {
         let start = at + offset;

@@ -1,3 +1,7 @@
+mod generated;
+mod harmless;
+mod syntaxes;
+
 use hookcell_guest::testing::{self, tool_call, tool_result};
 use hookcell_guest::{Decision, Result, Value, json};
 use masking::Masker;
@@ -8,6 +12,13 @@ use crate::formats::{FORMATS, Length};
 
 fn mask(text: &str) -> Option<String> {
     Masker::new(&Credentials::without(Vec::new()).unwrap()).mask("", text)
+}
+
+fn is_likely_real(text: &str) -> bool {
+    let detector = Credentials::without(Vec::new()).unwrap();
+    let mut masker = Masker::new(&detector);
+    masker.mask("", text);
+    masker.found_likely_real()
 }
 
 /// Made at run time, so that no scanner takes this file for a leak.

@@ -1,39 +1,39 @@
 //! Tokens that are known by their prefix.
 
+mod infix;
+
 use masking::Detection;
 use masking::scan::{before, byte, run, run_back, run_up_to};
 
 use crate::formats::{Alphabet, FORMATS, Format, Length};
+use crate::openings::Openings;
+use crate::randomness::{GENERATED, IRREGULAR, score};
+use crate::text::is_base64;
+use crate::value::{SAMPLE, is_made_up};
+
+pub use infix::INFIXES;
 
 pub const JWT: &str = "jwt";
 
 /// `{"` in base64.
 const JWT_PREFIX: &str = "eyJ";
 
-/// Marks the first two bytes of every prefix, and is built by the compiler. Each bit stands for
-/// some third bytes, so that ordinary words seldom get further than this table.
-static OPENINGS: [u8; 1 << 16] = {
-    const fn mark(table: &mut [u8; 1 << 16], prefix: &str) {
-        let prefix = prefix.as_bytes();
-        let thirds = if prefix.len() > 2 {
-            third(prefix[2])
-        } else {
-            u8::MAX
-        };
-        table[pair(prefix[0], prefix[1])] |= thirds;
-    }
-    let mut table = [0; 1 << 16];
-    mark(&mut table, JWT_PREFIX);
+/// `{"sub":"1234567890"`, the claim of the sample that most documentation shows.
+const SAMPLE_CLAIM: &[u8] = b".eyJzdWIiOiIxMjM0NTY3ODkwI";
+
+static OPENINGS: Openings = {
+    let mut openings = Openings::new();
+    openings.add(JWT_PREFIX);
     let mut format = 0;
     while format < FORMATS.len() {
         let mut prefix = 0;
         while prefix < FORMATS[format].prefixes.len() {
-            mark(&mut table, FORMATS[format].prefixes[prefix]);
+            openings.add(FORMATS[format].prefixes[prefix]);
             prefix += 1;
         }
         format += 1;
     }
-    table
+    openings
 };
 
 /// For the first byte and for the second, the formats that have a prefix with it there, as bits.
@@ -53,44 +53,78 @@ static CANDIDATES: [[u128; 256]; 2] = {
     tables
 };
 
-const fn pair(first: u8, second: u8) -> usize {
-    u16::from_le_bytes([first, second]) as usize
-}
-
-const fn third(b: u8) -> u8 {
-    1 << (b % 8)
-}
-
-/// Most of the time goes here. It tests eight places for each branch, and inlined it would run out
-/// of registers.
-#[inline(never)]
-fn next_opening(text: &[u8]) -> Option<usize> {
-    let marks = |w: &[u8]| OPENINGS[pair(w[0], w[1])] & third(w[2]);
-    let mut clear = 0;
-    while let Some(block) = text[clear..].first_chunk::<10>()
-        && (0..8).fold(0, |any, at| any | marks(&block[at..])) == 0
-    {
-        clear += 8;
-    }
-    Some(clear + text[clear..].windows(3).position(|w| marks(w) != 0)?)
+/// What stands at a prefix.
+enum Match {
+    Token {
+        kind: &'static str,
+        end: usize,
+    },
+    /// Text that has the form of a token and is not random. No token starts before `resume` in it.
+    LookAlike {
+        resume: usize,
+    },
 }
 
 pub fn find(text: &[u8], found: &mut Vec<Detection>) {
     let mut at = 0;
-    while let Some(offset) = next_opening(&text[at..]) {
-        let start = at + offset;
-        at = start + 1;
-        if starts_word(text, start)
-            && let Some((kind, end)) = token(text, start)
+    while let Some(start) = OPENINGS.next(text, at) {
+        at = match starts_word(text, start)
+            .then(|| token(text, start))
+            .flatten()
         {
-            found.push(Detection {
-                span: start..end,
-                kind,
-                likely_real: true,
-            });
-            at = end;
-        }
+            Some(Match::Token { kind, end }) => {
+                let token = &text[start..end];
+                if !is_example(token) && !is_amid_base64(text, start, end) {
+                    found.push(Detection {
+                        span: start..end,
+                        kind,
+                        likely_real: is_likely_real(kind, token),
+                    });
+                }
+                end
+            }
+            Some(Match::LookAlike { resume }) => resume.max(start + 1),
+            None => start + 1,
+        };
     }
+    infix::find(text, found);
+}
+
+/// As in the documentation of AWS.
+fn is_example(token: &[u8]) -> bool {
+    token.ends_with(b"EXAMPLE")
+}
+
+fn is_likely_real(kind: &str, token: &[u8]) -> bool {
+    if kind == JWT {
+        let signature = token.rsplit(|&b| b == b'.').next().unwrap_or_default();
+        let is_sample = token.windows(SAMPLE_CLAIM.len()).any(|w| w == SAMPLE_CLAIM);
+        return signature.len() >= 16 && !is_sample;
+    }
+    // The prefix has said what it is, so the end need only be no row of words or digits.
+    let end = &token[token.len().saturating_sub(SAMPLE)..];
+    let body = end
+        .rsplit(|&b| b == b'_')
+        .find(|part| part.len() >= 16)
+        .unwrap_or(end);
+    score(body) >= IRREGULAR && !is_made_up(body)
+}
+
+/// Images and hashes hold look-alikes by chance, with more random characters joined to them.
+fn is_amid_base64(text: &[u8], start: usize, end: usize) -> bool {
+    const CONTEXT: usize = 32;
+    let is_data = |b| is_base64(b) || b == b'\n' || b == b'\r';
+    let is_random = |part: &[u8]| {
+        let has_both_cases =
+            part.iter().any(u8::is_ascii_lowercase) && part.iter().any(u8::is_ascii_uppercase);
+        part.len() >= CONTEXT / 2
+            && (has_both_cases && score(part) >= GENERATED || part.windows(4).any(|w| w == b"AAAA"))
+    };
+    let joins = |b| b == b'+' || b == b'/';
+    let is_joined = joins(before(text, start))
+        && is_random(&text[run_back(text, start, CONTEXT, is_data)..start])
+        || joins(byte(text, end)) && is_random(&text[end..run_up_to(text, end, CONTEXT, is_data)]);
+    is_joined && text[start..end].iter().all(|&b| is_base64(b))
 }
 
 /// Also after a percent-encoded separator, as in `Bearer%20…`.
@@ -98,10 +132,12 @@ fn starts_word(text: &[u8], at: usize) -> bool {
     !before(text, at).is_ascii_alphanumeric() || byte(text, at.wrapping_sub(3)) == b'%'
 }
 
-fn token(text: &[u8], start: usize) -> Option<(&'static str, usize)> {
+fn token(text: &[u8], start: usize) -> Option<Match> {
     let rest = &text[start..];
-    if rest.starts_with(JWT_PREFIX.as_bytes()) {
-        return Some((JWT, jwt(text, start)?));
+    if rest.starts_with(JWT_PREFIX.as_bytes())
+        && let Some(end) = jwt(text, start)
+    {
+        return Some(Match::Token { kind: JWT, end });
     }
     let mut left = CANDIDATES[0][usize::from(rest[0])] & CANDIDATES[1][usize::from(rest[1])];
     let mut candidates = std::iter::from_fn(|| {
@@ -110,35 +146,65 @@ fn token(text: &[u8], start: usize) -> Option<(&'static str, usize)> {
         Some(format)
     });
     candidates.find_map(|format| {
-        let mut prefixes = format.prefixes.iter().map(|prefix| prefix.as_bytes());
-        let prefix = prefixes.find(|prefix| rest.starts_with(prefix))?;
-        Some((format.kind, body(text, start + prefix.len(), format)?))
+        let starts = |prefix: &&&str| prefix.bytes().eq(rest.iter().copied().take(prefix.len()));
+        body(
+            text,
+            start,
+            format.prefixes.iter().find(starts)?.len(),
+            format,
+        )
     })
 }
 
 /// Reads on past the least length only once the token is certain, which keeps the time linear.
-fn body(text: &[u8], start: usize, format: &Format) -> Option<usize> {
+fn body(text: &[u8], start: usize, prefix: usize, format: &Format) -> Option<Match> {
+    /// A token that starts further into a look-alike has too little of itself in it to show.
+    const OVERLAP: usize = 20;
     let holds = |b| format.alphabet.holds(b);
     let (Length::Exactly(least) | Length::AtLeast(least)) = format.length;
-    let end = run_up_to(text, start, least, holds);
-    if end - start < least || !looks_random(&text[start..end]) {
+    let (opening, start) = (&text[start..start + prefix], start + prefix);
+    // A row of prefixes would have each byte read many times.
+    if text[start..].starts_with(opening) {
         return None;
     }
-    match format.length {
-        Length::Exactly(_) => (!byte(text, end).is_ascii_alphanumeric()).then_some(end),
-        Length::AtLeast(_) => Some(run_back(text, run(text, end, holds), usize::MAX, |b| {
-            b == b'.'
-        })),
+    let end = run_up_to(text, start, least, holds);
+    if end - start < least {
+        return None;
     }
+    // A short prefix says little, and may start a long name with dots or dashes in it.
+    let may_be_name = prefix <= 4
+        && matches!(
+            format.alphabet,
+            Alphabet::Url | Alphabet::Dotted | Alphabet::Serial
+        );
+    if !looks_random(&text[start..end]) || may_be_name && score(&text[start..end]) < GENERATED {
+        return Some(Match::LookAlike {
+            resume: end.saturating_sub(OVERLAP),
+        });
+    }
+    let end = match format.length {
+        Length::Exactly(_) if byte(text, end).is_ascii_alphanumeric() => return None,
+        Length::Exactly(_) => end,
+        Length::AtLeast(_) => run_back(text, run(text, end, holds), usize::MAX, |b| b == b'.'),
+    };
+    Some(Match::Token {
+        kind: format.kind,
+        end,
+    })
 }
 
-/// Tells a token from `xxxxxxxx` and from `your-key-goes-here`.
+/// Tells a token from `xxxxxxxx`, from `your-key-goes-here` and from a name in code.
 fn looks_random(body: &[u8]) -> bool {
     let distinct = body.iter().fold(0u128, |seen, b| seen | 1 << (b & 0x7f));
+    let has = |class: fn(&u8) -> bool| body.iter().any(class);
     distinct.count_ones() >= 6
-        && body
-            .iter()
-            .any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
+        && (has(u8::is_ascii_digit)
+            || score(body)
+                >= if has(u8::is_ascii_uppercase) {
+                    IRREGULAR
+                } else {
+                    2 * GENERATED
+                })
 }
 
 /// Three parts if it is signed, five if it is encrypted.

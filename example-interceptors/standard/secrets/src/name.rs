@@ -1,0 +1,261 @@
+//! Names that say that their value is secret.
+
+use std::ops::Range;
+
+use masking::scan::{before, byte, run_back, run_up_to};
+
+use crate::formats::FORMATS;
+use crate::randomness::{GENERATED, score};
+use crate::text::{ends_with_any, holds_any, is, is_any, is_at, is_name};
+
+/// Bounds the part of a name on each side of its keyword, which keeps the time linear.
+const MAX_AFFIX: usize = 40;
+
+/// What a name says of its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Name {
+    /// Chosen by a person, so it may be short and made of words.
+    Password,
+    /// Made by a machine.
+    Key,
+    /// May be either, or something else, so only a generated value counts.
+    Vague,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keyword {
+    Password,
+    /// A short form of "password", which other words end in too.
+    Pass,
+    Secret,
+    Token,
+    Key,
+    Auth,
+}
+
+/// A keyword stands before any other that it starts with.
+pub const KEYWORDS: &[(&str, Keyword)] = &[
+    ("password", Keyword::Password),
+    ("passwd", Keyword::Password),
+    ("passphrase", Keyword::Password),
+    ("passcode", Keyword::Password),
+    ("passwort", Keyword::Password),
+    ("pass", Keyword::Pass),
+    ("pwd", Keyword::Password),
+    ("contraseña", Keyword::Password),
+    ("contrasena", Keyword::Password),
+    ("secret", Keyword::Secret),
+    ("token", Keyword::Token),
+    ("key", Keyword::Key),
+    ("authorization", Keyword::Secret),
+    ("auth", Keyword::Auth),
+    ("bearer", Keyword::Secret),
+    ("credential", Keyword::Secret),
+    ("creds", Keyword::Secret),
+    ("jsessionid", Keyword::Secret),
+    ("phpsessid", Keyword::Secret),
+];
+
+/// Whether some keyword starts with a byte, which spares most places the list.
+const FIRST_LETTERS: [bool; 256] = {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < KEYWORDS.len() {
+        table[KEYWORDS[index].0.as_bytes()[0] as usize] = true;
+        index += 1;
+    }
+    table
+};
+
+/// What makes a `key` a secret one, unlike a cache key or a public key.
+#[rustfmt::skip]
+const SECRET_KEYS: &[&str] = &[
+    "api", "access", "account", "admin", "app", "application", "auth", "client", "consumer",
+    "database", "db", "encryption", "hmac", "jwt", "licence", "license", "master", "priv",
+    "private", "role", "secret", "service", "shared", "signing", "subscription", "webhook",
+];
+
+/// Keys that are public, or that find something.
+#[rustfmt::skip]
+const PLAIN_KEYS: &[&str] = &[
+    "cache", "dedup", "foreign", "gpg", "hash", "host", "idempotency", "kms", "lock", "object",
+    "partition", "pgp", "primary", "project", "pub", "public", "publishable", "registry", "row",
+    "s3", "site", "sort", "storage", "unique",
+];
+
+/// Tokens that mark a place or a request. An agent must be able to pass them back.
+#[rustfmt::skip]
+const PUBLIC_TOKENS: &[&str] = &[
+    "cancellation", "change", "continuation", "continue", "cursor", "delta", "idempotency", "next",
+    "page", "pagination", "prev", "previous", "progress", "publickey", "request", "resume", "skip",
+    "starting", "sync",
+];
+
+/// Such a secret is a resource, and the value is its name.
+const NAMED_SECRETS: &[&str] = &["existing", "external", "pull", "tls"];
+
+const NOT_PASSWORDS: &[&str] = &["by", "com", "first", "multi", "over", "render", "sur"];
+
+/// Suffixes that say which secret it is, or how it is written.
+#[rustfmt::skip]
+const VARIANTS: &[&str] = &[
+    "admin", "b64", "backup", "base", "base64", "ci", "confirm", "confirmation", "data", "dev",
+    "development", "hex", "live", "local", "new", "old", "plain", "primary", "prod", "production",
+    "qa", "raw", "root", "secondary", "stage", "staging", "str", "string", "test", "value",
+];
+
+/// Suffixes that make the value a fact about a secret.
+#[rustfmt::skip]
+const PROPERTIES: &[&str] = &[
+    "addr", "address", "algorithm", "alias", "alphabet", "arn", "at", "characters", "chars",
+    "charset", "checksum", "class", "commit", "count", "digest", "dir", "encrypted", "endpoint",
+    "env", "error", "etag", "expiry", "field", "file", "filename", "fingerprint", "format", "guid",
+    "hash", "hashed", "header", "hint", "id", "identifier", "ids", "label", "len", "length",
+    "md5", "message", "mint", "name", "path", "pattern", "policy", "prefix", "pub", "public", "re",
+    "ref", "regex", "regexp", "rev", "sha", "sha1", "sha256", "size", "suffix", "symbols",
+    "thumbprint", "type", "uid", "uri", "url", "uuid", "var", "version",
+];
+
+/// Methods that take the secret, as in `password.equals("…")`.
+const METHODS: &[&str] = &["assign", "equals", "set"];
+
+const MADE_UP: &[&str] = &["dummy", "example", "fake", "fixture", "mock", "sample"];
+
+/// A name as it is written, before it is judged.
+pub struct Written<'a> {
+    pub text: &'a [u8],
+    pub keyword: Keyword,
+    pub keyword_span: Range<usize>,
+    pub end: usize,
+}
+
+impl<'a> Written<'a> {
+    /// The name whose keyword starts at `at`.
+    pub fn at(text: &'a [u8], at: usize) -> Option<Self> {
+        let (keyword, keyword_end) = keyword_at(text, at)?;
+        let mut end = keyword_end;
+        while is_name(byte(text, end)) {
+            // The last keyword decides, as in `secret_access_key`.
+            if end - keyword_end == MAX_AFFIX || keyword_at(text, end).is_some() {
+                return None;
+            }
+            end += 1;
+        }
+        if byte(text, end) == b'.' {
+            let word = run_up_to(text, end + 1, MAX_AFFIX, is_name);
+            if is_any(&text[end + 1..word], VARIANTS) || is_any(&text[end + 1..word], METHODS) {
+                end = word;
+            }
+        }
+        Some(Self {
+            text,
+            keyword,
+            keyword_span: at..keyword_end,
+            end,
+        })
+    }
+
+    /// The name that is all of `text`, such as a member's key or a column's heading.
+    pub fn whole(text: &'a [u8]) -> Option<Self> {
+        let places = text.len().saturating_sub(MAX_AFFIX)..text.len();
+        let mut names = places.rev().filter_map(|at| Self::at(text, at));
+        names.next().filter(|name| name.end == text.len())
+    }
+
+    pub fn start(&self) -> usize {
+        run_back(self.text, self.keyword_span.start, MAX_AFFIX, is_name)
+    }
+
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.text[self.start()..self.end]
+    }
+
+    /// As environment variables and constants are written.
+    pub fn is_capitals(&self) -> bool {
+        !self.bytes().iter().any(u8::is_ascii_lowercase)
+    }
+
+    pub fn says_made_up(&self) -> bool {
+        holds_any(self.bytes(), MADE_UP) || is_at(self.bytes(), 0, "test")
+    }
+
+    /// Base64 holds keywords by chance.
+    pub fn is_noise(&self) -> bool {
+        score(self.bytes()) >= GENERATED + GENERATED / 2
+    }
+
+    /// `None` if the value is no secret: `db_password` is a password, and `password_file` is not.
+    pub fn meaning(&self) -> Option<Name> {
+        let name = self.meaning_without_suffix()?;
+        let suffix = &self.text[self.keyword_span.end..self.end];
+        let last = last_word(suffix);
+        if suffix.is_empty() || last.iter().all(u8::is_ascii_digit) && suffix.len() <= 3 {
+            Some(name)
+        } else if is_any(last, PROPERTIES) {
+            None
+        } else if suffix.len() <= last.len() + 1 && is_any(last, VARIANTS) {
+            Some(name)
+        } else {
+            (name != Name::Vague).then_some(Name::Vague)
+        }
+    }
+
+    fn meaning_without_suffix(&self) -> Option<Name> {
+        let start = self.keyword_span.start;
+        let joins = |b| matches!(b, b'_' | b'-' | b'.' | b' ');
+        let stem = &self.text[..run_back(self.text, start, 1, joins)];
+        let has_stem = is_name(before(self.text, start));
+        match self.keyword {
+            Keyword::Password => Some(Name::Password),
+            // Test runners write `PASS` before the name of a test.
+            Keyword::Pass if !has_stem && self.is_capitals() => {
+                (byte(self.text, self.end) == b'=').then_some(Name::Password)
+            }
+            Keyword::Pass if !has_stem => Some(Name::Vague),
+            Keyword::Pass => (!ends_with_any(stem, NOT_PASSWORDS)).then_some(Name::Password),
+            Keyword::Secret if has_stem && ends_with_any(stem, NAMED_SECRETS) => Some(Name::Vague),
+            Keyword::Secret => Some(Name::Key),
+            Keyword::Token if has_stem && ends_with_any(stem, PUBLIC_TOKENS) => None,
+            Keyword::Token => Some(Name::Key),
+            Keyword::Auth if before(self.text, start) == b'_' => Some(Name::Key),
+            Keyword::Auth => Some(Name::Vague),
+            Keyword::Key if ends_with_any(stem, SECRET_KEYS) => Some(Name::Key),
+            Keyword::Key if !has_stem => None,
+            Keyword::Key => {
+                let owner = last_word(&self.text[self.start()..stem.len()]);
+                let is_variable = self.is_capitals() && stem.len() < start;
+                let is_secret = is_variable && !is_any(owner, PLAIN_KEYS)
+                    || FORMATS.iter().any(|format| is(owner, format.kind));
+                is_secret.then_some(Name::Vague)
+            }
+        }
+    }
+}
+
+/// The keyword that starts at `at` and ends a word, and where it ends.
+#[inline]
+fn keyword_at(text: &[u8], at: usize) -> Option<(Keyword, usize)> {
+    let first = text[at].to_ascii_lowercase();
+    if !FIRST_LETTERS[usize::from(first)] {
+        return None;
+    }
+    let matches = |word: &str| word.as_bytes()[0] == first && is_at(text, at, word);
+    let (word, keyword) = KEYWORDS.iter().find(|(word, _)| matches(word))?;
+    let mut end = at + word.len();
+    // Plurals, and `secreto`.
+    if *keyword == Keyword::Secret && matches!(byte(text, end) | 0x20, b's' | b'e' | b'o') {
+        end += usize::from(text[end].is_ascii_uppercase() == text[end - 1].is_ascii_uppercase());
+    }
+    let next = byte(text, end);
+    let goes_on = next.is_ascii_lowercase()
+        || next.is_ascii_uppercase() && text[end - 1].is_ascii_uppercase();
+    (!goes_on).then_some((*keyword, end))
+}
+
+/// Of a name in snake, kebab or camel case.
+fn last_word(name: &[u8]) -> &[u8] {
+    let starts_word = |&at: &usize| {
+        !name[at - 1].is_ascii_alphanumeric()
+            || name[at].is_ascii_uppercase() && name[at - 1].is_ascii_lowercase()
+    };
+    &name[(1..name.len()).rev().find(starts_word).unwrap_or(0)..]
+}

@@ -1,0 +1,135 @@
+//! Values under a secret-looking heading: CSV, and the tables of Markdown, databases and commands.
+
+use std::ops::Range;
+
+use masking::Detection;
+use masking::scan::{before, byte, run};
+
+use crate::assignment;
+use crate::name::{Name, Written};
+use crate::text::{is_blank, is_name, is_quote, line_end, line_start};
+use crate::value::{Secret, Syntax, judge};
+
+const MAX_HEADING: usize = 40;
+
+/// Whether the name ends as a cell does. This is cheap, and spares most names the look at their line.
+pub fn may_be_heading(name: &Written) -> bool {
+    let next = |offset| byte(name.text, name.end + offset);
+    let ends_cell = |b| b",;|\t\r\n".contains(&b);
+    ends_cell(next(0))
+        || b" \"".contains(&next(0)) && (ends_cell(next(1)) || next(1) == b' ' || next(1) == 0xe2)
+}
+
+/// Reads the table whose headings are on the line at `at`, if they are. Returns where it ends.
+pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
+    let line = line_start(text, at)..line_end(text, at);
+    let mut end = line.end;
+    let Some((delimiter, columns)) = headings(text, line) else {
+        return end;
+    };
+    let mut row = Vec::new();
+    while end < text.len() {
+        let line = end + 1..line_end(text, end + 1);
+        let written = &text[line.clone()];
+        let is_rule = written.len() > 2
+            && !written.iter().any(u8::is_ascii_alphabetic)
+            && (written.contains(&b'-') || !written.is_ascii());
+        split(text, line.clone(), delimiter, &mut row);
+        if row.len() != columns.len() && !is_rule {
+            break;
+        }
+        for (cell, name) in row.iter().zip(&columns).filter(|_| !is_rule) {
+            // Names in a list of arguments stand like this too, but with a space after the comma.
+            let is_data = delimiter == Delimiter::Byte(b'|') || !is_blank(before(text, cell.start));
+            let syntax = if is_data {
+                Syntax::Bare
+            } else {
+                Syntax::NearWord
+            };
+            if let Some(secret) = name.and_then(|name| judge(name, syntax, &text[cell.clone()])) {
+                found.push(Detection {
+                    span: cell.clone(),
+                    kind: assignment::KIND,
+                    likely_real: secret == Secret::Likely,
+                });
+            }
+        }
+        end = line.end;
+    }
+    end
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Delimiter {
+    Byte(u8),
+    /// The `│` of tables that are drawn with lines.
+    Drawn,
+    /// Two spaces or more.
+    Gap,
+}
+
+const DRAWN: &[u8] = "│".as_bytes();
+
+/// What each column holds, if the line is headings and one of them names a secret.
+fn headings(text: &[u8], line: Range<usize>) -> Option<(Delimiter, Vec<Option<Name>>)> {
+    let written = &text[line.clone()];
+    let is_plain = |&b: &u8| is_name(b) || !b.is_ascii() || b" \t\r,;|\".#".contains(&b);
+    if line.end == text.len() || !written.iter().all(is_plain) {
+        return None;
+    }
+    let delimiter = match b"|,;\t".iter().find(|b| written.contains(b)) {
+        Some(&b) => Delimiter::Byte(b),
+        None if written.windows(DRAWN.len()).any(|w| w == DRAWN) => Delimiter::Drawn,
+        None => Delimiter::Gap,
+    };
+    let mut cells = Vec::new();
+    split(text, line, delimiter, &mut cells);
+    // A comma at the end makes it a line of a list, and not of a table.
+    let is_list = matches!(written.trim_ascii_end().last(), Some(b',' | b';'));
+    if cells.iter().filter(|cell| !cell.is_empty()).count() < 2
+        || is_list
+        || cells.iter().any(|cell| cell.len() > MAX_HEADING)
+    {
+        return None;
+    }
+    let names = cells
+        .into_iter()
+        .map(|cell| Written::whole(&text[cell])?.meaning());
+    let columns = Vec::from_iter(names);
+    columns
+        .iter()
+        .any(Option::is_some)
+        .then_some((delimiter, columns))
+}
+
+/// The cells of a line, without their padding and quotes.
+fn split(text: &[u8], line: Range<usize>, delimiter: Delimiter, cells: &mut Vec<Range<usize>>) {
+    let text = &text[..line.start + text[line.clone()].trim_ascii_end().len()];
+    let width_at = |at: usize| match delimiter {
+        Delimiter::Byte(b) => (text[at] == b).then_some(1),
+        Delimiter::Drawn => text[at..].starts_with(DRAWN).then_some(DRAWN.len()),
+        Delimiter::Gap => text[at..].starts_with(b"  ").then_some(2),
+    };
+    cells.clear();
+    let mut at = line.start;
+    loop {
+        let start = run(text, at, |b| b == b' ');
+        let mut quoted = start;
+        while byte(text, quoted) == b'"' {
+            quoted = run(text, quoted + 1, |b| b != b'"') + 1;
+        }
+        // A quote that nothing closes is part of the value.
+        let from = if quoted > text.len() { start } else { quoted };
+        let next = (from..text.len()).find_map(|at| Some((at, width_at(at)?)));
+        let end = start
+            + text[start..next.map_or(text.len(), |(at, _)| at)]
+                .trim_ascii_end()
+                .len();
+        let is_quoted = end - start >= 2 && is_quote(text[start]) && text[start] == text[end - 1];
+        cells.push(start + usize::from(is_quoted)..end - usize::from(is_quoted));
+        match next {
+            Some((delimiter, width)) => at = delimiter + width,
+            None => return,
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Small tests on bytes that several searches share. Words are given in small letters, and match
+//! in any case.
+
+use masking::scan::{is_word, run_up_to};
+
+/// Bounds a look at indentation or padding, which keeps the time linear.
+pub const MAX_GAP: usize = 64;
+
+pub fn is_quote(b: u8) -> bool {
+    matches!(b, b'"' | b'\'' | b'`')
+}
+
+pub fn is_blank(b: u8) -> bool {
+    b == b' ' || b == b'\t'
+}
+
+pub fn is_name(b: u8) -> bool {
+    is_word(b) || b == b'-'
+}
+
+/// The standard alphabet, without padding.
+pub fn is_base64(b: u8) -> bool {
+    b.is_ascii_alphanumeric() || b == b'+' || b == b'/'
+}
+
+pub fn skip_blanks(text: &[u8], at: usize) -> usize {
+    run_up_to(text, at, MAX_GAP, is_blank)
+}
+
+#[inline]
+pub fn is(text: &[u8], word: &str) -> bool {
+    let mut pairs = text.iter().zip(word.as_bytes());
+    text.len() == word.len() && pairs.all(|(b, small)| b.to_ascii_lowercase() == *small)
+}
+
+#[inline]
+pub fn is_at(text: &[u8], at: usize, word: &str) -> bool {
+    text.get(at..at + word.len())
+        .is_some_and(|part| is(part, word))
+}
+
+pub fn is_any(text: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| is(text, word))
+}
+
+pub fn starts_with_any(text: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| is_at(text, 0, word))
+}
+
+pub fn ends_with_any(text: &[u8], words: &[&str]) -> bool {
+    let ends = |word: &&str| text.len() >= word.len() && is(&text[text.len() - word.len()..], word);
+    words.iter().any(ends)
+}
+
+pub fn holds_any(text: &[u8], words: &[&str]) -> bool {
+    // Most words fail on a letter that the text lacks.
+    let bit = |b: u8| 1u32 << (b % 32);
+    let letters = text.iter().fold(0, |seen, &b| seen | bit(b));
+    words.iter().any(|word| {
+        word.bytes().all(|b| letters & bit(b) != 0)
+            && text.windows(word.len()).any(|part| is(part, word))
+    })
+}
+
+/// Where the line that holds `at` ends, before its line feed.
+pub fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |offset| at + offset)
+}
+
+pub fn line_start(text: &[u8], at: usize) -> usize {
+    memchr::memrchr(b'\n', &text[..at]).map_or(0, |feed| feed + 1)
+}
