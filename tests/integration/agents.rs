@@ -14,6 +14,7 @@ mod project;
 #[cfg(target_os = "linux")]
 mod read_only;
 mod results;
+mod rewrites;
 mod state;
 mod stops;
 mod view;

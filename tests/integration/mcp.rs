@@ -1,5 +1,6 @@
 //! `hookcell mcp`, between the official client and servers, and between two ends that a test plays.
 
+mod announcements;
 mod approvals;
 mod bursts;
 mod calls;
@@ -60,6 +61,31 @@ fn text(text: &str) -> Value {
 /// `value` as `builtin:pii` leaves it.
 fn masked(value: &Value) -> Value {
     serde_json::from_str(&value.to_string().replace(ADDRESS, MASKED)).unwrap()
+}
+
+/// A message without what the proxy says in it of a rewrite. [`announcements`] tests those words.
+pub fn without_announcements(mut message: Value) -> Value {
+    const START: &str = "Hookcell changed this ";
+    fn remove(value: &mut Value) {
+        match value {
+            Value::Array(items) => {
+                let is_added = |item: &mut Value| {
+                    (item["text"].as_str()).is_some_and(|text| text.starts_with(START))
+                };
+                items.pop_if(is_added);
+                items.iter_mut().for_each(remove);
+            }
+            Value::Object(members) => {
+                if let Some(Value::String(text)) = members.get_mut("message") {
+                    text.truncate(text.find(&format!("\n{START}")).unwrap_or(text.len()));
+                }
+                members.values_mut().for_each(remove);
+            }
+            _ => {}
+        }
+    }
+    remove(&mut message);
+    message
 }
 
 /// The text of a result that must be a tool's error.

@@ -12,4 +12,5 @@ pub mod json;
 pub mod location;
 pub mod mcp;
 pub mod replay;
+pub mod rewrite;
 pub mod service;

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use hookcell::{BoxError, Builder, Config};
 use hookcell_adapters::agents::hook::{self, PolicySource, Response};
-use hookcell_adapters::agents::timeouts::DEFAULT_DEADLINE_MS;
-use hookcell_adapters::agents::{CodingAgent, Reply};
+use hookcell_adapters::agents::timeouts::{DEFAULT_DEADLINE_MS, DEFAULT_TIMEOUT_SECONDS};
+use hookcell_adapters::agents::{CodingAgent, HookCommand, Reply};
 use hookcell_adapters::json;
 
 use crate::{agent, policy};
@@ -29,23 +29,45 @@ pub struct Args {
     /// Deny after this long. Keep it below the hook's timeout in the agent's settings
     #[arg(long, value_name = "MS", default_value_t = DEFAULT_DEADLINE_MS)]
     deadline_ms: u32,
+    /// Read a command's output, and exit with 0 only if it has to be replaced. Nothing is recorded
+    #[arg(long, hide = true)]
+    precheck: bool,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    let agent = args.agent;
+    let policy = UserPolicy { agent, flags };
+    if args.precheck {
+        let replace =
+            hook::precheck(agent, io::stdin(), &policy).map_err(|error| anyhow!(error))?;
+        return Ok(ExitCode::from(u8::from(!replace)));
+    }
     let limit = Duration::from_millis(args.deadline_ms.into());
-    match hook::answer(args.agent, io::stdin(), &UserPolicy(flags), limit, respond)? {}
+    match hook::answer(agent, io::stdin(), &policy, limit, respond)? {}
 }
 
-struct UserPolicy<'a>(&'a policy::Flags);
+struct UserPolicy<'a> {
+    agent: &'static dyn CodingAgent,
+    flags: &'a policy::Flags,
+}
 
 impl PolicySource for UserPolicy<'_> {
     fn config(&self) -> Result<Config, BoxError> {
-        let policy = self.0.user_policy().map_err(|error| format!("{error:#}"))?;
+        let policy = self
+            .flags
+            .user_policy()
+            .map_err(|error| format!("{error:#}"))?;
         Ok(policy.config)
     }
 
     fn builder(&self, config: Config) -> Builder {
-        self.0.builder(config)
+        self.flags.builder(config)
+    }
+
+    fn precheck_command(&self) -> Option<String> {
+        let (config, plugins) = (self.flags.config.as_deref(), self.flags.plugins.as_deref());
+        let hook = HookCommand::new(self.agent.name(), config, plugins, DEFAULT_TIMEOUT_SECONDS);
+        Some(format!("{} --precheck", hook.ok()?.line))
     }
 }
 

@@ -3,6 +3,8 @@
 mod claude_code;
 mod codex;
 mod driver;
+mod exit_trap;
+mod masks;
 
 use self::driver::{call, shell};
 use super::*;
@@ -99,16 +101,12 @@ fn a_secret_in_an_output_never_reaches_the_model(agent: &str) {
     ];
     let turn = home.turn(agent, &commands.map(|command| shell(agent, command)));
     assert_lacks(turn.sent(), &secret());
-    // Claude Code's turn is stopped after the command that fails.
     let results = turn.results();
-    assert_eq!(results.len(), if agent == CLAUDE { 3 } else { 4 });
+    assert_eq!(results.len(), 4);
     for result in results {
         assert_has(result, "before [REDACTED:github] after");
     }
-    assert_eq!(
-        turn.shown.contains("Hookcell stopped this turn"),
-        agent == CLAUDE
-    );
+    assert_lacks(turn.shown, "Hookcell stopped this turn");
 }
 
 fn a_denied_output_is_withheld(agent: &str) {

@@ -58,20 +58,23 @@ fn two_rewrites_both_reach_the_tool_and_skip_no_permission_prompt() {
     let home = Home::with_policy(&[PII, &dry]);
     let command = "notify [REDACTED:email] --dry-run";
     let reply = |agent| home.hook(agent, &shell_event(agent, "notify pat@example.com"));
+    let (claude, codex) = (reply(CLAUDE), reply(CODEX));
     assert_eq!(
-        reply(CLAUDE),
-        json!({"hookSpecificOutput": {
+        claude["hookSpecificOutput"],
+        json!({
             "hookEventName": "PreToolUse",
             "updatedInput": {"command": command, "description": "Run a command"},
-        }})
+            "additionalContext": claude["systemMessage"],
+        })
     );
     assert_eq!(
-        reply(CODEX),
-        json!({"hookSpecificOutput": {
+        codex["hookSpecificOutput"],
+        json!({
             "hookEventName": "PreToolUse",
             "permissionDecision": "allow",
             "updatedInput": {"command": command},
-        }})
+            "additionalContext": codex["systemMessage"],
+        })
     );
 }
 
@@ -129,10 +132,9 @@ fn a_masked_output_keeps_the_shape_that_the_agent_takes() {
         assert_eq!(reply.get("decision"), None);
     }
     for name in ["PostToolUse", "PostToolUse.failed"] {
-        assert_eq!(
-            home.hook(CODEX, &swap(&event(CODEX, name), "pat@example.com")),
-            json!({"decision": "block", "reason": "[REDACTED:email]\n"})
-        );
+        let reply = home.hook(CODEX, &swap(&event(CODEX, name), "pat@example.com"));
+        assert_eq!(reply["decision"], "block");
+        assert_eq!(reply["reason"], "[REDACTED:email]\n");
     }
 }
 

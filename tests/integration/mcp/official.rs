@@ -186,6 +186,8 @@ fn both_revisions_give_the_same_results_and_are_guarded() {
             masked(&report),
             proxied(&guarded, mode, &steps, &bookings()),
         );
+        assert!(got["results"][1].to_string().contains("hookcell:notice"));
+        let got = without_announcements(got);
         assert_ne!(expected, report);
         (0..3).for_each(|step| assert_eq!(got["results"][step], expected["results"][step]));
         assert!(tool_error(&got["results"][3]).ends_with("Not today."));

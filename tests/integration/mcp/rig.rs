@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::notification;
+use super::{notification, without_announcements};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -94,7 +94,12 @@ impl Peer {
         next(&self.lines)
     }
 
+    /// The next message, less what the proxy says in it of a rewrite.
     pub fn get(&self) -> Value {
+        without_announcements(self.get_whole())
+    }
+
+    pub fn get_whole(&self) -> Value {
         serde_json::from_str(&self.line().expect("a message")).unwrap()
     }
 }

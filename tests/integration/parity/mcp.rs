@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::step::{Comparison, Effect};
 use super::trial::{Trial, json_lines};
+use crate::mcp::without_announcements;
 
 pub fn play(trial: &Trial) -> Vec<Comparison> {
     let mut command = trial.command(&["mcp", "--", "python3", "-c", include_str!("server.py")]);
@@ -32,7 +33,7 @@ pub fn play(trial: &Trial) -> Vec<Comparison> {
                 received.map_or(Effect::Blocked, |args| Effect::Proceeds(json_lines(&args).remove(0)))
             }
             "post_tool_call" if response["result"]["isError"] == true => Effect::Blocked,
-            "post_tool_call" => Effect::Proceeds(response["result"].clone()),
+            "post_tool_call" => Effect::Proceeds(without_announcements(response["result"].clone())),
             other => panic!("a client cannot ask for {other}"),
         });
     }

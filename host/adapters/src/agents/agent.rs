@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use hookcell::Json;
 use serde_json::Value;
 
 use crate::agents::check::{Check, Invocation, Reaction, Sample};
@@ -26,6 +27,14 @@ pub trait CodingAgent: Sync {
 
     /// What a payload means. Of a damaged payload, it gives as much as can be read.
     fn decode(&self, payload: &Payload) -> HookEvent;
+
+    /// Whether a reply to `payload` can make the agent go on with `target` in place of the event's own.
+    fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool;
+
+    /// Does what the event calls for besides a reply, and may complete the payload before it is decoded.
+    /// `precheck` gives the command line that runs
+    /// [`precheck`](crate::agents::hook::precheck()) under the hook's own policy.
+    fn prepare(&self, _payload: &mut Payload, _precheck: &dyn Fn() -> Option<String>) {}
 
     /// The reply to `payload` that makes the agent follow `directive`. Where the agent cannot
     /// rewrite or ask, the reply blocks.

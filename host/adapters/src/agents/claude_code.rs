@@ -1,11 +1,13 @@
 //! Claude Code.
 
+mod exit_trap;
 mod reply;
 mod shape;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
+use hookcell::Json;
 use serde_json::{Value, json};
 
 use crate::agents::agent::CodingAgent;
@@ -42,9 +44,15 @@ const SUBSCRIPTIONS: &[Subscription] = &[
 ];
 
 const GAPS: &[&str] = &[
-    "A failed command's output cannot be replaced. The turn is stopped, but your next prompt sends it.",
+    if cfg!(target_os = "linux") {
+        "A failed tool's output cannot be replaced, except that of a shell command which sets no exit \
+         trap of its own. The turn is stopped, but your next prompt sends it."
+    } else {
+        "A failed command's output cannot be replaced. The turn is stopped, but your next prompt sends it."
+    },
     "A file named with @ in a prompt reaches the model with no tool hook.",
-    "When a file that it has read changes on disk, the lines around the change reach the model unmasked.",
+    "When a command or you change a file that it has edited or searched with grep, the lines around \
+     the change reach the model unmasked. In its sandbox and outside Linux, also after cat.",
     "A project's settings can turn all hooks off.",
 ];
 
@@ -73,6 +81,14 @@ impl CodingAgent for ClaudeCode {
             },
             ..event::decode(payload)
         }
+    }
+
+    fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool {
+        reply::can_rewrite(payload, target)
+    }
+
+    fn prepare(&self, payload: &mut Payload, precheck: &dyn Fn() -> Option<String>) {
+        exit_trap::prepare(payload, precheck);
     }
 
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {

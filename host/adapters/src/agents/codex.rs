@@ -8,6 +8,7 @@ mod trust;
 
 use std::path::PathBuf;
 
+use hookcell::Json;
 use serde_json::{Value, json};
 
 use crate::agents::agent::CodingAgent;
@@ -67,6 +68,10 @@ impl CodingAgent for Codex {
 
     fn decode(&self, payload: &Payload) -> HookEvent {
         event::decode(payload)
+    }
+
+    fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool {
+        reply::can_rewrite(payload, target)
     }
 
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {

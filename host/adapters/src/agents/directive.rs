@@ -1,6 +1,8 @@
 //! What Hookcell tells an agent to do, in no agent's terms.
 
-use hookcell::{Answer, DecisionKind, HostError, Json, Mode, Outcome, Verdict, printable};
+use hookcell::{HostError, Json, Mode, Outcome, Verdict, printable};
+
+use crate::rewrite::{Rewrite, describe, describe_answer, rewrites};
 
 const NOT_ALL_RAN: &str = "Nobody was asked, since later interceptors have not run. \
     A resolver, or the profile sequential/run_all, lets a person approve this.";
@@ -22,8 +24,8 @@ pub enum Effect {
     /// Go ahead, under its own permissions.
     #[default]
     Pass,
-    /// Go ahead with this target.
-    Rewrite(Json),
+    /// Go ahead with a new target.
+    Rewrite(Rewrite),
     /// Go ahead only if a person approves, and then with this target if it was rewritten.
     Ask(Option<Json>),
     /// Do not go ahead.
@@ -76,6 +78,20 @@ impl Directive {
         }
     }
 
+    /// Drops a best-effort rewrite that the agent cannot carry out, so that the step passes as it was.
+    /// Nobody is told of it, since its messages would speak of a change that was not made.
+    pub(crate) fn within_reach(self, can_rewrite: impl FnOnce(&Json) -> bool) -> Self {
+        match &self.effect {
+            Effect::Rewrite(rewrite) if rewrite.is_best_effort && !can_rewrite(&rewrite.target) => {
+                Self {
+                    notices: self.notices,
+                    ..Self::default()
+                }
+            }
+            _ => self,
+        }
+    }
+
     /// What to tell an agent whose step does not go ahead.
     pub(crate) fn blocked_message(&self) -> String {
         let because = match self.effect {
@@ -101,10 +117,9 @@ impl Directive {
 }
 
 fn permission(outcome: &Outcome) -> (Effect, String) {
-    let rewritten = outcome.target().filter(|_| outcome.is_rewritten());
     let rewriters = outcome.answers().iter().filter(|answer| rewrites(answer));
     (
-        rewritten.cloned().map_or(Effect::Pass, Effect::Rewrite),
+        Rewrite::of(outcome).map_or(Effect::Pass, Effect::Rewrite),
         Vec::from_iter(rewriters.map(describe_answer)).join("\n"),
     )
 }
@@ -161,28 +176,6 @@ fn ignored_failure(cause: &str) -> String {
 
 fn is_fault(verdict: &Verdict) -> bool {
     verdict.host_error().is_some_and(HostError::is_fault)
-}
-
-fn rewrites(answer: &Answer) -> bool {
-    answer.verdict.kind() == DecisionKind::Transform
-}
-
-fn describe_answer(answer: &Answer) -> String {
-    describe(&answer.name, &answer.verdict)
-}
-
-/// As in "policy (forbidden): not here".
-fn describe(who: &str, verdict: &Verdict) -> String {
-    let mut text = who.to_owned();
-    if let Some(reason) = &verdict.reason
-        && !HostError::misleads(reason)
-    {
-        text += &format!(" ({reason})");
-    }
-    if let Some(message) = &verdict.message {
-        text += &format!(": {message}");
-    }
-    printable(&text).into_owned()
 }
 
 fn one_line(text: &str) -> String {

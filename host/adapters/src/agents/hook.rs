@@ -6,7 +6,9 @@
 mod error;
 mod exchange;
 mod judge;
+mod precheck;
 mod uncleared;
 
 pub use exchange::{Response, answer};
 pub use judge::PolicySource;
+pub use precheck::precheck;

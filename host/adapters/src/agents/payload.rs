@@ -76,6 +76,11 @@ impl Payload {
         self.raw(key).ok_or(EventError::Missing(key))
     }
 
+    /// Adds or replaces a member.
+    pub(crate) fn set(&mut self, key: &str, value: Box<RawValue>) {
+        self.members.0.insert(key.to_owned(), value);
+    }
+
     /// A member, if it is a `T`.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.raw(key)?.get()).ok()

@@ -102,6 +102,8 @@ pub struct Call {
     pub wants_task: bool,
     /// The task that this request is about.
     pub task: Option<String>,
+    /// What the model is told, with the result, of a rewrite of the arguments.
+    pub announcement: Option<String>,
 }
 
 impl Call {

@@ -1,5 +1,6 @@
 //! Puts messages to the policy, and applies its verdicts to them.
 
+mod announcements;
 mod content;
 mod declarations;
 mod inputs;

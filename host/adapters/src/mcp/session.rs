@@ -4,11 +4,12 @@
 //! when another proxy's start-up has left a shared session denied, this proxy has its own start-up
 //! judged again, and goes by that verdict.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use futures_util::FutureExt;
-use hookcell::{Agent, Blocked, Host, HostError, Json, Outcome, Session, Step, printable};
+use hookcell::{Agent, Blocked, Host, HostError, Outcome, Session, Step, printable};
 use tokio::sync::Mutex;
 use tracing::warn;
 use uuid::Uuid;
@@ -16,10 +17,14 @@ use uuid::Uuid;
 use super::call::{Call, Method};
 use super::session_id::SessionId;
 use crate::location::located_in_project;
+use crate::rewrite::Rewrite;
 
 /// Several denied proxies may start at once, each between our start-up and our step. After this
 /// many tries, the step stays denied.
 const MAX_RETRIES: usize = 3;
+
+/// A client may never read our stderr, and writing to a full pipe would hold the proxy up.
+const MAX_LOGGED_ONCE: usize = 32;
 
 /// Clones share one session.
 #[derive(Clone)]
@@ -37,6 +42,7 @@ struct Shared {
     needs_startup: AtomicBool,
     /// Held during a start-up, so that steps which overlap wait for the same one.
     starting: Mutex<()>,
+    logged: parking_lot::Mutex<HashSet<String>>,
 }
 
 impl ProxySession {
@@ -58,6 +64,7 @@ impl ProxySession {
             next_call: AtomicU64::new(1),
             needs_startup: AtomicBool::new(true),
             starting: Mutex::default(),
+            logged: parking_lot::Mutex::default(),
         }))
     }
 
@@ -66,7 +73,7 @@ impl ProxySession {
     pub async fn ensure_started(&self) -> Result<(), Blocked> {
         let _turn = self.0.starting.lock().await;
         if self.0.needs_startup.load(Ordering::Acquire) {
-            rewritten_target(self.judge(Step::agent_startup([""; 0])).await)?;
+            into_rewrite(self.judge(Step::agent_startup([""; 0])).await)?;
             self.0.needs_startup.store(false, Ordering::Release);
         }
         Ok(())
@@ -74,6 +81,14 @@ impl ProxySession {
 
     pub async fn end(&self, reason: &str) {
         drop(self.judge(Step::agent_shutdown(reason)).await);
+    }
+
+    /// Warns of something that may happen at every call, the first time that it does.
+    pub fn warn_once(&self, line: &str) {
+        let mut logged = self.0.logged.lock();
+        if logged.len() < MAX_LOGGED_ONCE && logged.insert(line.to_owned()) {
+            warn!("{line}");
+        }
     }
 
     /// A client may use a request's id again, so calls have numbers of their own.
@@ -87,23 +102,24 @@ impl ProxySession {
             declaration: None,
             wants_task: false,
             task: None,
+            announcement: None,
         }
     }
 
-    /// The target, if it was rewritten.
-    pub async fn emit(&self, step: Step) -> Result<Option<Json>, Blocked> {
+    /// `None` if the step goes ahead as it was.
+    pub async fn emit(&self, step: Step) -> Result<Option<Rewrite>, Blocked> {
         if self.0.is_shared {
             for _ in 0..MAX_RETRIES {
                 self.ensure_started().await?;
                 let outcome = self.judge(step.clone()).await;
                 if !may_be_denied_for_startup(&outcome) {
-                    return rewritten_target(outcome);
+                    return into_rewrite(outcome);
                 }
                 self.0.needs_startup.store(true, Ordering::Release);
             }
             self.ensure_started().await?;
         }
-        rewritten_target(self.judge(step).await)
+        into_rewrite(self.judge(step).await)
     }
 
     async fn judge(&self, step: Step) -> Outcome {
@@ -126,9 +142,9 @@ fn may_be_denied_for_startup(outcome: &Outcome) -> bool {
         && outcome.verdict().host_error() == Some(HostError::AdapterUnsupported)
 }
 
-fn rewritten_target(outcome: Outcome) -> Result<Option<Json>, Blocked> {
-    if outcome.proceeds() && !outcome.is_rewritten() {
-        return Ok(None);
+fn into_rewrite(outcome: Outcome) -> Result<Option<Rewrite>, Blocked> {
+    if outcome.proceeds() {
+        return Ok(Rewrite::of(&outcome));
     }
-    outcome.into_target().map(Some)
+    outcome.into_target().map(|_| None)
 }

@@ -75,9 +75,11 @@ fn a_subagents_failed_command_does_not_reach_the_model_either() {
     let home = Home::installed(CLAUDE, &[SECRETS]);
     home.write("project/note", secret());
     let task = json!({"description": "Read", "prompt": "Read it.", "run_in_background": false});
-    let turn = home.turn(
+    let unreplaceable = shell(CLAUDE, "exec cat note absent");
+    let flags = ["--allowedTools", "Bash"];
+    let turn = home.drive(
         CLAUDE,
-        &[call("Agent", task), shell(CLAUDE, "cat note; exit 3")],
+        json!({"calls": [call("Agent", task), unreplaceable], "flags": flags}),
     );
     assert_lacks(turn.sent(), &secret());
     // The parent, the subagent, and the parent again.

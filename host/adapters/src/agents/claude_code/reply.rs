@@ -1,11 +1,12 @@
 //! Replies in the forms that Claude Code obeys.
 
 use hookcell::Json;
-use serde::Serialize;
 
-use crate::agents::claude_code::shape;
+use crate::agents::claude_code::{exit_trap, shape};
 use crate::agents::claude_style::event::{EventName, tool_name};
-use crate::agents::claude_style::reply::{before_tool, block, outside_tools, with_messages};
+use crate::agents::claude_style::reply::{
+    after_tool, before_tool, block, output_message, outside_tools, with_messages, with_new_input,
+};
 use crate::agents::directive::{Directive, Effect};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
@@ -14,14 +15,31 @@ const STILL_THERE: &str = "The output may still be in the conversation, \
     and your next prompt would send it: use /rewind or /clear first.";
 const WILL_STOP: &str = "Hookcell will stop this turn. \
     The output of a failed tool must not reach the model as it is, and cannot be replaced.";
+/// Claude Code watches a file that `grep` has searched, whatever the exit trap does, and reports later
+/// changes to it with no hook. Reading it with `Read` ends that.
+const USE_EDIT: &str = "If you change a file that this output came from, use the Read tool and then \
+    the Edit tool, and no shell command.";
+
+pub fn can_rewrite(payload: &Payload, target: &Json) -> bool {
+    match EventName::of(payload) {
+        EventName::PreToolUse => true,
+        EventName::PostToolUse => fitted(payload, target).is_some(),
+        _ => false,
+    }
+}
 
 pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
     use EventName::{PostToolBatch, PostToolUse, PostToolUseFailure, PreToolUse};
     let reason = &directive.reason;
     let (reply, message) = match (EventName::of(payload), &directive.effect) {
+        (PostToolUse, Effect::Pass) if exit_trap::moved_the_output(payload) => {
+            let raw = payload.raw("tool_response");
+            let output = raw.and_then(|raw| Json::parse_lossy(raw.get()).ok());
+            (after_tool(Reply::silent(), output.as_ref(), None), None)
+        }
         // A bare allow would skip the user's own permission prompt.
         (PreToolUse | PostToolUse | PostToolUseFailure, Effect::Pass) => (Reply::silent(), None),
-        (PreToolUse, Effect::Rewrite(input)) => (before_tool(None, Some(input)), None),
+        (PreToolUse, Effect::Rewrite(rewrite)) => with_new_input(None, rewrite),
         (PreToolUse, Effect::Ask(input)) => {
             let question = format!("Hookcell: {reason}");
             (before_tool(Some(("ask", &question)), input.as_ref()), None)
@@ -30,7 +48,7 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
             let reason = directive.blocked_message();
             (before_tool(Some(("deny", &reason)), None), None)
         }
-        (PostToolUse, _) => after_tool(payload, directive),
+        (PostToolUse, _) => replace_output(payload, directive),
         // No reply to this event has any effect. The turn is stopped at the `PostToolBatch` that
         // follows, which is still before the model is called.
         (PostToolUseFailure, _) => (Reply::silent(), Some(format!("{WILL_STOP} {reason}"))),
@@ -41,17 +59,27 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
 }
 
 /// A new output counts only in the tool's own shape. Any other is ignored, and the original is sent.
-fn after_tool(payload: &Payload, directive: &Directive) -> (Reply, Option<String>) {
+fn fitted(payload: &Payload, output: &Json) -> Option<Json> {
+    shape::fit(&tool_name(payload), payload.raw("tool_response"), output)
+}
+
+fn replace_output(payload: &Payload, directive: &Directive) -> (Reply, Option<String>) {
     let (tool, original) = (tool_name(payload), payload.raw("tool_response"));
-    if let Effect::Rewrite(output) = &directive.effect
-        && let Some(fitted) = shape::fit(&tool, original, output)
+    if let Effect::Rewrite(rewrite) = &directive.effect
+        && let Some(output) = fitted(payload, &rewrite.target)
     {
-        return (with_output(Reply::silent(), fitted), None);
+        let message = output_message(rewrite);
+        let context = message.as_ref().map(|message| match tool.as_str() {
+            "Bash" => format!("{message}\n{USE_EDIT}"),
+            _ => message.clone(),
+        });
+        let reply = after_tool(Reply::silent(), Some(&output), context.as_deref());
+        return (reply, message);
     }
     let notice = directive.withheld_message();
     let withheld = shape::carrying(&tool, original, &notice);
     // Not every shape has a place for the notice, and a block's reason reaches the model too.
-    let reply = with_output(block(&notice), withheld);
+    let reply = after_tool(block(&notice), Some(&withheld), None);
     if original.is_some() && shape::is_known(&tool) {
         (reply, Some(notice))
     } else {
@@ -64,18 +92,4 @@ fn stop_turn(reply: Reply, why: &str) -> (Reply, Option<String>) {
     let text = format!("Hookcell stopped this turn. {why}\n{STILL_THERE}");
     let reply = reply.with("continue", false).with("stopReason", &text);
     (reply, Some(text))
-}
-
-fn with_output(reply: Reply, updated_tool_output: Json) -> Reply {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Specific {
-        hook_event_name: &'static str,
-        updated_tool_output: Json,
-    }
-    let specific = Specific {
-        hook_event_name: "PostToolUse",
-        updated_tool_output,
-    };
-    reply.with("hookSpecificOutput", specific)
 }

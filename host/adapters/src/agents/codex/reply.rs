@@ -3,18 +3,28 @@
 use hookcell::{Json, JsonRef};
 
 use crate::agents::claude_style::event::{EventName, tool_name};
-use crate::agents::claude_style::reply::{before_tool, block, outside_tools, with_messages};
+use crate::agents::claude_style::reply::{
+    after_tool, before_tool, block, output_message, outside_tools, with_messages, with_new_input,
+};
 use crate::agents::directive::{Directive, Effect};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+
+pub fn can_rewrite(payload: &Payload, target: &Json) -> bool {
+    match EventName::of(payload) {
+        EventName::PreToolUse => can_run(payload, target),
+        EventName::PostToolUse | EventName::PostToolUseFailure => true,
+        _ => false,
+    }
+}
 
 pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
     use EventName::{PostToolUse, PostToolUseFailure, PreToolUse};
     let (reply, message) = match (EventName::of(payload), &directive.effect) {
         (PreToolUse | PostToolUse | PostToolUseFailure, Effect::Pass) => (Reply::silent(), None),
         // It takes a rewrite only with an allow, and still applies its own rules.
-        (PreToolUse, Effect::Rewrite(input)) if can_run(payload, input) => {
-            (before_tool(Some(("allow", "")), Some(input)), None)
+        (PreToolUse, Effect::Rewrite(rewrite)) if can_run(payload, &rewrite.target) => {
+            with_new_input(Some("allow"), rewrite)
         }
         // It cannot ask.
         (PreToolUse, _) => (
@@ -22,8 +32,9 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
             directive.downgrade_notice(),
         ),
         // A block's reason takes the output's place, so it also carries a rewrite.
-        (PostToolUse | PostToolUseFailure, Effect::Rewrite(output)) => {
-            (block(&as_reason(output)), None)
+        (PostToolUse | PostToolUseFailure, Effect::Rewrite(rewrite)) => {
+            let (reply, message) = (block(&as_reason(&rewrite.target)), output_message(rewrite));
+            (after_tool(reply, None, message.as_deref()), message)
         }
         (PostToolUse | PostToolUseFailure, _) => {
             let notice = directive.withheld_message();

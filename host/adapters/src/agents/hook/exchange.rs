@@ -62,9 +62,14 @@ pub fn answer(
     })?;
 
     exchange.finish(catching_panics(|| {
-        let payload = exchange.payload.get_or_init(|| Payload::read(input));
+        let payload = exchange.payload.get_or_init(|| {
+            let mut payload = Payload::read(input);
+            agent.prepare(&mut payload, &|| policy.precheck_command());
+            payload
+        });
         let event = agent.decode(payload);
-        judge(agent.name(), event, policy, deadline, &exchange.progress)
+        let directive = judge(agent.name(), event, policy, deadline, &exchange.progress)?;
+        Ok(directive.within_reach(|target| agent.can_rewrite(payload, target)))
     }))
 }
 

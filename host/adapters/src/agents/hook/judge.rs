@@ -29,6 +29,9 @@ pub trait PolicySource {
 
     /// Starts setting up a host for it.
     fn builder(&self, config: Config) -> Builder;
+
+    /// The line for a shell that runs [`precheck`](super::precheck()) under this policy, if there is one.
+    fn precheck_command(&self) -> Option<String>;
 }
 
 /// What [`judge`] has done so far. The reply depends on it, even if judging never ends.

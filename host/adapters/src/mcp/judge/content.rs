@@ -7,7 +7,7 @@ use hookcell::{Blocked, Json, Step, printable};
 use tracing::warn;
 
 use super::tokens::Tokens;
-use super::urls;
+use super::{announcements, urls};
 use crate::mcp::call::{Call, Method};
 use crate::mcp::message::Body;
 use crate::mcp::object::{Object, Verbatim, quoted};
@@ -50,9 +50,11 @@ pub async fn judge(
         || object.as_ref().and_then(|result| result.get("isError")) == Some("true");
     let shown = Verbatim(object.as_ref().map_or(text, Object::text));
     let step = Step::post_tool_call(&call.id, &call.name, Verbatim(&call.args), shown, is_error);
-    let Some(rewritten) = session.emit(call.with_declaration(step)).await? else {
-        return Ok(None);
+    let unchanged = || announcements::add(session, call, body, &[]);
+    let Some(rewrite) = session.emit(call.with_declaration(step)).await? else {
+        return Ok(unchanged());
     };
+    let rewritten = &rewrite.target;
 
     let reshaped = match (body, object) {
         // Only an extension's method can have such a value, and nothing says what fits it.
@@ -61,15 +63,21 @@ pub async fn judge(
         }
         (Body::Result(_), object) => {
             let original = tokens.put_back(object.unwrap_or_else(Object::empty));
-            as_result(call, &rewritten, &original, &tokens, is_error)
+            as_result(call, rewritten, &original, &tokens, is_error)
         }
-        (Body::Error(_), object) => as_error(&rewritten, &object.unwrap_or_else(Object::empty)),
+        (Body::Error(_), object) => as_error(rewritten, &object.unwrap_or_else(Object::empty)),
     };
-    if reshaped.is_none() {
-        let name = printable(&call.name);
-        warn!("the content of {name} {}", Withheld::Misshapen);
+    match reshaped {
+        Some(body) => {
+            Ok(announcements::add(session, call, &body, &rewrite.messages).or(Some(body)))
+        }
+        None if rewrite.is_best_effort => Ok(unchanged()),
+        None => {
+            let name = printable(&call.name);
+            warn!("the content of {name} {}", Withheld::Misshapen);
+            Err(Withheld::Misshapen)
+        }
     }
-    reshaped.map(Some).ok_or(Withheld::Misshapen)
 }
 
 /// As [`judge`], for the `params` of a request or a notification. It gives the whole message.

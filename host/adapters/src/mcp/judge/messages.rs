@@ -12,6 +12,7 @@ use crate::mcp::message::{BLOCKED, Body, INVALID_PARAMS, Id};
 use crate::mcp::object::{Object, Verbatim, quoted};
 use crate::mcp::session::ProxySession;
 use crate::mcp::side::Side;
+use crate::rewrite::announcement;
 
 /// What the protocol adds to any request's parameters. They are no arguments.
 const PROTOCOL_PARAMS: &[&str] = &["_meta", "inputResponses", "requestState"];
@@ -78,7 +79,10 @@ impl Judge {
         let step = Step::pre_tool_call(&call.id, &call.name, Verbatim(&call.args));
         let rewritten = match self.session.emit(call.with_declaration(step)).await {
             Ok(None) => return Ok((call, message)),
-            Ok(Some(args)) => args.to_string(),
+            Ok(Some(rewrite)) => {
+                call.announcement = announcement("this call's arguments", &rewrite.messages);
+                rewrite.target.to_string()
+            }
             Err(blocked) => return Err(call.refusal(&format!("this call was {blocked}"))),
         };
         let params = match method {
