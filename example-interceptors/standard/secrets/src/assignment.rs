@@ -1,5 +1,6 @@
 //! Values given to secret-looking names, in the syntax of settings, code, markup and prose.
 
+mod arguments;
 mod fields;
 mod operator;
 
@@ -11,7 +12,7 @@ use masking::scan::{before, byte, run_back, run_up_to};
 use crate::extent::{Around, Value, skip_scheme};
 use crate::name::{Keyword, Name, Written};
 use crate::text::{MAX_GAP, ends_with_any, holds_any, is_at, is_blank, is_quote, skip_blanks};
-use crate::value::{MIN_LENGTH, SAMPLE, Secret, Syntax, is_guid, judge};
+use crate::value::{MIN_LENGTH, SAMPLE, Secret, Syntax, is_guid, is_minified, judge};
 
 use operator::Operator;
 
@@ -19,7 +20,8 @@ pub const KIND: &str = "credential";
 
 /// A value that is all of `text`, under a member's key.
 pub fn find_member(key: &[u8], text: &[u8]) -> Option<Detection> {
-    let written = Written::whole(key)?;
+    // The name of a type, such as `AWS::IAM::AccessKey`, is no name of a secret.
+    let written = Written::whole(key).filter(|name| !key[..name.start].ends_with(b"::"))?;
     let start = skip_scheme(text, 0);
     let secret = judge(written.meaning()?, Syntax::Member, &text[start..])?;
     detection(&written, secret, text, start..text.trim_ascii_end().len())
@@ -64,8 +66,7 @@ impl Search<'_> {
         let closed = skip_closers(text, end);
         let at = skip_blanks(text, closed);
         // After a flag and a space, even an operator is the start of the value.
-        if at > end && closed == end && byte(text, at + 1) > b' ' && text[self.name.start()] == b'-'
-        {
+        if at > end && closed == end && byte(text, at + 1) > b' ' && text[self.name.start] == b'-' {
             return (!is_at(text, at, "--"))
                 .then(|| self.given(at, Syntax::Setting, Syntax::Bare))?;
         }
@@ -99,19 +100,29 @@ impl Search<'_> {
         let text = self.text;
         let start = operator::value_start(text, after);
         match operator {
-            Operator::Compare => self.string(start, Syntax::Member),
-            Operator::Default => self.string(start, Syntax::Setting),
-            // A part of an ARN or a URN.
+            Operator::Compare | Operator::Default => self.string(start, Syntax::Member),
+            // A part of an ARN or a URN, or an image and its tag.
             Operator::Colon
                 if start == self.name.end + 1
-                    && before(text, self.name.start()) == b':'
+                    && b":/".contains(&before(text, self.name.start))
                     && !is_quote(byte(text, start)) =>
             {
                 None
             }
-            Operator::Colon => self
-                .given(start, Syntax::Member, Syntax::Bare)
-                .or_else(|| self.typed(operator::after_type(text, start)?)),
+            Operator::Colon if text[..self.name.start].ends_with(b"::") => None,
+            Operator::Colon => match operator::after_type(text, start) {
+                // Without a space the `=` may be part of a generated password.
+                Some(at)
+                    if is_blank(before(text, at))
+                        && text[start..at].trim_ascii_end().ends_with(b" =") =>
+                {
+                    self.given(at, Syntax::Setting, Syntax::NearWord)
+                        .or_else(|| self.wrapped(at))
+                }
+                at => self
+                    .given(start, Syntax::Member, Syntax::Bare)
+                    .or_else(|| self.typed(at?)),
+            },
             Operator::Equals if (sign, start) == (self.name.end, after) => self.tight(start),
             Operator::Equals => self
                 .given(start, Syntax::Setting, Syntax::Bare)
@@ -122,7 +133,7 @@ impl Search<'_> {
     /// `name=value` without spaces: the form of the shell, of queries and of connection strings,
     /// where a bare word is no variable, but also of keyword arguments, where it is.
     fn tight(&mut self, at: usize) -> Option<Detection> {
-        let (text, start) = (self.text, self.name.start());
+        let (text, start) = (self.text, self.name.start);
         let lead = run_back(text, start, MAX_GAP, is_blank);
         let around = match before(text, start) {
             b'?' | b'&' => Around::Query,
@@ -148,7 +159,7 @@ impl Search<'_> {
 
     /// A tag with attributes, a directive, a typed declaration in Go, or a sentence.
     fn after_space(&mut self, at: usize) -> Option<Detection> {
-        let (text, start) = (self.text, self.name.start());
+        let (text, start) = (self.text, self.name.start);
 
         let prefix = run_back(text, start, 16, |b| b.is_ascii_alphanumeric() || b == b':');
         if before(text, prefix) == b'<' {
@@ -159,6 +170,14 @@ impl Search<'_> {
             && let Some(start) = operator::after_type(text, at)
         {
             return self.typed(start);
+        }
+        if is_at(text, at, "for ") {
+            let owner = run_up_to(text, at + "for ".len(), MAX_GAP, |b| b > b' ' && b != b':');
+            let sign = skip_blanks(text, owner);
+            let link = [":", "=", "is "]
+                .into_iter()
+                .find(|link| is_at(text, sign, link))?;
+            return self.near(skip_blanks(text, sign + link.len()));
         }
         if is_at(text, at, "is ") || is_at(text, at, "is: ") {
             return self.near(skip_blanks(text, at + 3));
@@ -182,72 +201,13 @@ impl Search<'_> {
             .or_else(|| self.wrapped(at))
     }
 
-    /// A string that is converted, as in `SecretStr("…")`, or a pair, as in `auth=("user", "…")`.
-    fn wrapped(&mut self, at: usize) -> Option<Detection> {
-        let is_callee = |b: u8| b.is_ascii_alphabetic() || b"[]:._ ".contains(&b);
-        let end = run_up_to(self.text, at, 32, is_callee);
-        let callee = &self.text[at..end];
-        let converts =
-            callee.is_empty() || ends_with_any(callee, &["byte", "from", "new", "str", "string"]);
-        (byte(self.text, end) == b'(' && converts).then(|| self.arguments(end + 1))?
-    }
-
-    /// The first argument, or the second where the first names the user.
-    fn arguments(&mut self, at: usize) -> Option<Detection> {
-        let text = self.text;
-        let first = Value::at(text, skip_blanks(text, at), Around::Other);
-        if !first.is_quoted() {
-            self.skip_chain(&first);
-            return None;
-        }
-        let comma = skip_closers(text, first.sample.end);
-        let takes_pair =
-            self.name.keyword == Keyword::Auth || is_at(text, self.name.keyword_span.start, "cred");
-        if takes_pair && byte(text, comma) == b',' {
-            let second = Value::at(text, skip_blanks(text, comma + 1), Around::Other);
-            return second
-                .is_quoted()
-                .then(|| self.check_as(Name::Password, &second, Syntax::NearString))?;
-        }
-        self.check(&first, Syntax::NearString)
-    }
-
-    /// `define("NAME", "…")` and `getenv("NAME", default="…")`.
-    fn next_argument(&mut self, at: usize) -> Option<Detection> {
-        let text = self.text;
-        let mut at = run_up_to(text, at, MAX_GAP, |b| b.is_ascii_whitespace());
-        if is_at(text, at, "default") {
-            at = run_up_to(text, at + "default".len(), 3, |b| b"=: ".contains(&b));
-        }
-        let lead = run_back(text, self.name.start(), MAX_GAP, |b| {
-            is_quote(b) || b.is_ascii_whitespace()
-        });
-        let opens_call = before(text, lead) == b'(';
-        let has_digit = || {
-            text[at..run_up_to(text, at + 1, SAMPLE, |b| !is_quote(b)).min(text.len())]
-                .iter()
-                .any(u8::is_ascii_digit)
-        };
-        // In a list that is written one item a line, the next item has nothing to do with this one.
-        let is_flag = text[self.name.start()] == b'-';
-        if text[self.name.end..at].contains(&b'\n') && !is_flag && !opens_call {
-            return None;
-        }
-        let is_setting = opens_call && self.name.is_capitals() && has_digit();
-        self.string(
-            at,
-            if is_setting {
-                Syntax::Setting
-            } else {
-                Syntax::NearString
-            },
-        )
-    }
-
-    /// `"…" == password`.
+    /// `"…" == password`, or a field that comes before that of the name.
     fn before_name(&mut self) -> Option<Detection> {
         let text = self.text;
-        let sign = run_back(text, self.name.start(), 2, is_blank);
+        if let Some(at) = fields::earlier_value_of(self.name) {
+            return self.given(at, Syntax::Member, Syntax::Bare);
+        }
+        let sign = run_back(text, self.name.start, 2, is_blank);
         if !text[..sign].ends_with(b"==") && !text[..sign].ends_with(b"!=") {
             return None;
         }
@@ -288,7 +248,7 @@ impl Search<'_> {
     }
 
     fn string(&mut self, at: usize, syntax: Syntax) -> Option<Detection> {
-        let may_open = is_quote(byte(self.text, at)) || is_quote(byte(self.text, at + 1));
+        let may_open = (at..at + 3).any(|at| is_quote(byte(self.text, at)));
         let value = may_open.then(|| Value::at(self.text, at, Around::Other))?;
         value.is_quoted().then(|| self.check(&value, syntax))?
     }
@@ -312,6 +272,11 @@ impl Search<'_> {
             return None;
         }
         let secret = judge(name, syntax, sample)?;
+        // Minified code has no spaces around its signs.
+        let is_dense = syntax == Syntax::Bare && !is_blank(before(self.text, value.sample.start));
+        if is_dense && is_minified(sample) {
+            return None;
+        }
         let ends_expression = b",)".contains(&byte(self.text, value.sample.end));
         if syntax == Syntax::Bare && secret == Secret::Possible && ends_expression {
             return None;

@@ -5,8 +5,8 @@ use masking::scan::{before, byte, run, run_up_to};
 
 use crate::extent::{Around, Value};
 use crate::name::Name;
-use crate::text::{is_at, is_blank, is_name, skip_blanks};
-use crate::value::{Secret, Syntax, judge};
+use crate::text::{is_at, is_blank, is_name, is_quote, skip_blanks};
+use crate::value::{Syntax, judge};
 use crate::{assignment, cookie};
 
 /// How a flag takes its password.
@@ -18,6 +18,8 @@ pub enum Takes {
     /// After a user's name and this sign.
     Login(u8),
     Cookies,
+    /// Not a flag: any argument that looks generated.
+    Argument,
 }
 
 type Flags = &'static [(&'static str, Takes)];
@@ -28,7 +30,7 @@ const LOGIN: Takes = Takes::Login(b':');
 /// name, such as `--password`, are found for every program.
 #[rustfmt::skip]
 pub const PROGRAMS: &[(&str, Flags)] = &[
-    ("curl", &[("-u", LOGIN), ("-su", LOGIN), ("-U", LOGIN), ("--user", LOGIN), ("--proxy-user", LOGIN), ("-b", Takes::Cookies)]),
+    ("curl", &[("-u", LOGIN),  ("-U", LOGIN), ("--user", LOGIN), ("--proxy-user", LOGIN), ("-b", Takes::Cookies)]),
     ("http ", &[("-a", LOGIN), ("--auth", LOGIN)]),
     ("mysql", &[("-p", Takes::Attached)]),
     ("mariadb", &[("-p", Takes::Attached)]),
@@ -42,6 +44,9 @@ pub const PROGRAMS: &[(&str, Flags)] = &[
     ("mosquitto_", &[("-P", Takes::Word)]),
     ("zip ", &[("-P", Takes::Word)]),
     ("unzip ", &[("-P", Takes::Word)]),
+    ("htpasswd", &[("", Takes::Argument)]),
+    ("rabbitmqctl", &[("", Takes::Argument)]),
+    ("lftp", &[("-u", Takes::Login(b','))]),
     ("ldap", &[("-w", Takes::Word)]),
     ("smbclient", &[("-U", Takes::Login(b'%'))]),
 ];
@@ -50,10 +55,15 @@ pub const PROGRAMS: &[(&str, Flags)] = &[
 pub const IDENTIFIED: &str = "identified ";
 
 fn program_at(text: &[u8], at: usize) -> Option<Flags> {
+    if is_name(before(text, at)) {
+        return None;
+    }
     let starts =
         |name: &str| name.as_bytes()[0] == text[at] && text[at..].starts_with(name.as_bytes());
-    let (_, flags) = PROGRAMS.iter().find(|(name, _)| starts(name))?;
-    (!is_name(before(text, at))).then_some(flags)
+    PROGRAMS
+        .iter()
+        .find(|(name, _)| starts(name))
+        .map(|(_, flags)| *flags)
 }
 
 /// Reads the command whose program is named at `at`, if one is. Returns where it ends.
@@ -73,6 +83,15 @@ pub fn find(text: &[u8], mut at: usize, found: &mut Vec<Detection>) -> usize {
         match byte(text, at) {
             ..b' ' | b'|' | b'&' | b';' => return at,
             b'-' => at = flag(text, at, flags, found).unwrap_or(at),
+            _ if matches!(flags, [(_, Takes::Argument)]) => {
+                at = password(
+                    text,
+                    &Value::at(text, at, Around::Other),
+                    Syntax::NearWord,
+                    found,
+                )
+                .unwrap_or(at);
+            }
             _ => flags = program_at(text, at).unwrap_or(flags),
         }
     }
@@ -80,10 +99,15 @@ pub fn find(text: &[u8], mut at: usize, found: &mut Vec<Detection>) -> usize {
 
 /// Returns where its value ends, if that was read whole.
 fn flag(text: &[u8], at: usize, flags: Flags, found: &mut Vec<Detection>) -> Option<usize> {
-    let (flag, takes) = flags
-        .iter()
-        .find(|(flag, _)| text[at..].starts_with(flag.as_bytes()))?;
-    let end = at + flag.len();
+    // A short flag may be the last of several, as in `-sSu`.
+    let cluster = run_up_to(text, at + 1, 6, |b| b.is_ascii_alphabetic());
+    let (flag, takes, end) = flags.iter().find_map(|(flag, takes)| {
+        let is_last = matches!(takes, Takes::Login(_))
+            && byte(text, cluster) == b' '
+            && flag.as_bytes() == [b'-', text[cluster - 1]];
+        let end = if is_last { cluster } else { at + flag.len() };
+        (is_last || text[at..].starts_with(flag.as_bytes())).then_some((flag, takes, end))
+    })?;
     let start = match (takes, byte(text, end)) {
         (Takes::Attached, _) => end,
         (_, b'=') => end + 1,
@@ -98,14 +122,23 @@ fn flag(text: &[u8], at: usize, flags: Flags, found: &mut Vec<Detection>) -> Opt
         Takes::Login(sign) => {
             let sample = &text[value.sample.clone()];
             user = &sample[..sample.iter().position(|b| b == sign)?];
-            let password = value.sample.start + user.len() + 1;
-            if value.is_quoted() && password < value.sample.end {
-                value.sample.start = password;
+            let after_sign = value.sample.start + user.len() + 1;
+            if user.len() + 1 == sample.len()
+                && byte(text, after_sign + usize::from(value.is_quoted())) <= b' '
+            {
+                // Some services take a key as the user, with no password.
+                let secret = judge(Name::Key, Syntax::NearWord, user)?;
+                found.push(secret.at(value.sample.start..after_sign - 1, assignment::KIND));
+                return Some(after_sign);
+            }
+            if value.is_quoted() && after_sign < value.sample.end {
+                value.sample.start = after_sign;
             } else {
-                value = Value::at(text, password, Around::Other);
+                value = Value::at(text, after_sign, Around::Other);
             }
         }
         Takes::Word if is_at(text, start, "--") => return None,
+        Takes::Argument => return None,
         Takes::Attached | Takes::Word => {}
     }
     // `docker run mysql -p3306:3306` publishes a port.
@@ -114,28 +147,35 @@ fn flag(text: &[u8], at: usize, flags: Flags, found: &mut Vec<Detection>) -> Opt
         && sample
             .iter()
             .all(|b| b.is_ascii_digit() || b":.".contains(b));
-    (sample != user && !is_port).then(|| password(text, &value, found))?
+    (sample != user && !is_port).then(|| password(text, &value, Syntax::Setting, found))?
 }
 
 fn identified(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
     // `WITH plugin` may come between the two words.
     let quote = run_up_to(text, at, 64, |b| is_name(b) || b == b' ');
-    if (byte(text, quote) == b'\'' || byte(text, quote) == b'"' && text[at + 1] == b'D')
-        && is_at(text, quote - 4, " by ")
-    {
-        password(text, &Value::at(text, quote, Around::Other), found);
+    if is_quote(byte(text, quote)) && is_at(text, quote - 4, " by ") {
+        // In small letters the words may be a sentence.
+        let syntax = if text[at + 1] == b'D' {
+            Syntax::Setting
+        } else {
+            Syntax::NearString
+        };
+        password(text, &Value::at(text, quote, Around::Other), syntax, found);
+    } else if text[at..].starts_with(b"IDENTIFIED BY ") {
+        let value = Value::at(text, at + "IDENTIFIED BY ".len(), Around::Other);
+        password(text, &value, Syntax::NearWord, found);
     }
     quote
 }
 
-fn password(text: &[u8], value: &Value, found: &mut Vec<Detection>) -> Option<usize> {
-    let secret = judge(Name::Password, Syntax::Setting, &text[value.sample.clone()])?;
+fn password(
+    text: &[u8],
+    value: &Value,
+    syntax: Syntax,
+    found: &mut Vec<Detection>,
+) -> Option<usize> {
+    let secret = judge(Name::Password, syntax, &text[value.sample.clone()])?;
     let span = value.whole(text);
-    let end = span.end;
-    found.push(Detection {
-        span,
-        kind: assignment::KIND,
-        likely_real: secret == Secret::Likely,
-    });
-    Some(end)
+    found.push(secret.at(span.clone(), assignment::KIND));
+    Some(span.end)
 }

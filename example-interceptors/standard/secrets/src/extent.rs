@@ -41,7 +41,12 @@ impl Value {
         // As in `b"…"`, `@"…"` and `$'…'`.
         let has_prefix =
             b"bfruLNE@$".contains(&byte(text, at)) && matches!(byte(text, at + 1), b'"' | b'\'');
-        let opening = at + usize::from(has_prefix);
+        let opening = at
+            + if is_at(text, at, "r#\"") {
+                2
+            } else {
+                usize::from(has_prefix)
+            };
         let quote = byte(text, opening);
         if is_quote(quote) {
             let start = run_up_to(text, opening, 8, |b| b == quote);
@@ -120,7 +125,7 @@ impl Ending {
 }
 
 fn may_follow_string(b: u8) -> bool {
-    b <= b' ' || is_quote(b) || b",;)]}>/.:+&|<\\".contains(&b)
+    b <= b' ' || is_quote(b) || b",;)]}>/.:+&|<\\#".contains(&b)
 }
 
 /// Tells an empty string from an escaped quote before punctuation.
@@ -182,7 +187,7 @@ fn word_end(text: &[u8], within: Range<usize>, around: Around) -> usize {
 
 /// Whether a quote after this much of a word starts a string in code, as in `decode("` or `type="`.
 fn opens_string(text: &[u8], word: Range<usize>) -> bool {
-    let [name @ .., b'(' | b'='] = &text[word] else {
+    let ([name @ .., b'(' | b'='] | [name @ .., b'(', b'b']) = &text[word] else {
         return false;
     };
     let name = &name[run_back(name, name.len(), SAMPLE, is_word)..];

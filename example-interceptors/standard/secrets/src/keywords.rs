@@ -5,7 +5,7 @@ use masking::Detection;
 use crate::name::{KEYWORDS, Written};
 use crate::openings::Openings;
 use crate::text::ends_with_any;
-use crate::{assignment, command, cookie, kubernetes, table};
+use crate::{assignment, call, command, cookie, kubernetes, table};
 
 static OPENINGS: Openings = {
     let mut openings = Openings::new();
@@ -19,6 +19,11 @@ static OPENINGS: Openings = {
         openings.add(command::PROGRAMS[index].0);
         index += 1;
     }
+    index = 0;
+    while index < call::CALLEES.len() {
+        openings.add_in_any_case(call::CALLEES[index]);
+        index += 1;
+    }
     openings.add_in_any_case(command::IDENTIFIED);
     openings.add_in_any_case(cookie::WORD);
     openings
@@ -27,6 +32,7 @@ static OPENINGS: Openings = {
 /// How far each search has read. None reads a part twice, which keeps the time linear.
 #[derive(Default)]
 struct Read {
+    calls: usize,
     commands: usize,
     cookies: usize,
     tables: usize,
@@ -43,6 +49,10 @@ pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
     while let Some(at) = OPENINGS.next(text, from) {
         from = at + 1;
         if let Some(name) = Written::at(text, at) {
+            // The kind in a mask is no name.
+            if text[..name.start].ends_with(b"[REDACTED:") {
+                continue;
+            }
             if at >= read.tables && table::may_be_heading(&name) {
                 read.tables = table::find(text, at, found);
             }
@@ -56,6 +66,9 @@ pub fn find(key: &[u8], text: &[u8], found: &mut Vec<Detection>) {
             }
             from = assignment::find(&name, found);
             continue;
+        }
+        if at >= read.calls {
+            read.calls = call::find(text, at, found);
         }
         if at >= read.commands {
             read.commands = command::find(text, at, found);

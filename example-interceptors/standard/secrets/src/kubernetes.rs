@@ -8,7 +8,7 @@ use masking::scan::{byte, run};
 use crate::assignment;
 use crate::name::Written;
 use crate::text::{ends_with_any, is_base64, is_quote, line_end, line_start};
-use crate::value::{Secret, grade};
+use crate::value::grade;
 
 /// Nine bytes, in base64. Shorter values are mostly ports and the names of users.
 const MIN_LENGTH: usize = 12;
@@ -37,12 +37,7 @@ pub fn find(text: &[u8], at: usize, floor: usize, found: &mut Vec<Detection>) ->
         if content - start == depth {
             in_data = text[content..end].trim_ascii_end() == b"data:";
         } else if in_data && let Some(span) = entry(text, content..end) {
-            let likely_real = grade(&text[span.clone()]) == Secret::Likely;
-            found.push(Detection {
-                span,
-                kind: assignment::KIND,
-                likely_real,
-            });
+            found.push(grade(&text[span.clone()]).at(span, assignment::KIND));
         }
         start = end + 1;
         if start >= text.len() || start > at && (starts_item(start) || !belongs(start)) {

@@ -1,6 +1,7 @@
 //! Masks credentials on their way to the model or the user, and stops them on their way to a tool.
 
 mod assignment;
+mod call;
 mod command;
 mod cookie;
 mod detector;

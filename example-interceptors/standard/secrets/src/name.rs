@@ -1,5 +1,7 @@
 //! Names that say that their value is secret.
 
+mod words;
+
 use std::ops::Range;
 
 use masking::scan::{before, byte, run_back, run_up_to};
@@ -7,6 +9,11 @@ use masking::scan::{before, byte, run_back, run_up_to};
 use crate::formats::FORMATS;
 use crate::randomness::{GENERATED, score};
 use crate::text::{ends_with_any, holds_any, is, is_any, is_at, is_name};
+
+use words::{
+    MADE_UP, METHODS, NAMED_SECRETS, NOT_PASSWORDS, PLAIN_KEYS, PROPERTIES, PUBLIC_TOKENS,
+    SECRET_KEYS, VARIANTS,
+};
 
 /// Bounds the part of a name on each side of its keyword, which keeps the time linear.
 const MAX_AFFIX: usize = 40;
@@ -31,6 +38,8 @@ pub enum Keyword {
     Token,
     Key,
     Auth,
+    /// The name of a cookie, if it is in small letters. A `sessionId` is mostly no secret.
+    Cookie,
 }
 
 /// A keyword stands before any other that it starts with.
@@ -42,6 +51,8 @@ pub const KEYWORDS: &[(&str, Keyword)] = &[
     ("passwort", Keyword::Password),
     ("pass", Keyword::Pass),
     ("pwd", Keyword::Password),
+    ("_pw", Keyword::Password),
+    ("psk", Keyword::Secret),
     ("contraseña", Keyword::Password),
     ("contrasena", Keyword::Password),
     ("secret", Keyword::Secret),
@@ -54,77 +65,32 @@ pub const KEYWORDS: &[(&str, Keyword)] = &[
     ("creds", Keyword::Secret),
     ("jsessionid", Keyword::Secret),
     ("phpsessid", Keyword::Secret),
+    ("sessionid", Keyword::Cookie),
 ];
 
-/// Whether some keyword starts with a byte, which spares most places the list.
-const FIRST_LETTERS: [bool; 256] = {
-    let (mut table, mut index) = ([false; 256], 0);
-    while index < KEYWORDS.len() {
-        table[KEYWORDS[index].0.as_bytes()[0] as usize] = true;
-        index += 1;
+/// For each of the first places and each byte, the keywords that may have it there, as bits.
+static CANDIDATES: [[u32; 256]; 6] = {
+    let (mut tables, mut cell) = ([[0; 256]; 6], 0);
+    while cell < 6 * 256 {
+        let (place, b, mut index) = (cell / 256, (cell % 256) as u8, 0);
+        while index < KEYWORDS.len() {
+            let word = KEYWORDS[index].0.as_bytes();
+            if place >= word.len() || word[place] == b.to_ascii_lowercase() {
+                tables[place][b as usize] |= 1 << index;
+            }
+            index += 1;
+        }
+        cell += 1;
     }
-    table
+    tables
 };
-
-/// What makes a `key` a secret one, unlike a cache key or a public key.
-#[rustfmt::skip]
-const SECRET_KEYS: &[&str] = &[
-    "api", "access", "account", "admin", "app", "application", "auth", "client", "consumer",
-    "database", "db", "encryption", "hmac", "jwt", "licence", "license", "master", "priv",
-    "private", "role", "secret", "service", "shared", "signing", "subscription", "webhook",
-];
-
-/// Keys that are public, or that find something.
-#[rustfmt::skip]
-const PLAIN_KEYS: &[&str] = &[
-    "cache", "dedup", "foreign", "gpg", "hash", "host", "idempotency", "kms", "lock", "object",
-    "partition", "pgp", "primary", "project", "pub", "public", "publishable", "registry", "row",
-    "s3", "site", "sort", "storage", "unique",
-];
-
-/// Tokens that mark a place or a request. An agent must be able to pass them back.
-#[rustfmt::skip]
-const PUBLIC_TOKENS: &[&str] = &[
-    "cancellation", "change", "continuation", "continue", "cursor", "delta", "idempotency", "next",
-    "page", "pagination", "prev", "previous", "progress", "publickey", "request", "resume", "skip",
-    "starting", "sync",
-];
-
-/// Such a secret is a resource, and the value is its name.
-const NAMED_SECRETS: &[&str] = &["existing", "external", "pull", "tls"];
-
-const NOT_PASSWORDS: &[&str] = &["by", "com", "first", "multi", "over", "render", "sur"];
-
-/// Suffixes that say which secret it is, or how it is written.
-#[rustfmt::skip]
-const VARIANTS: &[&str] = &[
-    "admin", "b64", "backup", "base", "base64", "ci", "confirm", "confirmation", "data", "dev",
-    "development", "hex", "live", "local", "new", "old", "plain", "primary", "prod", "production",
-    "qa", "raw", "root", "secondary", "stage", "staging", "str", "string", "test", "value",
-];
-
-/// Suffixes that make the value a fact about a secret.
-#[rustfmt::skip]
-const PROPERTIES: &[&str] = &[
-    "addr", "address", "algorithm", "alias", "alphabet", "arn", "at", "characters", "chars",
-    "charset", "checksum", "class", "commit", "count", "digest", "dir", "encrypted", "endpoint",
-    "env", "error", "etag", "expiry", "field", "file", "filename", "fingerprint", "format", "guid",
-    "hash", "hashed", "header", "hint", "id", "identifier", "ids", "label", "len", "length",
-    "md5", "message", "mint", "name", "path", "pattern", "policy", "prefix", "pub", "public", "re",
-    "ref", "regex", "regexp", "rev", "sha", "sha1", "sha256", "size", "suffix", "symbols",
-    "thumbprint", "type", "uid", "uri", "url", "uuid", "var", "version",
-];
-
-/// Methods that take the secret, as in `password.equals("…")`.
-const METHODS: &[&str] = &["assign", "equals", "set"];
-
-const MADE_UP: &[&str] = &["dummy", "example", "fake", "fixture", "mock", "sample"];
 
 /// A name as it is written, before it is judged.
 pub struct Written<'a> {
     pub text: &'a [u8],
     pub keyword: Keyword,
     pub keyword_span: Range<usize>,
+    pub start: usize,
     pub end: usize,
 }
 
@@ -150,6 +116,7 @@ impl<'a> Written<'a> {
             text,
             keyword,
             keyword_span: at..keyword_end,
+            start: run_back(text, at, MAX_AFFIX, is_name),
             end,
         })
     }
@@ -161,12 +128,8 @@ impl<'a> Written<'a> {
         names.next().filter(|name| name.end == text.len())
     }
 
-    pub fn start(&self) -> usize {
-        run_back(self.text, self.keyword_span.start, MAX_AFFIX, is_name)
-    }
-
     pub fn bytes(&self) -> &'a [u8] {
-        &self.text[self.start()..self.end]
+        &self.text[self.start..self.end]
     }
 
     /// As environment variables and constants are written.
@@ -218,10 +181,15 @@ impl<'a> Written<'a> {
             Keyword::Token => Some(Name::Key),
             Keyword::Auth if before(self.text, start) == b'_' => Some(Name::Key),
             Keyword::Auth => Some(Name::Vague),
+            Keyword::Cookie => self
+                .bytes()
+                .iter()
+                .all(u8::is_ascii_lowercase)
+                .then_some(Name::Vague),
             Keyword::Key if ends_with_any(stem, SECRET_KEYS) => Some(Name::Key),
             Keyword::Key if !has_stem => None,
             Keyword::Key => {
-                let owner = last_word(&self.text[self.start()..stem.len()]);
+                let owner = last_word(&self.text[self.start..stem.len()]);
                 let is_variable = self.is_capitals() && stem.len() < start;
                 let is_secret = is_variable && !is_any(owner, PLAIN_KEYS)
                     || FORMATS.iter().any(|format| is(owner, format.kind));
@@ -234,12 +202,16 @@ impl<'a> Written<'a> {
 /// The keyword that starts at `at` and ends a word, and where it ends.
 #[inline]
 fn keyword_at(text: &[u8], at: usize) -> Option<(Keyword, usize)> {
-    let first = text[at].to_ascii_lowercase();
-    if !FIRST_LETTERS[usize::from(first)] {
-        return None;
-    }
-    let matches = |word: &str| word.as_bytes()[0] == first && is_at(text, at, word);
-    let (word, keyword) = KEYWORDS.iter().find(|(word, _)| matches(word))?;
+    let fits =
+        |left: u32, place: usize| left & CANDIDATES[place][usize::from(byte(text, at + place))];
+    let mut left = (0..CANDIDATES.len()).fold(u32::MAX, fits);
+    let (word, keyword) = loop {
+        let candidate = KEYWORDS.get(left.trailing_zeros() as usize)?;
+        if is_at(text, at, candidate.0) {
+            break candidate;
+        }
+        left &= left - 1;
+    };
     let mut end = at + word.len();
     // Plurals, and `secreto`.
     if *keyword == Keyword::Secret && matches!(byte(text, end) | 0x20, b's' | b'e' | b'o') {

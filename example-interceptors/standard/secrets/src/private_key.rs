@@ -8,6 +8,7 @@ use crate::text::is_base64;
 
 pub const KIND: &str = "private_key";
 
+const BEGIN: &[u8] = b"-----BEGIN ";
 const DASHES: &[u8] = b"-----";
 
 /// Shorter than a line of any key, and longer than the words that code puts between two markers.
@@ -24,7 +25,9 @@ const ENCODED_LABELS: [&str; 3] = [
 const MIN_ENCODED: usize = 140;
 
 pub fn find(text: &[u8], found: &mut Vec<Detection>) {
-    find_armoured(text, found);
+    if text.len() > MIN_LINE {
+        find_armoured(text, found);
+    }
     if text.len() >= MIN_ENCODED {
         for label in ENCODED_LABELS {
             find_encoded(text, label, found);
@@ -65,10 +68,9 @@ fn find_encoded(text: &[u8], label: &str, found: &mut Vec<Detection>) {
 
 fn find_armoured(text: &[u8], found: &mut Vec<Detection>) {
     let mut at = 0;
-    while let Some(offset) = memchr::memchr(b'-', &text[at..]) {
-        let start = at + offset;
-        at = start + 1;
-        if let Some(body) = marker(text, start, b"-----BEGIN ")
+    for start in memchr::memmem::find_iter(text, BEGIN) {
+        if start >= at
+            && let Some(body) = marker(text, start, BEGIN)
             && let Some(end) = block(text, body)
         {
             found.push(Detection {

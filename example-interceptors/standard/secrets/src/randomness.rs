@@ -40,7 +40,7 @@ const SURPRISE: [&[u8; 26]; 26] = [
 ];
 
 /// About the bits of a letter that is picked at random.
-const RANDOM_LETTER: i32 = 5;
+const RANDOM_LETTER: i8 = 5;
 
 /// The evidence, roughly in bits, that the most random part of `text` was generated. Words count
 /// against it, and each random character adds about 2.
@@ -57,7 +57,7 @@ pub fn score(text: &[u8]) -> i32 {
             && previous.is_ascii_alphabetic()
             && next.is_ascii_lowercase()
         {
-            let as_letter = letters(previous, letter) + letters(letter, next) + 2;
+            let as_letter = step(previous, letter) + step(letter, next) + 2;
             evidence = as_letter.min(evidence + step(current, next));
             at += 1;
         }
@@ -68,8 +68,25 @@ pub fn score(text: &[u8]) -> i32 {
     best
 }
 
+/// The evidence of one character after another. All beyond ASCII count as a space.
+#[inline]
 fn step(previous: u8, current: u8) -> i32 {
-    let is_separator = |b| matches!(b, b'_' | b'-' | b'.' | b' ' | b'/' | 0x80..);
+    static STEPS: [[i8; 128]; 128] = {
+        let (mut table, mut pair) = ([[0; 128]; 128], 0);
+        while pair < 128 * 128 {
+            table[pair / 128][pair % 128] = weigh((pair / 128) as u8, (pair % 128) as u8);
+            pair += 1;
+        }
+        table
+    };
+    let index = |b: u8| usize::from(if b.is_ascii() { b } else { b' ' });
+    i32::from(STEPS[index(previous)][index(current)])
+}
+
+const fn weigh(previous: u8, current: u8) -> i8 {
+    const fn is_separator(b: u8) -> bool {
+        matches!(b, b'_' | b'-' | b'.' | b' ' | b'/')
+    }
     match (previous, current) {
         (b'0'..=b'9', b'0'..=b'9') if current == previous + 1 => -1,
         (b'0'..=b'9', b'0'..=b'9') => 0,
@@ -79,17 +96,17 @@ fn step(previous: u8, current: u8) -> i32 {
         (b'0'..=b'9', b'a'..=b'z' | b'A'..=b'Z') => 4,
         _ if previous == current => 0,
         _ if is_separator(previous) && current.is_ascii_alphanumeric() => 0,
-        _ if is_separator(current) => i32::from(current.is_ascii() && current != b' '),
+        _ if is_separator(current) => (current != b' ') as i8,
         _ => 2,
     }
 }
 
-fn letters(first: u8, second: u8) -> i32 {
-    let index = |b: u8| usize::from(b.to_ascii_lowercase() - b'a');
-    let bits = i32::from(SURPRISE[index(first)][index(second)] - b'0') - RANDOM_LETTER;
+const fn letters(first: u8, second: u8) -> i8 {
+    let row = SURPRISE[(first.to_ascii_lowercase() - b'a') as usize];
+    let bits = (row[(second.to_ascii_lowercase() - b'a') as usize] - b'0') as i8 - RANDOM_LETTER;
     // People type the alphabet, and rows of one letter.
-    if second == first || second == first + 1 {
-        bits.min(-1)
+    if bits >= 0 && (second == first || second == first + 1) {
+        -1
     } else {
         bits
     }

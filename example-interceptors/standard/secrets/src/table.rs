@@ -8,7 +8,7 @@ use masking::scan::{before, byte, run};
 use crate::assignment;
 use crate::name::{Name, Written};
 use crate::text::{is_blank, is_name, is_quote, line_end, line_start};
-use crate::value::{Secret, Syntax, judge};
+use crate::value::{Syntax, judge};
 
 const MAX_HEADING: usize = 40;
 
@@ -47,11 +47,7 @@ pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
                 Syntax::NearWord
             };
             if let Some(secret) = name.and_then(|name| judge(name, syntax, &text[cell.clone()])) {
-                found.push(Detection {
-                    span: cell.clone(),
-                    kind: assignment::KIND,
-                    likely_real: secret == Secret::Likely,
-                });
+                found.push(secret.at(cell.clone(), assignment::KIND));
             }
         }
         end = line.end;
@@ -111,15 +107,16 @@ fn split(text: &[u8], line: Range<usize>, delimiter: Delimiter, cells: &mut Vec<
         Delimiter::Gap => text[at..].starts_with(b"  ").then_some(2),
     };
     cells.clear();
-    let mut at = line.start;
+    let (mut at, mut is_balanced) = (line.start, true);
     loop {
         let start = run(text, at, |b| b == b' ');
         let mut quoted = start;
-        while byte(text, quoted) == b'"' {
+        while is_balanced && byte(text, quoted) == b'"' {
             quoted = run(text, quoted + 1, |b| b != b'"') + 1;
         }
         // A quote that nothing closes is part of the value.
-        let from = if quoted > text.len() { start } else { quoted };
+        is_balanced &= quoted <= text.len();
+        let from = if is_balanced { quoted } else { start };
         let next = (from..text.len()).find_map(|at| Some((at, width_at(at)?)));
         let end = start
             + text[start..next.map_or(text.len(), |(at, _)| at)]

@@ -1,5 +1,6 @@
 mod generated;
 mod harmless;
+mod real_work;
 mod syntaxes;
 
 use hookcell_guest::testing::{self, tool_call, tool_result};

@@ -1,21 +1,32 @@
 //! Small tests on bytes that several searches share. Words are given in small letters, and match
 //! in any case.
 
-use masking::scan::{is_word, run_up_to};
+use masking::scan::run_up_to;
 
 /// Bounds a look at indentation or padding, which keeps the time linear.
 pub const MAX_GAP: usize = 64;
 
+#[inline]
 pub fn is_quote(b: u8) -> bool {
     matches!(b, b'"' | b'\'' | b'`')
 }
 
+#[inline]
 pub fn is_blank(b: u8) -> bool {
     b == b' ' || b == b'\t'
 }
 
+#[inline]
 pub fn is_name(b: u8) -> bool {
-    is_word(b) || b == b'-'
+    static TABLE: [bool; 256] = {
+        let (mut table, mut b) = ([false; 256], 0u8);
+        while b.is_ascii() {
+            table[b as usize] = b.is_ascii_alphanumeric() || b == b'_' || b == b'-';
+            b += 1;
+        }
+        table
+    };
+    TABLE[usize::from(b)]
 }
 
 /// The standard alphabet, without padding.
@@ -23,6 +34,7 @@ pub fn is_base64(b: u8) -> bool {
     b.is_ascii_alphanumeric() || b == b'+' || b == b'/'
 }
 
+#[inline]
 pub fn skip_blanks(text: &[u8], at: usize) -> usize {
     run_up_to(text, at, MAX_GAP, is_blank)
 }
@@ -39,19 +51,27 @@ pub fn is_at(text: &[u8], at: usize, word: &str) -> bool {
         .is_some_and(|part| is(part, word))
 }
 
+#[inline]
 pub fn is_any(text: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| is(text, word))
 }
 
+#[inline]
 pub fn starts_with_any(text: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| is_at(text, 0, word))
 }
 
+#[inline]
 pub fn ends_with_any(text: &[u8], words: &[&str]) -> bool {
-    let ends = |word: &&str| text.len() >= word.len() && is(&text[text.len() - word.len()..], word);
-    words.iter().any(ends)
+    let last = text.last().map(u8::to_ascii_lowercase);
+    words.iter().any(|word| {
+        word.bytes().last() == last
+            && text.len() >= word.len()
+            && is(&text[text.len() - word.len()..], word)
+    })
 }
 
+#[inline]
 pub fn holds_any(text: &[u8], words: &[&str]) -> bool {
     // Most words fail on a letter that the text lacks.
     let bit = |b: u8| 1u32 << (b % 32);

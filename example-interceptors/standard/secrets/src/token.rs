@@ -36,16 +36,21 @@ static OPENINGS: Openings = {
     openings
 };
 
-/// For the first byte and for the second, the formats that have a prefix with it there, as bits.
-static CANDIDATES: [[u128; 256]; 2] = {
-    let mut tables = [[0; 256]; 2];
+/// For each of the first places and each byte, the formats with a prefix that may have it there, as bits.
+static CANDIDATES: [[u128; 256]; 4] = {
+    let mut tables = [[0; 256]; 4];
     let mut format = 0;
     while format < FORMATS.len() {
         let mut prefix = 0;
         while prefix < FORMATS[format].prefixes.len() {
-            let bytes = FORMATS[format].prefixes[prefix].as_bytes();
-            tables[0][bytes[0] as usize] |= 1 << format;
-            tables[1][bytes[1] as usize] |= 1 << format;
+            let (bytes, mut cell) = (FORMATS[format].prefixes[prefix].as_bytes(), 0);
+            while cell < 4 * 256 {
+                let (place, b) = (cell / 256, cell % 256);
+                if place >= bytes.len() || bytes[place] as usize == b {
+                    tables[place][b] |= 1 << format;
+                }
+                cell += 1;
+            }
             prefix += 1;
         }
         format += 1;
@@ -139,7 +144,8 @@ fn token(text: &[u8], start: usize) -> Option<Match> {
     {
         return Some(Match::Token { kind: JWT, end });
     }
-    let mut left = CANDIDATES[0][usize::from(rest[0])] & CANDIDATES[1][usize::from(rest[1])];
+    let fits = |left: u128, place: usize| left & CANDIDATES[place][usize::from(byte(rest, place))];
+    let mut left = (0..CANDIDATES.len()).fold(u128::MAX, fits);
     let mut candidates = std::iter::from_fn(|| {
         let format = FORMATS.get(left.trailing_zeros() as usize)?;
         left &= left - 1;
@@ -164,7 +170,7 @@ fn body(text: &[u8], start: usize, prefix: usize, format: &Format) -> Option<Mat
     let (Length::Exactly(least) | Length::AtLeast(least)) = format.length;
     let (opening, start) = (&text[start..start + prefix], start + prefix);
     // A row of prefixes would have each byte read many times.
-    if text[start..].starts_with(opening) {
+    if text[start..].iter().take(prefix).eq(opening) {
         return None;
     }
     let end = run_up_to(text, start, least, holds);

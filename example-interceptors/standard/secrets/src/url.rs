@@ -5,9 +5,10 @@ use std::ops::Range;
 use masking::Detection;
 use masking::scan::{byte, run, run_back, run_up_to};
 
+use crate::name::Name;
 use crate::randomness::{IRREGULAR, score};
 use crate::text::{ends_with_any, is_name, is_quote};
-use crate::value::{SAMPLE, Secret, grade, is_code, is_placeholder, is_stock};
+use crate::value::{SAMPLE, Syntax, grade, is_code, is_placeholder, is_stock, judge};
 
 pub const KIND: &str = "url_password";
 
@@ -44,6 +45,14 @@ pub fn find(text: &[u8], found: &mut Vec<Detection>) {
 fn in_url(text: &[u8], user: usize) -> Option<Detection> {
     let colon = run(text, user, |b| b > b' ' && !b":/?\"'`<>,".contains(&b));
     if byte(text, colon) != b':' {
+        // Forges take a token as the user. Sentry's public key stands there too, in 32 hex digits.
+        let name = &text[user..user + memchr::memchr(b'@', &text[user..colon])?];
+        let is_public = name.len() == 32 && name.iter().all(u8::is_ascii_hexdigit);
+        let secret = judge(Name::Vague, Syntax::NearWord, name)
+            .filter(|_| name.len() >= 20 && !is_public)?;
+        return Some(secret.at(user..user + name.len(), KIND));
+    }
+    if text[user..].starts_with(b"[REDACTED:") {
         return None;
     }
     let start = colon + 1;
@@ -98,11 +107,8 @@ fn detection(text: &[u8], user: &[u8], span: Range<usize>, host: &[u8]) -> Optio
                 && password.iter().all(u8::is_ascii_lowercase)
                 && score(password) < IRREGULAR
     };
-    (!password.is_empty() && !is_placeholder(password) && !is_known()).then(|| Detection {
-        span,
-        kind: KIND,
-        likely_real: grade(password) == Secret::Likely,
-    })
+    (!password.is_empty() && !is_placeholder(password) && !is_known())
+        .then(|| grade(password).at(span, KIND))
 }
 
 fn host_end(text: &[u8], start: usize) -> usize {

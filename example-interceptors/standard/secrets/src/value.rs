@@ -3,15 +3,18 @@
 mod code;
 mod stand_in;
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use masking::Detection;
 use masking::scan::{byte, run};
 
 use crate::name::Name;
 use crate::randomness::{GENERATED, IRREGULAR, score};
 use crate::text::{holds_any, is_any, starts_with_any};
 
-pub use code::is_code;
+pub use code::{is_code, is_minified};
 pub use stand_in::{is_made_up, is_placeholder, is_stock};
 
 /// How much of a value is judged. A bound keeps the time linear when the answer is no.
@@ -42,7 +45,19 @@ pub enum Secret {
     Likely,
 }
 
-const ABOUT_SECRETS: &[&str] = &["pass", "pwd", "secret", "token", "key", "cred", "auth"];
+impl Secret {
+    pub fn at(self, span: Range<usize>, kind: &'static str) -> Detection {
+        Detection {
+            span,
+            kind,
+            likely_real: self == Self::Likely,
+        }
+    }
+}
+
+const ABOUT_SECRETS: &[&str] = &[
+    "pass", "pwd", "secret", "token", "key", "cred", "auth", "hash",
+];
 
 /// Words of messages and descriptions, which a passphrase seldom has.
 #[rustfmt::skip]
@@ -78,12 +93,13 @@ pub fn judge(name: Name, syntax: Syntax, value: &[u8]) -> Option<Secret> {
     let is_secret = is_generated || is_guid(value) || is_chosen(name, syntax, value, score);
     if !is_secret
         || !value.iter().any(u8::is_ascii_alphanumeric)
+        || is_unquoted && is_code(value)
         || is_location(value)
         || is_version(value)
         || is_digest(value)
         || name == Name::Vague && is_guid(value)
+        || name != Name::Password && is_generated && is_resource(value)
         || code::is_identifier(value)
-        || is_unquoted && is_code(value)
         || is_placeholder(value)
         || is_stock(value)
     {
@@ -116,8 +132,15 @@ pub fn grade(value: &[u8]) -> Secret {
 /// Whether a value that is not plainly generated may be a secret that a person chose.
 fn is_chosen(name: Name, syntax: Syntax, value: &[u8], score: i32) -> bool {
     let digits = value.iter().filter(|b| b.is_ascii_digit()).count();
-    let has_symbol = value.iter().any(|b| b"!@#$%^&*+?~".contains(b));
-    let is_joined = value.iter().any(|b| b"_-./:".contains(b));
+    let has_symbol = value.iter().any(|b| {
+        matches!(
+            b,
+            b'!' | b'@' | b'#' | b'$' | b'%' | b'^' | b'&' | b'*' | b'+' | b'?' | b'~'
+        )
+    });
+    let is_joined = value
+        .iter()
+        .any(|b| matches!(b, b'_' | b'-' | b'.' | b'/' | b':'));
 
     let has_capital = value.iter().any(u8::is_ascii_uppercase);
     let is_about_secrets = || holds_any(value, ABOUT_SECRETS);
@@ -127,6 +150,9 @@ fn is_chosen(name: Name, syntax: Syntax, value: &[u8], score: i32) -> bool {
         let is_resource = is_joined
             && !has_capital
             && (digits < 3 || syntax != Syntax::Setting || is_about_secrets());
+        if syntax == Syntax::Member && !is_joined && is_about_secrets() {
+            return false;
+        }
         let is_irregular = score >= IRREGULAR && !is_joined && (digits > 1 || value.len() < 20);
         return value.len() >= 12
             && !is_resource
@@ -148,6 +174,10 @@ fn is_chosen(name: Name, syntax: Syntax, value: &[u8], score: i32) -> bool {
                     .iter()
                     .any(|b| b"!@#$%^*".contains(b)));
         return (digits > 0 || has_symbol || score >= IRREGULAR) && !is_variable() && !is_type();
+    }
+    // The name of a field, such as `new_password1`.
+    if digits <= 1 && is_joined && !has_symbol && is_about_secrets() {
+        return false;
     }
     if digits > 0 || has_symbol && value.is_ascii() || score >= IRREGULAR && !is_about_secrets() {
         return true;
@@ -179,6 +209,21 @@ fn with_spaces(name: Name, syntax: Syntax, value: &[u8], score: i32) -> Option<S
     is_passphrase.then_some(Secret::Possible)
 }
 
+/// A name that a cluster has made unique, such as `shop-tls-7f9c6bd8k5`.
+fn is_resource(value: &[u8]) -> bool {
+    let parts = || value.split(|&b| b == b'-');
+    let is_word = |part: &&[u8]| {
+        part.len() >= 3 && part.iter().all(u8::is_ascii_lowercase) && score(part) < 4
+    };
+    let is_short = |part: &[u8]| {
+        part.len() <= 10
+            && part
+                .iter()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    parts().all(is_short) && parts().filter(is_word).count() >= 2
+}
+
 fn is_location(value: &[u8]) -> bool {
     let starts = [
         "./",
@@ -200,7 +245,11 @@ fn is_location(value: &[u8]) -> bool {
         let is_plain = value
             .iter()
             .all(|b| b.is_ascii_alphanumeric() || b"/._-".contains(b));
-        is_plain && (in_words.count() >= 2 || value[0] == b'/' && score(value) < GENERATED)
+        is_plain
+            && (in_words.count() >= 2
+                || value[0] == b'/'
+                    && (score(value) < GENERATED
+                        || starts_with_any(value, &["/tmp/", "/home/", "/users/"])))
     };
     // A URL's password is found on its own.
     value.windows(3).any(|w| w == b"://")

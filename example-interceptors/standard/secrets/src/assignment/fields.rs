@@ -1,10 +1,10 @@
 //! A name in one field and its value in the next, as in `name: DB_PASSWORD` and `value: …`.
 
-use masking::scan::{byte, is_word, run_back, run_up_to};
+use masking::scan::{before, byte, is_word, run_back, run_up_to};
 
 use super::operator::{Operator, value_start};
 use crate::name::Written;
-use crate::text::{ends_with_any, is, is_any, is_name, is_quote, skip_blanks};
+use crate::text::{MAX_GAP, ends_with_any, is, is_any, is_at, is_name, is_quote, skip_blanks};
 
 /// Room for indentation, line numbers and a field or two between the name and the value.
 const MAX_DISTANCE: usize = 160;
@@ -42,13 +42,42 @@ pub fn value_of(name: &Written, mut at: usize) -> Option<(usize, bool)> {
     None
 }
 
+/// Where the value starts, if it is the first field of the item or element that has the name.
+pub fn earlier_value_of(name: &Written) -> Option<usize> {
+    let text = name.text;
+    if !is_in_name_field(name) {
+        return None;
+    }
+    let opens_item = |&at: &usize| {
+        matches!(text[at..], [b'-', b' ', ..] | [b'<' | b'{', ..]) && !is_word(before(text, at))
+    };
+    let opener = (name.start.saturating_sub(MAX_DISTANCE)..name.start)
+        .rev()
+        .find(opens_item)?;
+    let tag = run_up_to(
+        text,
+        opener + 1,
+        MAX_GAP * usize::from(text[opener] == b'<'),
+        is_name,
+    );
+    let field = run_up_to(text, tag, MAX_GAP, |b| {
+        b.is_ascii_whitespace() || is_quote(b)
+    });
+    let sign =
+        is_at(text, field, "value").then(|| run_up_to(text, field + "value".len(), 4, is_quote))?;
+    let (_, after) = Operator::at(text, skip_blanks(text, sign))?;
+    Some(value_start(text, after))
+}
+
 fn is_in_name_field(name: &Written) -> bool {
     let text = name.text;
     // The name may be a path, such as `/prod/db/password`.
-    let start = run_back(text, name.keyword_span.start, 64, |b| {
-        is_name(b) || b == b'/' || b == b'.'
+    let start = run_back(text, name.start, MAX_GAP, |b| {
+        is_name(b) || matches!(b, b'/' | b'.')
     });
-    let label = run_back(text, start, 24, |b| is_quote(b) || b" :=>".contains(&b));
+    let label = run_back(text, start, 24, |b| {
+        is_quote(b) || matches!(b, b' ' | b':' | b'=' | b'>')
+    });
     let is_marked = text[label..start].iter().any(|&b| b != b' ');
     is_marked && ends_with_any(&text[..label], &["name", "key", "variable"])
 }

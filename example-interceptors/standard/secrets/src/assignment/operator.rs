@@ -13,6 +13,17 @@ pub enum Operator {
     Default,
 }
 
+/// What gives a default after a call that reads a variable.
+const DEFAULTS: &[&str] = &[
+    ") or ",
+    ") ??",
+    ") ?:",
+    ") ||",
+    ") {",
+    ").unwrap_or(",
+    ").orelse(",
+];
+
 impl Operator {
     /// The operator at `at`, and where it ends.
     pub fn at(text: &[u8], at: usize) -> Option<(Self, usize)> {
@@ -40,8 +51,10 @@ impl Operator {
             [b'|', b'|', ..] | [b'?', b'?' | b':', ..] | [b'o', b'r', b' ', ..] => {
                 (Self::Default, 2)
             }
-            [b')', b' ', b'o', b'r', b' ', ..] | [b')', b' ', b'?', b'?' | b':', ..] => {
-                (Self::Default, 4)
+
+            [b')', ..] => {
+                let sign = DEFAULTS.iter().find(|sign| is_at(text, at, sign))?;
+                (Self::Default, sign.len())
             }
             _ => return None,
         };

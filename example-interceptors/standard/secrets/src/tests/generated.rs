@@ -82,7 +82,7 @@ fn any_mix_of_syntax_is_read_to_its_end() {
     #[rustfmt::skip]
     let pieces = [
         "password", "API_KEY", "token", "auth", "secret", "Cookie", "name", "value", "curl -u", "mysql -p",
-        "kind: Secret", "data:", "IDENTIFIED BY ", "a://", "@tcp(", "@", "=", "==", ":", " ", "  ", "\n", "\r\n",
+        "kind: Secret", "login(", "htpasswd ", "{", "data:", "IDENTIFIED BY ", "a://", "@tcp(", "@", "=", "==", ":", " ", "  ", "\n", "\r\n",
         "\t", "\"", "'", "\\", ",", ";", "|", "│", "(", ")", "<", ">", "</a>", "- ", "é", "日本", "x9Kq2Zv7Lm4T",
         "ééééééééééééééééééééééééééééééééééééééééééé", "contraseña", "\0",
     ];

@@ -38,6 +38,8 @@ fn declarations_with_a_type_or_another_operator() {
         r#"password: SecretStr = SecretStr("§")"#,
         r#"var jwtKey = []byte("§")"#,
         r#"#define API_KEY "§""#,
+        r##"static TOKEN: &str = r#"§"#;"##,
+        r#"env::var("API_KEY").unwrap_or("§".into())"#,
         "DEPLOY_TOKEN ?= §",
         "DEPLOY_TOKEN += §",
         "DEPLOY_TOKEN ::= §",
@@ -53,6 +55,7 @@ fn declarations_with_a_type_or_another_operator() {
         "**Password:** §",
         "API key: §",
         "the password is §.",
+        "Password for amy: §",
     ]);
 }
 
@@ -66,6 +69,8 @@ fn names_and_values_in_separate_fields() {
         "<property><name>fs.s3a.secret.key</name>\n<value>§</value></property>",
         "<key>APIKey</key>\n\t<string>§</string>",
         r#"{ name = "DB_PASSWORD", value = "§" }"#,
+        r#"<add value="§" key="SmtpPassword" />"#,
+        "- value: §\n  name: DB_PASSWORD",
         "ParameterKey=DbPassword,ParameterValue=§",
         "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}",
     ]);
@@ -92,6 +97,8 @@ fn arguments_of_calls() {
         r#"config("SECRET_KEY", default="§")"#,
         r#"props.put("password", "§");"#,
         r#"req.Header.Set("Authorization", "Bearer §")"#,
+        r#"smtp.login("amy@example.org", "§")"#,
+        r#"DriverManager.getConnection(url, "root", "§");"#,
         r#"source.setPassword("§");"#,
         r#"requests.get(url, auth=("deploy", "§"))"#,
         r#"new NetworkCredential("deploy", "§")"#,
@@ -104,6 +111,10 @@ fn the_syntax_of_programs() {
         "curl -u deploy:§ https://example.org/api",
         "curl -sS \\\n  --user 'deploy:§' https://example.org",
         "curl https://example.org -udeploy:§",
+        "curl -fsSu deploy:§ host",
+        "curl -u §: host",
+        "htpasswd -b users amy §",
+        "CREATE USER shop IDENTIFIED BY §;",
         "mysql -h db -u shop -p§ shop",
         "docker exec db mysqldump -uroot -p'§' shop",
         "sshpass -p § ssh host",
@@ -122,6 +133,7 @@ fn the_syntax_of_programs() {
         "aws configure set aws_secret_access_key §",
         "Server=db;Password=§;User Id=sa",
     ]);
+    assert_masks("https://§@forge.io/a.git", &random(20), "url_password");
     assert_masks("shop:§@tcp(db:3306)/shop", &random(20), "url_password");
 }
 
@@ -138,6 +150,7 @@ fn names_with_a_suffix_or_an_owner() {
         "MAPS_KEY=§",
         "stripeKey = '§'",
         "DBPASS=§",
+        "DB_PW=§",
     ]);
 }
 

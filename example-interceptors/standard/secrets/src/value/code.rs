@@ -2,10 +2,21 @@
 
 use masking::scan::{before, byte, is_word, run};
 
-use crate::randomness::{IRREGULAR, score};
+use crate::randomness::{GENERATED, IRREGULAR, score};
 
 /// Whether the text reads as names and numbers that operators, brackets or underscores join.
 pub fn is_code(value: &[u8]) -> bool {
+    words_in_code(value)
+        .is_some_and(|letters| letters * 4 >= value.len() || score(value) < GENERATED)
+}
+
+/// As [`is_code`], where names may be a letter or two. Some generated passwords pass for this.
+pub fn is_minified(value: &[u8]) -> bool {
+    words_in_code(value).is_some()
+}
+
+/// How many letters are in words, or `None` if the text is no expression.
+fn words_in_code(value: &[u8]) -> Option<usize> {
     let (mut oddities, mut in_words, mut is_joined, mut at) = (0, 0, false, 0);
     while at < value.len() {
         let end = run(value, at, |b| b.is_ascii_alphanumeric());
@@ -18,17 +29,22 @@ pub fn is_code(value: &[u8]) -> bool {
         let piece = &value[at..end];
         let score = score(piece);
         if piece.len() >= 6 && score >= IRREGULAR + piece.len() as i32 / 4 {
-            return false;
+            return None;
         }
         if is_odd(piece, score) {
             oddities += 1;
-        } else if piece.len() >= 3 && piece[1..3].iter().all(u8::is_ascii_lowercase) {
+        } else if piece.len() >= 3
+            && score <= 2 + piece.len() as i32 / 2
+            && (piece[1..3].iter().all(u8::is_ascii_lowercase)
+                || piece.iter().all(u8::is_ascii_uppercase))
+        {
             in_words += piece.len();
         }
         at = end;
     }
     // Abbreviations look odd too, but they stand among words.
-    is_joined && (oddities == 0 || oddities <= 2 && in_words * 5 >= value.len() * 2)
+    let is_code = is_joined && (oddities == 0 || oddities <= 2 && in_words * 5 >= value.len() * 2);
+    is_code.then_some(in_words)
 }
 
 /// Whether this is neither a number nor a name, even one that a minifier made.

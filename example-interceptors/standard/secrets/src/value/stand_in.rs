@@ -18,8 +18,20 @@ const SHORT_STAND_INS: &[&str] = &["your", "xxxx", "todo", "fake", "dummy", "...
 #[rustfmt::skip]
 const TYPE_WORDS: &[&str] = &[
     "boolean", "disabled", "enabled", "false", "filtered", "hidden", "masked", "none", "null",
-    "optional", "pass", "passwd", "password", "pw", "pwd", "required", "secret", "sensitive",
+    "optional", "p@ssword", "pass", "passwd", "password", "pw", "pwd", "required", "secret", "sensitive",
     "string", "token", "undefined", "unknown", "x-oauth-basic",
+];
+
+/// The word itself, where other languages write it in ASCII and without "pass".
+const LABELS: &[&str] = &[
+    "adgangskode",
+    "contrasenya",
+    "geslo",
+    "kennwort",
+    "lozinka",
+    "parola",
+    "salasana",
+    "wachtwoord",
 ];
 
 /// The defaults of servers and their images, and what tutorials use.
@@ -46,6 +58,7 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         || is_reference(value)
         || is_pattern(value)
         || is_any(value, TYPE_WORDS)
+        || is_any(value, LABELS)
         || holds_any(value, STAND_INS)
         || value.ends_with(b"...")
         || holds_any(value, SHORT_STAND_INS) && score(value) < GENERATED + value.len() as i32 / 2
