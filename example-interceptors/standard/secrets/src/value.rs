@@ -281,7 +281,9 @@ fn is_digest(value: &[u8]) -> bool {
     ];
     let is_number = value.strip_prefix(b"0x").is_some_and(|digits| {
         (digits.len() <= 16 || digits.len() == 40)
-            && digits.iter().all(|&b| b.is_ascii_hexdigit() || b == b'_')
+            && digits
+                .iter()
+                .all(|&b| b.is_ascii_hexdigit() || b"_iuUL".contains(&b))
     });
     is_number || starts_with_any(value, &starts)
 }

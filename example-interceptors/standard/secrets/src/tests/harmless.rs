@@ -30,6 +30,7 @@ fn code_passes() {
         "pub const RPN_TOKEN_AND: WMIQ_RPN_TOKEN_FLAGS = 1;",
         "static TOKEN: LazyLock<String> = LazyLock::new(issue);",
         "// the program identified by 'sequence'",
+        "const AUTH_TAG_MISMATCH: NTSTATUS = 0xC000A002_u32 as _;",
         "const STENCIL_PASS = 0x0B96;",
         r#"env = append(env, "PWD="+tc.dir2)"#,
         "--- PASS: TestX509Ed25519/v3+zone (0.00s)",
