@@ -50,7 +50,7 @@ lint-javascript:
 lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
-    .tools/bin/mypy --strict host/python/hookcell scripts/check_layers.py
+    .tools/bin/mypy --strict host/python/hookcell scripts/{check_layers,fetch_corpora}.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
 
 # Check the format of all C code, and compile it with warnings as errors
@@ -110,8 +110,12 @@ pack:
 pack-check:
     scripts/build-pack --check
 
-# Print the standard pack's accuracy and growth; `--list` also shows the blocked commands (slow)
-pack-figures *flags: (measure "pack_figures" flags)
+# Print the standard pack's figures, or only the parts named; `--list` also shows each fault (slow)
+pack-figures *flags: corpora (measure "pack_figures" flags)
+
+[private]
+corpora:
+    [[ -f target/corpora/test-output.jsonl ]] || .tools/python/bin/python -B scripts/fetch_corpora.py target/corpora
 
 # Run the default policy on results and requests of the largest size, and print the times (slow)
 large-check:

@@ -6,6 +6,31 @@ async fn shell_guard_is_right_on_every_labelled_case() {
 }
 
 #[tokio::test]
+async fn the_pack_is_right_on_every_labelled_fault() {
+    let (cases, wrong) = accuracy::guard_cases().await;
+    assert!(cases > 0 && wrong.is_empty(), "{wrong:#?}");
+}
+
+#[tokio::test]
+async fn the_default_policy_seldom_stops_real_coding_work() {
+    for part in accuracy::agent_commands().await.into_iter().flatten() {
+        let (denied, escalated) = (part.denied.len(), part.escalated.len());
+        assert!(part.failed.is_empty(), "{:#?}", part.failed);
+        assert!(denied * 10_000 <= part.all * 35, "{denied} denied");
+        assert!(
+            (denied + escalated) * 100 <= part.all,
+            "{denied} denied and {escalated} escalated"
+        );
+    }
+}
+
+#[tokio::test]
+async fn secrets_leaves_little_of_generated_passwords() {
+    let leaks = accuracy::generated_passwords(40).await;
+    assert!(leaks.leaked.len() * 50 <= leaks.all, "{leaks:#?}");
+}
+
+#[tokio::test]
 async fn shell_guard_seldom_blocks_a_harmless_command_and_never_fails() {
     if let Some(commands) = accuracy::shell_commands("shell-guard").await {
         let (harmless, denied, escalated) =
