@@ -48,7 +48,7 @@ async fn shell_guard_finds_the_command_in_every_shape_of_call() {
         mcp__box__bash {"command": "git clean -fdx"} => deny git_discards_work
         run_shell {"command": "git clean -fdx"} => deny git_discards_work
         bash {"cmd": "git reset --hard"} => deny git_discards_work
-        bash {"cmd": "echo \r#; git stash drop"} => deny git_discards_work
+        bash {"cmd": "echo \r#; git stash clear"} => deny git_discards_work
         exec_command {"command": "ls", "cmd": "git reset --hard"} => deny git_discards_work
         shell {"command": ["git reset --hard"]} => deny git_discards_work
         shell {"command": ["bash", "-lc", "git reset --hard"]} => deny git_discards_work
@@ -68,7 +68,7 @@ async fn shell_guard_finds_the_command_in_every_shape_of_call() {
         terminal {"commands": ["ls", "git reset --hard"]} => deny git_discards_work
         terminal {"commands": ["cd /", "rm -r etc"]} => deny deletes_outside
         shell {"commands": ["cd src", "rm -r ../a"]} => deny deletes_outside
-        shell {"commands": ["cat <<E", "git stash drop"]} => deny git_discards_work
+        shell {"commands": ["cat <<E", "git stash clear"]} => deny git_discards_work
         shell {"commands": ["cd src", "rm -r a"]} => allow
         take_note {"command": "git reset --hard"} => allow
         execute_sql {"command": "select count(*) from a"} => allow"#,

@@ -115,6 +115,16 @@ fn discards(matched: &'static str, harm: &'static str, instead: &'static str) ->
     Hazard::new(Reason::GitDiscardsWork, matched, harm, instead)
 }
 
+/// A hard reset to such a branch is the usual way to take up someone's forced push, so it is
+/// escalated. A trunk is seldom rewritten: a reset to it means to throw the local work away.
+fn is_remote_topic(revision: &str) -> bool {
+    let Some(("origin" | "upstream", branch)) = revision.split_once('/') else {
+        return false;
+    };
+    !["main", "master", "trunk", "develop", "HEAD"].contains(&branch)
+        && !branch.contains(['~', '^', '@', shell::UNKNOWN])
+}
+
 /// The commands that overwrite or delete files in the working tree.
 fn discards_files(git: &Git) -> Option<Hazard> {
     let valued = match git.subcommand {
@@ -140,7 +150,8 @@ fn discards_files(git: &Git) -> Option<Hazard> {
             "`git reset --hard`",
             ALL_CHANGES,
             "Use `git reset --keep`, which stops if changes would be lost, or `git revert`.",
-        ),
+        )
+        .escalated_if(is_remote_topic(verb)),
         // Both sides of a conflict stay in the index. But `.` also resets the files that have none.
         "checkout" | "restore" if has("-2 --ours -3 --theirs") => is_wide(operands).then(|| {
             discards(
