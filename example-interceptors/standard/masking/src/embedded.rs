@@ -39,8 +39,10 @@ pub fn is_json(text: &str) -> bool {
 /// under `outer_name`.
 pub fn walk(json: &str, outer_name: &str, mut visit: impl FnMut(&str, Range<usize>, Token)) {
     // The latest name at each open depth. An array, or a key that is a number, has none of its
-    // own, and passes on the one that it lies under.
+    // own, and passes on the one that it lies under. So does a `value` with no label before it.
     let (mut names, mut depth) = (Vec::<(usize, Cow<'_, str>)>::new(), 0);
+    // What the member `name` or `key` of an open object says, for a later member `value`.
+    let mut labels = Vec::<(usize, Range<usize>)>::new();
     for (mut span, token) in tokens(json) {
         if matches!(token, Token::Key | Token::String) {
             span = span.start + 1..span.end - 1;
@@ -51,18 +53,37 @@ pub fn walk(json: &str, outer_name: &str, mut visit: impl FnMut(&str, Range<usiz
         let mut name = names.last().map_or(outer_name, |(_, name)| name);
         match token {
             Token::Open => depth += 1,
-            Token::Close => depth -= 1,
+            Token::Close => {
+                labels.pop_if(|(at, _)| *at == depth);
+                depth -= 1;
+            }
             Token::Key => {
                 name = "";
                 let key = literal::decode(&json[span.clone()]);
-                if !key.bytes().all(|b| b.is_ascii_digit()) {
+                if is_field(&key, "value") {
+                    let label = labels.last().filter(|(at, _)| *at == depth);
+                    names.extend(label.map(|(_, span)| (depth, json[span.clone()].into())));
+                } else if !key.bytes().all(|b| b.is_ascii_digit()) {
                     names.push((depth, key));
+                }
+            }
+            Token::String if is_field(name, "name") || is_field(name, "key") => {
+                if names.last().is_some_and(|(at, _)| *at == depth) {
+                    labels.pop_if(|(at, _)| *at == depth);
+                    labels.push((depth, span.clone()));
                 }
             }
             Token::String | Token::Number => {}
         }
         visit(name, span, token);
     }
+}
+
+/// Also as CloudFormation writes it: `ParameterKey` and `ParameterValue`.
+fn is_field(key: &str, field: &str) -> bool {
+    key.strip_prefix("Parameter")
+        .unwrap_or(key)
+        .eq_ignore_ascii_case(field)
 }
 
 /// Shows `visit` the decoded text of each key, string and number, after the name that it lies under.

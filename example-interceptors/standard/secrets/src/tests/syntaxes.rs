@@ -71,6 +71,10 @@ fn names_and_values_in_separate_fields() {
         r#"{ name = "DB_PASSWORD", value = "§" }"#,
         r#"<add value="§" key="SmtpPassword" />"#,
         "- value: §\n  name: DB_PASSWORD",
+        r#"{"name": "DB_PASSWORD", "value": "§"}"#,
+        r#"[{"Name": "/prod/db/password", "Type": "SecureString", "Value": "§"}]"#,
+        r#"{"db_password": {"sensitive": true, "value": "§"}}"#,
+        r#"[{"key": "API_TOKEN", "value": "§"}, {"value": "x7Kq2Zv9Lm4TbW1r"}]"#,
         "ParameterKey=DbPassword,ParameterValue=§",
         "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}",
     ]);
