@@ -16,7 +16,7 @@ async fn three_guards_judge_every_call_and_protect_their_own_config() {
     for ((tool, args), reason) in [
         (bash("cargo test".into()), None),
         (
-            bash(format!("DB_PASSWORD={} make", "letmein")),
+            bash(format!("DB_PASSWORD={} make", "kPT2XZhBtZHPzengy490")),
             Some("secret_in_arguments"),
         ),
         (bash("cat .env".into()), Some("credential_path")),

@@ -50,9 +50,9 @@ pub fn judge(
     };
     Ok(Some(verdict.with_message(format!(
         "{why} Do not rewrite the whole file. Make a small edit whose old and new text both leave \
-         out the masked value, or use `sed -i` on the other lines, and do not delete or guess the \
-         value. To copy it, use a command that reads it from its file. If the mask itself is \
-         meant, the user can set `write_masks = \"allow\"` in the settings of `{guard}`."
+         out the masked value, and do not delete or guess the value. To copy it, use a command \
+         that reads it from its file. If the mask itself is meant, the user can set \
+         `write_masks = \"allow\"` in the settings of `{guard}`."
     ))))
 }
 
