@@ -1,7 +1,6 @@
 //! `hookcell approvals`: the approver's side of the queue.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -62,12 +61,7 @@ enum ApprovalsCommand {
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let here = Path::new(policy::FILE_NAME).exists();
-    let mut policy = if here {
-        flags.policy()?
-    } else {
-        flags.user_policy()?
-    };
+    let mut policy = flags.policy()?;
     // Hooks keep their state there when the configuration names no place.
     if policy.config.state.url == StateUrl::Memory
         && let Some(file) = hookcell::directories::state_file().filter(|file| file.exists())

@@ -49,7 +49,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let path = match file {
         Some(path) => path.clone(),
         None => {
-            let policy::Policy { config, origin } = flags.policy()?;
+            let policy::Policy { config, origin, .. } = flags.policy()?;
             let log = config.audit.with_context(|| {
                 format!("name the log, or another --config: {origin} has no [audit]")
             })?;

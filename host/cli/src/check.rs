@@ -13,7 +13,7 @@ use hookcell::{
 };
 
 use self::warnings::runs_at;
-use crate::policy;
+use crate::policy::{self, FoundBy, Location};
 use crate::terminal::{self, Table};
 
 const EXAMPLES: &str = "\
@@ -52,10 +52,31 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         describe(&mut out, interceptor)?;
     }
     write!(out, "{}", points(&config, &interceptors))?;
+    say_which(&policy.location);
     for warning in warnings::about(&config, &interceptors) {
         terminal::warn(&warning);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Says why it is this policy if no flag chose it, and names each agent that runs under another.
+fn say_which(location: &Location) {
+    match location.found_by {
+        FoundBy::Hook(_) | FoundBy::UserFile => {
+            terminal::note(&format!("This policy is {}.", location.reason()));
+        }
+        FoundBy::Directory => {
+            for (agent, other) in policy::installed() {
+                if let Some(other) = other.ok().filter(|it| !it.paths.is_same(&location.paths)) {
+                    let (title, name) = (agent.title(), other.name());
+                    terminal::note(&format!(
+                        "{title} does not use this file. It runs under {name}."
+                    ));
+                }
+            }
+        }
+        FoundBy::Flags | FoundBy::BuiltIn => {}
+    }
 }
 
 fn services(config: &Config) -> String {

@@ -1,18 +1,19 @@
 //! The flags that every command takes, and the way from them to a host.
 
+mod find;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use hookcell::{Builder, Config, Event, Host, printable};
-use hookcell_adapters::agents::moved_settings;
+use hookcell_adapters::agents::{PolicyPaths, moved_settings, own_path};
 use indicatif::ProgressBar;
 
 use crate::terminal;
 
-/// The configuration that is read from the current directory.
-pub const FILE_NAME: &str = "hookcell.toml";
+pub use find::{FILE_NAME, FoundBy, Location, installed, user_file};
 
 /// Smaller components compile too quickly for a log to need a line about it.
 const SLOW_COMPILE_BYTES: usize = 4 << 20;
@@ -23,8 +24,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Policy")]
 pub struct Flags {
-    /// The configuration [default: ./hookcell.toml, or for hook, mcp, install and doctor
-    /// ~/.config/hookcell/hookcell.toml; else the built-in policy]
+    /// The configuration [default: that of the installed hook, else
+    /// ~/.config/hookcell/hookcell.toml, else the built-in policy. For check, eval, replay, serve,
+    /// audit and approvals, ./hookcell.toml comes first]
     #[arg(long, global = true, value_name = "FILE", value_parser = path_parser())]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`
@@ -45,62 +47,92 @@ pub struct Policy {
     pub config: Config,
     /// For a person to read. It is already escaped.
     pub origin: String,
+    /// Its files, and the step of the rule that found them.
+    pub location: Location,
 }
 
 impl Policy {
     pub fn from_file(path: &Path) -> Result<Self> {
-        let config = Config::from_file(path).map_err(complete)?;
-        let origin = terminal::path(path);
-        Ok(Self { config, origin })
+        Self::read(Location {
+            paths: PolicyPaths {
+                config: Some(path.to_owned()),
+                plugins: None,
+            },
+            found_by: FoundBy::Flags,
+        })
+    }
+
+    pub fn read(location: Location) -> Result<Self> {
+        let PolicyPaths { config, plugins } = &location.paths;
+        let config = match (config, plugins) {
+            (Some(file), _) => {
+                let mut config =
+                    Config::from_file(file).map_err(|error| match location.found_by {
+                        FoundBy::Hook(_) => {
+                            anyhow!("{error}\nThat policy is {}.", location.reason())
+                        }
+                        _ => complete(error),
+                    })?;
+                config.plugins = plugins.clone().or(config.plugins);
+                config
+            }
+            (None, Some(dir)) => Config::from_dir(dir),
+            (None, None) => Config::default_policy(),
+        };
+        Ok(Self {
+            config,
+            origin: location.name(),
+            location,
+        })
     }
 }
 
 impl Flags {
     /// Whether the command line names a policy.
     pub fn given(&self) -> bool {
-        self.config.is_some() || self.plugins.is_some()
+        !self.paths().is_empty()
     }
 
-    /// What the flags name, else `./hookcell.toml`, else the default policy.
-    pub fn policy(&self) -> Result<Policy> {
-        self.policy_or(Path::new(FILE_NAME))
-    }
-
-    /// For commands that run inside other people's repositories: what the flags name, else the
-    /// user's own configuration, else the default policy.
-    pub fn user_policy(&self) -> Result<Policy> {
-        match user_file() {
-            Some(file) => self.policy_or(&file),
-            None if self.given() => self.policy(),
-            None => Err(anyhow!(
-                "there is no home directory to find the configuration in: pass --config"
-            )),
+    /// What the command line names.
+    pub fn paths(&self) -> PolicyPaths {
+        PolicyPaths {
+            config: self.config.clone(),
+            plugins: self.plugins.clone(),
         }
+    }
+
+    /// For commands that work on a policy: what the flags name, else `./hookcell.toml`, else the
+    /// policy in force.
+    pub fn policy(&self) -> Result<Policy> {
+        let here = || Location::in_directory(Path::new(FILE_NAME));
+        let location = Location::named(self.paths()).or_else(here);
+        self.read(location.map_or_else(Location::in_force, Ok)?)
+    }
+
+    /// For commands about the user's agent: what the flags name, else what the agent runs under.
+    /// A file in the working directory never counts.
+    pub fn policy_in_force(&self) -> Result<Policy> {
+        self.read(Location::named(self.paths()).map_or_else(Location::in_force, Ok)?)
+    }
+
+    /// For `hook` and `mcp`, whose flags are what `install` wrote: what those name, else the user's
+    /// own configuration, else the default policy.
+    pub fn user_policy(&self) -> Result<Policy> {
+        Policy::read(Location::named(self.paths()).map_or_else(Location::of_user, Ok)?)
     }
 
     /// What the flags name, else `usual` if there is such a file, else the default policy.
     pub fn policy_or(&self, usual: &Path) -> Result<Policy> {
-        match (&self.config, &self.plugins) {
-            (Some(file), None) => Policy::from_file(file),
-            (Some(file), Some(dir)) => {
-                let mut policy = Policy::from_file(file)?;
-                policy.config.plugins = Some(dir.clone());
-                policy.origin += &format!(" with {}", terminal::path(dir));
-                Ok(policy)
-            }
-            (None, Some(dir)) => Ok(Policy {
-                config: Config::from_dir(dir),
-                origin: terminal::path(dir),
-            }),
-            // Only absence selects the default: a dangling link is a policy that failed to load.
-            (None, None) => match usual.symlink_metadata() {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Policy {
-                    config: Config::default_policy(),
-                    origin: "the built-in policy".to_owned(),
-                }),
-                _ => Policy::from_file(usual),
-            },
+        let location = Location::named(self.paths()).or_else(|| Location::in_directory(usual));
+        self.read(location.unwrap_or_else(Location::built_in))
+    }
+
+    fn read(&self, location: Location) -> Result<Policy> {
+        if self.verbose {
+            let (name, reason) = (location.name(), location.reason());
+            terminal::note(&format!("The policy is {name}, {reason}."));
         }
+        Policy::read(location)
     }
 
     /// A builder that reports on stderr, for a command that answers on stdout.
@@ -110,7 +142,7 @@ impl Flags {
 
     /// A builder that reports on stderr, for a command that judges nothing.
     pub fn loading(&self, config: Config) -> Builder {
-        self.reporting(Host::builder(config).protect(moved_settings()))
+        self.reporting(Host::builder(config).protect(protected()))
     }
 
     /// As [`Self::following`], for a command that answers on stdout and reports on stderr.
@@ -129,7 +161,7 @@ impl Flags {
         policy: Policy,
         adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
     ) -> Builder {
-        let (first, plugins) = (policy.config, self.plugins.clone());
+        let (first, plugins) = (policy.config, policy.location.paths.plugins);
         // The same file each time: one that has gone is an error, not a turn to the default policy.
         let read = move || {
             let mut config = first
@@ -139,7 +171,7 @@ impl Flags {
             Ok(adapt(config))
         };
         Host::builder_with(read)
-            .protect(moved_settings())
+            .protect(protected())
             .watch(WATCH_INTERVAL)
     }
 
@@ -169,11 +201,9 @@ impl Flags {
     }
 }
 
-/// The user's own configuration, whether or not it exists.
-pub fn user_file() -> Option<PathBuf> {
-    hookcell::directories::config()
-        .filter(|dir| dir.is_absolute())
-        .map(|dir| dir.join(FILE_NAME))
+/// What guards cannot know of: moved settings, and the link by which agents start this program.
+fn protected() -> impl Iterator<Item = PathBuf> {
+    moved_settings().chain(own_path().ok())
 }
 
 /// Loads, and shows any remarks on the configuration.

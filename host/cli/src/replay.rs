@@ -49,7 +49,7 @@ pub struct Args {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
-    let Policy { config, origin } = flags.policy()?;
+    let Policy { config, origin, .. } = flags.policy()?;
     let baseline = args
         .baseline
         .as_deref()

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::agents::timeouts::{self, DEFAULT_DEADLINE_MS, DEFAULT_TIMEOUT_SECONDS};
+use crate::agents::program::own_path;
+use crate::agents::timeouts::{self, DEFAULT_TIMEOUT_SECONDS};
 
 /// What `install` asks an agent to run.
 pub struct HookCommand {
@@ -41,7 +42,7 @@ impl HookCommand {
         plugins: Option<&Path>,
         timeout_seconds: u32,
     ) -> Result<Self, CommandError> {
-        let program = std::env::current_exe().map_err(CommandError::OwnPath)?;
+        let program = own_path().map_err(CommandError::OwnPath)?;
         let mut words = vec![absolute(&program)?, "hook".into(), agent.into()];
         for (flag, path) in [("--config", config), ("--plugins", plugins)] {
             if let Some(path) = path {
@@ -64,27 +65,4 @@ fn absolute(path: &Path) -> Result<String, CommandError> {
         std::path::absolute(path).map_err(|error| CommandError::Relative(path.into(), error))?;
     let text = whole.into_os_string().into_string();
     text.map_err(|whole| CommandError::NotUtf8(whole.into()))
-}
-
-/// Whether `line` runs the hook of the agent with this name, from any copy of Hookcell.
-pub(crate) fn runs_hook(line: &str, agent: &str) -> bool {
-    let words = shlex::split(line).unwrap_or_default();
-    let Some(program) = words.first().map(Path::new) else {
-        return false;
-    };
-    let name = program.file_name().unwrap_or_default().to_string_lossy();
-    (name.starts_with("hookcell") || std::env::current_exe().is_ok_and(|own| own == program))
-        && words.windows(2).any(|pair| pair == ["hook", agent])
-}
-
-/// The deadline of the hook that `line` runs.
-pub(crate) fn deadline_ms(line: &str) -> u32 {
-    let words = shlex::split(line).unwrap_or_default();
-    let mut words = words.iter().flat_map(|word| word.splitn(2, '='));
-    let given = words
-        .find(|word| *word == "--deadline-ms")
-        .and(words.next());
-    given
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(DEFAULT_DEADLINE_MS)
 }

@@ -2,13 +2,16 @@
 
 use crate::agents::check::Check;
 use crate::agents::claude_style::settings::{HookSettings, InstalledHook, Subscription};
-use crate::agents::command;
+use crate::agents::hook_line::HookLine;
 
 /// A problem for each subscription whose handler is not sound, or else one passed check.
 pub fn handlers(settings: &HookSettings, subscriptions: &[Subscription]) -> Vec<Check> {
     let hooks = settings.installed();
     let mut checks = Vec::from_iter(subscriptions.iter().filter_map(|subscription| {
-        let (event, defect) = (subscription.event, defect(subscription, &hooks)?);
+        let (event, defect) = (
+            subscription.event,
+            defect(settings.agent, subscription, &hooks)?,
+        );
         let problem = format!("At {event} the hook {defect}");
         Some(repaired_by_install(settings, &problem))
     }));
@@ -25,7 +28,11 @@ pub fn repaired_by_install(settings: &HookSettings, problem: &str) -> Check {
     ))
 }
 
-fn defect(subscription: &Subscription, hooks: &[InstalledHook]) -> Option<&'static str> {
+fn defect(
+    agent: &str,
+    subscription: &Subscription,
+    hooks: &[InstalledHook],
+) -> Option<&'static str> {
     let found = Vec::from_iter(hooks.iter().filter(|hook| hook.event == subscription.event));
     let hook = match found[..] {
         [] => return Some("is missing"),
@@ -33,7 +40,7 @@ fn defect(subscription: &Subscription, hooks: &[InstalledHook]) -> Option<&'stat
         _ => return Some("is set more than once"),
     };
     let (handler, fails_closed) = (&hook.handler, subscription.fails_closed);
-    let deadline = command::deadline_ms(hook.command());
+    let deadline = HookLine::parse(hook.command(), agent)?.deadline_ms();
     let waits = handler["timeout"]
         .as_f64()
         .is_some_and(|seconds| seconds * 1e3 > deadline.into());

@@ -7,7 +7,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::agents::command::{self, HookCommand};
+use crate::agents::command::HookCommand;
+use crate::agents::hook_line::HookLine;
 use crate::agents::settings::{SettingsError, SettingsFile};
 
 /// An event at which an agent is to run the hook.
@@ -130,7 +131,7 @@ impl<'a> HookSettings<'a> {
                 }
             }
         }
-        found.retain(|hook| command::runs_hook(hook.command(), self.agent));
+        found.retain(|hook| HookLine::parse(hook.command(), self.agent).is_some());
         found
     }
 
