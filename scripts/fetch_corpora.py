@@ -21,7 +21,9 @@ NPM = ["mongoose@8.9.5", "next-auth@4.24.11", "passport@0.7.0", "sequelize@6.37.
 TESTS = {
     "flask_httpauth-4.8.1": ["tests/test_*.py"],
     "sqlalchemy-2.1.10": ["test/engine/test_parseconnect.py"],
-    "werkzeug-3.1.9": [f"tests/test_{name}.py" for name in ("http", "security", "test", "wrappers")],
+    "werkzeug-3.1.9": [
+        f"tests/test_{name}.py" for name in ("http", "security", "test", "wrappers")
+    ],
 }
 TEST_TOOLS = ["pytest==8.4.2", "flask==3.1.3", "asgiref", "ephemeral-port-reserve", "greenlet"]
 
@@ -51,6 +53,8 @@ def failures(package: Path, patterns: list[str], tools: Path) -> list[str]:
     for file in files:
         make_fail(file)
     pytest = [sys.executable, "-m", "pytest", "--showlocals", "--junitxml=report.xml"]
+    # A test that poses as Windows, and now fails, would crash the cache plugin.
+    pytest += ["-p", "no:cacheprovider"]
     subprocess.run(
         [*pytest, *(file.relative_to(package) for file in files)],
         cwd=package,
@@ -58,7 +62,9 @@ def failures(package: Path, patterns: list[str], tools: Path) -> list[str]:
         stdout=subprocess.DEVNULL,
         check=False,
     )
-    reports = [node.text or "" for node in ElementTree.parse(package / "report.xml").iter("failure")]
+    reports = [
+        node.text or "" for node in ElementTree.parse(package / "report.xml").iter("failure")
+    ]
     if not reports:
         sys.exit(f"the tests of {package.name} did not run")
     return reports
