@@ -1,27 +1,37 @@
 //! Equality, order and membership.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
+use crate::command::word;
 use crate::error::{Error, Result};
 use crate::value::Value;
 
-/// Values of different types are unequal, except for numbers.
-pub fn equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
+/// Values of different types are unequal, except for numbers. Only an unknown word makes it fail.
+pub fn equal(left: &Value, right: &Value) -> Result<bool> {
+    Ok(match (left, right) {
         (Value::Null, Value::Null) => true,
         (Value::String(a), Value::String(b)) => **a == **b,
         (Value::Type(a), Value::Type(b)) => a == b,
-        (Value::Optional(Some(a)), Value::Optional(Some(b))) => equal(a, b),
+        (Value::Optional(Some(a)), Value::Optional(Some(b))) => equal(a, b)?,
         (Value::Optional(None), Value::Optional(None)) => true,
         (Value::List(a), Value::List(b)) => {
-            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| equal(&a, &b))
+            a.check_positions(usize::MAX)?;
+            b.check_positions(usize::MAX)?;
+            let pairs = || a.iter().zip(b.iter());
+            a.len() == b.len() && decide(false, pairs().map(|(a, b)| equal(&a, &b)))?
         }
         (Value::Map(a), Value::Map(b)) => {
-            let same = |key| (a.get(&key).zip(b.get(&key))).is_some_and(|(a, b)| equal(&a, &b));
-            a.len() == b.len() && a.keys().all(same)
+            let same = |key| match a.get(&key).zip(b.get(&key)) {
+                Some((a, b)) => equal(&a, &b),
+                None => Ok(false),
+            };
+            a.len() == b.len() && decide(false, a.keys().map(same))?
         }
+        (Value::Command(a), Value::Command(b)) => Rc::ptr_eq(a, b),
+        (Value::Unknown(word), other) | (other, Value::Unknown(word)) => word::equals(word, other)?,
         _ => order(left, right).is_ok_and(Ordering::is_eq),
-    }
+    })
 }
 
 pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
@@ -45,8 +55,24 @@ pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
 
 pub fn is_in(value: &Value, container: &Value) -> Result<bool> {
     match container {
-        Value::List(list) => Ok(list.iter().any(|item| equal(value, &item))),
+        Value::List(list) => decide(true, list.iter().map(|item| equal(value, &item))),
+        Value::Map(map) if matches!(value, Value::Unknown(_)) => {
+            decide(true, map.keys().map(|key| equal(value, &key)))
+        }
         Value::Map(map) => Ok(map.get(value).is_some()),
         _ => Err(Error::Operands("in")),
     }
+}
+
+/// `||` if `decisive` is true, else `&&`. A decisive operand wins over an error in any other.
+pub fn decide(decisive: bool, operands: impl Iterator<Item = Result<bool>>) -> Result<bool> {
+    let mut first_error = None;
+    for operand in operands {
+        match operand {
+            Ok(holds) if holds == decisive => return Ok(decisive),
+            Ok(_) => {}
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    first_error.map_or(Ok(!decisive), Err)
 }

@@ -5,4 +5,5 @@ mod build;
 mod macros;
 mod tree;
 
+pub use build::invalid_literal;
 pub use tree::compile;

@@ -16,6 +16,8 @@ pub enum Error {
     OutOfRange,
     Invalid(&'static str),
     Pattern(&'static str),
+    /// The answer depends on a part of a shell command that cannot be read.
+    Unreadable,
 }
 
 impl fmt::Display for Error {
@@ -27,6 +29,7 @@ impl fmt::Display for Error {
             Self::OutOfRange => f.write_str("a result is out of its type's range"),
             Self::Invalid(problem) => f.write_str(problem),
             Self::Pattern(problem) => write!(f, "the pattern has {problem}"),
+            Self::Unreadable => f.write_str("a part of the command cannot be read"),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Gives an expression its value in one context.
 
+use crate::compare;
 use crate::error::{Error, Result};
 use crate::expr::{Access, Argument, Element, Expr, Macro, MacroKind, Member};
 use crate::function::{optional, time_field};
 use crate::pattern::{Pattern, PatternCache};
 use crate::text::Text;
 use crate::time::{Field, Zone};
-use crate::value::{Map, Value, Values};
+use crate::value::{List, Map, Value, Values};
 use crate::variables::Variables;
 
 pub struct Evaluator<'call> {
@@ -43,9 +44,14 @@ impl<'call> Evaluator<'call> {
                 items.collect::<Result<_>>().map(Value::list)
             }
             Expr::Map(entries) => self.map(entries),
-            Expr::Unary(function, a) => function(&self.evaluate(a)?),
-            Expr::Binary(function, operands) => {
-                function(&self.evaluate(&operands[0])?, &self.evaluate(&operands[1])?)
+            Expr::Unary(call) => {
+                let a = self.evaluate(&call.operands[0])?;
+                (call.function)(&a).map_err(|error| a.blame(error))
+            }
+            Expr::Binary(call) => {
+                let a = self.evaluate(&call.operands[0])?;
+                let b = self.evaluate(&call.operands[1])?;
+                (call.function)(&a, &b).map_err(|error| a.blame(b.blame(error)))
             }
             Expr::And(operands) => decide(false, operands.iter().map(|e| self.condition(e))),
             Expr::Or(operands) => decide(true, operands.iter().map(|e| self.condition(e))),
@@ -82,7 +88,7 @@ impl<'call> Evaluator<'call> {
     fn string(&mut self, function: &'static str, expr: &Expr) -> Result<Text> {
         match self.evaluate(expr)? {
             Value::String(text) => Ok(text),
-            _ => Err(Error::Operands(function)),
+            other => Err(other.blame(Error::Operands(function))),
         }
     }
 
@@ -135,13 +141,27 @@ impl<'call> Evaluator<'call> {
     fn look_up(&mut self, container: &Value, member: &Member) -> Result<Option<Value>> {
         let key = self.evaluate(&member.key)?;
         match container {
+            Value::Map(_) if matches!(key, Value::Unknown(_)) => Err(Error::Unreadable),
             Value::Map(map) => Ok(map.get(&key)),
             Value::List(list) => {
                 let position = key.whole_number();
                 let position =
                     position.ok_or(Error::Invalid("a list's index is a whole number"))?;
-                Ok(position.try_into().ok().and_then(|at| list.get(at)))
+                let Ok(position) = usize::try_from(position) else {
+                    return Ok(None);
+                };
+                list.check_positions(position)?;
+                // As `$9` in a shell, so that `c.words[0]` does not fail on a bare `ls`.
+                let is_lenient =
+                    matches!(list, List::Shell(_)) && member.access == Access::Required;
+                let past_the_end = || is_lenient.then(|| Value::string(""));
+                Ok(list.get(position).or_else(past_the_end))
             }
+            Value::Command(command) => match key {
+                Value::String(name) => Ok(command.member(&name)),
+                _ => Ok(None),
+            },
+            Value::Unknown(_) => Err(Error::Unreadable),
             // As in cel-go, so that `target.?key` can be asked of a result that is only text.
             _ if member.access == Access::Optional => Ok(None),
             _ => Err(Error::Invalid("only a map or a list has members")),
@@ -224,15 +244,7 @@ fn items(receiver: &Value) -> Result<Values<'_>> {
     }
 }
 
-/// `||` if `decisive` is true, else `&&`. A decisive operand wins over an error in any other.
+/// `||` if `decisive` is true, else `&&`.
 fn decide(decisive: bool, operands: impl Iterator<Item = Result<bool>>) -> Result<Value> {
-    let mut first_error = None;
-    for operand in operands {
-        match operand {
-            Ok(holds) if holds == decisive => return Ok(Value::Bool(decisive)),
-            Ok(_) => {}
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
-    first_error.map_or(Ok(Value::Bool(!decisive)), Err)
+    compare::decide(decisive, operands).map(Value::Bool)
 }

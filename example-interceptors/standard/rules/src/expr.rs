@@ -14,8 +14,8 @@ pub enum Expr {
     Member(Box<Member>),
     List(Vec<Element>),
     Map(Vec<(Expr, Element)>),
-    Unary(Unary, Box<Expr>),
-    Binary(Binary, Box<[Expr; 2]>),
+    Unary(Box<Call<Unary, 1>>),
+    Binary(Box<Call<Binary, 2>>),
     And(Box<[Expr; 2]>),
     Or(Box<[Expr; 2]>),
     Conditional(Box<[Expr; 3]>),
@@ -26,6 +26,24 @@ pub enum Expr {
     Matches(Box<Expr>, Box<Argument<Pattern>>),
     TimeField(Field, Box<Expr>, Option<Box<Argument<Zone>>>),
     Macro(Box<Macro>),
+}
+
+/// An operator or function that evaluates all its operands.
+pub struct Call<F, const N: usize> {
+    /// As the parser gives it, such as `size` or `_==_`.
+    pub name: String,
+    pub function: F,
+    pub operands: [Expr; N],
+}
+
+impl<F, const N: usize> Call<F, N> {
+    pub fn new(name: &str, function: F, operands: [Expr; N]) -> Box<Self> {
+        Box::new(Self {
+            name: name.to_owned(),
+            function,
+            operands,
+        })
+    }
 }
 
 /// A string argument that is costly to parse. A literal one is parsed at load.

@@ -2,14 +2,21 @@
 
 use cel::common::ast::operators;
 
+use crate::command::{Command, word};
 use crate::compare::{equal, is_in, order};
 use crate::error::{Error, Result};
 use crate::time::{Field, Zone};
 use crate::value::Value::{self, Bool};
+use crate::value::{List, Map};
 use crate::{arithmetic, convert};
 
 pub type Unary = fn(&Value) -> Result<Value>;
 pub type Binary = fn(&Value, &Value) -> Result<Value>;
+
+/// The functions and macros that a misspelt name may have meant.
+pub const NAMES: &str = "size strings is hasOption values contains startsWith endsWith matches \
+    exists exists_one all map filter has bool bytes double duration int string timestamp uint type \
+    hasValue value orValue";
 
 /// How a call is written: `size(x)` or `x.size()`. A method's receiver is its first operand.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +34,7 @@ pub fn unary(name: &str, style: Style) -> Option<Unary> {
         },
         (operators::NEGATE, _) => arithmetic::negate,
         ("size", _) => size,
+        ("strings", _) => all_strings,
         ("bool", Function) => convert::bool,
         ("bytes", Function) => convert::bytes,
         ("double", Function) => convert::double,
@@ -52,8 +60,8 @@ pub fn unary(name: &str, style: Style) -> Option<Unary> {
 pub fn binary(name: &str, style: Style) -> Option<Binary> {
     use Style::Method;
     Some(match (name, style) {
-        (operators::EQUALS, _) => |a, b| Ok(Bool(equal(a, b))),
-        (operators::NOT_EQUALS, _) => |a, b| Ok(Bool(!equal(a, b))),
+        (operators::EQUALS, _) => |a, b| equal(a, b).map(Bool),
+        (operators::NOT_EQUALS, _) => |a, b| Ok(Bool(!equal(a, b)?)),
         (operators::LESS, _) => |a, b| Ok(Bool(order(a, b)?.is_lt())),
         (operators::LESS_EQUALS, _) => |a, b| Ok(Bool(order(a, b)?.is_le())),
         (operators::GREATER, _) => |a, b| Ok(Bool(order(a, b)?.is_gt())),
@@ -64,9 +72,26 @@ pub fn binary(name: &str, style: Style) -> Option<Binary> {
         (operators::MULTIPLY, _) => arithmetic::multiply,
         (operators::DIVIDE, _) => arithmetic::divide,
         (operators::MODULO, _) => arithmetic::remainder,
-        ("contains", Method) => |a, b| strings("contains", a, b, |a, b| a.contains(b)),
-        ("startsWith", Method) => |a, b| strings("startsWith", a, b, |a, b| a.starts_with(b)),
-        ("endsWith", Method) => |a, b| strings("endsWith", a, b, |a, b| a.ends_with(b)),
+        ("contains", Method) => {
+            |a, b| text_test("contains", a, b, |a, b| a.contains(b), word::contains)
+        }
+        ("startsWith", Method) => |a, b| {
+            text_test(
+                "startsWith",
+                a,
+                b,
+                |a, b| a.starts_with(b),
+                word::starts_with,
+            )
+        },
+        ("endsWith", Method) => {
+            |a, b| text_test("endsWith", a, b, |a, b| a.ends_with(b), word::ends_with)
+        }
+        ("is", Method) => |a, b| of_command("is", a, b, |a, b| a.is(b).map(Bool)),
+        ("hasOption", Method) => {
+            |a, b| of_command("hasOption", a, b, |a, b| a.has_option(b).map(Bool))
+        }
+        ("values", Method) => |a, b| of_command("values", a, b, |a, b| Ok(a.values(b))),
         _ => return None,
     })
 }
@@ -89,23 +114,64 @@ pub fn time_field(field: Field, value: &Value, zone: Option<&Zone>) -> Result<Va
     number.map(Value::Int).ok_or(Error::Operands(field.name))
 }
 
-fn strings(
+fn text_test(
     name: &'static str,
     left: &Value,
     right: &Value,
     test: fn(&str, &str) -> bool,
+    test_unknown: fn(&str, &str) -> Result<bool>,
 ) -> Result<Value> {
     match (left, right) {
         (Value::String(left), Value::String(right)) => Ok(Bool(test(left, right))),
+        (Value::Unknown(left), Value::String(right)) => test_unknown(left, right).map(Bool),
         _ => Err(Error::Operands(name)),
     }
+}
+
+fn of_command(
+    name: &'static str,
+    command: &Value,
+    argument: &Value,
+    method: fn(&Command, &str) -> Result<Value>,
+) -> Result<Value> {
+    match (command, argument) {
+        (Value::Command(command), Value::String(argument)) => method(command, argument),
+        _ => Err(Error::Operands(name)),
+    }
+}
+
+/// The strings at any depth of a value, apart from keys.
+fn all_strings(value: &Value) -> Result<Value> {
+    fn collect(value: &Value, found: &mut Vec<Value>) {
+        match value {
+            Value::String(_) | Value::Unknown(_) => found.push(value.clone()),
+            Value::List(List::Json(node)) | Value::Map(Map::Json(node)) => {
+                found.extend(node.strings().map(Value::from));
+            }
+            Value::List(list) => list.iter().for_each(|item| collect(&item, found)),
+            Value::Map(map) => (map.keys().filter_map(|key| map.get(&key)))
+                .for_each(|member| collect(&member, found)),
+            Value::Optional(Some(inner)) => collect(inner, found),
+            Value::Command(command) => (["program", "args"].into_iter())
+                .filter_map(|name| command.member(name))
+                .for_each(|member| collect(&member, found)),
+            _ => {}
+        }
+    }
+    if let Value::List(List::Json(node)) | Value::Map(Map::Json(node)) = value {
+        // Found as they are asked for, so that a large target takes no more memory.
+        return Ok(Value::List(List::Strings(node.clone())));
+    }
+    let mut found = Vec::new();
+    collect(value, &mut found);
+    Ok(Value::list(found))
 }
 
 fn size(value: &Value) -> Result<Value> {
     let size = match value {
         Value::String(text) => text.chars().count(),
         Value::Bytes(bytes) => bytes.len(),
-        Value::List(list) => list.len(),
+        Value::List(list) => list.check_positions(usize::MAX).map(|()| list.len())?,
         Value::Map(map) => map.len(),
         _ => return Err(Error::Operands("size")),
     };

@@ -4,6 +4,8 @@
 //! needs every value decoded in memory, and differs from CEL in places.
 
 mod arithmetic;
+mod check;
+mod command;
 mod compare;
 mod compile;
 mod convert;
@@ -14,8 +16,10 @@ mod function;
 mod json;
 mod pattern;
 mod rule;
+mod spelling;
 mod text;
 mod time;
+mod undecided;
 mod value;
 mod variables;
 
@@ -24,6 +28,7 @@ use std::cell::RefCell;
 use hookcell_guest::{Context, Decision, Description, Interceptor, Need, Result, Value, Verdict};
 use serde::Deserialize;
 
+use crate::error::Error;
 use crate::evaluate::Evaluator;
 use crate::pattern::PatternCache;
 use crate::rule::Rule;
@@ -67,13 +72,22 @@ impl Interceptor for Rules {
     fn intercept(&self, context: &Context) -> Result<Verdict> {
         let mut patterns = self.patterns.borrow_mut();
         let mut evaluator = Evaluator::new(Variables::new(context), &mut patterns);
+        let (mut verdict, mut undecided) = (Verdict::allow(), Vec::new());
         for (number, rule) in (1..).zip(&self.rules) {
-            let holds = rule.holds(&mut evaluator);
-            if holds.map_err(|error| format!("rule {number}: {error}"))? {
-                return Ok(rule.verdict.clone());
+            match rule.holds(&mut evaluator) {
+                Ok(true) => {
+                    verdict = rule.verdict.clone();
+                    break;
+                }
+                Ok(false) => {}
+                Err(Error::Unreadable) => undecided.push((number, rule)),
+                Err(error) => return Err(format!("rule {number}: {error}").into()),
             }
         }
-        Ok(Verdict::allow())
+        let undecided = undecided.into_iter().rev();
+        Ok(undecided.fold(verdict, |later, (number, rule)| {
+            undecided::verdict(number, rule, later)
+        }))
     }
 }
 

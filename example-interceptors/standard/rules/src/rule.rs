@@ -3,7 +3,9 @@
 use hookcell_guest::{Result, Value, Verdict};
 use serde::Deserialize;
 
+use crate::check::check;
 use crate::compile::compile;
+use crate::error;
 use crate::evaluate::Evaluator;
 use crate::expr::Expr;
 
@@ -12,29 +14,50 @@ use crate::expr::Expr;
 struct Written {
     when: Option<String>,
     verdict: Value,
+    #[serde(default)]
+    unreadable: Unreadable,
+}
+
+/// What a rule does if its answer depends on a part of a command that cannot be read.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Unreadable {
+    #[default]
+    Escalate,
+    Deny,
+    /// The rule counts as not holding.
+    Skip,
 }
 
 pub struct Rule {
     when: Option<Expr>,
     pub verdict: Verdict,
+    pub unreadable: Unreadable,
 }
 
 impl Rule {
     pub fn parse(rule: Value) -> Result<Self> {
         let written = Written::deserialize(rule)?;
-        let when = written.when.as_deref().map(compile).transpose();
+        let when = written.when.as_deref().map(condition).transpose();
         Ok(Self {
             when: when.map_err(|error| format!("`when`: {error}"))?,
             verdict: verdict(written.verdict).map_err(|error| format!("`verdict`: {error}"))?,
+            unreadable: written.unreadable,
         })
     }
 
-    pub fn holds(&self, evaluator: &mut Evaluator) -> Result<bool> {
+    pub fn holds(&self, evaluator: &mut Evaluator) -> error::Result<bool> {
         match &self.when {
-            Some(when) => Ok(evaluator.condition(when)?),
+            Some(when) => evaluator.condition(when),
             None => Ok(true),
         }
     }
+}
+
+fn condition(source: &str) -> Result<Expr> {
+    let expr = compile(source)?;
+    check(&expr)?;
+    Ok(expr)
 }
 
 fn verdict(written: Value) -> Result<Verdict> {

@@ -1,7 +1,9 @@
 mod check;
+mod commands;
 mod driver;
 mod json;
 mod language;
+mod mistakes;
 mod patterns;
 mod time;
 
@@ -163,5 +165,25 @@ fn a_label_from_one_rule_reaches_another() -> Result<()> {
         rules.run(tool_call("send", json!({})))?.verdict.decision(),
         Decision::Escalate
     );
+    Ok(())
+}
+
+#[test]
+fn strings_gives_every_string_at_any_depth_and_no_key() -> Result<()> {
+    let target = json!({"a": ["x", {"b\":": [["y\":\n"]], "c": 1}, null], "d": "", "e": {}});
+    check::assert_hold(
+        &target,
+        &[
+            r#"strings(target) == ['x', 'y":\n', '']"#,
+            "target.strings().exists(s, s.startsWith('y')) && !('a' in strings(target))",
+            "size(strings(target.a)) == 2 && strings(target.a)[0] == 'x'",
+            "strings(target.d) == [''] && strings(target.e) == [] && strings(7) == []",
+            "size(strings([target.a, {'k': tool}, target.?d])) == 4",
+        ],
+    );
+    assert!(holds(
+        "'text' in strings(target)",
+        tool_result("read", json!("text"))
+    )?);
     Ok(())
 }

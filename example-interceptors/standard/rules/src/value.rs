@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use crate::command::{Command, word};
 use crate::error::{Error, Result};
 use crate::json::Node;
 use crate::text::Text;
@@ -39,6 +40,9 @@ pub enum Value {
     Optional(Option<Rc<Value>>),
     Timestamp(Timestamp),
     Duration(Duration),
+    Command(Rc<Command>),
+    /// A [word](crate::command::word) or command that is known only at run time, wholly or in part.
+    Unknown(Text),
 }
 
 impl Value {
@@ -48,6 +52,10 @@ impl Value {
 
     pub fn list(items: Vec<Self>) -> Self {
         Self::List(List::Built(Rc::new(items)))
+    }
+
+    pub fn shell_list(items: Vec<Self>) -> Self {
+        Self::List(List::Shell(Rc::new(items)))
     }
 
     pub fn optional(value: Option<Self>) -> Self {
@@ -61,7 +69,7 @@ impl Value {
             Self::Int(_) => "int",
             Self::Uint(_) => "uint",
             Self::Double(_) => "double",
-            Self::String(_) => "string",
+            Self::String(_) | Self::Unknown(_) => "string",
             Self::Bytes(_) => "bytes",
             Self::List(_) => "list",
             Self::Map(_) => "map",
@@ -69,6 +77,15 @@ impl Value {
             Self::Optional(_) => "optional_type",
             Self::Timestamp(_) => "google.protobuf.Timestamp",
             Self::Duration(_) => "google.protobuf.Duration",
+            Self::Command(_) => "command",
+        }
+    }
+
+    /// The error of a function that does not take this value.
+    pub fn blame(&self, error: Error) -> Error {
+        match self {
+            Self::Unknown(_) => Error::Unreadable,
+            _ => error,
         }
     }
 
@@ -113,28 +130,46 @@ pub type Values<'a> = Box<dyn Iterator<Item = Value> + 'a>;
 #[derive(Clone)]
 pub enum List {
     Built(Rc<Vec<Value>>),
+    /// What the Bash reader gave, in which an unknown item may stand for any number of them.
+    Shell(Rc<Vec<Value>>),
     Json(Node),
+    /// Every string value in or below the node.
+    Strings(Node),
 }
 
 impl List {
     pub fn len(&self) -> usize {
         match self {
-            Self::Built(items) => items.len(),
+            Self::Built(items) | Self::Shell(items) => items.len(),
             Self::Json(node) => node.item_count(),
+            Self::Strings(node) => node.strings().count(),
         }
     }
 
     pub fn get(&self, position: usize) -> Option<Value> {
         match self {
-            Self::Built(items) => items.get(position).cloned(),
+            Self::Built(items) | Self::Shell(items) => items.get(position).cloned(),
             Self::Json(node) => node.item(position).map(Value::from),
+            Self::Strings(node) => node.strings().nth(position).map(Value::from),
         }
     }
 
     pub fn iter(&self) -> Values<'_> {
         match self {
-            Self::Built(items) => Box::new(items.iter().cloned()),
+            Self::Built(items) | Self::Shell(items) => Box::new(items.iter().cloned()),
             Self::Json(node) => Box::new(node.items().map(Value::from)),
+            Self::Strings(node) => Box::new(node.strings().map(Value::from)),
+        }
+    }
+
+    /// Fails if one of the first `count` items may turn out to be none or several, so that
+    /// positions from there on are not known.
+    pub fn check_positions(&self, count: usize) -> Result<()> {
+        match self {
+            Self::Shell(items) if items.iter().take(count).any(word::is_any_number) => {
+                Err(Error::Unreadable)
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hookcell_guest::Context;
 
+use crate::command::commands;
 use crate::error::{Error, Result};
 use crate::json::Node;
 use crate::value::Value;
@@ -15,15 +16,17 @@ pub enum Variable {
     Target,
     Context,
     Labels,
+    Commands,
 }
 
 impl Variable {
-    pub const ALL: [(&str, Self); 5] = [
+    pub const ALL: [(&str, Self); 6] = [
         ("point", Self::Point),
         ("tool", Self::Tool),
         ("target", Self::Target),
         ("context", Self::Context),
         ("labels", Self::Labels),
+        ("commands", Self::Commands),
     ];
 
     /// Where it is in the context, if it is read from there as it stands.
@@ -31,7 +34,7 @@ impl Variable {
         match self {
             Self::Target => Some("/target"),
             Self::Context => Some(""),
-            Self::Point | Self::Tool | Self::Labels => None,
+            Self::Point | Self::Tool | Self::Labels | Self::Commands => None,
         }
     }
 }
@@ -47,6 +50,7 @@ pub fn member_pointer(object: &str, key: &str) -> Option<String> {
 pub struct Variables<'call> {
     context: &'call Context,
     labels: Option<Value>,
+    commands: Option<Value>,
     /// By pointer. `None` is an absent value.
     pulled: BTreeMap<String, Option<Value>>,
 }
@@ -56,6 +60,7 @@ impl<'call> Variables<'call> {
         Self {
             context,
             labels: None,
+            commands: None,
             pulled: BTreeMap::new(),
         }
     }
@@ -65,6 +70,10 @@ impl<'call> Variables<'call> {
             Variable::Point => Ok(Value::string(self.context.point().as_str())),
             Variable::Tool => Ok(Value::string(self.context.tool().unwrap_or_default())),
             Variable::Labels => self.labels(),
+            Variable::Commands => match &self.commands {
+                Some(read) => Ok(read.clone()),
+                None => Ok(self.commands.insert(commands(self.context)?).clone()),
+            },
             Variable::Target | Variable::Context => {
                 let value = variable.pointer().and_then(|pointer| self.at(pointer));
                 value.ok_or(Error::Invalid("the context has no target"))

@@ -4,9 +4,10 @@ use cel::common::ast::operators;
 use hookcell_guest::Result;
 
 use crate::error;
-use crate::expr::{Access, Argument, Element, Expr, Member};
+use crate::expr::{Access, Argument, Call, Element, Expr, Member};
 use crate::function::{self, Style};
 use crate::pattern::Pattern;
+use crate::spelling::suggestion;
 use crate::time::{Field, Zone};
 use crate::value::{Map, Value};
 use crate::variables::member_pointer;
@@ -27,7 +28,13 @@ pub fn call(name: &str, style: Style, operands: Vec<Expr>) -> Result<Expr> {
     known.ok_or_else(|| {
         let receiver = if style == Style::Method { "_." } else { "" };
         let arguments = vec!["_"; arguments].join(", ");
-        format!("unknown function `{name}`, called as `{receiver}{name}({arguments})`").into()
+        let hint = match name {
+            "is" => "; write it as in `c.is(\"git push\")`".to_owned(),
+            "hasOption" | "values" => format!("; write it as in `c.{name}(\"-f|--file\")`"),
+            _ if function::NAMES.split(' ').any(|known| known == name) => String::new(),
+            _ => suggestion(name, function::NAMES.split(' ')),
+        };
+        format!("unknown function `{name}`, called as `{receiver}{name}({arguments})`{hint}").into()
     })
 }
 
@@ -42,7 +49,7 @@ fn unary(name: &str, style: Style, operand: Expr) -> Result<Option<Expr>> {
         ("timestamp" | "duration", Expr::Constant(value)) => {
             Expr::Constant(function(value).map_err(|error| format!("`{name}`: {error}"))?)
         }
-        _ => Expr::Unary(function, Box::new(operand)),
+        _ => Expr::Unary(Call::new(name, function, [operand])),
     }))
 }
 
@@ -58,9 +65,9 @@ fn binary(name: &str, style: Style, a: Expr, b: Expr) -> Result<Option<Expr>> {
         (operators::OPT_INDEX | operators::OPT_SELECT, _) => member(a, b, Access::Optional),
         ("or", Style::Method) => Expr::OptionalOr(Box::new([a, b])),
         ("orValue", Style::Method) => Expr::OptionalOrValue(Box::new([a, b])),
-        ("matches", _) => Expr::Matches(Box::new(a), argument(b, Pattern::parse)?),
+        ("matches", _) => Expr::Matches(Box::new(a), argument(b, Pattern::parse_literal)?),
         _ => match function::binary(name, style) {
-            Some(function) => Expr::Binary(function, Box::new([a, b])),
+            Some(function) => Expr::Binary(Call::new(name, function, [a, b])),
             None => return Ok(None),
         },
     }))
@@ -69,10 +76,15 @@ fn binary(name: &str, style: Style, a: Expr, b: Expr) -> Result<Option<Expr>> {
 fn argument<T>(expr: Expr, parse: fn(&str) -> error::Result<T>) -> Result<Box<Argument<T>>> {
     Ok(Box::new(match &expr {
         Expr::Constant(Value::String(text)) => {
-            Argument::Parsed(parse(text).map_err(|error| format!("`{}`: {error}", &**text))?)
+            Argument::Parsed(parse(text).map_err(|error| invalid_literal(text, &error))?)
         }
         _ => Argument::Computed(expr),
     }))
+}
+
+/// The message for a literal that is no pattern or time zone.
+pub fn invalid_literal(text: &str, error: &error::Error) -> String {
+    format!("`{}`: {error}", text.replace('\x08', r"\b"))
 }
 
 pub fn member(container: Expr, key: Expr, access: Access) -> Expr {

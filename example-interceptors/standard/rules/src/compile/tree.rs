@@ -8,6 +8,7 @@ use hookcell_guest::Result;
 use crate::compile::{build, macros};
 use crate::expr::{Access, Element, Expr, Macro, MacroKind};
 use crate::function::Style;
+use crate::spelling::suggestion;
 use crate::value::{TYPE_NAMES, Value};
 use crate::variables::Variable;
 
@@ -68,8 +69,10 @@ impl<'tree> Scope<'tree> {
             return Ok(Expr::Variable(*variable));
         }
         type_named(name).ok_or_else(|| {
-            let known = Variable::ALL.map(|known| known.0).join(", ");
-            format!("unknown variable `{name}`; there are {known}").into()
+            let known = Variable::ALL.map(|known| known.0);
+            let hint = suggestion(name, known.into_iter().chain(self.0.iter().copied()));
+            let known = known.join(", ");
+            format!("unknown variable `{name}` (there are {known}){hint}").into()
         })
     }
 

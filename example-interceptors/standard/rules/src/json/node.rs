@@ -71,6 +71,11 @@ impl Node {
         self.items().step_by(2)
     }
 
+    /// This value if it is a string, or else the string values at any depth in it.
+    pub fn strings(&self) -> impl Iterator<Item = Self> {
+        scan::strings(self.json(), self.start).map(|start| self.at(start))
+    }
+
     pub fn item_count(&self) -> usize {
         match self.look_up(&self.document.arrays, ArrayIndex::new, |_, _| false) {
             Lookup::Scanned((count, _)) => count,

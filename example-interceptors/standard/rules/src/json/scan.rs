@@ -61,6 +61,22 @@ pub fn value_end(bytes: &[u8], mut at: usize) -> usize {
     }
 }
 
+/// The offsets of the strings in the value at `start`, apart from keys. It takes one pass, however
+/// deep they lie.
+pub fn strings(json: &str, start: usize) -> impl Iterator<Item = usize> {
+    let bytes = json.as_bytes();
+    let (mut at, end) = (start, value_end(bytes, start));
+    std::iter::from_fn(move || {
+        loop {
+            let quote = at + json[at..end].find('"')?;
+            at = string_end(bytes, quote).0;
+            if !json[at..end].trim_ascii_start().starts_with(':') {
+                return Some(quote);
+            }
+        }
+    })
+}
+
 /// The offset after the closing quote, and whether the string holds an escape.
 fn string_end(bytes: &[u8], start: usize) -> (usize, bool) {
     let (mut at, mut escaped) = (start + 1, false);

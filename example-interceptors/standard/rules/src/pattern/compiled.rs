@@ -37,6 +37,16 @@ impl Pattern {
         })
     }
 
+    /// Parses a pattern that a rule spells out.
+    pub fn parse_literal(source: &str) -> Result<Self> {
+        if source.contains('\x08') {
+            return Err(Error::Pattern(
+                r#"a backspace, which is what CEL makes of `\b`; write a raw string, as in r"\bword\b""#,
+            ));
+        }
+        Self::parse(source)
+    }
+
     pub fn is_match(&self, text: &str) -> Result<bool> {
         let regex = self.regex.get_or_init(|| {
             let config = Regex::config()

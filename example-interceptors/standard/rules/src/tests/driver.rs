@@ -64,6 +64,7 @@ fn typed(value: &Value) -> Json {
         Value::Optional(inner) => json!(inner.as_deref().map(typed)),
         Value::Timestamp(time) => json!(time.to_string()),
         Value::Duration(duration) => json!(duration.to_string()),
+        Value::Command(_) | Value::Unknown(_) => unreachable!("the driver is no shell"),
     };
     json!([value.type_name(), contents])
 }

@@ -10,8 +10,8 @@ fn json_means_the_same_however_it_is_written() {
     let odd = r#" { "b\u0009" : 18446744073709551615 , "\u0061" :
         [ "\u00e9\ud83d\uDE00\u0022]}\u005c\/\u000a\u0008" , -0 , 1E+2 , true , null , [ ] , { } ] } "#;
     let read = |json: &str| Node::root(json.to_owned()).into();
-    assert!(equal(&read(plain), &read(odd)));
-    assert!(!equal(&read(plain), &read(&odd.replace("1E+2", "1E+3"))));
+    assert!(equal(&read(plain), &read(odd)).unwrap());
+    assert!(!equal(&read(plain), &read(&odd.replace("1E+2", "1E+3"))).unwrap());
 }
 
 #[test]
