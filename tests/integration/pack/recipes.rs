@@ -3,7 +3,7 @@ use hookcell_tests::{hookcell, root};
 #[test]
 fn every_recipe_passes_its_cases_and_is_shown_in_the_docs() {
     let home = tempfile::tempdir().unwrap();
-    let docs = std::fs::read_to_string(root().join("docs/pack.md")).unwrap();
+    let docs = std::fs::read_to_string(root().join("docs/rules.md")).unwrap();
     for recipe in root()
         .join("example-interceptors/recipes")
         .read_dir()
@@ -19,7 +19,7 @@ fn every_recipe_passes_its_cases_and_is_shown_in_the_docs() {
         let policy = std::fs::read_to_string(dir.join("hookcell.toml")).unwrap();
         assert!(
             docs.contains(&policy),
-            "docs/pack.md lacks {}",
+            "docs/rules.md lacks {}",
             dir.display()
         );
     }
