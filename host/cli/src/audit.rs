@@ -29,7 +29,7 @@ pub struct Args {
 enum AuditCommand {
     /// Follow the hash chain, and name the first changed or missing line. Exits 1 if there is one
     Verify {
-        /// The log, which is read after the files that it was rotated to [default: audit.path]
+        /// The log, which is read after the files that it was rotated to [default: audit.path, else the default log]
         file: Option<PathBuf>,
         /// The oldest files were deleted on purpose: start wherever the first one does
         #[arg(long)]
@@ -37,7 +37,7 @@ enum AuditCommand {
     },
     /// List the decisions in the log
     Show {
-        /// The log, which is read after the files that it was rotated to [default: audit.path]
+        /// The log, which is read after the files that it was rotated to [default: audit.path, else the default log]
         file: Option<PathBuf>,
         #[command(flatten)]
         options: show::Options,
@@ -50,8 +50,14 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         Some(path) => path.clone(),
         None => {
             let policy::Policy { config, origin, .. } = flags.policy()?;
-            let log = config.audit.with_context(|| {
-                format!("name the log, or another --config: {origin} has no [audit]")
+            let log = config.audit_or_default();
+            let log = log.filter(|log| config.audit.is_some() || log.path.exists());
+            let log = log.with_context(|| {
+                let why = match config.default_audit {
+                    true => "has no [audit], and no hook or proxy has written the default log yet",
+                    false => "switches the log off",
+                };
+                format!("name the log, or another --config: {origin} {why}")
             })?;
             if matches!(log.path.to_str(), Some("/dev/stdout" | "/dev/stderr")) {
                 let stream = log.path.display();

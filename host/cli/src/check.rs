@@ -86,12 +86,10 @@ fn services(config: &Config) -> String {
         Some(_) => "through the queue".to_owned(),
         None => "by nobody".to_owned(),
     };
-    let audit = config
-        .audit
-        .as_ref()
-        .map_or("no audit log".to_owned(), |log| {
-            format!("audit log {}", log.path.display())
-        });
+    let audit = config.audit.as_ref().map_or_else(
+        || without_named_log(config),
+        |log| format!("audit log {}", log.path.display()),
+    );
     format!(
         "State in {}, approvals {approvals}, {audit}",
         config.state.url
@@ -194,4 +192,14 @@ fn with_knob(profile: Profile) -> String {
         } => ("on_disagreement", word(knob)),
     };
     format!("{profile}, {knob} = {value}")
+}
+
+fn without_named_log(config: &Config) -> String {
+    match config.audit_or_default() {
+        Some(log) => format!(
+            "no audit log but that of hooks and proxies, {}",
+            log.path.display()
+        ),
+        None => "no audit log".to_owned(),
+    }
 }

@@ -13,6 +13,7 @@ mod hook;
 mod init;
 mod inspect;
 mod install;
+mod log;
 mod logging;
 mod mcp;
 mod policy;
@@ -21,6 +22,7 @@ mod serve;
 mod signals;
 mod terminal;
 mod test;
+mod time;
 #[cfg(test)]
 mod usage;
 
@@ -62,6 +64,7 @@ enum Command {
     Hook(hook::Args),
     Mcp(mcp::Args),
     Serve(serve::Args),
+    Log(log::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
     Completions(completions::Args),
@@ -85,6 +88,7 @@ fn main() -> ExitCode {
         Command::Hook(args) => hook::run(args, &policy),
         Command::Mcp(args) => mcp::run(args, &policy),
         Command::Serve(args) => serve::run(args, &policy),
+        Command::Log(args) => log::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
         Command::Completions(args) => completions::run(args),

@@ -64,7 +64,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     };
     logging::show_warnings();
     hookcell::executor::multi_threaded()?.block_on(async {
-        let host = policy::load(builder).await?;
+        let host = policy::load(builder.default_audit_log()).await?;
         let (cancel, signal) = signals::cancel_on(&[
             SignalKind::terminate(),
             SignalKind::interrupt(),

@@ -186,7 +186,7 @@ impl Flags {
                     terminal::note(&format!("[{name}] {line}"));
                 }
             }
-            (Event::Fault { text }, _) => terminal::warn(text),
+            (Event::Fault { text } | Event::Unlogged { text }, _) => terminal::warn(text),
             (Event::Reloaded, _) => terminal::note("The policy was reloaded."),
             (Event::ReloadFailed { error }, _) => {
                 terminal::warn(&format!("the old policy stays in force: {error}"))

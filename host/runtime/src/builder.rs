@@ -115,6 +115,21 @@ impl Builder {
         self
     }
 
+    /// Where the policy names no audit log and does not switch it off, keeps one at
+    /// [`directories::audit_log`]. Its oldest lines are deleted, and its failure denies nothing.
+    pub fn default_audit_log(mut self) -> Self {
+        self.options.default_audit_log = true;
+        self
+    }
+
+    /// For a caller whose agent can put a question about a tool call to its user, through
+    /// [`Outcome::target_if_approved`](crate::Outcome::target_if_approved). Under
+    /// `approval.ask_in_agent` the resolver is then not asked.
+    pub fn agent_can_ask(mut self, can_ask: bool) -> Self {
+        self.options.agent_can_ask = can_ask;
+        self
+    }
+
     /// For a process whose standard output carries a protocol or a result. A policy that sends
     /// the audit log there then fails to load.
     pub fn reserve_stdout(mut self) -> Self {

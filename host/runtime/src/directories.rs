@@ -23,6 +23,12 @@ pub fn state_file() -> Option<PathBuf> {
     Some(directory.join("state.db"))
 }
 
+/// The audit log of hooks and proxies, where the configuration names none.
+pub fn audit_log() -> Option<PathBuf> {
+    let directory = state().filter(|directory| directory.is_absolute())?;
+    Some(directory.join("log/audit.jsonl"))
+}
+
 /// Compiled code: `$HOOKCELL_CACHE_DIR`, else `~/.cache/hookcell`.
 /// There is none if that variable holds a path that [`resolve_path`] refuses.
 pub fn cache() -> Option<PathBuf> {

@@ -42,6 +42,12 @@ pub enum Event<'a> {
         /// The cause.
         text: &'a str,
     },
+    /// The [default log](crate::Builder::default_audit_log) cannot be written. Nothing is denied
+    /// for that. It is sent once, and again only after the log has worked in between.
+    Unlogged {
+        /// The cause.
+        text: &'a str,
+    },
 }
 
 type Listener = dyn Fn(Event<'_>) + Send + Sync;
@@ -56,6 +62,14 @@ impl Events {
 
     pub fn send(&self, event: Event<'_>) {
         self.0.iter().for_each(|listener| listener(event));
+    }
+
+    pub fn unlogged(&self, path: &std::path::Path, cause: &std::io::Error) {
+        let text = &format!(
+            "the log {} cannot be written, so steps are judged but not logged: {cause}",
+            path.display()
+        );
+        self.send(Event::Unlogged { text });
     }
 
     pub fn fault(&self, text: &str) {

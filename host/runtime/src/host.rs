@@ -34,9 +34,9 @@ impl Host {
         let policy = self.policy();
         let state = policy.state.check_writable().await;
         state.map_err(|error| format!("{}: {error}", policy.state.url()))?;
-        if let Some((log, config)) = policy.audit.as_ref().zip(policy.config.audit.as_ref()) {
+        if let Some(log) = &policy.audit {
             log.check_writable().await.map_err(|error| {
-                let path = config.path.display();
+                let path = log.config.path.display();
                 format!("the audit log {path} cannot be written: {error}")
             })?;
         }

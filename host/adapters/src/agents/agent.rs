@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use hookcell::Json;
+use hookcell::audit::Action;
 use serde_json::Value;
 
 use crate::agents::check::{Check, Invocation, Reaction, Sample};
@@ -31,6 +32,12 @@ pub trait CodingAgent: Sync {
     /// Whether a reply to `payload` can make the agent go on with `target` in place of the event's own.
     fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool;
 
+    /// Whether a question about this event can be left to the agent's own prompt, under
+    /// `approval.ask_in_agent`.
+    fn can_ask(&self, _payload: &Payload) -> bool {
+        false
+    }
+
     /// Does what the event calls for besides a reply, and may complete the payload before it is decoded.
     /// `precheck` gives the command line that runs
     /// [`precheck`](crate::agents::hook::precheck()) under the hook's own policy.
@@ -39,6 +46,9 @@ pub trait CodingAgent: Sync {
     /// The reply to `payload` that makes the agent follow `directive`. Where the agent cannot
     /// rewrite or ask, the reply blocks.
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply;
+
+    /// What that reply does to the step, for the audit log.
+    fn action(&self, payload: &Payload, directive: &Directive) -> Action;
 
     /// The user's file that holds the hook, whether or not it exists.
     ///

@@ -8,6 +8,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 
 use hookcell::Json;
+use hookcell::audit::Action;
 use serde_json::{Value, json};
 
 use crate::agents::agent::CodingAgent;
@@ -70,7 +71,12 @@ impl CodingAgent for ClaudeCode {
     fn decode(&self, payload: &Payload) -> HookEvent {
         // The event's `cwd` follows a `cd`, and this variable stays where the session began.
         let project = std::env::var("CLAUDE_PROJECT_DIR").ok();
+        let event = event::decode(payload);
         HookEvent {
+            transcript: match (&event.transcript, &event.subagent) {
+                (Some(session), Some(subagent)) => Some(transcript::of_subagent(session, subagent)),
+                (session, _) => session.clone(),
+            },
             project: project.filter(|path| Path::new(path).is_absolute()),
             exposure: match EventName::of(payload) {
                 // If the hook dies here, the original output is sent, whatever `onFailure` says.
@@ -79,12 +85,18 @@ impl CodingAgent for ClaudeCode {
                 EventName::PostToolBatch => Some(Exposure::AboutToSend),
                 _ => None,
             },
-            ..event::decode(payload)
+            ..event
         }
     }
 
     fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool {
         reply::can_rewrite(payload, target)
+    }
+
+    /// A question about an MCP tool goes where the proxy's questions go.
+    fn can_ask(&self, payload: &Payload) -> bool {
+        EventName::of(payload) == EventName::PreToolUse
+            && !event::tool_name(payload).starts_with("mcp__")
     }
 
     fn prepare(&self, payload: &mut Payload, precheck: &dyn Fn() -> Option<String>) {
@@ -93,6 +105,10 @@ impl CodingAgent for ClaudeCode {
 
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {
         reply::encode(payload, directive)
+    }
+
+    fn action(&self, payload: &Payload, directive: &Directive) -> Action {
+        reply::action(payload, directive)
     }
 
     fn settings_path(&self) -> Result<PathBuf, SettingsError> {

@@ -9,6 +9,7 @@ mod trust;
 use std::path::PathBuf;
 
 use hookcell::Json;
+use hookcell::audit::Action;
 use serde_json::{Value, json};
 
 use crate::agents::agent::CodingAgent;
@@ -76,6 +77,10 @@ impl CodingAgent for Codex {
 
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {
         reply::encode(payload, directive)
+    }
+
+    fn action(&self, payload: &Payload, directive: &Directive) -> Action {
+        reply::action(payload, directive)
     }
 
     fn settings_path(&self) -> Result<PathBuf, SettingsError> {

@@ -16,6 +16,8 @@ pub struct HookEvent {
     pub cwd: Option<String>,
     /// The project's root, if the agent says where it is.
     pub project: Option<String>,
+    /// The file in which the agent keeps this conversation.
+    pub transcript: Option<String>,
     /// Set for an agent that can send a tool's output to its model against the policy's verdict.
     pub exposure: Option<Exposure>,
 }

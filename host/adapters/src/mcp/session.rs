@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use futures_util::FutureExt;
-use hookcell::{Agent, Blocked, Host, HostError, Outcome, Session, Step, printable};
+use hookcell::audit::{Action, Handling};
+use hookcell::{Agent, Blocked, Host, HostError, Json, Outcome, Point, Session, Step, printable};
 use tokio::sync::Mutex;
 use tracing::warn;
 use uuid::Uuid;
@@ -25,6 +26,9 @@ const MAX_RETRIES: usize = 3;
 
 /// A client may never read our stderr, and writing to a full pipe would hold the proxy up.
 const MAX_LOGGED_ONCE: usize = 32;
+
+/// Whether a message can carry a rewritten target.
+pub type Fits<'a> = &'a (dyn Fn(&Json) -> bool + Sync);
 
 /// Clones share one session.
 #[derive(Clone)]
@@ -73,14 +77,14 @@ impl ProxySession {
     pub async fn ensure_started(&self) -> Result<(), Blocked> {
         let _turn = self.0.starting.lock().await;
         if self.0.needs_startup.load(Ordering::Acquire) {
-            into_rewrite(self.judge(Step::agent_startup([""; 0])).await)?;
+            into_rewrite(self.judge(Step::agent_startup([""; 0]), &|_| true).await)?;
             self.0.needs_startup.store(false, Ordering::Release);
         }
         Ok(())
     }
 
     pub async fn end(&self, reason: &str) {
-        drop(self.judge(Step::agent_shutdown(reason)).await);
+        drop(self.judge(Step::agent_shutdown(reason), &|_| true).await);
     }
 
     /// Warns of something that may happen at every call, the first time that it does.
@@ -108,10 +112,19 @@ impl ProxySession {
 
     /// `None` if the step goes ahead as it was.
     pub async fn emit(&self, step: Step) -> Result<Option<Rewrite>, Blocked> {
+        self.emit_shaped(step, &|_| true).await
+    }
+
+    /// As [`Self::emit`], for a step whose message can carry only the targets that `fits` accepts.
+    pub async fn emit_shaped(
+        &self,
+        step: Step,
+        fits: Fits<'_>,
+    ) -> Result<Option<Rewrite>, Blocked> {
         if self.0.is_shared {
             for _ in 0..MAX_RETRIES {
                 self.ensure_started().await?;
-                let outcome = self.judge(step.clone()).await;
+                let outcome = self.judge(step.clone(), fits).await;
                 if !may_be_denied_for_startup(&outcome) {
                     return into_rewrite(outcome);
                 }
@@ -119,19 +132,36 @@ impl ProxySession {
             }
             self.ensure_started().await?;
         }
-        into_rewrite(self.judge(step).await)
+        into_rewrite(self.judge(step, fits).await)
     }
 
-    async fn judge(&self, step: Step) -> Outcome {
+    async fn judge(&self, step: Step, fits: Fits<'_>) -> Outcome {
         // Left unsaid, the project would be the directory of whichever proxy started last.
         let cwd = self.0.cwd.as_deref();
         let step = located_in_project(step, cwd, cwd);
+        let action = |outcome: &Outcome| action(outcome, fits);
+        let handling = Handling::new(&action).in_project(cwd);
         // Boxed, since the emission's future is large, and too deeply nested for the compiler to wrap.
-        let outcome = self.0.session.emit(step).boxed().await;
+        let outcome = self.0.session.emit_with(step, handling).boxed().await;
         for notice in outcome.notices() {
             warn!("{}", printable(notice));
         }
         outcome
+    }
+}
+
+/// What the proxy does on `outcome`, for the audit log.
+fn action(outcome: &Outcome, fits: Fits<'_>) -> Action {
+    let refusal = match outcome.record().interception_point {
+        Point::AgentShutdown => return Action::Passed,
+        Point::PostToolCall => Action::Withheld,
+        _ => Action::Blocked,
+    };
+    match Rewrite::of(outcome) {
+        None if outcome.proceeds() => Action::Passed,
+        Some(rewrite) if fits(&rewrite.target) => Action::Rewrote,
+        Some(rewrite) if rewrite.is_best_effort => Action::Passed,
+        _ => refusal,
     }
 }
 

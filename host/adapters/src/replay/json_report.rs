@@ -7,6 +7,7 @@ use hookcell::{Mode, Point};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::masks::RecordedMasks;
 use super::reasons::Reason;
 use super::report::Report;
 use super::spool::Spool;
@@ -23,6 +24,7 @@ struct Summary<'a> {
     mended_lines: u64,
     orphan_results: u64,
     unparsed_arguments: u64,
+    recorded_masks: &'a RecordedMasks,
     mode: Mode,
     #[serde(flatten)]
     verdicts: Verdicts,
@@ -108,6 +110,7 @@ impl Report {
 
             orphan_results: self.orphan_results,
             unparsed_arguments: self.unparsed_arguments,
+            recorded_masks: &self.recorded_masks,
             mode: self.mode,
             verdicts: Verdicts::of(&self.points),
             interceptors: interceptors.collect(),

@@ -5,8 +5,10 @@ use std::time::Duration;
 use hookcell::{Host, InterceptorInfo, Mode, Point, Profile};
 
 use super::changes::Change;
+use super::conversation::Turn;
 use super::emission::Emission;
 use super::error::ReplayError;
+use super::masks::RecordedMasks;
 use super::reasons::{Reason, Reasons};
 use super::spool::Spool;
 use super::tally::{PointTallies, Tally};
@@ -35,6 +37,8 @@ pub struct Report {
     pub orphan_results: u64,
     /// Calls whose arguments are no JSON object.
     pub unparsed_arguments: u64,
+    /// Results that held a mask already, which no policy can find again.
+    pub recorded_masks: RecordedMasks,
     /// How long it took.
     pub elapsed: Duration,
     /// The combined verdicts.
@@ -81,6 +85,11 @@ impl Report {
         self.points.add(emission);
         self.reasons.add(emission);
         let point = emission.point();
+        if let Some(index) = emission.position.turn
+            && let (_, Turn::Result(result)) = &emission.conversation.turns[index]
+        {
+            self.recorded_masks.add(&result.value, || emission.place());
+        }
         self.denied_at_startup +=
             u64::from(point == Point::AgentStartup && !emission.outcome.proceeds());
         let all = self.interceptors.iter_mut();

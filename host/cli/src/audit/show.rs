@@ -3,81 +3,53 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use hookcell::audit::Reader;
-use hookcell::{DecisionKind, HostError, Json, printable};
-use jiff::{Span, SpanRelativeTo, Timestamp};
-use serde::Deserialize;
+use clap::builder::PossibleValuesParser;
+use hookcell::audit::{Action, Reader};
+use hookcell::{DecisionKind, HostError, Json, Mode, printable};
+use hookcell_adapters::history::{Entry, LoggedRecord, LoggedVerdict};
+use jiff::Timestamp;
 
-use crate::terminal;
+use crate::{terminal, time};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Only this combined decision
+    /// Only this combined decision. `deny` also finds a rewrite that the agent could only block
     #[arg(long, value_parser = ["allow", "transform", "deny"])]
     decision: Option<String>,
+    /// Only where the hook or the proxy did this
+    #[arg(long, value_parser = action_parser())]
+    action: Option<String>,
     /// Only where this interceptor denied, rewrote, gave a reason or failed
     #[arg(long, value_name = "NAME")]
     interceptor: Option<String>,
     /// From this time on: 2026-03-01T09:00:00Z, a date (UTC), or how long ago, such as 90m or 2d
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
     since: Option<Timestamp>,
     /// Before this time, in the same forms
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
     until: Option<Timestamp>,
     /// Print the lines as JSON
     #[arg(long)]
     json: bool,
 }
 
-fn time(text: &str) -> Result<Timestamp, &'static str> {
-    let ago = || {
-        let span = text.parse::<Span>().ok()?.abs();
-        Timestamp::now()
-            .checked_sub(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?)
-            .ok()
-    };
-    let exact = text
-        .parse()
-        .or_else(|_| format!("{text}T00:00:00Z").parse());
-    exact
-        .ok()
-        .or_else(ago)
-        .ok_or("give a time with its zone (2026-03-01T09:00:00Z), a date, or an age (90m, 2d)")
-}
-
-/// The members that are filtered on and shown.
-#[derive(Deserialize)]
-struct LogLine {
-    time: Timestamp,
-    record: LoggedRecord,
-}
-
-#[derive(Deserialize)]
-struct LoggedRecord {
-    interception_point: String,
-    mode: String,
-    session_id: String,
-    sequence: i64,
-    verdict: LoggedVerdict,
-    verdicts: Vec<LoggedVerdict>,
-    decided_by: Option<usize>,
-    resolved_by: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct LoggedVerdict {
-    decision: DecisionKind,
-    reason: Option<String>,
-    message: Option<String>,
-    name: Option<String>,
-    substituted_for: Option<String>,
+fn action_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(Action::ALL.iter().map(|action| action.as_str()))
 }
 
 impl Options {
-    fn admit(&self, LogLine { time, record }: &LogLine) -> bool {
+    fn admit(
+        &self,
+        Entry {
+            time,
+            record,
+            action,
+            ..
+        }: &Entry,
+    ) -> bool {
         let is_notable = |verdict: &LoggedVerdict| {
             verdict.decision != DecisionKind::Allow
                 || verdict.reason.is_some()
@@ -86,10 +58,11 @@ impl Options {
         self.session
             .as_ref()
             .is_none_or(|id| *id == record.session_id)
-            && self
-                .decision
-                .as_ref()
-                .is_none_or(|decision| decision == record.verdict.decision.as_str())
+            && self.decision.as_ref().is_none_or(|decision| {
+                decision == record.verdict.decision.as_str()
+                    || (decision == "deny" && action.is_some_and(Action::denies))
+            })
+            && (self.action.is_none() || self.action.as_deref() == action.map(Action::as_str))
             && (self.interceptor.is_none()
                 || record
                     .verdicts
@@ -107,7 +80,7 @@ pub fn run(log: Reader, options: &Options) -> Result<()> {
         let json = String::from_utf8(line.bytes)
             .ok()
             .and_then(|text| Json::parse(text).ok());
-        match json.and_then(|json| Some((json.decode::<LogLine>().ok()?, json))) {
+        match json.and_then(|json| Some((json.decode::<Entry>().ok()?, json))) {
             None => terminal::warn(&format!(
                 "{}: line {} is no audit entry",
                 line.file.display(),
@@ -135,7 +108,22 @@ fn cause(verdict: &LoggedVerdict) -> Option<String> {
     })
 }
 
-fn summary(LogLine { time, record }: &LogLine) -> String {
+/// As in "[blocked Bash 3f9c01ab]", for a step that the adapter did not simply pass.
+fn handling(entry: &Entry) -> Option<String> {
+    let action = entry.action.filter(|action| *action != Action::Passed)?;
+    let parts = [
+        Some(action.as_str()),
+        entry.tool.as_deref(),
+        Some(&entry.id),
+    ];
+    Some(format!(
+        "[{}]",
+        Vec::from_iter(parts.into_iter().flatten()).join(" ")
+    ))
+}
+
+fn summary(entry: &Entry) -> String {
+    let Entry { time, record, .. } = entry;
     let LoggedRecord {
         interception_point: point,
         session_id,
@@ -158,15 +146,17 @@ fn summary(LogLine { time, record }: &LogLine) -> String {
             .resolved_by
             .as_ref()
             .map(|outcome| format!("({outcome})")),
-        (record.mode != "enforce").then(|| format!("({})", record.mode)),
+        (record.mode == Mode::EvaluateOnly).then(|| "(evaluate_only)".to_owned()),
     ];
     let details: Vec<String> = details
         .into_iter()
         .flatten()
         .chain(passed_over.map(|name| format!("({name} failed, passed over)")))
+        .chain(handling(entry))
         .collect();
     let line = format!(
-        "{time:.3}  {session_id} #{sequence:<3} {point:<15}  {:<9}  {}",
+        "{time:.3}  {session_id} #{sequence:<3} {:<15}  {:<9}  {}",
+        point.as_str(),
         verdict.decision,
         details.join(" ")
     );

@@ -7,8 +7,8 @@ use hookcell::{Mode, Point};
 use indicatif::HumanCount;
 
 use hookcell_adapters::replay::{
-    Change, ComparedVerdict, Counts, Denies, Place, PointTallies, Report, Spool, Tally, Unread,
-    VerdictClass,
+    Change, ComparedVerdict, Counts, Denies, Place, PointTallies, RecordedMasks, Report, Spool,
+    Tally, Unread, VerdictClass,
 };
 
 use crate::terminal::{self, Table, class_name, class_style, count, fit};
@@ -50,6 +50,7 @@ pub fn write(
         )?;
     }
     write_reasons(out, &report)?;
+    write_masks(out, &report.recorded_masks)?;
     if !report.profiles.is_empty() {
         writeln!(
             out,
@@ -141,6 +142,29 @@ fn write_reasons(out: &mut impl Write, report: &Report) -> io::Result<()> {
         for line in message.chain(reason.places.iter().map(place)) {
             writeln!(out, "{:9}{}", "", style(line).dim())?;
         }
+    }
+    Ok(())
+}
+
+fn write_masks(out: &mut impl Write, masks: &RecordedMasks) -> io::Result<()> {
+    if masks.results == 0 {
+        return Ok(());
+    }
+    let title = format!(
+        "{} masked before being recorded",
+        count(masks.results, "tool result")
+    );
+    writeln!(out, "\n{}", style(title).bold())?;
+    for (kind, results) in &masks.kinds {
+        writeln!(
+            out,
+            "{:>7}  {}",
+            HumanCount(*results).to_string(),
+            fit(kind, NAME)
+        )?;
+    }
+    for line in masks.places.iter().map(place) {
+        writeln!(out, "{:9}{}", "", style(line).dim())?;
     }
     Ok(())
 }

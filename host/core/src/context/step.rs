@@ -29,6 +29,16 @@ impl Agent {
             framework: framework.into(),
         }
     }
+
+    /// Its id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What it runs on.
+    pub fn framework(&self) -> &str {
+        &self.framework
+    }
 }
 
 impl Default for Agent {

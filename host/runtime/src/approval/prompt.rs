@@ -1,6 +1,6 @@
 //! What a person reads before they answer.
 
-use hookcell_core::{ApprovalRequest, Decision, Json, Verdict};
+use hookcell_core::{ApprovalRequest, Context, Decision, Json, Verdict};
 
 use crate::text::{printable, printable_lines};
 
@@ -19,11 +19,12 @@ pub fn describe_request(request: &ApprovalRequest) -> String {
             context.session_id()
         ))
         .into_owned(),
-        format!(
-            "\nTarget:\n  {}",
-            indented(&context.target().to_json(), "\n  ")
-        ),
     ];
+    lines.extend(origin(context));
+    lines.push(format!(
+        "\nTarget:\n  {}",
+        indented(&context.target().to_json(), "\n  ")
+    ));
     if let Ok(Some(hidden)) = context
         .json()
         .view()
@@ -92,6 +93,33 @@ pub fn describe_request(request: &ApprovalRequest) -> String {
         }
     }
     lines.join("\n")
+}
+
+/// A line each for who asks and where, as far as the context says.
+fn origin(context: &Context) -> impl Iterator<Item = String> {
+    let member = |pointer| context.json().view().pointer(pointer).ok()??.as_str();
+    let (agent, server) = match member("/agent/framework").as_deref() {
+        Some("mcp") => (None, member("/agent/id")),
+        // Coding agents name a server's tool `mcp__SERVER__TOOL`.
+        _ => {
+            let tool = context
+                .tool_name()
+                .and_then(|tool| tool.strip_prefix("mcp__"));
+            let server = tool.and_then(|tool| tool.split_once("__"));
+            (member("/agent/id"), server.map(|(server, _)| server.into()))
+        }
+    };
+    let project = member("/extensions/hookcell/project");
+    let cwd = member("/extensions/hookcell/cwd").filter(|cwd| Some(cwd) != project.as_ref());
+    let facts = [
+        ("Agent", agent),
+        ("Server", server),
+        ("Project", project),
+        ("Directory", cwd),
+    ];
+    facts
+        .into_iter()
+        .filter_map(|(title, value)| Some(format!("{title}: {}", printable(&value?))))
 }
 
 fn indented(value: &Json, line_break: &str) -> String {

@@ -3,14 +3,16 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::destination::follow_links;
 use super::handle::Handle;
 use super::head::Head;
 use super::line::{Link, Position};
+use super::pruning::{self, Pruning};
 use super::rotation::{Numbers, earlier_files, sibling};
 use super::tail::Tail;
+use crate::directories;
 use crate::policy::AuditConfig;
 
 /// A writer locks both the log and `<log>.lock`. Either can be taken away while it is locked, and
@@ -31,6 +33,9 @@ pub(super) struct FileLog {
 impl FileLog {
     pub fn open(config: &AuditConfig) -> io::Result<Self> {
         let path = follow_links(&config.path);
+        if !config.is_default && directories::audit_log().is_some_and(|log| is_same(&log, &path)) {
+            pruning::forbid(&path)?;
+        }
         Ok(Self {
             config: config.clone(),
             log: Handle::for_appending(&path)?,
@@ -71,7 +76,11 @@ impl FileLog {
     }
 
     pub fn append(&mut self, body: &[u8]) -> io::Result<()> {
-        let (position, is_open) = self.position()?;
+        let (mut position, is_open) = self.position()?;
+        // The first line of a new file says what is deleted, and is written before that happens.
+        let is_new = self.config.is_default && self.len == 0;
+        let pruning = is_new.then(|| Pruning::due(&self.path)).flatten();
+        position.kept_from = pruning.as_ref().map(|pruning| pruning.kept_from);
         let mut bytes = Vec::with_capacity(body.len() + 256);
         bytes.extend(is_open.then_some(b'\n'));
         let link = Link::write(&position, body, &mut bytes)?;
@@ -89,6 +98,9 @@ impl FileLog {
         }
         self.head.write(&self.path, &link);
         self.left_off = Some(Position::after(link));
+        if let Some(pruning) = pruning {
+            pruning.delete();
+        }
         Ok(())
     }
 
@@ -136,7 +148,15 @@ impl FileLog {
         {
             return Ok((position, false));
         }
-        let tail = Tail::read(&self.log.file, self.len)?;
+        let tail = match Tail::read(&self.log.file, self.len) {
+            // Nobody looks after the default log, so it goes on from its saved head. `verify` still
+            // reports the damage.
+            Err(_) if self.config.is_default => Tail {
+                open: true,
+                ..Tail::default()
+            },
+            read => read?,
+        };
         let (saved, is_fresh) = (self.head.read(&self.path), tail.last.is_none());
         let mut position = Position {
             last: tail.last,
@@ -187,4 +207,16 @@ impl FileLog {
         let start = self.len.saturating_sub(found.len() as u64);
         self.log.file.read_exact_at(&mut found, start).is_ok() && found == expected.as_bytes()
     }
+}
+
+/// Whether two paths name one file, which need not exist.
+fn is_same(one: &Path, other: &Path) -> bool {
+    let place = |path: &Path| {
+        let path = follow_links(path);
+        Some((
+            path.with_file_name(".").canonicalize().ok()?,
+            path.file_name()?.to_owned(),
+        ))
+    };
+    one == other || place(one).is_some_and(|found| Some(found) == place(other))
 }

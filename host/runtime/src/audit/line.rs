@@ -8,6 +8,8 @@ use hookcell_core::{Json, Outcome, Record};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::subject::{Action, Subject};
+
 pub(super) const FORMAT: u32 = 1;
 /// No record comes near this, so a longer line is not ours.
 pub(super) const MAX_LINE: usize = 64 << 20;
@@ -39,6 +41,10 @@ impl PolicySummary {
 
 #[derive(Serialize)]
 struct Body<'a> {
+    #[serde(flatten)]
+    subject: &'a Subject<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    action: Option<Action>,
     record: &'a Record,
     policy: &'a Json,
     timings: Timings,
@@ -51,7 +57,13 @@ struct Timings {
 }
 
 /// The part of a line that does not depend on its place, so that it is written outside the lock.
-pub(super) fn body(outcome: &Outcome, policy: &PolicySummary, elapsed: Duration) -> Vec<u8> {
+pub(crate) fn body(
+    outcome: &Outcome,
+    subject: &Subject<'_>,
+    action: Option<Action>,
+    policy: &PolicySummary,
+    elapsed: Duration,
+) -> Vec<u8> {
     let interceptors_us = outcome
         .answers()
         .iter()
@@ -62,6 +74,8 @@ pub(super) fn body(outcome: &Outcome, policy: &PolicySummary, elapsed: Duration)
         interceptors_us,
     };
     serde_json::to_vec(&Body {
+        subject,
+        action,
         record: outcome.record(),
         policy: &policy.0,
         timings,
@@ -81,6 +95,9 @@ pub(super) struct Link {
     /// The highest number that a rotated file has had.
     #[serde(default)]
     pub rotations: u64,
+    /// The lines before this index were deleted by Hookcell, to bound the log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_from: Option<u64>,
     /// In a stream, each writer has a chain of its own, and this is its id.
     pub chain: Option<String>,
     pub hash: String,
@@ -90,7 +107,8 @@ pub(super) struct Link {
 #[derive(Default)]
 pub(super) struct Position {
     pub last: Option<Link>,
-    /// These three become the members of [`Link`].
+    /// These become the members of [`Link`].
+    pub kept_from: Option<u64>,
     pub after_torn: u64,
     pub rotations: u64,
     pub chain: Option<String>,
@@ -99,6 +117,7 @@ pub(super) struct Position {
 impl Position {
     pub fn after(link: Link) -> Self {
         Self {
+            kept_from: None,
             after_torn: 0,
             rotations: link.rotations,
             chain: link.chain.clone(),
@@ -135,6 +154,9 @@ impl Link {
         if rotations > 0 {
             write!(out, r#","rotations":{rotations}"#)?;
         }
+        if let Some(kept_from) = position.kept_from {
+            write!(out, r#","kept_from":{kept_from}"#)?;
+        }
         if let Some(chain) = &position.chain {
             write!(out, r#","chain":"{chain}""#)?;
         }
@@ -148,6 +170,7 @@ impl Link {
             previous,
             after_torn,
             rotations,
+            kept_from: position.kept_from,
             chain: position.chain.clone(),
             hash,
         })

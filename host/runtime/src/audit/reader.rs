@@ -61,7 +61,11 @@ impl Reader {
                 let Some((path, opened)) = self.files.pop_front() else {
                     return Ok(None);
                 };
-                let opened = opened.map_or_else(|| File::open(&path), Ok)?;
+                let opened = match opened.map_or_else(|| File::open(&path), Ok) {
+                    // It was pruned since the files were listed.
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                    opened => opened?,
+                };
                 (self.current, self.number) = (Some((path, BufReader::new(opened))), 0);
                 continue;
             };

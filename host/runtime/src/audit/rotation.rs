@@ -41,6 +41,22 @@ fn siblings(path: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     Ok(files)
 }
 
+/// The files named `<path>.N`, by rising number.
+pub(super) fn numbered_files(path: &Path) -> io::Result<Vec<PathBuf>> {
+    let numbered = |(rest, file): (String, PathBuf)| {
+        let number: u64 = rest.strip_prefix('.')?.parse().ok()?;
+        (number < MIN_DATE).then_some((number, file))
+    };
+    let mut files = Vec::from_iter(siblings(path)?.into_iter().filter_map(numbered));
+    files.sort();
+    Ok(Vec::from_iter(files.into_iter().map(|(_, file)| file)))
+}
+
+/// The index of a file's first sound line.
+pub(super) fn first_index(path: &Path) -> Option<u64> {
+    Segment::read(path, &File::open(path).ok()?).ok()?.index()
+}
+
 /// The numbers in the names of a log's siblings, also where an extension such as `.gz` follows.
 pub(super) struct Numbers(Vec<u64>);
 

@@ -40,6 +40,7 @@ pub struct Damage {
 /// Follows the chain through the log at `path` and the files that it was rotated to.
 ///
 /// With `pruned`, the oldest files may have been deleted: the chain starts wherever the first one does.
+/// What Hookcell itself deleted from the default log needs no such excuse, since a later line tells of it.
 ///
 /// # Errors
 /// If the log cannot be read, or was written by a newer Hookcell. Damage is in the report.
@@ -49,10 +50,20 @@ pub fn verify(path: &Path, pruned: bool) -> io::Result<Report> {
         ..Verifier::default()
     };
     for line in Reader::open(path)? {
-        if let Some(damage) = verifier.check(&line?)? {
-            verifier.report.damage = Some(damage);
+        let line = line?;
+        verifier.excuse_late_start(&line);
+        if verifier.report.damage.is_none() {
+            verifier.report.damage = verifier.check(&line)?;
+        }
+        if verifier.report.damage.is_some() && verifier.late_start.is_none() {
             return Ok(verifier.report);
         }
+    }
+    if let Some((_, damage)) = verifier.late_start {
+        return Ok(Report {
+            damage: Some(damage),
+            ..Report::default()
+        });
     }
     verifier.report.damage = verifier.first_other.take();
     verifier.report.torn.append(&mut verifier.unfinished);
@@ -73,9 +84,18 @@ struct Verifier {
     unfinished: Vec<(PathBuf, u64)>,
     /// Other output at the start, which is damage unless the log turns out to be a stream.
     first_other: Option<Damage>,
+    /// The first line's index if it is not 0, which is damage unless a later line explains it.
+    late_start: Option<(u64, Damage)>,
 }
 
 impl Verifier {
+    fn excuse_late_start(&mut self, line: &Line) {
+        self.late_start.take_if(|(first, _)| {
+            Link::read(&line.bytes)
+                .is_some_and(|link| link.kept_from >= Some(*first) && link.seals(&line.bytes))
+        });
+    }
+
     fn check(&mut self, line: &Line) -> io::Result<Option<Damage>> {
         let here = (line.file.to_path_buf(), line.number);
         let Some(link) = Link::read(&line.bytes) else {
@@ -103,6 +123,11 @@ impl Verifier {
                 Some("is out of place: a file's lines and a stream's are mixed".to_owned())
             }
             None if self.pruned => None,
+            None if !is_stream && link.index > 0 => {
+                let problem = broken_link(None, &link);
+                self.late_start = problem.map(|problem| (link.index, damage(&here, &problem)));
+                None
+            }
             before => broken_link(before, &link),
         };
         if let Some(problem) = problem {

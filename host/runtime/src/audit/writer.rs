@@ -2,27 +2,31 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use hookcell_core::Outcome;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::destination::Destination;
 use super::file::FileLog;
-use super::line::{self, PolicySummary};
 use super::stream::StreamLog;
 use crate::policy::AuditConfig;
 
 /// A write takes microseconds, so a writer or a stream's reader that takes this long is stuck.
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// The default log is done without, so an agent need not wait as long for it.
+const DEFAULT_LOG_TIMEOUT: Duration = Duration::from_secs(1);
 const LOCK_RETRY: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
 pub(crate) struct Writer {
+    pub config: Arc<AuditConfig>,
     log: Arc<Mutex<Log>>,
     /// Whether a write may wait for a disk or a reader. One to the page cache takes less time than
     /// reaching another thread.
     blocks: bool,
+    /// Whether the last write failed.
+    pub is_failing: Arc<AtomicBool>,
 }
 
 enum Log {
@@ -48,17 +52,17 @@ impl Writer {
             stream => (Log::Stream(Box::new(StreamLog::new(stream))), true),
         };
         let log = Arc::new(Mutex::new(log));
-        Ok(Self { log, blocks })
+        let config = Arc::new(config.clone());
+        Ok(Self {
+            config,
+            log,
+            blocks,
+            is_failing: Arc::default(),
+        })
     }
 
     /// Returns once the operating system has the line, or the disk has with `fsync`.
-    pub async fn write(
-        &self,
-        outcome: &Outcome,
-        policy: &PolicySummary,
-        elapsed: Duration,
-    ) -> io::Result<()> {
-        let body = line::body(outcome, policy, elapsed);
+    pub async fn write(&self, body: Vec<u8>) -> io::Result<()> {
         self.run(move |log| match log {
             Log::File(file) => file.append(&body),
             Log::Stream(stream) => stream.append(&body, TIMEOUT),
@@ -79,7 +83,11 @@ impl Writer {
         &self,
         work: impl FnOnce(&mut Log) -> io::Result<()> + Send + 'static,
     ) -> io::Result<()> {
-        let locked = tokio::time::timeout(TIMEOUT, self.lock()).await;
+        let patience = match self.config.is_default {
+            true => DEFAULT_LOG_TIMEOUT,
+            false => TIMEOUT,
+        };
+        let locked = tokio::time::timeout(patience, self.lock()).await;
         let mut log = locked.map_err(|_| io::Error::other("another writer keeps it locked"))??;
         if self.blocks {
             tokio::task::spawn_blocking(move || work(&mut log.0)).await?

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, PointSet};
+use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, PointSet, Profile};
 
 use super::dispatch::Bound;
 use super::interceptor::{InterceptorInfo, LoadedInterceptor, Runner};
@@ -55,11 +55,10 @@ impl LoadedPolicy {
         };
 
         let state = services::state(&config, options, before.map(|before| &before.state))?;
-        let same_log = before.filter(|before| before.config.audit == config.audit);
         let audit = services::audit(
             &config,
             options,
-            same_log.and_then(|before| before.audit.as_ref()),
+            before.and_then(|before| before.audit.as_ref()),
         )?;
         let mut interceptors = Vec::with_capacity(plugins.len());
         for (plugin, compiled) in plugins {
@@ -192,12 +191,20 @@ fn emitter(config: &Config, options: &Options, state: &State) -> Emitter {
     let timeout = options
         .max_approval_wait
         .map_or(timeout, |most| most.min(timeout));
+    // After a yes in its own prompt the agent runs the tool, so every interceptor must have had its say.
+    let agent_asks = options.agent_can_ask
+        && config.approval.ask_in_agent
+        && !matches!(
+            config.composition.at(Point::PreToolCall),
+            Profile::FirstDeny { .. }
+        );
     Emitter {
         mode: config.mode,
         composition: config.composition,
         identity: config.identity.clone(),
         max_context_bytes: config.max_context_bytes,
-        resolver: approval::resolver(config, resolver, timeout, state, &options.events),
+        resolver: approval::resolver(config, resolver, timeout, state, &options.events)
+            .filter(|_| !agent_asks),
         redactor: approval::redactor(config, redactor),
         annotator: Some(annotator(config, options)),
         declaration: config.declared.as_ref().map(|one| one.version.clone()),

@@ -19,6 +19,8 @@ pub(crate) struct Options {
     pub cache_dir: Option<PathBuf>,
     pub one_shot: bool,
     pub across_processes: bool,
+    pub default_audit_log: bool,
+    pub agent_can_ask: bool,
     pub reserve_stdout: bool,
     pub events: Events,
 }

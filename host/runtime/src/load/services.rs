@@ -54,16 +54,25 @@ fn state_settings(config: &Config, options: &Options) -> Result<StateConfig, Loa
     Ok(settings)
 }
 
-/// `unchanged` is the log of the policy before, if that was configured the same.
+/// `before` is the log of the policy before.
 pub(super) fn audit(
     config: &Config,
     options: &Options,
-    unchanged: Option<&Writer>,
+    before: Option<&Writer>,
 ) -> Result<Option<Writer>, LoadError> {
-    let (Some(log), None) = (&config.audit, unchanged) else {
-        return Ok(unchanged.cloned());
+    let log = match options.default_audit_log {
+        true => config.audit_or_default(),
+        false => config.audit.clone(),
     };
+    let Some(log) = &log else { return Ok(None) };
+    if let Some(unchanged) = before.filter(|before| *before.config == *log) {
+        return Ok(Some(unchanged.clone()));
+    }
     open_log(log, options).map(Some).or_else(|error| {
+        if log.is_default {
+            options.events.unlogged(&log.path, &error);
+            return Ok(None);
+        }
         let error = config.error("audit.path", format!("{}: {error}", log.path.display()));
         tolerate(config, options, error, "nothing is logged").map(|()| None)
     })

@@ -42,6 +42,9 @@ pub struct Config {
     pub approval: ApprovalConfig,
     /// Where records are kept.
     pub audit: Option<AuditConfig>,
+    /// Whether a host that [asks for one](crate::Builder::default_audit_log) keeps the default log,
+    /// where `audit` is `None`.
+    pub default_audit: bool,
     /// Remarks on the configuration, such as a key that has no effect.
     pub warnings: Vec<String>,
     /// The file that this was read from.
@@ -68,6 +71,7 @@ impl Default for Config {
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,
+            default_audit: true,
             warnings: Vec::new(),
             file: None,
             identity_key_file: None,
@@ -82,6 +86,12 @@ impl Config {
     /// The file that this was read from.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
+    }
+
+    /// The log that hooks and proxies keep under this policy: its own, else the default one.
+    pub fn audit_or_default(&self) -> Option<AuditConfig> {
+        let default = || self.default_audit.then(AuditConfig::default_log)?;
+        self.audit.clone().or_else(default)
     }
 
     /// An error about a key of this configuration.
@@ -110,6 +120,7 @@ impl Config {
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,
+            default_audit: false,
             declared: None,
             rehearsed: Some(Arc::new(self.clone())),
             ..self

@@ -56,6 +56,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
                 resolver,
                 timeout,
                 hide,
+                ask_in_agent,
             },
         // Where state and records are kept decides no verdict.
         state:
@@ -66,6 +67,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
                 keep_after_shutdown: _,
             },
         audit: _,
+        default_audit: _,
         // A component that is over these limits does not load at all.
         compile: _,
         // These count through the interceptors and settings that they lead to.
@@ -95,6 +97,10 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
             ])
         }
     });
+    let resolver = match ask_in_agent {
+        true => Some(json!({"after_agent": resolver})),
+        false => resolver,
+    };
     (
         json!([mode, composition, identity.name(), resolver, timeout, hide]),
         json!([max_context_bytes, tools, session_ttl]),

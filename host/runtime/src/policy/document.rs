@@ -62,7 +62,8 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         compile: file.compile.resolve(),
         plugins: path(&file.plugins, "plugins")?,
         approval: file.approval.resolve(source)?,
-        audit: file.audit.map(|table| table.resolve(source)).transpose()?,
+        default_audit: file.audit.as_ref().is_none_or(AuditTable::is_enabled),
+        audit: file.audit.map_or(Ok(None), |table| table.resolve(source))?,
         state: file.state.resolve(source)?,
         identity_key_file: path(&file.identity_key_file, "identity_key_file")?,
         file: Some(source.path.to_owned()),
@@ -129,6 +130,7 @@ fn declared(
     Ok(Config {
         state: own.state,
         audit: own.audit,
+        default_audit: own.default_audit,
         tools: own.tools,
         compile: own.compile,
         file: own.file,

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::toml_source::{Positive, TomlSource};
-use crate::error::LoadError;
+use crate::error::{LoadError, Place};
 use crate::files::MIB;
 
 /// Where a host keeps what outlasts a call.
@@ -141,6 +141,8 @@ pub struct ApprovalConfig {
     pub timeout: Duration,
     /// What the approver is not shown: `$target` paths, or JSON pointers into the context.
     pub hide: Vec<String>,
+    /// Leaves a question to the agent's own prompt where there is one, and the rest to the resolver.
+    pub ask_in_agent: bool,
 }
 
 impl Default for ApprovalConfig {
@@ -149,6 +151,7 @@ impl Default for ApprovalConfig {
             resolver: None,
             timeout: Duration::from_mins(1),
             hide: Vec::new(),
+            ask_in_agent: false,
         }
     }
 }
@@ -188,6 +191,9 @@ pub(super) struct ApprovalTable {
     timeout_ms: Option<Positive>,
     #[serde(default)]
     hide: Vec<Spanned<String>>,
+    /// Leaves questions about Claude Code's own tools to its prompt. The resolver gets the rest.
+    #[serde(default)]
+    ask_in_agent: bool,
 }
 
 impl ApprovalTable {
@@ -213,6 +219,7 @@ impl ApprovalTable {
         };
         let mut config = ApprovalConfig {
             resolver,
+            ask_in_agent: self.ask_in_agent,
             ..ApprovalConfig::default()
         };
         if let Some(ms) = self.timeout_ms {
@@ -272,6 +279,8 @@ pub struct AuditConfig {
     pub fsync: bool,
     /// The size at which the log is rotated.
     pub max_bytes: u64,
+    /// No policy named it. So its oldest files are deleted, and its failure denies nothing.
+    pub(crate) is_default: bool,
 }
 
 impl AuditConfig {
@@ -282,29 +291,61 @@ impl AuditConfig {
             path: path.into(),
             fsync: false,
             max_bytes: 100 * MIB as u64,
+            is_default: false,
         }
+    }
+
+    /// The default log, if the user has a home.
+    pub(crate) fn default_log() -> Option<Self> {
+        Some(Self {
+            max_bytes: 8 * MIB as u64,
+            is_default: true,
+            ..Self::new(crate::directories::audit_log()?)
+        })
     }
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AuditTable {
-    path: Spanned<PathBuf>,
+    /// `false` keeps no log at all, not even the default one of hooks and proxies.
+    enabled: Option<bool>,
+    path: Option<Spanned<PathBuf>>,
     #[serde(default)]
     fsync: bool,
     max_mb: Option<Positive>,
 }
 
 impl AuditTable {
-    pub fn resolve(self, source: &TomlSource<'_>) -> Result<AuditConfig, LoadError> {
-        let config = AuditConfig::new(source.path_at(&self.path, "audit.path")?);
+    pub fn is_enabled(&self) -> bool {
+        self.enabled != Some(false)
+    }
+
+    /// The log that the table names, unless it is switched off.
+    pub fn resolve(self, source: &TomlSource<'_>) -> Result<Option<AuditConfig>, LoadError> {
+        let path = match &self.path {
+            _ if !self.is_enabled() => return Ok(None),
+            Some(path) => source.path_at(path, "audit.path")?,
+            None if self.enabled.is_some() && !self.fsync && self.max_mb.is_none() => {
+                return Ok(None);
+            }
+            None => {
+                let place = Place {
+                    file: Some(source.path.to_owned()),
+                    ..Place::default()
+                };
+                let why = "missing field `path`: name the log, or set enabled = false to keep none";
+                return Err(place.key("audit").error(why));
+            }
+        };
+        let config = AuditConfig::new(path);
         let max_bytes = self
             .max_mb
             .map_or(config.max_bytes, |size| u64::from(size.0) * MIB as u64);
-        Ok(AuditConfig {
+        Ok(Some(AuditConfig {
             fsync: self.fsync,
             max_bytes,
             ..config
-        })
+        }))
     }
 }

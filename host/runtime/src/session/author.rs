@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hookcell_core::{Agent, Step};
+use hookcell_core::{Agent, Point, Step};
 
 use super::values::STEPS;
+use crate::audit::Handling;
 use crate::state::{State, StateError};
 
 /// Where a session's sequence numbers come from.
@@ -24,6 +25,8 @@ pub(super) struct Author<'a> {
     pub numbering: &'a Numbering,
     /// The start-up to judge first, if the session has no verdict on one.
     pub startup: Option<&'a Step>,
+    /// What the caller says of its step, which is at this point. It does not hold for `startup`.
+    pub handling: Option<(Point, Handling<'a>)>,
 }
 
 impl Author<'_> {

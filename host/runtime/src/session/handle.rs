@@ -7,6 +7,7 @@ use hookcell_core::{Agent, HostError, InvalidContext, Outcome, Point, Step};
 
 use super::author::{Author, Numbering};
 use super::pipeline::{Pipeline, Unasked};
+use crate::audit::Handling;
 use crate::load::LoadedPolicy;
 
 /// Builds and numbers the contexts of one run. Clones share the numbering, and steps may overlap.
@@ -71,6 +72,15 @@ impl Session {
         self.shared.pipeline.emit_step(self.author(), step).await
     }
 
+    /// As [`Self::emit`], for an adapter that tells the audit log what it does with the outcome.
+    pub async fn emit_with(&self, step: Step, handling: Handling<'_>) -> Outcome {
+        let author = Author {
+            handling: Some((step.point(), handling)),
+            ..self.author()
+        };
+        self.shared.pipeline.emit_step(author, step).await
+    }
+
     /// Another name for [`Self::emit`].
     pub async fn emit_adapted(&self, step: Step) -> Outcome {
         self.emit(step).await
@@ -102,6 +112,7 @@ impl Session {
             id,
             numbering,
             startup: self.startup.as_deref(),
+            handling: None,
         }
     }
 }

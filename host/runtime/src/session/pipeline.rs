@@ -9,8 +9,10 @@ use super::author::Author;
 use super::fault::Fault;
 use super::labels;
 use super::memory::{Memory, Unprepared};
+use super::project;
 use super::record::{self, RecordSink};
 use super::startup::{Startup, StartupWriter};
+use crate::audit::Subject;
 use crate::event::Events;
 use crate::load::{CurrentPolicy, LoadedPolicy};
 use crate::state::StateError;
@@ -226,6 +228,11 @@ impl Emission<'_> {
             }
             Ok(memory) => self.prepare(memory, &context).await,
         };
+        let is_logged = self.policy.audit.is_some();
+        let project = is_logged
+            .then(|| project::root(prepared.as_ref().unwrap_or(&context), None))
+            .flatten()
+            .map(|root| root.into_owned().into());
         let mut outcome = match prepared {
             Ok(prepared) => {
                 self.policy
@@ -242,7 +249,11 @@ impl Emission<'_> {
             let fault = self.report(Fault::STATE_UNWRITABLE, &error);
             outcome.overrule(fault.reason, fault.message);
         }
-        self.record(&mut outcome).await;
+        let subject = match is_logged {
+            true => Subject::of(&context, project),
+            false => Subject::default(),
+        };
+        self.record(&mut outcome, subject).await;
         // After recording, which can still turn the verdict into a deny.
         if point == Point::AgentStartup {
             let now = match Startup::after(&outcome, Some(&context)) {
@@ -318,7 +329,8 @@ impl Emission<'_> {
     /// Denies and records a step.
     pub async fn refuse(&self, unasked: Unasked) -> Outcome {
         let mut outcome = self.deny(unasked);
-        self.record(&mut outcome).await;
+        let subject = self.author.map(|author| Subject::of_agent(author.agent));
+        self.record(&mut outcome, subject.unwrap_or_default()).await;
         outcome
     }
 
@@ -330,12 +342,16 @@ impl Emission<'_> {
         policy.emitter.deny_unasked(reason, invalid, bound)
     }
 
-    async fn record(&self, outcome: &mut Outcome) {
+    async fn record(&self, outcome: &mut Outcome, subject: Subject<'_>) {
+        let handling = self.author.and_then(|author| author.handling);
+        let handling = handling.filter(|(point, _)| *point == outcome.record().interception_point);
         record::write(
             &self.policy,
             &self.pipeline.sinks,
             self.events(),
             outcome,
+            subject,
+            handling.map(|(_, handling)| handling),
             self.start,
         )
         .await;

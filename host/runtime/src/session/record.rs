@@ -1,6 +1,7 @@
 //! Hands each record to the sinks and the audit log, before its verdict is released.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use async_trait::async_trait;
@@ -8,6 +9,7 @@ use futures_util::FutureExt;
 use hookcell_core::{BoxError, Outcome, Record};
 
 use super::fault::Fault;
+use crate::audit::{self, Handling, Subject};
 use crate::event::Events;
 use crate::load::LoadedPolicy;
 
@@ -19,11 +21,13 @@ pub trait RecordSink: Send + Sync {
 }
 
 /// The audit log comes last, so that its line shows a deny that a failed sink caused.
-pub(super) async fn write(
+pub(super) async fn write<'a>(
     policy: &LoadedPolicy,
     sinks: &[Box<dyn RecordSink>],
     events: &Events,
     outcome: &mut Outcome,
+    mut subject: Subject<'a>,
+    handling: Option<Handling<'a>>,
     start: Instant,
 ) {
     for sink in sinks {
@@ -35,10 +39,21 @@ pub(super) async fn write(
             outcome.overrule(Fault::SINK.reason, Fault::SINK.message);
         }
     }
-    if let Some((log, config)) = policy.audit.as_ref().zip(policy.config.audit.as_ref())
-        && let Err(error) = log.write(outcome, &policy.summary, start.elapsed()).await
-    {
-        let path = config.path.display();
+    let Some(log) = &policy.audit else { return };
+    if let Some(handling) = handling {
+        subject.add(handling);
+    }
+    let action = handling.map(|handling| handling.action(outcome));
+    let body = audit::body(outcome, &subject, action, &policy.summary, start.elapsed());
+    let written = log.write(body).await;
+    let was_failing = log.is_failing.swap(written.is_err(), Ordering::Relaxed);
+    let Err(error) = written else { return };
+    if log.config.is_default {
+        if !was_failing {
+            events.unlogged(&log.config.path, &error);
+        }
+    } else {
+        let path = log.config.path.display();
         events.fault(&format!(
             "the audit log {path} could not be written: {error}"
         ));

@@ -1,11 +1,13 @@
 //! Replies in the forms that Claude Code obeys.
 
 use hookcell::Json;
+use hookcell::audit::Action;
 
 use crate::agents::claude_code::{exit_trap, shape};
 use crate::agents::claude_style::event::{EventName, tool_name};
 use crate::agents::claude_style::reply::{
-    after_tool, before_tool, block, output_message, outside_tools, with_messages, with_new_input,
+    action_outside_tools, after_tool, before_tool, block, output_message, outside_tools,
+    with_messages, with_new_input,
 };
 use crate::agents::directive::{Directive, Effect};
 use crate::agents::payload::Payload;
@@ -58,6 +60,28 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
     with_messages(reply, message, directive)
 }
 
+/// What [`encode`] does to the step.
+pub fn action(payload: &Payload, directive: &Directive) -> Action {
+    use EventName::{PostToolBatch, PostToolUse, PostToolUseFailure, PreToolUse};
+    match (EventName::of(payload), &directive.effect) {
+        (_, Effect::Pass) => Action::Passed,
+        (PreToolUse, Effect::Ask(_)) => Action::Asked,
+        (PreToolUse | PostToolUse, Effect::Rewrite(rewrite))
+            if can_rewrite(payload, &rewrite.target) =>
+        {
+            Action::Rewrote
+        }
+        (PostToolUse, _) if can_withhold(payload) => Action::Withheld,
+        (PostToolUse | PostToolUseFailure | PostToolBatch, _) => Action::Stopped,
+        (name, _) => action_outside_tools(name, directive),
+    }
+}
+
+/// Whether Claude Code is known to take a notice in place of this output.
+fn can_withhold(payload: &Payload) -> bool {
+    payload.raw("tool_response").is_some() && shape::is_known(&tool_name(payload))
+}
+
 /// A new output counts only in the tool's own shape. Any other is ignored, and the original is sent.
 fn fitted(payload: &Payload, output: &Json) -> Option<Json> {
     shape::fit(&tool_name(payload), payload.raw("tool_response"), output)
@@ -80,7 +104,7 @@ fn replace_output(payload: &Payload, directive: &Directive) -> (Reply, Option<St
     let withheld = shape::carrying(&tool, original, &notice);
     // Not every shape has a place for the notice, and a block's reason reaches the model too.
     let reply = after_tool(block(&notice), Some(&withheld), None);
-    if original.is_some() && shape::is_known(&tool) {
+    if can_withhold(payload) {
         (reply, Some(notice))
     } else {
         stop_turn(reply, &notice)

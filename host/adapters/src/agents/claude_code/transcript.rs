@@ -1,6 +1,6 @@
 //! Entries of `~/.claude/projects/*/*.jsonl`, which wrap messages of the Messages API.
 
-use hookcell::JsonRef;
+use hookcell::{Json, JsonRef};
 
 use crate::replay::conversation::Turn;
 use crate::replay::coverage::Coverage;
@@ -10,6 +10,19 @@ use crate::replay::formats::read_message;
 use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 
 pub const FORMAT: TranscriptFormat = TranscriptFormat { recognises, read };
+
+/// Where a subagent's conversation is kept, beside that of its session.
+pub fn of_subagent(session: &str, subagent: &str) -> String {
+    let directory = session.strip_suffix(".jsonl").unwrap_or(session);
+    format!("{directory}/subagents/agent-{subagent}.jsonl")
+}
+
+/// A prompt that a hook blocked is kept only at the end of the notice about it.
+fn blocked_prompt(entry: JsonRef<'_>) -> Option<Json> {
+    let notice = text(entry, "content")?;
+    let rest = notice.strip_prefix("UserPromptSubmit operation blocked by hook:")?;
+    Some(rest.split_once("\n\nOriginal prompt: ")?.1.into())
+}
 
 fn recognises(entry: JsonRef<'_>) -> bool {
     let has = |key| entry.get(key).is_some();
@@ -23,8 +36,25 @@ fn read<'a>(
     entry: JsonRef<'a>,
     coverage: &mut Coverage<'a>,
 ) -> Result<TranscriptEntry, FormatError> {
-    if !matches!(text(entry, "type").as_deref(), Some("user" | "assistant")) {
-        return Ok(TranscriptEntry::default());
+    let entry_of = |events| TranscriptEntry {
+        session: text(entry, "sessionId"),
+        cwd: text(entry, "cwd"),
+        events,
+    };
+    match text(entry, "type").as_deref() {
+        Some("user" | "assistant") => {}
+        Some("system") => {
+            let prompt = blocked_prompt(entry).map(TranscriptEvent::Prompt);
+            return Ok(
+                prompt.map_or_else(TranscriptEntry::default, |prompt| entry_of(vec![prompt]))
+            );
+        }
+        // It repeats a call of the message before.
+        Some("call-started") => {
+            coverage.mark_read(entry);
+            return Ok(TranscriptEntry::default());
+        }
+        _ => return Ok(TranscriptEntry::default()),
     }
     // No hook sees what the agent tells itself, or what it and a subagent tell each other.
     let internal = ["isMeta", "isCompactSummary", "isSidechain"];
@@ -61,9 +91,5 @@ fn read<'a>(
             _ => {}
         }
     }
-    Ok(TranscriptEntry {
-        session: text(entry, "sessionId"),
-        cwd: text(entry, "cwd"),
-        events,
-    })
+    Ok(entry_of(events))
 }

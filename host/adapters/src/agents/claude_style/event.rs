@@ -45,6 +45,7 @@ pub fn decode(payload: &Payload) -> HookEvent {
         subagent: payload.get("agent_id"),
         cwd: payload.get("cwd"),
         project: None,
+        transcript: payload.get("transcript_path"),
         exposure: None,
     }
 }

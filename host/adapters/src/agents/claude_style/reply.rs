@@ -1,6 +1,7 @@
 //! The parts of a reply that mean the same to each agent.
 
 use hookcell::Json;
+use hookcell::audit::Action;
 use serde::Serialize;
 
 use crate::agents::claude_style::event::EventName;
@@ -87,6 +88,15 @@ pub fn with_messages(reply: Reply, message: Option<String>, directive: &Directiv
         reply
     } else {
         reply.with("systemMessage", lines.join("\n"))
+    }
+}
+
+/// What [`outside_tools`] does to the step.
+pub fn action_outside_tools(name: EventName, directive: &Directive) -> Action {
+    match (name, &directive.effect) {
+        (EventName::SessionEnd, _) | (_, Effect::Pass) => Action::Passed,
+        (EventName::Stop, _) => Action::Warned,
+        _ => Action::Blocked,
     }
 }
 

@@ -1,10 +1,12 @@
 //! Replies in the forms that Codex obeys. It runs the tool on any reply that it does not know.
 
+use hookcell::audit::Action;
 use hookcell::{Json, JsonRef};
 
 use crate::agents::claude_style::event::{EventName, tool_name};
 use crate::agents::claude_style::reply::{
-    after_tool, before_tool, block, output_message, outside_tools, with_messages, with_new_input,
+    action_outside_tools, after_tool, before_tool, block, output_message, outside_tools,
+    with_messages, with_new_input,
 };
 use crate::agents::directive::{Directive, Effect};
 use crate::agents::payload::Payload;
@@ -43,6 +45,16 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
         (name, _) => return outside_tools(name, directive),
     };
     with_messages(reply, message, directive)
+}
+
+/// What [`encode`] does to the step.
+pub fn action(payload: &Payload, directive: &Directive) -> Action {
+    match (EventName::of(payload), &directive.effect) {
+        (_, Effect::Pass) => Action::Passed,
+        (_, Effect::Rewrite(rewrite)) if can_rewrite(payload, &rewrite.target) => Action::Rewrote,
+        (EventName::PostToolUse | EventName::PostToolUseFailure, _) => Action::Withheld,
+        (name, _) => action_outside_tools(name, directive),
+    }
 }
 
 /// A block needs a reason that is not blank.

@@ -3,7 +3,7 @@
 use hookcell::{Json, JsonRef};
 
 use super::code_mode::calls_in_script;
-use crate::replay::call::{Call, ToolEvent, call_id, number_parts, one_argument};
+use crate::replay::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
 use crate::replay::fields::{content, text};
@@ -32,6 +32,9 @@ fn read<'a>(
             entry
                 .events
                 .extend(prompt(payload).map(TranscriptEvent::Prompt));
+            entry
+                .events
+                .extend(printed(payload).map(TranscriptEvent::Printed));
         }
         Some("response_item") => match response_item(payload, coverage) {
             Some(events) => entry.events = events,
@@ -53,6 +56,19 @@ fn prompt(event: JsonRef<'_>) -> Option<Json> {
         }
         _ => None,
     }
+}
+
+fn printed(event: JsonRef<'_>) -> Option<ToolResult> {
+    let (command, id) = match text(event, "type")?.as_str() {
+        "item_completed" => (event.get("item")?, "id"),
+        "exec_command_end" => (event, "call_id"),
+        _ => return None,
+    };
+    Some(ToolResult {
+        id: text(command, id)?,
+        value: command.get("aggregated_output")?.to_json(),
+        is_error: false,
+    })
 }
 
 /// `None` for an item that is no step, or is unknown.

@@ -67,9 +67,7 @@ pub fn answer(
             agent.prepare(&mut payload, &|| policy.precheck_command());
             payload
         });
-        let event = agent.decode(payload);
-        let directive = judge(agent.name(), event, policy, deadline, &exchange.progress)?;
-        Ok(directive.within_reach(|target| agent.can_rewrite(payload, target)))
+        judge(agent, payload, policy, deadline, &exchange.progress)
     }))
 }
 

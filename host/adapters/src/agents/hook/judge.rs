@@ -3,13 +3,18 @@
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use hookcell::{Agent, BoxError, Builder, Config, Event, Mode, Outcome, Session, Step, printable};
+use hookcell::audit::Handling;
+use hookcell::{
+    Agent, BoxError, Builder, Config, Event, Mode, Outcome, Point, Session, Step, printable,
+};
 use tokio::runtime::Handle;
 
+use crate::agents::agent::CodingAgent;
 use crate::agents::directive::Directive;
-use crate::agents::event::{Exposure, HookEvent};
+use crate::agents::event::Exposure;
 use crate::agents::hook::error::HookError;
 use crate::agents::hook::uncleared::{Conversation, OutputNote};
+use crate::agents::payload::Payload;
 use crate::agents::timeouts;
 use crate::location::located_in_project;
 
@@ -42,12 +47,13 @@ pub struct Progress {
 }
 
 pub fn judge(
-    agent: &str,
-    event: HookEvent,
+    coding_agent: &dyn CodingAgent,
+    payload: &Payload,
     policy: &impl PolicySource,
     deadline: Instant,
     progress: &Progress,
 ) -> Result<Directive, HookError> {
+    let event = coding_agent.decode(payload);
     if matches!(event.step, Ok(None)) && event.exposure.is_none() {
         return Ok(Directive::default());
     }
@@ -56,7 +62,7 @@ pub fn judge(
     let config = policy.config();
     let mode = config.as_ref().map_or(Mode::Enforce, |config| config.mode);
     progress.mode.get_or_init(|| mode);
-    let agent = Agent::new(agent, agent);
+    let agent = Agent::new(coding_agent.name(), coding_agent.name());
 
     if let (Some(exposure), Mode::Enforce) = (event.exposure, mode) {
         let id = event.session_id.clone()?;
@@ -81,15 +87,24 @@ pub fn judge(
 
     let left = deadline.saturating_duration_since(Instant::now());
     let (report, reported) = mpsc::channel();
+    let is_start = step.point() == Point::AgentStartup;
+    let (tell, told) = mpsc::channel();
     let builder = policy
         .builder(config)
         .one_shot()
         .across_processes()
+        .default_audit_log()
+        .agent_can_ask(coding_agent.can_ask(payload))
         .max_approval_wait(timeouts::approval_wait(left))
         .on_event(move |event| {
-            if let Event::Fault { text } = event {
-                report.send(printable(text).into_owned()).ok();
-            }
+            match event {
+                Event::Fault { text } => report.send(printable(text).into_owned()).ok(),
+                // Once in a session is enough.
+                Event::Unlogged { text } if is_start => {
+                    tell.send(format!("Hookcell: {}", printable(text))).ok()
+                }
+                _ => None,
+            };
         });
     let runtime = hookcell::executor::single_threaded()?;
     let host = runtime.block_on(builder.load())?;
@@ -97,7 +112,15 @@ pub fn judge(
     let session = host
         .stored_session(agent, &id)
         .started_by(located(Step::agent_startup([""; 0])));
-    let outcome = runtime.block_on(emit(&session, located(step)));
+    let directive_for = |outcome: &Outcome, faults: &[String]| {
+        Directive::of(outcome, faults)
+            .within_reach(|target| coding_agent.can_rewrite(payload, target))
+    };
+    let action = |outcome: &Outcome| coding_agent.action(payload, &directive_for(outcome, &[]));
+    let handling = Handling::new(&action)
+        .in_project(event.project.as_deref().or(event.cwd.as_deref()))
+        .with_transcript(event.transcript.as_deref());
+    let outcome = runtime.block_on(emit(&session, located(step), handling));
     // The process is about to end, and taking stores and threads apart would only delay the agent.
     std::mem::forget((session, host, runtime));
 
@@ -107,15 +130,17 @@ pub fn judge(
             faults.push(fault);
         }
     }
-    Ok(Directive::of(&outcome, &faults))
+    let mut directive = directive_for(&outcome, &faults);
+    directive.notices.extend(told.try_iter());
+    Ok(directive)
 }
 
 /// Also waits for the task that takes an unanswered question out of the approval queue, since the
 /// process would otherwise end first.
-async fn emit(session: &Session, step: Step) -> Outcome {
+async fn emit(session: &Session, step: Step, handling: Handling<'_>) -> Outcome {
     let tasks = || Handle::current().metrics().num_alive_tasks();
     let before = tasks();
-    let outcome = session.emit(step).await;
+    let outcome = session.emit_with(step, handling).await;
     let (start, asked) = (Instant::now(), outcome.record().resolved_by.is_some());
     while asked && tasks() > before && start.elapsed() < QUEUE_CLEANUP {
         tokio::time::sleep(Duration::from_millis(1)).await;

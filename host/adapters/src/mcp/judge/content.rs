@@ -51,12 +51,7 @@ pub async fn judge(
     let shown = Verbatim(object.as_ref().map_or(text, Object::text));
     let step = Step::post_tool_call(&call.id, &call.name, Verbatim(&call.args), shown, is_error);
     let unchanged = || announcements::add(session, call, body, &[]);
-    let Some(rewrite) = session.emit(call.with_declaration(step)).await? else {
-        return Ok(unchanged());
-    };
-    let rewritten = &rewrite.target;
-
-    let reshaped = match (body, object) {
+    let reshape = |rewritten: &Json| match (body, object.clone()) {
         // Only an extension's method can have such a value, and nothing says what fits it.
         (Body::Result(_), None) if matches!(call.method, Method::Params | Method::Other(_)) => {
             Some(Body::Result(rewritten.to_string()))
@@ -67,7 +62,14 @@ pub async fn judge(
         }
         (Body::Error(_), object) => as_error(rewritten, &object.unwrap_or_else(Object::empty)),
     };
-    match reshaped {
+    let fits = |rewritten: &Json| reshape(rewritten).is_some();
+    let Some(rewrite) = session
+        .emit_shaped(call.with_declaration(step), &fits)
+        .await?
+    else {
+        return Ok(unchanged());
+    };
+    match reshape(&rewrite.target) {
         Some(body) => {
             Ok(announcements::add(session, call, &body, &rewrite.messages).or(Some(body)))
         }

@@ -5,6 +5,7 @@ use hookcell::Json;
 use super::entry::{TranscriptEntry, TranscriptEvent};
 use crate::replay::conversation::{Conversation, Response, Turn};
 use crate::replay::fields::shorten_id;
+use crate::replay::masks::Originals;
 
 /// The session that is being read.
 #[derive(Default)]
@@ -13,6 +14,7 @@ pub struct Assembler {
     cwd: Option<String>,
     /// The model's latest text, with its line.
     answer: Option<(usize, Json)>,
+    printed: Originals,
 }
 
 impl Assembler {
@@ -67,7 +69,11 @@ impl Assembler {
                     self.answer = None;
                     Turn::Model(Response::new(Json::null(), vec![call]))
                 }
-                TranscriptEvent::Result(result) => Turn::Result(result),
+                TranscriptEvent::Result(result) => Turn::Result(self.printed.unmask(result)),
+                TranscriptEvent::Printed(output) => {
+                    self.printed.keep(output);
+                    continue;
+                }
             };
             open.turns.push((line, turn));
         }

@@ -30,4 +30,6 @@ pub enum TranscriptEvent {
     Text(Json),
     Call(Call),
     Result(ToolResult),
+    /// What a call printed before any hook saw it, where the agent keeps that beside the result.
+    Printed(ToolResult),
 }

@@ -1,0 +1,121 @@
+//! One line of the audit log, as far as people are shown it.
+
+use hookcell::audit::Action;
+use hookcell::{DecisionKind, Mode, Point};
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// Few enough to type. Two of the default log's lines rarely share one, and then the later counts.
+pub(super) const ID_DIGITS: usize = 8;
+
+/// A line of the log. Those of earlier releases have only a time, a record and a hash.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Entry {
+    /// The start of the line's hash.
+    #[serde(rename = "hash", default, deserialize_with = "short_id")]
+    pub id: String,
+    /// When it was written.
+    pub time: Timestamp,
+    /// The coding agent's name, or that of the proxy's server.
+    pub agent: Option<String>,
+    /// The coding agent's name again, or `mcp`.
+    pub framework: Option<String>,
+    /// The project's root.
+    pub project: Option<String>,
+    /// The tool that was called.
+    pub tool: Option<String>,
+    /// The call's id.
+    pub call_id: Option<String>,
+    /// The file in which the agent keeps the conversation.
+    pub transcript: Option<String>,
+    /// What the adapter did, if it said.
+    pub action: Option<Action>,
+    /// The verdicts.
+    pub record: LoggedRecord,
+}
+
+/// The members of a [`Record`](hookcell::Record), by the same names.
+#[derive(Clone, Debug, Deserialize)]
+#[expect(missing_docs, reason = "see `Record`")]
+pub struct LoggedRecord {
+    pub interception_point: Point,
+    pub mode: Mode,
+    pub session_id: String,
+    pub sequence: i64,
+    pub timestamp: Option<String>,
+    pub input_identity: Option<String>,
+    pub verdict: LoggedVerdict,
+    pub verdicts: Vec<LoggedVerdict>,
+    pub decided_by: Option<usize>,
+    pub resolved_by: Option<String>,
+}
+
+/// The combined verdict, or that of one interceptor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoggedVerdict {
+    /// The interceptor, if it is one's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What was decided.
+    pub decision: DecisionKind,
+    /// Why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Only the combined verdict has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The failure that `on_error = "continue"` turned into this allow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub substituted_for: Option<String>,
+}
+
+fn short_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let hash = String::deserialize(deserializer)?;
+    let digits = hash.trim_start_matches("sha256:").chars();
+    Ok(digits.take(ID_DIGITS).collect())
+}
+
+impl Entry {
+    /// `None` if `line` is no entry.
+    pub fn read(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
+
+    /// The MCP server that the step was for.
+    pub fn server(&self) -> Option<&str> {
+        if self.framework.as_deref() == Some("mcp") {
+            return self.agent.as_deref();
+        }
+        let (server, _) = self
+            .tool
+            .as_deref()?
+            .strip_prefix("mcp__")?
+            .split_once("__")?;
+        Some(server)
+    }
+
+    /// What the adapter did, or else what the verdict told it to do.
+    pub fn effect(&self) -> Action {
+        self.action.unwrap_or(match self.record.verdict.decision {
+            _ if self.record.mode == Mode::EvaluateOnly => Action::Passed,
+            DecisionKind::Allow => Action::Passed,
+            DecisionKind::Transform => Action::Rewrote,
+            DecisionKind::Deny => Action::Blocked,
+        })
+    }
+
+    /// The verdicts of the interceptors that denied, rewrote or failed.
+    pub fn objections(&self) -> impl Iterator<Item = &LoggedVerdict> {
+        self.record.verdicts.iter().filter(|verdict| {
+            verdict.decision != DecisionKind::Allow || verdict.substituted_for.is_some()
+        })
+    }
+
+    /// For a step that passed only since the policy or an interceptor is under `evaluate_only`:
+    /// the strictest decision that was not acted on.
+    pub fn unenforced(&self) -> Option<DecisionKind> {
+        let combined = self.record.verdict.decision;
+        (self.record.mode == Mode::EvaluateOnly && combined != DecisionKind::Allow)
+            .then_some(combined)
+    }
+}

@@ -1,0 +1,59 @@
+//! Which of the log's projects the user is in.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// The projects whose steps are shown. It displays as the end of a sentence.
+pub struct Scope(Option<Project>);
+
+struct Project {
+    root: PathBuf,
+    /// Its names in the log, and those of projects inside it.
+    names: BTreeSet<String>,
+}
+
+impl Scope {
+    pub fn everywhere() -> Self {
+        Self(None)
+    }
+
+    /// In a repository, the projects at or below its root. Elsewhere, the nearest of `logged` that
+    /// holds the working directory.
+    pub fn here(logged: &BTreeSet<String>) -> io::Result<Self> {
+        let cwd = std::env::current_dir()?;
+        let resolved = |name: &String| {
+            Path::new(name)
+                .canonicalize()
+                .unwrap_or_else(|_| name.into())
+        };
+        let logged = Vec::from_iter(logged.iter().map(|name| (name, resolved(name))));
+        // A home that is under version control is not one project.
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let repository = (cwd.ancestors())
+            .find(|place| place.join(".git").exists() && Some(*place) != home.as_deref());
+        let nearest = || {
+            cwd.ancestors()
+                .find(|place| logged.iter().any(|(_, path)| path == place))
+        };
+        let root = repository.or_else(nearest).unwrap_or(&cwd).to_owned();
+        let is_inside =
+            |path: &Path| path == root || (repository.is_some() && path.starts_with(&root));
+        let inside = logged.iter().filter(|(_, path)| is_inside(path));
+        let names = inside.map(|(name, _)| (*name).clone()).collect();
+        Ok(Self(Some(Project { root, names })))
+    }
+
+    pub fn holds(&self, project: Option<&str>) -> bool {
+        (self.0.as_ref()).is_none_or(|here| project.is_some_and(|name| here.names.contains(name)))
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(project) => write!(f, "in {}", project.root.display()),
+            None => f.write_str("in any project"),
+        }
+    }
+}
