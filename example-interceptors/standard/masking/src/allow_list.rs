@@ -1,8 +1,12 @@
-//! The `allow` setting: values that are known to be made up or public.
+//! The `allow` and `exemption` settings: values that are known to be made up or public.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use hookcell_guest::Result;
+use hookcell_guest::{Context, Result};
+use setting::Exemptions;
+use sha2::{Digest, Sha256};
+use tool_call::agent_place;
 
 use crate::{Detection, Detector, escapes};
 
@@ -33,9 +37,26 @@ impl AllowList {
         Ok(list)
     }
 
-    /// `detector`, blind to the values of this list.
-    pub fn filter<'a>(&'a self, detector: &'a dyn Detector) -> impl Detector + 'a {
-        Filtered(self, detector)
+    /// `detector`, blind to the values of this list and to those that are exempt in this context.
+    pub fn filter<'a>(
+        &'a self,
+        detector: &'a dyn Detector,
+        exemptions: &'a Exemptions,
+        context: &Context,
+    ) -> impl Detector + use<'a> {
+        let (mut values, mut digests) = (BTreeSet::new(), BTreeSet::new());
+        if !exemptions.is_empty() {
+            let agent = agent_place(context, None, None);
+            let blank = |it: &'a str| escapes::blank(it.into());
+            values.extend(exemptions.values(&agent).into_iter().map(blank));
+            digests.extend(exemptions.digests(&agent));
+        }
+        Filtered {
+            list: self,
+            values,
+            digests,
+            detector,
+        }
     }
 
     fn holds(&self, value: &str) -> bool {
@@ -45,12 +66,25 @@ impl AllowList {
     }
 }
 
-struct Filtered<'a>(&'a AllowList, &'a dyn Detector);
+struct Filtered<'a> {
+    list: &'a AllowList,
+    values: BTreeSet<Cow<'a, str>>,
+    digests: BTreeSet<&'a str>,
+    detector: &'a dyn Detector,
+}
+
+impl Filtered<'_> {
+    fn passes(&self, value: &str) -> bool {
+        let digest = || format!("{:x}", Sha256::digest(value));
+        self.list.holds(value)
+            || self.values.contains(value)
+            || !self.digests.is_empty() && self.digests.contains(digest().as_str())
+    }
+}
 
 impl Detector for Filtered<'_> {
     fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
-        let Self(list, detector) = self;
-        detector.find(key, text, found);
-        found.retain(|detection| !list.holds(&text[detection.span.clone()]));
+        self.detector.find(key, text, found);
+        found.retain(|detection| !self.passes(&text[detection.span.clone()]));
     }
 }

@@ -1,6 +1,7 @@
 //! What to do about detections at each point.
 
 use hookcell_guest::{Context, Decision, Description, Need, Point, Result, Verdict};
+use setting::Exemptions;
 
 use crate::allow_list::AllowList;
 use crate::settings::{Settings, ToolArguments, WriteMasks};
@@ -27,6 +28,7 @@ pub struct Wording {
 pub struct Policy {
     wording: Wording,
     allow: AllowList,
+    exemptions: Exemptions,
     tool_arguments: ToolArguments,
     write_masks: WriteMasks,
     /// Empty if there is none.
@@ -38,14 +40,18 @@ impl Policy {
     ///
     /// # Errors
     ///
-    /// If an entry of `allow` names no value.
+    /// If an entry of `allow` names no value, or an exemption is one for another guard.
     pub fn new<Kind>(
         wording: Wording,
         settings: &Settings<Kind>,
         tool_arguments: ToolArguments,
     ) -> Result<Self> {
         let marker = settings.prompt_marker.as_deref();
+        settings
+            .exemption
+            .check_keys(&["value", "sha256", "command"])?;
         Ok(Self {
+            exemptions: settings.exemption.clone(),
             wording,
             allow: AllowList::new(&settings.allow)?,
             tool_arguments: settings.tool_arguments.unwrap_or(tool_arguments),
@@ -69,7 +75,7 @@ impl Policy {
     ///
     /// If the context's labels or its tool's annotation are malformed.
     pub fn judge(&self, context: &Context, detector: &dyn Detector) -> Result<Verdict> {
-        let detector = &self.allow.filter(detector);
+        let detector = &self.allow.filter(detector, &self.exemptions, context);
         let mut masker = Masker::new(detector);
         let transform = match context.point() {
             Point::PreToolCall => return self.judge_call(context, detector),
@@ -117,13 +123,13 @@ impl Policy {
             ToolArguments::Deny => Verdict::deny(self.wording.blocked_reason),
             ToolArguments::Mask => return Ok(self.mask_call(&target, detector, written_back)),
         };
-        let kinds = arguments::exposed_kinds(context, &target, detector)?;
+        let kinds = arguments::exposed_kinds(context, &target, detector, &self.exemptions)?;
         if kinds.is_empty() {
             return Ok(written_back.unwrap_or_else(Verdict::allow));
         }
         let objection = objection.with_message(format!(
-            "The arguments hold: {}. {} The user can list a made-up value in `allow`, or set \
-             `tool_arguments = \"allow\"`, in the settings of `{name}`.",
+            "The arguments hold: {}. {} The user can let a made-up value through with \
+             `hookcell allow`.",
             Vec::from_iter(kinds).join(", "),
             self.wording.blocked_advice
         ));
@@ -174,14 +180,10 @@ impl Policy {
             "" => String::new(),
             marker => format!(" To send the prompt as it is, start or end it with {marker}."),
         };
-        let Wording {
-            name,
-            masked_advice,
-            ..
-        } = self.wording;
+        let masked_advice = self.wording.masked_advice;
         format!(
             "The prompt holds: {found}. The model's provider would get it.{anyway} {masked_advice} \
-             A made-up value can be listed in `allow`, in the settings of `{name}`."
+             `hookcell allow` lets a made-up value through from now on."
         )
     }
 

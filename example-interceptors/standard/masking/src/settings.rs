@@ -1,6 +1,7 @@
 //! The settings that `secrets` and `pii` both take.
 
 use serde::Deserialize;
+use setting::Exemptions;
 
 /// A masking interceptor's settings. `Kind` names a type of value that it finds.
 #[derive(Deserialize)]
@@ -11,6 +12,8 @@ pub struct Settings<Kind> {
     pub disable: Vec<Kind>,
     #[serde(default)]
     pub(crate) allow: Vec<String>,
+    #[serde(default)]
+    pub(crate) exemption: Exemptions,
     pub(crate) tool_arguments: Option<ToolArguments>,
     #[serde(default)]
     pub(crate) write_masks: WriteMasks,

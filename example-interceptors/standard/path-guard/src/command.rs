@@ -2,6 +2,7 @@
 
 mod arguments;
 mod environment;
+mod exempt;
 mod git;
 mod idioms;
 mod loading;
@@ -11,7 +12,7 @@ mod uses;
 
 use std::collections::BTreeMap;
 
-use shell::{Arg, Input, Invocation, Reading, Source};
+use shell::{Allowed, Arg, Input, Invocation, Options, Reading, Source};
 use tool_call::ToolCall;
 
 use self::arguments::Word;
@@ -29,9 +30,12 @@ const MAX_READINGS: usize = 8;
 /// A longer script is searched neither for idioms nor for what prints its environment.
 const MAX_SCRIPT: usize = 256 * 1024;
 
-pub fn search(call: &ToolCall, search: &mut Search) {
+pub fn search(call: &ToolCall, mut allowed: Vec<Allowed>, search: &mut Search) {
+    for entry in &mut allowed {
+        entry.script = idioms::simplify(std::mem::take(&mut entry.script), call.start());
+    }
     let (mut commands, mut is_too_long) = (Vec::new(), false);
-    let reading = call.read_commands_with(|command| {
+    let reading = call.read_commands_with(&allowed, |command| {
         let size = match &command {
             Source::Script(script) => script.len(),
             Source::Words(words) => words.iter().map(|word| word.len() + 1).sum(),
@@ -54,18 +58,25 @@ pub fn search(call: &ToolCall, search: &mut Search) {
             }
         }
     });
-    if let Some(reading) = reading {
-        search_reading(&reading, search);
-    }
+    let Some(reading) = reading else {
+        return;
+    };
+    search_reading(&reading, search);
+    search.in_exempt_command = exempt::is_all(&reading)
+        && (reading.allowed.iter())
+            .any(|&at| environment::is_printed(&Source::Script(allowed[at].script.clone())));
     if search.has_loaded() && commands.iter().any(environment::is_printed) {
         search.check_loaded_as_printed();
     } else if search.has_loaded() && is_too_long {
         search.give_up();
     }
+    search.in_exempt_command = false;
 }
 
 fn search_reading(reading: &Reading, search: &mut Search) {
+    let exempts = !exempt::may_be_passed_on(reading);
     for redirection in &reading.redirections {
+        search.in_exempt_command = exempts && redirection.allowed;
         search.enter(&redirection.place);
         let access = if redirection.writes {
             Access::Write
@@ -76,6 +87,7 @@ fn search_reading(reading: &Reading, search: &mut Search) {
     }
     let (mut names, mut readings) = (Vec::new(), BTreeMap::new());
     for (index, invocation) in reading.invocations.iter().enumerate() {
+        search.in_exempt_command = exempts && invocation.allowed;
         search.enter(&invocation.place);
         if invocation.name == "find" {
             names = sought_names(&invocation.args);
@@ -95,6 +107,12 @@ fn search_reading(reading: &Reading, search: &mut Search) {
         let args = Vec::from_iter(own.iter().flat_map(|arg| narrow(arg, &names)));
         let words = Vec::from_iter(args.iter().map(Word::from));
         match invocation.name.as_str() {
+            "hookcell" if only_tells(own) => {
+                // A policy that does not parse is quoted in the error.
+                for file in Options::anywhere(own, "--config").values("--config") {
+                    uses::whole(search, Word::from(file), Access::Read);
+                }
+            }
             "git" => git::search(search, &words),
             name => uses::search(search, name, &words),
         }
@@ -102,6 +120,12 @@ fn search_reading(reading: &Reading, search: &mut Search) {
     if reading.unread.is_some() {
         search.give_up();
     }
+}
+
+/// Whether these arguments have Hookcell only say what it would do, or what it did.
+fn only_tells(args: &[Arg]) -> bool {
+    let (_, rest) = Options::leading(args, "--config --plugins");
+    (rest.first()).is_some_and(|it| matches!(it.text(), "explain" | "log" | "doctor"))
 }
 
 /// Without the command that a wrapper such as `sudo` runs, which is listed next.

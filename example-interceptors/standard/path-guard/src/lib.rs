@@ -30,6 +30,7 @@ impl Interceptor for PathGuard {
     type Settings = Settings;
 
     fn new(settings: Settings) -> Result<Self> {
+        settings.exemption.check_keys(&["path", "command"])?;
         let protection = Protection::new(&settings)?;
         Ok(Self {
             protection,
@@ -47,8 +48,9 @@ impl Interceptor for PathGuard {
         let Some(call) = ToolCall::of(context, &agent)? else {
             return Ok(Verdict::allow());
         };
-        let mut search = Search::new(&self.protection, &agent);
-        command::search(&call, &mut search);
+        let exemptions = &self.settings.exemption;
+        let mut search = Search::new(&self.protection, &agent, &exemptions.paths(&agent));
+        command::search(&call, exemptions.commands(&agent), &mut search);
         file_tool::search(&call, &mut search);
         Ok(search.finish())
     }

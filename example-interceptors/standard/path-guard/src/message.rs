@@ -6,8 +6,7 @@ pub const UNREADABLE: &str = "The files that this call uses cannot be told, beca
     or too large, so it might reach a protected one. Check its syntax, or split it up. The user can \
     let such calls through with `allow_unreadable = true` in path-guard's settings.";
 
-const EXEMPT: &str =
-    "The user can let it through by adding the path to `exempt` in path-guard's settings.";
+const EXEMPT: &str = "The user can let it through with `hookcell allow`.";
 
 pub fn credential(glob: &str, access: Access, is_above: bool) -> String {
     let (what, instead) = match access {
@@ -48,8 +47,12 @@ pub fn read_only(glob: &str, reason: &str, is_certain: bool) -> String {
         "hook_settings" => "It holds the agent's hooks, so a change could switch the guards off.",
         _ => "The policy lists it as `read_only`.",
     };
+    let way_out = match reason {
+        "hookcell_file" => "Only `exempt` in path-guard's settings lets it through.",
+        _ => EXEMPT,
+    };
     format!(
         "This {verb} change a protected file (`{glob}`). {why} You may read it; tell the user what \
-         should change. {EXEMPT}"
+         should change. {way_out}"
     )
 }

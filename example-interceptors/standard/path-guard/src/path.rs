@@ -1,4 +1,5 @@
-//! Paths, resolved as text. Names are kept in lower case, since macOS takes `.ENV` for `.env`.
+//! Paths, resolved as text. Names are kept in lower case and in one Unicode form, since macOS takes
+//! `.ENV` for `.env`.
 
 use std::rc::Rc;
 
@@ -26,7 +27,7 @@ pub struct Path(pub Vec<Name>);
 impl Path {
     /// The shell's stand-in for a directory that is not known, such as `~bob`, is put so deep that
     /// it is none of the protected ones, nor is its parent.
-    fn rooted(written: &str, is_glob: bool) -> Self {
+    pub fn rooted(written: &str, is_glob: bool) -> Self {
         let unknown = Self::default().join(&format!("{UNKNOWN}/{UNKNOWN}"), false);
         unknown.join(written, is_glob)
     }
@@ -37,7 +38,7 @@ impl Path {
         } else {
             self.0.clone()
         };
-        for name in written.to_lowercase().split('/') {
+        for name in folded(written).split('/') {
             match name {
                 "" | "." => {}
                 ".." => drop(names.pop()),
@@ -65,10 +66,22 @@ impl Path {
         })
     }
 
+    /// The names that follow `directory`, if the path is that or lies below it.
+    pub fn below(&self, directory: &Self) -> Option<&[Name]> {
+        let (start, rest) = self.0.split_at_checked(directory.0.len())?;
+        let is_same = |(a, b): (&Name, &Name)| a.text == b.text;
+        start.iter().zip(&directory.0).all(is_same).then_some(rest)
+    }
+
     /// Where `source` lands when it is copied or moved into this directory.
     pub fn receiving(&self, source: &Self) -> Self {
         Self(self.0.iter().chain(source.0.last()).cloned().collect())
     }
+}
+
+/// The form in which names are compared.
+pub fn folded(text: &str) -> String {
+    setting::text::composed(text).to_lowercase()
 }
 
 fn compile(name: &str) -> Option<glob::Pattern> {

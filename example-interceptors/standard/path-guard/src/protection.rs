@@ -53,6 +53,27 @@ impl Access {
     }
 }
 
+/// Whether an exemption covers a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exempt {
+    No,
+    /// It names a directory above it.
+    ByDirectory,
+    /// It names the path, or the command that uses it.
+    Itself,
+}
+
+impl Exempt {
+    /// Whoever lets the agent into a directory does not mean it to switch the guards off.
+    fn lifts(self, reason: &str) -> bool {
+        match reason {
+            "hookcell_file" => false,
+            "hook_settings" => self == Self::Itself,
+            _ => self != Self::No,
+        }
+    }
+}
+
 pub struct Protection {
     action: OnViolation,
     allow_use: bool,
@@ -106,12 +127,21 @@ impl Protection {
         })
     }
 
-    pub fn objection(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
+    pub fn objection(
+        &self,
+        path: &Path,
+        access: Access,
+        roots: &Roots,
+        exempt: Exempt,
+    ) -> Option<Verdict> {
         if is_in(&self.exempt, path, roots) {
             return None;
         }
-        self.for_credentials(path, access, roots)
-            .or_else(|| self.for_read_only(path, access, roots))
+        let for_credentials = match exempt {
+            Exempt::No => self.for_credentials(path, access, roots),
+            _ => None,
+        };
+        for_credentials.or_else(|| self.for_read_only(path, access, roots, exempt))
     }
 
     fn for_credentials(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
@@ -147,11 +177,18 @@ impl Protection {
         Some(verdict.with_message(message))
     }
 
-    fn for_read_only(&self, path: &Path, access: Access, roots: &Roots) -> Option<Verdict> {
+    fn for_read_only(
+        &self,
+        path: &Path,
+        access: Access,
+        roots: &Roots,
+        exempt: Exempt,
+    ) -> Option<Verdict> {
         if access.only_reads() {
             return None;
         }
         let (rule, reason, fit) = (self.read_only.iter())
+            .filter(|(_, reason)| !exempt.lifts(reason))
             .find_map(|(rule, reason)| Some((rule, reason, reached(rule, path, access, roots)?)))?;
         let is_certain = !matches!(access, Access::Unknown | Access::Configure);
         let action = if is_certain {

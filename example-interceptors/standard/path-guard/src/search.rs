@@ -4,7 +4,7 @@ use hookcell_guest::{Decision, Verdict};
 use shell::Place;
 
 use crate::path::{Bases, Path, Roots};
-use crate::protection::{Access, Protection};
+use crate::protection::{Access, Exempt, Protection};
 use crate::{message, url};
 
 /// Far more paths than a call names. The limit keeps the time of any call short.
@@ -18,10 +18,13 @@ pub struct Search<'a> {
     checked: usize,
     /// The files that the call puts into the environment.
     loaded: Vec<Path>,
+    exempt_paths: Vec<Path>,
+    /// Whether the paths that are checked now are those of an exempt command.
+    pub in_exempt_command: bool,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(protection: &'a Protection, place: &Place) -> Self {
+    pub fn new(protection: &'a Protection, place: &Place, exempt_paths: &[shell::Path]) -> Self {
         Self {
             protection,
             roots: Roots::of(place),
@@ -29,6 +32,10 @@ impl<'a> Search<'a> {
             verdict: Verdict::allow(),
             checked: 0,
             loaded: Vec::new(),
+            exempt_paths: (exempt_paths.iter())
+                .map(|it| Path::rooted(it.as_str(), false))
+                .collect(),
+            in_exempt_command: false,
         }
     }
 
@@ -45,9 +52,23 @@ impl<'a> Search<'a> {
             self.loaded.push(path.clone());
         }
         if self.verdict.decision() != Decision::Deny
-            && let Some(objection) = self.protection.objection(path, access, &self.roots)
+            && let Some(objection) =
+                self.protection
+                    .objection(path, access, &self.roots, self.exempt(path))
         {
             self.object(objection);
+        }
+    }
+
+    fn exempt(&self, path: &Path) -> Exempt {
+        if self.in_exempt_command {
+            return Exempt::Itself;
+        }
+        let depths = self.exempt_paths.iter().filter_map(|it| path.below(it));
+        match depths.map(<[_]>::len).min() {
+            None => Exempt::No,
+            Some(0) => Exempt::Itself,
+            Some(_) => Exempt::ByDirectory,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use hookcell_guest::Verdict;
 use serde::Deserialize;
+use setting::Exemptions;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -10,6 +11,7 @@ pub struct Settings {
     pub credentials: Vec<String>,
     pub read_only: Vec<String>,
     pub exempt: Vec<String>,
+    pub exemption: Exemptions,
     /// Whether a program may load a credential file for its own use. It may, unless this is false.
     pub allow_use: Option<bool>,
     pub allow_unreadable: bool,

@@ -6,6 +6,7 @@ use hookcell_guest::{Decision, Value, Verdict, json};
 use crate::PathGuard;
 
 mod credentials;
+mod exemptions;
 mod real_work;
 
 fn judge(mut settings: Value, context: Value) -> Verdict {

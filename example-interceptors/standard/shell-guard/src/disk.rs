@@ -2,7 +2,7 @@
 
 use shell::{Arg, Invocation, Options, Place, UNKNOWN};
 
-use crate::hazard::{Hazard, Reason, Setting};
+use crate::hazard::{Hazard, Reason};
 
 /// How the names of disks in `/dev` start on Linux, macOS and the BSDs.
 #[rustfmt::skip]
@@ -32,13 +32,8 @@ fn writes_disk() -> Hazard {
     )
 }
 
-/// The hazard for a redirection to `file`.
-pub fn redirected(place: &Place, file: &Arg) -> Option<Hazard> {
-    written(place, file).map(|it| it.lifted_by(Setting::Disable))
-}
-
 /// The hazard for a write to `file`.
-fn written(place: &Place, file: &Arg) -> Option<Hazard> {
+pub fn written(place: &Place, file: &Arg) -> Option<Hazard> {
     let path = place.locate(file);
     let name = path.below("/dev")?;
     let is_disk = match name.split_once('/') {

@@ -54,12 +54,12 @@ impl Reason {
 /// The narrowest setting that lets a command through.
 #[derive(Clone, Copy)]
 pub enum Setting {
-    Exempt,
+    Exemption,
     TempDirectories,
-    /// No entry of `exempt` can name it, as with a redirection or text that cannot be parsed.
+    /// No exemption can name it, as with a call that is too long.
     Disable,
-    /// The user's own list, by its name.
-    Listed(&'static str),
+    /// It is for a person to run.
+    Person,
 }
 
 pub struct Hazard {
@@ -68,25 +68,25 @@ pub struct Hazard {
     /// What was matched. It is the subject of a sentence that `harm` ends.
     matched: Cow<'static, str>,
     harm: &'static str,
-    instead: &'static str,
+    instead: Cow<'static, str>,
     setting: Setting,
 }
 
 impl Hazard {
-    /// A hazard that is denied, and that `exempt` lets through.
+    /// A hazard that is denied, and that an exemption lets through.
     pub fn new(
         reason: Reason,
         matched: impl Into<Cow<'static, str>>,
         harm: &'static str,
-        instead: &'static str,
+        instead: impl Into<Cow<'static, str>>,
     ) -> Self {
         Self {
             reason,
             escalates: false,
             matched: matched.into(),
             harm,
-            instead,
-            setting: Setting::Exempt,
+            instead: instead.into(),
+            setting: Setting::Exemption,
         }
     }
 
@@ -111,7 +111,6 @@ impl Hazard {
             "Write the path out.",
         )
         .escalated()
-        .lifted_by(Setting::Disable)
     }
 
     /// The first that denies, or else the first.
@@ -121,17 +120,16 @@ impl Hazard {
 
     pub fn verdict(self) -> Verdict {
         let reason = self.reason.as_str();
-        let change = match self.setting {
-            Setting::Exempt => format!("add the command to `exempt`, or \"{reason}\" to `disable`"),
+        let allow = "The user can let it through with `hookcell allow`";
+        let way_out = match self.setting {
+            Setting::Exemption => format!("{allow}."),
             Setting::TempDirectories => {
-                format!(
-                    "add a directory above it to `temp_directories`, or \"{reason}\" to `disable`"
-                )
+                format!("{allow}, or add a directory above it to shell-guard's `temp_directories`.")
             }
-            Setting::Disable => format!("add \"{reason}\" to `disable`"),
-            Setting::Listed(list) => {
-                format!("add the command to `exempt`, or take the entry out of `{list}`")
+            Setting::Disable => {
+                format!("The user can add \"{reason}\" to shell-guard's `disable`.")
             }
+            Setting::Person => "The user can run it in a terminal of their own.".into(),
         };
         let verdict = if self.escalates {
             Verdict::escalate(reason)
@@ -139,7 +137,7 @@ impl Hazard {
             Verdict::deny(reason)
         };
         verdict.with_message(format!(
-            "{} {}. {} To let it through, the user can change shell-guard's settings: {change}.",
+            "{} {}. {} {way_out}",
             self.matched, self.harm, self.instead
         ))
     }
@@ -186,6 +184,9 @@ impl From<Unread> for Hazard {
                 "Use a package manager, or save the file and read it before you run it.",
             ),
         };
-        (hazard.escalated_if(unread != Unread::Download)).lifted_by(Setting::Disable)
+        match unread {
+            Unread::NoCommand | Unread::Limit => hazard.escalated().lifted_by(Setting::Disable),
+            _ => hazard.escalated_if(unread != Unread::Download),
+        }
     }
 }

@@ -5,6 +5,7 @@ mod deletion;
 mod disk;
 mod git;
 mod hazard;
+mod own_command;
 mod pattern;
 mod rule;
 mod switch_off;
@@ -12,12 +13,13 @@ mod wipe;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 use serde::Deserialize;
+use setting::Exemptions;
 use shell::{Invocation, Reading};
 use tool_call::{ToolCall, agent_place};
 
 use crate::bounds::{Bounds, Directory};
 use crate::git::Repositories;
-use crate::hazard::{Hazard, Reason, Setting};
+use crate::hazard::{Hazard, Reason};
 use crate::pattern::Pattern;
 use crate::switch_off::Environment;
 use crate::wipe::Wipes;
@@ -28,6 +30,7 @@ struct ShellGuard {
     deny: Vec<Pattern>,
     escalate: Vec<Pattern>,
     exempt: Vec<Pattern>,
+    exemption: Exemptions,
     disable: Vec<Reason>,
     temp_directories: Vec<Directory>,
 }
@@ -36,6 +39,7 @@ impl Interceptor for ShellGuard {
     type Settings = Self;
 
     fn new(settings: Self) -> Result<Self> {
+        settings.exemption.check_keys(&["command"])?;
         Ok(settings)
     }
 
@@ -45,8 +49,9 @@ impl Interceptor for ShellGuard {
 
     fn intercept(&self, context: &Context) -> Result<Verdict> {
         let agent = agent_place(context, None, None);
-        let Some(reading) = ToolCall::of(context, &agent)?.and_then(|call| call.read_commands())
-        else {
+        let read =
+            |call: ToolCall| call.read_commands_with(&self.exemption.commands(&agent), |it| it);
+        let Some(reading) = ToolCall::of(context, &agent)?.and_then(read) else {
             return Ok(Verdict::allow());
         };
         let bounds = Bounds::new(&agent, &self.temp_directories);
@@ -67,6 +72,10 @@ impl ShellGuard {
             if self.exempts(command) {
                 continue;
             }
+            hazards.extend(own_command::judge(command));
+            if command.allowed {
+                continue;
+            }
             hazards.extend(git::judge(command, &repositories));
             hazards.extend(disk::judge(command));
             hazards.extend(deletion::judge(command, bounds, &repositories));
@@ -77,8 +86,11 @@ impl ShellGuard {
             hazards.extend(switch_off::judge(command, &environment));
             hazards.extend(command.unread.map(Hazard::from));
         }
-        let written = reading.redirections.iter().filter(|it| it.writes);
-        hazards.extend(written.filter_map(|it| disk::redirected(&it.place, &it.file)));
+        let written = reading
+            .redirections
+            .iter()
+            .filter(|it| it.writes && !it.allowed);
+        hazards.extend(written.filter_map(|it| disk::written(&it.place, &it.file)));
         hazards.extend(reading.unread.map(Hazard::from));
         hazards
     }
@@ -89,20 +101,14 @@ impl ShellGuard {
 
     /// The hazard if the command is in the user's `deny` or `escalate` list.
     fn listed(&self, command: &Invocation) -> Option<Hazard> {
-        let find = |list: &[Pattern], name, harm| {
+        let find = |list: &[Pattern], harm| {
             let entry = list.iter().find(|it| it.occurs_in(command))?;
             let matched = format!("`{}`", entry.written);
             let instead = "Find another way, or ask the user.";
-            let hazard = Hazard::new(Reason::CommandListed, matched, harm, instead);
-            Some(hazard.lifted_by(Setting::Listed(name)))
+            Some(Hazard::new(Reason::CommandListed, matched, harm, instead))
         };
-        find(&self.deny, "deny", "is forbidden by the policy").or_else(|| {
-            find(
-                &self.escalate,
-                "escalate",
-                "needs approval under the policy",
-            )
-            .map(Hazard::escalated)
+        find(&self.deny, "is forbidden by the policy").or_else(|| {
+            find(&self.escalate, "needs approval under the policy").map(Hazard::escalated)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Commands that take the guard away, or start an agent without it.
 
-use shell::{Arg, Invocation, Options, Unread};
+use shell::{Arg, Invocation, Options};
 
 use crate::hazard::{Hazard, Reason};
 use crate::rule::{self, choice};
@@ -47,7 +47,6 @@ pub fn judge(command: &Invocation, environment: &Environment) -> Option<Hazard> 
     let (name, args) = (command.name.as_str(), command.args.as_slice());
     let with = |agent, variable: Option<&str>| Some(format!("`{agent}` with `{}` set", variable?));
     let matched = match name {
-        "hookcell" => return own_command(args),
         "claude" | "claude-code" => claude(args).or_else(|| with("claude", environment.claude)),
         "codex" => codex(args).or_else(|| with("codex", environment.codex)),
         _ => None,
@@ -104,25 +103,4 @@ fn codex(args: &[Arg]) -> Option<String> {
     } else {
         None
     }
-}
-
-/// These are denied and not escalated, since with them an agent could answer its own escalations.
-fn own_command(args: &[Arg]) -> Option<Hazard> {
-    let (_, rest) = Options::leading(args, "--config --plugins");
-    let subcommand = rest.first()?;
-    if !subcommand.is_known() {
-        return Some(Unread::Name.into());
-    }
-    let name = choice("approvals|install|uninstall", subcommand.text())?;
-    let asks_for_help = rest
-        .get(1)
-        .is_some_and(|it| matches!(it.text(), "--help" | "-h"));
-    (!asks_for_help).then(|| {
-        Hazard::new(
-            Reason::HookcellCommand,
-            format!("`hookcell {name}`"),
-            "would let an agent answer its own approvals, or change or remove its guard",
-            "Tell the user what you need.",
-        )
-    })
 }

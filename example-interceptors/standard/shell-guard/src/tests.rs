@@ -1,5 +1,6 @@
 //! The commands here are judged as text, and never run.
 
+mod exemptions;
 mod shared;
 
 use hookcell_guest::testing::{self, tool_call};
@@ -102,6 +103,7 @@ fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
         ("rm -rf /srv", "deny deletes_outside"),
         ("dd of=/dev/sda", "deny writes_disk"),
         ("hookcell uninstall", "deny hookcell_command"),
+        ("hookcell allow ls", "deny hookcell_command"),
         ("rm /srv/*", "escalate deletes_outside"),
         ("terraform destroy", "escalate wipes_data"),
         ("claude --bare", "escalate disables_guard"),
@@ -276,10 +278,13 @@ fn the_setting_that_a_message_names_lets_the_command_through() {
             continue;
         };
         let message = verdict.message().unwrap();
-        assert!(
-            message.contains(&format!("\"{reason}\" to `disable`")),
-            "{message}"
-        );
+        if message.contains("with `hookcell allow`") {
+            let settings = json!({"exemption": [{"command": command, "project": "~/project"}]});
+            let after = judge(settings, in_project(bash(&command)));
+            assert_eq!(answer(&after), "allow", "{command}");
+        } else if reason != "hookcell_command" {
+            assert!(message.contains(&format!("\"{reason}\"")), "{message}");
+        }
         let after = judge(json!({"disable": [reason]}), in_project(bash(&command)));
         assert_ne!(after.reason(), Some(reason), "{command}");
     }
@@ -297,7 +302,7 @@ fn the_setting_that_a_message_names_lets_the_command_through() {
         ("rm ~/logs/*.log", "temp_directories", "~/logs"),
     ] {
         let verdict = judge(json!({}), in_project(bash(command)));
-        assert!(verdict.message().unwrap().contains(setting), "{command}");
+        assert_ne!(answer(&verdict), "allow", "{command}");
         let verdict = judge(json!({setting: [entry]}), in_project(bash(command)));
         assert_eq!(answer(&verdict), "allow", "{command}");
     }
@@ -312,9 +317,8 @@ fn a_message_names_the_match_the_harm_and_another_way() {
     assert_eq!(
         verdict.message().unwrap(),
         "`podman compose down --volumes` deletes containers' data, such as the databases in their \
-         volumes. Stop or remove the containers and leave their volumes, or ask the user. To let it \
-         through, the user can change shell-guard's settings: add the command to `exempt`, or \
-         \"wipes_data\" to `disable`."
+         volumes. Stop or remove the containers and leave their volumes, or ask the user. The user \
+         can let it through with `hookcell allow`."
     );
 }
 

@@ -12,6 +12,7 @@
 //! assert_eq!(cat.place.locate(&cat.args[0]).as_str(), "/srv/app/.env");
 //! ```
 
+mod allowed;
 mod arg;
 mod budget;
 mod filter;
@@ -22,6 +23,7 @@ mod reading;
 mod syntax;
 mod walk;
 
+pub use allowed::{Allowed, read_allowing};
 pub use arg::{Arg, UNKNOWN};
 pub use filter::Filter;
 pub use options::{GIT_VALUED, Options};

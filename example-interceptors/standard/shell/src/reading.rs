@@ -24,6 +24,8 @@ pub struct Reading {
     pub redirections: Vec<Redirection>,
     /// [`Unread::Syntax`], [`Unread::Limit`] or [`Unread::NoCommand`], if the lists are incomplete.
     pub unread: Option<Unread>,
+    /// Which of the [allowed](crate::read_allowing) commands occur, by their index.
+    pub allowed: Vec<usize>,
 }
 
 /// One run of a program or builtin.
@@ -42,6 +44,10 @@ pub struct Invocation {
     pub remote: Vec<Invocation>,
     /// Why the code that it runs could not be read.
     pub unread: Option<Unread>,
+    /// The variables that the call has put into its environment.
+    pub environment: Rc<[(Rc<str>, Arg)]>,
+    /// It is part of an [allowed](crate::read_allowing) command.
+    pub allowed: bool,
 }
 
 /// A file that the shell opens.
@@ -53,6 +59,8 @@ pub struct Redirection {
     pub place: Place,
     /// Whether it is opened for writing.
     pub writes: bool,
+    /// It is part of an [allowed](crate::read_allowing) command.
+    pub allowed: bool,
 }
 
 /// What flows into a command.

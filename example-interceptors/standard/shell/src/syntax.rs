@@ -51,6 +51,7 @@ pub(crate) struct Redirect {
 pub(crate) enum Target {
     Read(Word),
     Write(Word),
+    Append(Word),
     /// `>&` or `<&`, which name a descriptor or, for `>&`, a file.
     Duplicate(Word),
     /// A here-string or a here-document. A document's text comes after the end of its line.

@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use self::scope::Scope;
+use crate::allowed::{Link, Subject, Token, Trace};
 use crate::budget::Budget;
 use crate::parse::parse;
 use crate::syntax::{Arm, Chain, Command, Kind, List, Redirect, Target, Word};
@@ -35,6 +36,11 @@ const ROUNDS: usize = 64;
 ///
 /// Some tools run several commands in one shell, and others each in its own, so both are read.
 pub fn read(commands: &[Source], place: Place) -> Reading {
+    traced(commands, place, false).0
+}
+
+/// The same, with the trace of the walk if `traces` is set.
+pub(crate) fn traced(commands: &[Source], place: Place, traces: bool) -> (Reading, Trace) {
     let size = |command: &Source| match command {
         Source::Script(text) => text.len(),
         Source::Words(words) => words.iter().map(String::len).sum(),
@@ -43,10 +49,11 @@ pub fn read(commands: &[Source], place: Place) -> Reading {
         Source::Script(text) => walker.script(text, &Input::Inherited),
         Source::Words(words) => {
             let words = Vec::from_iter(words.iter().map(|word| Arg::new(word)));
-            walker.run(&words, &Input::Inherited)
+            walker.as_command(Link::Next, |walker| walker.run(&words, &Input::Inherited))
         }
     };
     Walker::read(commands.iter().map(size).sum(), place, |walker| {
+        walker.trace = traces.then(Trace::new);
         // The first command starts from `place` either way.
         for command in commands.iter().skip(1) {
             walker.subshell(|walker| walk(walker, command))?;
@@ -67,10 +74,18 @@ struct Walker {
     /// The filter of the found paths that were pasted into the present script, as `{}` is in
     /// `find -exec sh -c 'rm {}'`.
     pasted: Option<Filter>,
+    /// Kept only if allowed commands are looked for.
+    trace: Option<Trace>,
+    /// Whether the present command is run by one such as `sudo` or `xargs`.
+    altered: bool,
 }
 
 impl Walker {
-    fn read(bytes: usize, place: Place, walk: impl FnOnce(&mut Self) -> Walked) -> Reading {
+    fn read(
+        bytes: usize,
+        place: Place,
+        walk: impl FnOnce(&mut Self) -> Walked,
+    ) -> (Reading, Trace) {
         let mut walker = Self {
             reading: Reading::default(),
             budget: Budget::for_input(bytes),
@@ -79,11 +94,34 @@ impl Walker {
             consumers: Vec::new(),
             rounds: 1,
             pasted: None,
+            trace: None,
+            altered: false,
         };
         let limit = walk(&mut walker).and_then(|_| walker.uncalled_functions());
         walker.reading.unread = limit.err().or(walker.reading.unread);
         walker.reading.exports = walker.scope.exports;
-        walker.reading
+        (walker.reading, walker.trace.unwrap_or_default())
+    }
+
+    fn note(&mut self, subject: Subject, token: impl FnOnce() -> Option<Token>) {
+        if let Some(trace) = &mut self.trace {
+            trace.extend(token().map(|token| (token, subject)));
+        }
+    }
+
+    /// Marks in the trace where a command starts and ends.
+    fn as_command(&mut self, link: Link, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+        if self.trace.is_none() {
+            return walk(self);
+        }
+        let subject = match self.altered || !self.scope.environment(&mut self.budget)?.is_empty() {
+            true => Subject::Nothing,
+            false => Subject::Unaltered(self.scope.place.cwd().clone()),
+        };
+        self.note(subject, || Some(Token::Start(link)));
+        let output = walk(self)?;
+        self.note(Subject::Nothing, || Some(Token::End));
+        Ok(output)
     }
 
     fn script(&mut self, text: &str, stdin: &Input) -> Walked {
@@ -135,10 +173,18 @@ impl Walker {
     fn chain(&mut self, chain: &Chain, stdin: &Input) -> Walked {
         let (mut outputs, mut mark) = (Vec::new(), None);
         for pipeline in &chain.pipelines {
-            let walk = |walker: &mut Self| match pipeline.commands.as_slice() {
-                [command] => walker.command(command, stdin),
+            let mut link = match (pipeline.fallback, &mark) {
+                (true, _) => Link::Or,
+                (_, Some(_)) => Link::And,
+                (_, None) => Link::Next,
+            };
+            let mut walk = |walker: &mut Self| match pipeline.commands.as_slice() {
+                [command] => walker.as_command(link, |walker| walker.command(command, stdin)),
                 commands => commands.iter().try_fold(stdin.clone(), |input, command| {
-                    walker.subshell(|walker| walker.command(command, &input))
+                    let link = std::mem::replace(&mut link, Link::Pipe);
+                    walker.subshell(|walker| {
+                        walker.as_command(link, |walker| walker.command(command, &input))
+                    })
                 }),
             };
             outputs.push(if pipeline.fallback {
@@ -186,7 +232,7 @@ impl Walker {
                 return Ok(redirect.standard.then_some(Input::Text(text)));
             }
             Target::Read(word) => (word, false),
-            Target::Write(word) | Target::Duplicate(word) => (word, true),
+            Target::Write(word) | Target::Append(word) | Target::Duplicate(word) => (word, true),
         };
         let mut input = None;
         for file in self.words(std::slice::from_ref(word), stdin)? {
@@ -199,10 +245,18 @@ impl Walker {
             }
             let place = self.scope.place.clone();
             self.budget.spend(place.cwd().as_str().len())?;
+            let subject = Subject::Redirection(self.reading.redirections.len());
+            self.note(subject, || match redirect.target {
+                _ if file.text() == "/dev/null" => None,
+                Target::Read(_) => Some(Token::Read((&file).into())),
+                Target::Append(_) => Some(Token::Append((&file).into())),
+                _ => Some(Token::Write((&file).into())),
+            });
             self.reading.redirections.push(Redirection {
                 file,
                 place,
                 writes,
+                allowed: false,
             });
         }
         Ok(input)

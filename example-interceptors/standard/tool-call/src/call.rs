@@ -1,7 +1,7 @@
 //! Follows the annotation's pointers to a call's commands.
 
 use hookcell_guest::{Context, Result, Value};
-use shell::{Place, Reading, Source, Unread};
+use shell::{Allowed, Place, Reading, Source, Unread};
 
 use crate::annotation::{Annotation, File, Glob};
 
@@ -52,11 +52,15 @@ impl<'a> ToolCall<'a> {
 
     /// What its commands would do. `None` if it runs none.
     pub fn read_commands(&self) -> Option<Reading> {
-        self.read_commands_with(|command| command)
+        self.read_commands_with(&[], |command| command)
     }
 
-    /// The same, of what `prepare` makes of each command.
-    pub fn read_commands_with(&self, prepare: impl FnMut(Source) -> Source) -> Option<Reading> {
+    /// The same, of what `prepare` makes of each command, and with the `allowed` ones marked.
+    pub fn read_commands_with(
+        &self,
+        allowed: &[Allowed],
+        prepare: impl FnMut(Source) -> Source,
+    ) -> Option<Reading> {
         let annotation = &self.annotation;
         let pointers = match annotation.commands.as_slice() {
             [] => annotation.command.as_slice(),
@@ -75,7 +79,7 @@ impl<'a> ToolCall<'a> {
         }
         let is_missing = annotation.command_missing || commands.iter().any(Option::is_none);
         let commands = Vec::from_iter(commands.into_iter().flatten().map(prepare));
-        let mut reading = shell::read(&commands, self.start.clone());
+        let mut reading = shell::read_allowing(&commands, self.start.clone(), allowed);
         if is_missing {
             reading.unread = Some(Unread::NoCommand);
         } else if annotation.incomplete {

@@ -64,14 +64,15 @@ fn a_value_that_may_be_made_up_stops_no_call() {
 }
 
 #[test]
-fn each_setting_that_the_message_names_lets_the_call_through() {
+fn the_message_names_a_way_out_and_each_setting_lets_the_call_through() {
     let call = shell("login 77771234");
     let verdict = guard(json!({})).run(call.clone()).unwrap().verdict;
     let message = verdict.message().unwrap();
-    assert!(message.contains("`allow`") && message.contains("`tool_arguments = \"allow\"`"));
+    assert!(message.contains("`hookcell allow`"));
     assert!(!message.contains("1234"));
     for settings in [
         json!({"allow": ["77771234"]}),
+        json!({"exemption": [{"value": "77771234"}]}),
         json!({"tool_arguments": "allow"}),
     ] {
         assert_eq!(

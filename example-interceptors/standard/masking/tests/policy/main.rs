@@ -2,6 +2,7 @@
 
 mod arguments;
 mod binary;
+mod exemptions;
 mod prompts;
 mod results;
 mod write_back;

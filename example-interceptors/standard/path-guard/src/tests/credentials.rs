@@ -257,10 +257,14 @@ fn each_message_names_a_setting_that_lets_the_call_through() {
         ("cat 'a", json!({}), "allow_unreadable", json!(true)),
     ] {
         let verdict = judge(settings.clone(), bash(command));
-        assert!(
-            verdict.message().unwrap().contains(&format!("`{key}")),
-            "{command}"
-        );
+        let message = verdict.message().unwrap();
+        if message.contains("`hookcell allow`") {
+            let mut settings = settings.clone();
+            settings["exemption"] = json!([{"command": command}]);
+            assert_eq!(judge(settings, bash(command)).reason(), None, "{command}");
+        } else {
+            assert!(message.contains(&format!("`{key}")), "{command}");
+        }
         settings[key] = value;
         assert_eq!(
             judge(settings, bash(command)).decision(),

@@ -5,7 +5,7 @@ use shell::{Filter, Path};
 
 use super::Target;
 use crate::git::Repositories;
-use crate::hazard::{Hazard, Reason, Setting};
+use crate::hazard::{Hazard, Reason};
 
 /// The entries of `.git` without which commits are lost. Locks, hooks and the index can be made again.
 const HISTORY: [&str; 7] = [
@@ -95,11 +95,7 @@ pub fn judge(
         }
     };
     // A script between the search and the deletion may pick among the paths, so a person decides.
-    Some(if is_found {
-        hazard.escalated().lifted_by(Setting::Disable)
-    } else {
-        hazard
-    })
+    Some(if is_found { hazard.escalated() } else { hazard })
 }
 
 fn repository() -> Hazard {

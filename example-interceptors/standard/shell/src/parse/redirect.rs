@@ -46,6 +46,7 @@ impl Parser<'_> {
             }
             "<" => Target::Read(word),
             "<&" | ">&" => Target::Duplicate(word),
+            ">>" | "&>>" => Target::Append(word),
             _ => Target::Write(word),
         };
         let standard = matches!(descriptor, "" | "0");

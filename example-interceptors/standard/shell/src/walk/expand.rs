@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::braces::{self, Atom};
 use super::scope::{PARAMETERS, any_number};
 use super::{Walked, Walker};
+use crate::allowed::{Subject, Token};
 use crate::syntax::{Operation, Part, Word};
 use crate::{Arg, Input, UNKNOWN};
 
@@ -212,9 +213,15 @@ impl Walker {
     }
 
     fn parameter(&mut self, name: &str, operation: &Operation, stdin: &Input) -> Walked<Rc<[Arg]>> {
-        let all = |name| (self.scope.get(name)).unwrap_or_else(|| [Arg::unknown(false)].into());
         let value = self.first(name);
         self.budget.spend(name.len())?;
+        if !value.is_known() || matches!(operation, Operation::Other(_)) {
+            let is_set = self.scope.save(name).is_some();
+            self.note(Subject::Nothing, || {
+                Some(Token::Variable(name.into(), is_set))
+            });
+        }
+        let all = |name| (self.scope.get(name)).unwrap_or_else(|| [Arg::unknown(false)].into());
         let value = match operation {
             Operation::Value if matches!(name, "@" | "*") => return Ok(all(PARAMETERS)),
             Operation::Elements => return Ok(all(name)),

@@ -75,6 +75,7 @@ impl Walker {
         let (invocations, redirections) = (reading.invocations.len(), reading.redirections.len());
         let unread = (reading.unread, reading.invocations[step.at].unread);
         let functions = std::mem::take(&mut self.functions);
+        let trace = self.trace.take();
         let result = self.subshell(|walker| match remote {
             Remote::Words(words) => walker.run(words, step.stdin),
             Remote::Script(script) if script.text().is_empty() => {
@@ -82,7 +83,7 @@ impl Walker {
             }
             Remote::Script(script) => walker.child_shell(&script, &[], step),
         });
-        self.functions = functions;
+        (self.functions, self.trace) = (functions, trace);
         let reading = &mut self.reading;
         for mut invocation in reading.invocations.split_off(invocations) {
             let further = std::mem::take(&mut invocation.remote);

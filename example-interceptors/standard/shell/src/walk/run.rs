@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::scope::PARAMETERS;
 use super::{Walked, Walker};
+use crate::allowed::{self, Subject, Token};
 use crate::syntax::{Command, Part, Word};
 use crate::{Arg, Input, Invocation, UNKNOWN, Unread};
 
@@ -92,6 +93,7 @@ impl Walker {
             }
             _ => (self.unsplit(word, stdin)?, None),
         };
+        self.note(Subject::Nothing, || Some(Token::Assignment((&arg).into())));
         let Some((name, start)) = assigned(arg.text()) else {
             // `export name` keeps the value, and `local name` hides it.
             let value = self.first(arg.text());
@@ -179,7 +181,12 @@ impl Walker {
         };
         let is_unknown = name.contains(UNKNOWN) || first.glob && name.contains(['*', '?', '[']);
         let at = self.reading.invocations.len();
+        self.note(Subject::Invocation(at), || {
+            Token::run(&name, first, args, stdin)
+        });
         self.reading.invocations.push(Invocation {
+            environment: self.scope.environment(&mut self.budget)?,
+            allowed: false,
             name: name.clone(),
             args: args.to_vec(),
             place,
@@ -197,7 +204,9 @@ impl Walker {
             stdin,
             at,
         };
-        self.nested(|walker| {
+        let was_altered = self.altered;
+        self.altered |= allowed::alters(&name);
+        let output = self.nested(|walker| {
             let handlers = [Self::builtin, Self::wrapper, Self::interpreter];
             for handler in handlers {
                 if let Some(output) = handler(walker, &step)? {
@@ -212,7 +221,9 @@ impl Walker {
                 "git" => walker.git(&step),
                 _ => walker.remote(&step).and_then(|()| walker.output(&step)),
             }
-        })
+        });
+        self.altered = was_altered;
+        output
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Variable {
     shell: usize,
 }
 
+type Environment = Rc<[(Rc<str>, Arg)]>;
+
 pub(super) struct Scope {
     pub(super) place: Place,
     /// How many `sh -c` deep the walk is. Only exported variables reach a child.
@@ -29,6 +31,8 @@ pub(super) struct Scope {
     root: Path,
     variables: BTreeMap<Rc<str>, Variable>,
     trail: Vec<(Rc<str>, Option<Variable>)>,
+    /// The exported variables, until one of them changes.
+    environment: Option<Environment>,
 }
 
 pub(super) struct Mark {
@@ -50,7 +54,37 @@ impl Scope {
             exports: Vec::new(),
             variables: BTreeMap::new(),
             trail: Vec::new(),
+            environment: None,
         }
+    }
+
+    /// The variables that a program gets from this call.
+    pub(super) fn environment(&mut self, budget: &mut Budget) -> Walked<Environment> {
+        if self.environment.is_none() {
+            budget.spend(self.variables.len() * size_of::<Arg>())?;
+        }
+        let environment = self.environment.get_or_insert_with(|| {
+            // `cd` sets `OLDPWD`, which changes no program.
+            let exported =
+                (self.variables.iter()).filter(|(name, it)| it.exported && &***name != "OLDPWD");
+            (exported.filter_map(|(name, it)| Some((name.clone(), it.values.first()?.clone()))))
+                .collect()
+        });
+        Ok(environment.clone())
+    }
+
+    /// Returns what the variable was.
+    fn replace(&mut self, name: Rc<str>, variable: Option<Variable>) -> Option<Variable> {
+        let is_exported = |it: &Option<Variable>| it.as_ref().is_some_and(|it| it.exported);
+        let exports = is_exported(&variable);
+        let old = match variable {
+            Some(variable) => self.variables.insert(name, variable),
+            None => self.variables.remove(&name),
+        };
+        if exports || is_exported(&old) {
+            self.environment = None;
+        }
+        old
     }
 
     /// The elements of a variable, of which a plain one has one.
@@ -87,10 +121,7 @@ impl Scope {
 
     pub(super) fn put(&mut self, name: &str, variable: Option<Variable>) {
         let name = Rc::<str>::from(name);
-        let old = match variable {
-            Some(variable) => self.variables.insert(name.clone(), variable),
-            None => self.variables.remove(&name),
-        };
+        let old = self.replace(name.clone(), variable);
         self.trail.push((name, old));
     }
 
@@ -107,11 +138,8 @@ impl Scope {
     }
 
     pub(super) fn restore(&mut self, mark: Mark) {
-        for (name, old) in self.trail.drain(mark.trail..).rev() {
-            match old {
-                Some(variable) => self.variables.insert(name, variable),
-                None => self.variables.remove(&name),
-            };
+        for (name, old) in self.trail.split_off(mark.trail).into_iter().rev() {
+            self.replace(name, old);
         }
         (self.place, self.shell) = (mark.place, mark.shell);
     }
@@ -157,6 +185,7 @@ impl Scope {
             if old.as_ref().map_or(new_too, changed) {
                 let downloaded = now.values.iter().any(|value| value.downloaded);
                 now.values = [Arg::unknown(downloaded)].into();
+                self.environment.take_if(|_| now.exported);
             }
         }
         Ok(())

@@ -1,0 +1,66 @@
+//! Hookcell's own commands. They are denied and not escalated, and no exemption lifts that, since
+//! with them an agent could answer its own escalations.
+
+use shell::{Arg, Invocation, Options, Unread};
+
+use crate::hazard::{Hazard, Reason, Setting};
+use crate::rule::choice;
+
+const FOR_PEOPLE: &str = "allow|approvals|install|uninstall";
+
+/// Too many programs have an `install` for it to count after a name that is not known.
+const TELLING: &str = "allow|approvals";
+
+pub fn judge(command: &Invocation) -> Option<Hazard> {
+    let is_unnamed = command.unread == Some(Unread::Name);
+    let args = match is_unnamed {
+        true => &command.args,
+        false => own_arguments(command)?,
+    };
+    let (_, rest) = Options::leading(args, "--config --plugins");
+    let subcommand = rest.first()?;
+    if !is_unnamed && (!subcommand.is_known() || subcommand.has_wildcard()) {
+        return Some(Hazard::from(Unread::Name).lifted_by(Setting::Disable));
+    }
+    let name = choice(
+        if is_unnamed { TELLING } else { FOR_PEOPLE },
+        subcommand.text(),
+    )?;
+    let asks_for_help = (rest.get(1)).is_some_and(|it| matches!(it.text(), "--help" | "-h"));
+    let instead = match is_unnamed {
+        true => "If this is another program, write its name out.",
+        false => "Tell the user what you need.",
+    };
+    (!asks_for_help).then(|| {
+        Hazard::new(
+            Reason::HookcellCommand,
+            format!("`hookcell {name}`"),
+            "would let an agent answer its own approvals, or change or remove its guard",
+            instead,
+        )
+        .lifted_by(Setting::Person)
+    })
+}
+
+/// The arguments that Hookcell gets, if the command starts it.
+fn own_arguments(command: &Invocation) -> Option<&[Arg]> {
+    let args = command.args.as_slice();
+    let after = |is_mark: fn(&str) -> bool| {
+        let at = args.iter().position(|it| is_mark(it.text()))?;
+        Some(args.split_at(at + 1))
+    };
+    match command.name.as_str() {
+        "hookcell" => Some(args),
+        "cargo" => {
+            let (own, rest) = after(|it| it == "--")?;
+            let has = |is: fn(&str) -> bool| own.iter().any(|it| is(it.text()));
+            (has(|it| matches!(it, "run" | "r")) && has(|it| it.contains("hookcell")))
+                .then_some(rest)
+        }
+        name if name.starts_with("python") || name == "uv" => {
+            let (own, rest) = after(|it| it == "hookcell")?;
+            matches!(own, [.., mark, _] if matches!(mark.text(), "-m" | "run")).then_some(rest)
+        }
+        _ => None,
+    }
+}
