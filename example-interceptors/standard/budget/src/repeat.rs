@@ -26,6 +26,9 @@ impl Repeat {
         if self.among() < self.calls.get() {
             return Err("`repeat.among_last` must be at least `repeat.calls`".into());
         }
+        if self.except.names().contains(&"*") {
+            return Err("`repeat.except` holds every tool; leave `repeat` out".into());
+        }
         if self.among() > MAX_AMONG {
             return Err(format!("`repeat` looks back at most {MAX_AMONG} calls").into());
         }

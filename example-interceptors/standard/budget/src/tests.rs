@@ -135,3 +135,39 @@ fn bad_settings_stop_start_up() {
         assert!(error.contains(problem), "{error}");
     }
 }
+
+#[test]
+fn a_tool_entry_counts_what_was_meant_or_is_refused() {
+    let load = |entry| testing::load::<Budget>(json!({"limit": [{"calls": 0, "tools": [entry]}]}));
+    for (entry, counted, neighbour) in [
+        ("bash ", "Bash", "BashOutput"),
+        ("{Edit,Write}", "Write", "Read"),
+        ("mcp__web", "mcp__web__fetch", "mcp__webhooks__send"),
+        ("github.*", "github.search", "github"),
+    ] {
+        for (tool, is_stopped) in [(counted, true), (neighbour, false)] {
+            let outcome = load(entry)
+                .unwrap()
+                .run(testing::tool_call(tool, json!({})));
+            assert_eq!(
+                outcome.unwrap().verdict.reason().is_some(),
+                is_stopped,
+                "{tool}"
+            );
+        }
+    }
+    for entry in [
+        "",
+        "Edit|Write",
+        "Edit, Write",
+        "mcp__web__.*",
+        "Bash(git:*)",
+        "^Bash$",
+        "[a",
+    ] {
+        let error = load(entry).err().expect(entry).to_string();
+        assert!(error.contains(&format!("`{entry}`")), "{error}");
+    }
+    let all_excepted = json!({"repeat": {"calls": 3, "except": ["*"]}});
+    assert!(testing::load::<Budget>(all_excepted).is_err());
+}

@@ -15,13 +15,15 @@ pub struct AllowList {
     whole: BTreeSet<String>,
     starts: Vec<String>,
     ends: Vec<String>,
+    parts: Vec<String>,
 }
 
 impl AllowList {
-    /// Each entry is a whole value, or has a `*` at its start or end for any text.
+    /// Each entry is a whole value, or has a `*` at its start, its end or both for any text.
     pub fn new(entries: &[String]) -> Result<Self> {
         let mut list = Self::default();
         for (number, entry) in (1..).zip(entries) {
+            let entry = setting::text::cleaned(entry);
             if entry.trim_matches('*').is_empty() {
                 return Err(format!(
                     "`allow`: entry {number} names no value. To leave a whole kind alone, use `disable`"
@@ -32,6 +34,8 @@ impl AllowList {
             let entry = escapes::blank(entry.into());
             list.starts.extend(entry.strip_suffix('*').map(Into::into));
             list.ends.extend(entry.strip_prefix('*').map(Into::into));
+            let part = entry.strip_prefix('*').and_then(|it| it.strip_suffix('*'));
+            list.parts.extend(part.map(Into::into));
             list.whole.insert(entry.into_owned());
         }
         Ok(list)
@@ -63,6 +67,7 @@ impl AllowList {
         self.whole.contains(value)
             || self.starts.iter().any(|start| value.starts_with(start))
             || self.ends.iter().any(|end| value.ends_with(end))
+            || self.parts.iter().any(|part| value.contains(part))
     }
 }
 

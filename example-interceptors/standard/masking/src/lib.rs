@@ -20,9 +20,10 @@ mod write_back;
 
 use std::ops::Range;
 
+pub use mask::find as find_masks;
 pub use masker::Masker;
 pub use policy::{Policy, Wording};
-pub use settings::{Settings, ToolArguments};
+pub use settings::{PatternSetting, Settings, ToolArguments};
 
 /// One value to mask.
 #[derive(Debug)]

@@ -10,6 +10,9 @@ pub struct Settings<Kind> {
     /// The kinds to leave alone.
     #[serde(default = "Vec::new")]
     pub disable: Vec<Kind>,
+    /// More kinds to find.
+    #[serde(default, rename = "pattern")]
+    pub patterns: Vec<PatternSetting>,
     #[serde(default)]
     pub(crate) allow: Vec<String>,
     #[serde(default)]
@@ -18,6 +21,19 @@ pub struct Settings<Kind> {
     #[serde(default)]
     pub(crate) write_masks: WriteMasks,
     pub(crate) prompt_marker: Option<String>,
+}
+
+/// A kind of value of the user's own.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `kind` and `regex`")]
+pub struct PatternSetting {
+    /// Its name in masks and messages.
+    pub kind: String,
+    /// What is masked.
+    pub regex: String,
+    /// A match stops no call, prompt or turn.
+    #[serde(default)]
+    pub mask_only: bool,
 }
 
 /// What a detection in a tool's arguments leads to.

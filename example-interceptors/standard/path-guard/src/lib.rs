@@ -2,6 +2,7 @@
 
 mod command;
 mod defaults;
+mod entry;
 mod file_tool;
 mod message;
 // The host lists the files of a patch tool. With its reader, a patch in a command gives the same.

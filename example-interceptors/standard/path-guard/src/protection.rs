@@ -5,7 +5,7 @@ use hookcell_guest::{Result, Verdict};
 use crate::path::{Path, Roots};
 use crate::rule::{Fit, Rule};
 use crate::settings::{OnViolation, Settings};
-use crate::{defaults, message};
+use crate::{defaults, entry, message};
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,9 +92,10 @@ impl Protection {
         let built_in =
             |globs: &[&'static str]| Vec::from_iter(globs.iter().map(|glob| Rule::built_in(glob)));
         let of_user = |key: &str, globs: &[String]| {
-            let rules = globs.iter().map(|glob| Rule::of_user(glob));
+            let rules = globs.iter().map(|glob| entry::rules(glob));
             rules
                 .collect::<Result<Vec<_>, _>>()
+                .map(|rules| Vec::from_iter(rules.into_iter().flatten()))
                 .map_err(|error| format!("`{key}`: {error}"))
         };
         let mut read_only = Vec::new();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use glob::Pattern;
 
-use crate::path::{Name, Path, Roots};
+use crate::path::{Name, Path, Roots, folded};
 
 /// The matcher keeps one bit for each part, and one for the end.
 const MAX_PARTS: usize = u128::BITS as usize - 1;
@@ -21,9 +21,29 @@ enum Anchor {
 enum Part {
     Literal(Cow<'static, str>),
     /// With one name that it matches, to try a shell's glob on, unless such a name may start anyhow.
-    Wild(Pattern, Option<String>),
+    Wild(Wildcard, Option<String>),
     /// `**`
     AnyDepth,
+}
+
+/// A glob for one name. Its brackets are a set of characters, or plain text as in `app/[id]`.
+struct Wildcard {
+    pattern: Pattern,
+    with_plain_brackets: Option<Pattern>,
+}
+
+impl Wildcard {
+    fn new(name: &str) -> Result<Self, &'static str> {
+        let plain = || Pattern::new(&name.replace('[', "[[]")).ok();
+        Ok(Self {
+            pattern: Pattern::new(&name.replace("[^", "[!")).map_err(|error| error.msg)?,
+            with_plain_brackets: name.contains('[').then(plain).flatten(),
+        })
+    }
+
+    fn matches(&self, name: &str) -> bool {
+        self.pattern.matches(name) || self.with_plain_brackets.iter().any(|it| it.matches(name))
+    }
 }
 
 /// How a path stands to a rule.
@@ -47,25 +67,22 @@ impl Rule {
     }
 
     /// As in `.gitignore`, it also covers everything below what it matches.
-    pub fn of_user(glob: &str) -> Result<Self, String> {
-        if glob.is_empty() {
-            return Err("a glob is empty".into());
-        }
-        let below = format!("{}/**", glob.to_lowercase());
-        Self::parse(glob.to_owned().into(), &below, |name| {
+    pub fn of_user(written: &str, glob: &str) -> Result<Self, &'static str> {
+        let below = format!("{}/**", folded(glob));
+        Self::parse(written.to_owned().into(), &below, |name| {
             name.to_owned().into()
         })
-        .map_err(|problem| format!("`{glob}`: {problem}"))
     }
 
     /// A file or directory of the host. With `is_prefix`, also any longer name beside it.
     pub fn of_host(path: &str, is_prefix: bool) -> Result<Self, String> {
         let glob = Pattern::escape(path) + if is_prefix { "*" } else { "" };
-        let rule = Self::of_user(&glob)?;
-        Ok(Self {
-            written: path.to_owned().into(),
-            ..rule
-        })
+        let rule = if path.is_empty() {
+            Err("it is empty")
+        } else {
+            Self::of_user(path, &glob)
+        };
+        rule.map_err(|problem| format!("`{path}`: {problem}"))
     }
 
     fn parse<'a>(
@@ -88,7 +105,7 @@ impl Rule {
                 "**" if matches!(parts.last(), Some(Part::AnyDepth)) => {}
                 "**" => parts.push(Part::AnyDepth),
                 _ if name.contains(['*', '?', '[']) => parts.push(Part::Wild(
-                    Pattern::new(name).map_err(|error| error.msg)?,
+                    Wildcard::new(name)?,
                     Some(name.replace(['*', '?'], "x")).filter(|_| !name.starts_with(['*', '?'])),
                 )),
                 _ => parts.push(Part::Literal(keep(name))),
@@ -110,7 +127,7 @@ impl Rule {
             (_, Some(name)) if name.glob.is_some() => true,
             (Some(Part::Literal(text)), Some(name)) => **text == *name.text,
             (Some(Part::Wild(glob, _)), Some(name)) => {
-                let ending = glob.as_str().rsplit(['*', '?', ']']).next();
+                let ending = glob.pattern.as_str().rsplit(['*', '?', ']']).next();
                 name.text.ends_with(ending.unwrap_or_default()) && glob.matches(&name.text)
             }
             _ => true,

@@ -6,6 +6,7 @@ use hookcell_guest::{Decision, Value, Verdict, json};
 use crate::PathGuard;
 
 mod credentials;
+mod entries;
 mod exemptions;
 mod real_work;
 

@@ -35,6 +35,9 @@ impl Interceptor for Pii {
     type Settings = Settings<Kind>;
 
     fn new(settings: Self::Settings) -> Result<Self> {
+        if !settings.patterns.is_empty() {
+            return Err("`pattern` is a setting of `secrets`".into());
+        }
         let policy = Policy::new(WORDING, &settings, ToolArguments::Allow)?;
         Ok(Self {
             policy,

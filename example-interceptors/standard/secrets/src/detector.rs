@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use hookcell_guest::Result;
-use masking::{Detection, Detector};
+use masking::{Detection, Detector, PatternSetting};
 
 use crate::formats::FORMATS;
+use crate::pattern::Pattern;
 use crate::{assignment, keywords, private_key, token, url};
 
 pub struct Credentials {
     disabled: Vec<String>,
+    patterns: Vec<Pattern>,
 }
 
 impl Credentials {
@@ -31,8 +33,21 @@ impl Credentials {
                 let kinds = Vec::from_iter(BTreeSet::from_iter(kinds())).join(", ");
                 Err(format!("`disable`: unknown kind `{name}`, expected one of {kinds}").into())
             }
-            None => Ok(Self { disabled }),
+            None => Ok(Self {
+                disabled,
+                patterns: Vec::new(),
+            }),
         }
+    }
+
+    /// The same, which also finds the user's own kinds.
+    pub(crate) fn with(mut self, patterns: &[PatternSetting]) -> Result<Self> {
+        for (index, setting) in patterns.iter().enumerate() {
+            let pattern = Pattern::new(setting);
+            self.patterns
+                .push(pattern.map_err(|problem| format!("`pattern[{index}]`: {problem}"))?);
+        }
+        Ok(self)
     }
 }
 
@@ -44,5 +59,8 @@ impl Detector for Credentials {
         url::find(text.as_bytes(), found);
         keywords::find(key.as_bytes(), text.as_bytes(), found);
         found.retain(|detection| !self.disabled.iter().any(|kind| kind == detection.kind));
+        for pattern in &self.patterns {
+            pattern.find(text, found);
+        }
     }
 }

@@ -11,6 +11,7 @@ mod keywords;
 mod kubernetes;
 mod name;
 mod openings;
+mod pattern;
 mod private_key;
 mod randomness;
 mod table;
@@ -45,7 +46,7 @@ impl Interceptor for Secrets {
         let policy = Policy::new(WORDING, &settings, ToolArguments::Escalate)?;
         Ok(Self {
             policy,
-            detector: Credentials::without(settings.disable)?,
+            detector: Credentials::without(settings.disable)?.with(&settings.patterns)?,
         })
     }
 
@@ -60,6 +61,9 @@ impl Interceptor for Secrets {
 
 hookcell_guest::export!(Secrets);
 
+#[cfg(test)]
+#[path = "tests/patterns.rs"]
+mod pattern_tests;
 #[cfg(test)]
 #[path = "tests/policy.rs"]
 mod policy_tests;

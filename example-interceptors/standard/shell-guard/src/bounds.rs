@@ -1,6 +1,7 @@
 //! The project and the temp directories, which are where an agent may delete.
 
 use serde::Deserialize;
+use setting::text;
 use shell::{Path, Place};
 
 /// On macOS, `/tmp` and `/var` are links into `/private`, and `$TMPDIR` lies in `/var/folders`.
@@ -30,8 +31,15 @@ impl TryFrom<String> for Directory {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        if text.starts_with('/') || text.starts_with("~/") {
-            Ok(Self(text))
+        let text = text::with_tilde(&text::cleaned(&text)).into_owned();
+        // What lies below it is what `/*` adds.
+        let directory = text.trim_end_matches("/**").trim_end_matches("/*");
+        if directory.contains(['*', '?', '$']) {
+            Err(format!(
+                "`{text}` must be one directory, without a wildcard or a variable"
+            ))
+        } else if directory.starts_with('/') || directory.starts_with("~/") {
+            Ok(Self(directory.into()))
         } else {
             Err(format!("`{text}` must start with `/` or `~/`"))
         }

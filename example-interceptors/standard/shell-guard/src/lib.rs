@@ -5,6 +5,7 @@ mod deletion;
 mod disk;
 mod git;
 mod hazard;
+mod listed;
 mod own_command;
 mod pattern;
 mod rule;
@@ -20,6 +21,7 @@ use tool_call::{ToolCall, agent_place};
 use crate::bounds::{Bounds, Directory};
 use crate::git::Repositories;
 use crate::hazard::{Hazard, Reason};
+use crate::listed::Listed;
 use crate::pattern::Pattern;
 use crate::switch_off::Environment;
 use crate::wipe::Wipes;
@@ -27,8 +29,8 @@ use crate::wipe::Wipes;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ShellGuard {
-    deny: Vec<Pattern>,
-    escalate: Vec<Pattern>,
+    deny: Vec<Listed>,
+    escalate: Vec<Listed>,
     exempt: Vec<Pattern>,
     exemption: Exemptions,
     disable: Vec<Reason>,
@@ -81,8 +83,10 @@ impl ShellGuard {
             hazards.extend(deletion::judge(command, bounds, &repositories));
             hazards.extend(self.listed(command));
             hazards.extend(wipes.judge(command, Some(bounds)));
-            let remote = command.remote.iter().filter(|it| !self.exempts(it));
-            hazards.extend(remote.filter_map(|it| wipes.judge(it, None)));
+            for remote in command.remote.iter().filter(|it| !self.exempts(it)) {
+                hazards.extend(self.listed(remote));
+                hazards.extend(wipes.judge(remote, None));
+            }
             hazards.extend(switch_off::judge(command, &environment));
             hazards.extend(command.unread.map(Hazard::from));
         }
@@ -101,15 +105,10 @@ impl ShellGuard {
 
     /// The hazard if the command is in the user's `deny` or `escalate` list.
     fn listed(&self, command: &Invocation) -> Option<Hazard> {
-        let find = |list: &[Pattern], harm| {
-            let entry = list.iter().find(|it| it.occurs_in(command))?;
-            let matched = format!("`{}`", entry.written);
-            let instead = "Find another way, or ask the user.";
-            Some(Hazard::new(Reason::CommandListed, matched, harm, instead))
-        };
-        find(&self.deny, "is forbidden by the policy").or_else(|| {
-            find(&self.escalate, "needs approval under the policy").map(Hazard::escalated)
-        })
+        let find = |list: &[Listed], harm| list.iter().find_map(|it| it.judge(command, harm));
+        let escalated = || find(&self.escalate, "needs approval under the policy");
+        find(&self.deny, "is forbidden by the policy")
+            .or_else(|| escalated().map(Hazard::escalated))
     }
 }
 

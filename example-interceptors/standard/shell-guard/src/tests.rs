@@ -1,6 +1,7 @@
 //! The commands here are judged as text, and never run.
 
 mod exemptions;
+mod listed;
 mod shared;
 
 use hookcell_guest::testing::{self, tool_call};

@@ -36,3 +36,22 @@ fn an_exempt_command_may_hold_a_value_that_goes_nowhere_else() {
         assert_eq!(passes(&exemption, shell(command)), expected, "{command}");
     }
 }
+
+#[test]
+fn an_entry_of_allow_holds_with_space_around_it_or_a_star_at_each_end() {
+    for entry in ["77771234 ", "\u{feff}77771234", "*7712*"] {
+        let mut guard = guard(json!({"allow": [entry]}));
+        let mut reason = |command| {
+            guard
+                .run(shell(command))
+                .unwrap()
+                .verdict
+                .reason()
+                .is_some()
+        };
+        assert!(
+            !reason("login 77771234") && reason("login 77770000"),
+            "{entry}"
+        );
+    }
+}
