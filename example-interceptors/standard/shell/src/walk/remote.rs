@@ -71,18 +71,25 @@ impl Walker {
         let Some(remote) = remote(step) else {
             return Ok(());
         };
-        let reading = &self.reading;
+        let reading = &mut self.reading;
         let (invocations, redirections) = (reading.invocations.len(), reading.redirections.len());
-        let unread = (reading.unread, reading.invocations[step.at].unread);
+        let unread = (
+            reading.unread.take(),
+            reading.invocations[step.at].unread.take(),
+        );
         let functions = std::mem::take(&mut self.functions);
         let trace = self.trace.take();
-        let result = self.subshell(|walker| match remote {
+        let mut result = self.subshell(|walker| match remote {
             Remote::Words(words) => walker.run(words, step.stdin),
             Remote::Script(script) if script.text().is_empty() => {
                 walker.shell_input(step.stdin, step)
             }
             Remote::Script(script) => walker.child_shell(&script, &[], step),
         });
+        if self.reading.unread.is_some() || self.reading.invocations[step.at].unread.is_some() {
+            // A command with an unknown name stands for what could not be read.
+            result = result.and_then(|_| self.run(&[Arg::unknown(false)], step.stdin));
+        }
         (self.functions, self.trace) = (functions, trace);
         let reading = &mut self.reading;
         for mut invocation in reading.invocations.split_off(invocations) {
