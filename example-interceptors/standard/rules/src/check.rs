@@ -138,7 +138,7 @@ impl Checker {
                     }
                 }
             }
-            "is" | "hasOption" | "values" => return a.method(name, &b),
+            "is" | "hasOption" | "values" | "env" => return a.method(name, &b),
             operators::ADD => {
                 return Ok(match (a.literals(), b.literals()) {
                     ([a], bs) => Shape::computed(bs, |b| (call.function)(a, b)),

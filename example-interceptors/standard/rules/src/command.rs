@@ -11,6 +11,7 @@ use shell::{Arg, Invocation, UNKNOWN, Unread};
 use tool_call::{ToolCall, agent_place};
 
 use self::arguments::{Argument, split};
+use crate::compare::{decide, is_in};
 use crate::error::{Error, Result};
 use crate::value::Value;
 
@@ -21,6 +22,7 @@ pub const MEMBERS: [&str; 5] = ["program", "args", "words", "options", "remote"]
 pub struct Command {
     program: String,
     args: Vec<Arg>,
+    environment: Rc<[(Rc<str>, Arg)]>,
     remote: bool,
 }
 
@@ -45,6 +47,7 @@ fn list(invocations: Vec<Invocation>, remote: bool, items: &mut Vec<Value>) {
             items.push(Value::Command(Rc::new(Command {
                 program: invocation.name,
                 args: invocation.args,
+                environment: invocation.environment,
                 remote,
             })));
         }
@@ -104,17 +107,23 @@ impl Command {
 
     /// Whether it has one of the options in `names`, as in `-f|--force`.
     pub fn has_option(&self, names: &str) -> Result<bool> {
-        let mut answer = Ok(false);
-        for option in self.options() {
-            match option {
-                Value::String(name) if is_among(names, &name) => return Ok(true),
-                Value::Unknown(name) if names.split('|').any(|it| word::may_be(&name, it)) => {
-                    answer = Err(Error::Unreadable);
-                }
-                _ => {}
+        let given = Value::shell_list(self.options());
+        let has = |name: &str| is_in(&Value::string(name), &given);
+        let has_whole_or_letters = |name: &str| match name.strip_prefix('-') {
+            // `-rf` is also `-fr` and `-r -f`. A longer run is a name, as in `find -exec`.
+            Some(letters) if (2..=3).contains(&letters.len()) && !letters.starts_with('-') => {
+                let each = letters.chars().map(|letter| has(&format!("-{letter}")));
+                decide(true, [has(name), decide(false, each)].into_iter())
             }
-        }
-        answer
+            _ => has(name),
+        };
+        decide(true, names.split('|').map(has_whole_or_letters))
+    }
+
+    /// The value that the call gives an environment variable for this command, or `""`.
+    pub fn env(&self, name: &str) -> Value {
+        let variable = self.environment.iter().find(|it| *it.0 == *name);
+        word::of(variable.map_or("", |it| it.1.text()))
     }
 
     /// The values of the options in `names`.

@@ -14,7 +14,7 @@ pub type Unary = fn(&Value) -> Result<Value>;
 pub type Binary = fn(&Value, &Value) -> Result<Value>;
 
 /// The functions and macros that a misspelt name may have meant.
-pub const NAMES: &str = "size strings is hasOption values contains startsWith endsWith matches \
+pub const NAMES: &str = "size strings is hasOption values env contains startsWith endsWith matches \
     exists exists_one all map filter has bool bytes double duration int string timestamp uint type \
     hasValue value orValue";
 
@@ -91,6 +91,7 @@ pub fn binary(name: &str, style: Style) -> Option<Binary> {
         ("hasOption", Method) => {
             |a, b| of_command("hasOption", a, b, |a, b| a.has_option(b).map(Bool))
         }
+        ("env", Method) => |a, b| of_command("env", a, b, |a, b| Ok(a.env(b))),
         ("values", Method) => |a, b| of_command("values", a, b, |a, b| Ok(a.values(b))),
         _ => return None,
     })

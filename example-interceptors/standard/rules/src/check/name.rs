@@ -13,6 +13,9 @@ pub enum Name {
     Program,
     Option,
     Word,
+    Argument,
+    /// The name of an environment variable.
+    Variable,
     /// `context.agent.framework`
     Framework,
     /// `context.input.role`
@@ -71,6 +74,11 @@ impl Name {
                     text.trim()
                 )
             }
+            Self::Program
+                if ["export", "declare", "typeset", "local", "readonly"].contains(&text) =>
+            {
+                format!("`{text}` only sets variables, and is not listed; ask for one with `c.env`")
+            }
             Self::Program => {
                 let name = text.rsplit('/').next().unwrap_or_default();
                 let name = name.trim_end_matches(".exe").to_ascii_lowercase();
@@ -97,6 +105,13 @@ impl Name {
                     "`{text}` is an option, and no word; ask for it with `c.hasOption({text:?})`"
                 )
             }
+            Self::Word | Self::Argument if starts_at_home(text) => format!(
+                "the shell expands the start of `{text}`; use `endsWith`, or start with \
+                 `context.extensions.hookcell.home`"
+            ),
+            Self::Variable if text.is_empty() || text.contains(['$', '=', '|', '*', ' ']) => {
+                r#"give one variable's name, as in `c.env("RAILS_ENV") == "production"`"#.to_owned()
+            }
             Self::Framework => {
                 let name = text.trim().to_ascii_lowercase().replace(' ', "-");
                 (name != text).then(|| {
@@ -118,8 +133,14 @@ impl Name {
                 let problem = self.none_of(&format!("`{test}({part:?})` holds of"));
                 Err((problem + &suggestion(part, choices)).into())
             }
-            None if matches!(self, Self::Tool | Self::Program) => self.check(part),
-            _ => Ok(()),
+            Some(_) => Ok(()),
+            None => match self {
+                // A lone `*` or `|` may be meant as it stands.
+                Self::Tool if part.len() > 1 => self.check(part.trim()),
+                Self::Program => self.check(part),
+                Self::Word | Self::Argument if test == "startsWith" => self.check(part),
+                _ => Ok(()),
+            },
         }
     }
 
@@ -145,4 +166,8 @@ impl Name {
         }
         Ok(())
     }
+}
+
+fn starts_at_home(path: &str) -> bool {
+    matches!(path.split('/').next(), Some("~" | "$HOME" | "${HOME}"))
 }

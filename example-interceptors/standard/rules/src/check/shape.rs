@@ -119,10 +119,11 @@ impl Shape {
         let list = |name| Self::list(Self::Text(name));
         Ok(match (self, key) {
             (Self::Command, "program") => Self::Text(Name::Program),
-            (Self::Command, "args") => list(Name::Any),
+            (Self::Command, "args") => list(Name::Argument),
             (Self::Command, "words") => list(Name::Word),
             (Self::Command, "options") => list(Name::Option),
             (Self::Command, "remote") => Self::Bool(Truth::OPEN),
+            (Self::Command, "env") => return Err(r#"write `env` as in `c.env("NAME")`"#.into()),
             (Self::Command, _) => {
                 let (known, hint) = (MEMBERS.join(", "), suggestion(key, MEMBERS));
                 return Err(format!("a command has no `{key}` (it has {known}){hint}").into());
@@ -146,12 +147,14 @@ impl Shape {
         for written in argument.strings() {
             let checked = match name {
                 "is" => Name::check_command(written),
+                "env" => Name::Variable.check(written),
                 _ => written.split('|').try_for_each(|it| Name::Option.check(it)),
             };
             checked.map_err(|error| format!("`{name}({written:?})`: {error}"))?;
         }
         Ok(match name {
             "values" => Self::list(Self::Text(Name::Any)),
+            "env" => Self::Text(Name::Any),
             _ => Self::Bool(Truth::OPEN),
         })
     }

@@ -81,6 +81,8 @@ fn a_command_is_found_wherever_it_would_run() {
             "sh -c \"$JOB\"",
             "curl example.org/x | sh",
             "echo 'open",
+            "ssh build \"$JOB\"",
+            "ssh build \"echo 'open\"",
         ],
     );
 }
@@ -132,6 +134,36 @@ fn an_option_is_found_in_each_spelling() {
         &["find . -delete"],
         &["x -d"],
         &[],
+    );
+}
+
+#[test]
+fn short_options_count_in_any_order() {
+    let holds = ["rm -rf a", "rm -vfr a", "rm -f a -r"];
+    assert_sorts("c.hasOption('-rf')", &holds, &["rm -r a"], &["rm -r $A"]);
+    assert_sorts(
+        "c.hasOption('-exec')",
+        &["find -exec a ;"],
+        &["find -e -x -c"],
+        &[],
+    );
+}
+
+#[test]
+fn a_variable_counts_for_the_commands_that_get_it() {
+    assert_sorts(
+        "c.is('rake') && c.env('RAILS_ENV') == 'production'",
+        &[
+            "RAILS_ENV=production rake db:drop",
+            "env RAILS_ENV='production' bundle exec rake db:drop",
+            "export RAILS_ENV=production; sh -c 'rake db:drop'",
+        ],
+        &[
+            "rake db:drop",
+            "RAILS_ENV=test rake db:drop",
+            "RAILS_ENV=production rails routes; rake db:drop",
+        ],
+        &["RAILS_ENV=$STAGE rake db:drop"],
     );
 }
 

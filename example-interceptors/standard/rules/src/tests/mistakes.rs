@@ -120,6 +120,15 @@ fn a_question_that_no_command_can_answer_is_refused() {
         ("c.is('curl | sh')", "plain words"),
         ("c.is('Git push')", "did you mean `git`?"),
         ("c.is('A=1 rake')", "c.env"),
+        ("c.is('export')", "c.env"),
+        ("c.env.A == '1'", r#"c.env("NAME")"#),
+        ("c.env('A=1')", "one variable's name"),
+        ("c.env('A')", "true or false"),
+        ("'~/vault' in c.args", "the shell expands"),
+        (
+            "c.words.exists(w, w.startsWith('$HOME/'))",
+            "the shell expands",
+        ),
     ] {
         for when in [
             format!("commands.exists(c, {test})"),
@@ -146,6 +155,7 @@ fn a_rule_that_can_be_meant_loads() {
         "target.commands.exists(commands, commands.name == 'A B')",
         "has(context.tenant) && has(context.agents) && has(dyn(context).sesion)",
         "tool == target.name && tool in labels && labels == [] && type(tool) == string",
+        "tool.contains('*') || tool.startsWith('Search ')",
         "tool in ['tools/list', 'Search the web']",
         "commands.exists(c, '-f' in c.args && c.program == '[')",
     ] {
