@@ -11,8 +11,10 @@ mod manual;
 mod paths;
 mod processes;
 mod replay;
+mod schema;
 mod transcripts;
 mod unread;
+mod watching;
 
 use std::process::Command;
 

@@ -135,6 +135,7 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
             _ => "a store for each session",
         },
         match config.on_error {
+            _ if config.mode == Mode::EvaluateOnly => "is only recorded",
             OnError::Deny => "denies",
             OnError::Continue => "is passed over",
         },
@@ -143,7 +144,10 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     writeln!(out, "{}", style(printable(&config.name)).bold())?;
     let digest = interceptor.digest.clone().map(|digest| ("sha256", digest));
     let rest = [("grants", grants), ("limits", limits)];
-    for (key, value) in [("source", source)].into_iter().chain(digest).chain(rest) {
+    let watches = "evaluate_only (it only watches: nothing that it says is acted on)";
+    let mode = (config.mode == Mode::EvaluateOnly).then(|| ("mode  ", watches.to_owned()));
+    let first = [("source", source)].into_iter().chain(mode);
+    for (key, value) in first.chain(digest).chain(rest) {
         writeln!(out, "  {}  {}", style(key).dim(), printable(&value))?;
     }
     writeln!(out)
@@ -154,7 +158,11 @@ fn points(config: &Config, interceptors: &[InterceptorInfo]) -> Table {
     for point in Point::ALL {
         let profile = config.composition.at(point);
         let running = interceptors.iter().filter(|one| runs_at(one, point));
-        let names: Vec<_> = running.map(|one| printable(&one.config.name)).collect();
+        let name = |one: &InterceptorInfo| match one.config.mode {
+            Mode::Enforce => printable(&one.config.name).into_owned(),
+            Mode::EvaluateOnly => format!("{} (watches)", printable(&one.config.name)),
+        };
+        let names: Vec<_> = running.map(name).collect();
         let runs = if !names.is_empty() {
             names.join(if profile.is_sequential() {
                 " → "

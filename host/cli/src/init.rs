@@ -9,10 +9,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use hookcell::Config;
 
-use crate::{policy, terminal};
+use crate::{policy, schema, terminal};
 
 const EXAMPLES: &str = "\
-It never overwrites a file.
+It also writes hookcell.schema.json beside it, for editors. It never overwrites a file.
 
 Examples:
   hookcell init                       Write ./hookcell.toml
@@ -40,12 +40,15 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let home = path.parent().unwrap_or(Path::new(""));
     let mut text = Config::DEFAULT_POLICY.to_owned();
     if let Some(dir) = &flags.plugins {
-        text.insert_str(0, &plugins_key(dir, home)?);
+        // Editors look for the schema's line at the very top.
+        let after_schema = text.find("\n\n").map_or(0, |end| end + 2);
+        text.insert_str(after_schema, &plugins_key(dir, home)?);
     }
     for dir in flags.plugins.as_deref().into_iter().chain([home]) {
         fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()))?;
     }
     write_whole(path, &text).with_context(|| format!("cannot write {name}"))?;
+    schema::write_beside(path);
 
     writeln!(io::stdout(), "Wrote {name}")?;
     let flag = flags

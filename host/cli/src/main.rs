@@ -18,6 +18,7 @@ mod logging;
 mod mcp;
 mod policy;
 mod replay;
+mod schema;
 mod serve;
 mod signals;
 mod terminal;
@@ -67,6 +68,7 @@ enum Command {
     Log(log::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -91,6 +93,7 @@ fn main() -> ExitCode {
         Command::Log(args) => log::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
+        Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     };
     result.unwrap_or_else(|error| {

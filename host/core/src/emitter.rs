@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compose::{CombinedVerdict, Pass};
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// Whether verdicts are acted on (§8).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     /// A deny blocks, and a transform rewrites.
@@ -115,6 +116,8 @@ impl Emitter {
         Outcome {
             verdict: combined.verdict,
             record,
+            all_had_their_say: (pass.answers.len()..interceptors.count())
+                .all(|index| interceptors.mode(index) == Mode::EvaluateOnly),
             answers: pass.answers,
             target,
             rewritten: pass.rewritten,
@@ -157,6 +160,7 @@ impl Emitter {
             answers: Vec::new(),
             target: target.and_then(UnjudgedTarget::into_json),
             rewritten: false,
+            all_had_their_say: false,
         }
     }
 

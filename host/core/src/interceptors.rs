@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::host_error::CONTROL_FAILED;
-use crate::{Context, HostError, Verdict};
+use crate::{Context, HostError, Mode, Verdict, watched};
 
 /// What an interceptor's failure counts as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OnError {
     /// A deny.
@@ -50,6 +51,11 @@ pub trait InterceptorSet: Sync {
     /// The name of one, and what its failure counts as.
     fn name_and_on_error(&self, index: usize) -> (&Arc<str>, OnError);
 
+    /// Whether the verdicts of one are acted on.
+    fn mode(&self, _index: usize) -> Mode {
+        Mode::Enforce
+    }
+
     /// Calls one.
     fn ask(&self, index: usize, context: &Context) -> impl Future<Output = Reply> + Send;
 
@@ -67,6 +73,8 @@ pub struct Answer {
     pub verdict: Verdict,
     /// The failure that `on_error = "continue"` turned into this allow.
     pub substituted_for: Option<HostError>,
+    /// What it really said, if it only watches. `verdict` is then an allow.
+    pub watched: Option<Box<Verdict>>,
     /// How long it took.
     pub elapsed: Duration,
 }
@@ -74,17 +82,31 @@ pub struct Answer {
 impl Answer {
     pub(crate) fn of(interceptors: &impl InterceptorSet, index: usize, reply: Reply) -> Self {
         let (name, on_error) = interceptors.name_and_on_error(index);
-        Self::new(name, on_error, reply)
+        Self::new(name, interceptors.mode(index), on_error, reply)
     }
 
-    /// Checks an interceptor's reply, and applies its failure posture.
+    /// Checks an interceptor's reply, and applies its mode and its failure posture.
     #[doc(hidden)]
-    pub fn new(name: &str, on_error: OnError, reply: Reply) -> Self {
+    pub fn new(name: &str, mode: Mode, on_error: OnError, reply: Reply) -> Self {
+        if mode == Mode::Enforce {
+            return Self::enforced(name, on_error, reply);
+        }
+        // Not `on_error`: the failure of a control that nobody relies on needs no notice to the user.
+        let real = Self::enforced(name, OnError::Deny, reply);
+        Self {
+            verdict: watched::stand_in(name, &real.verdict),
+            watched: Some(Box::new(real.verdict)),
+            ..real
+        }
+    }
+
+    fn enforced(name: &str, on_error: OnError, reply: Reply) -> Self {
         let answer = |verdict, substituted_for| Self {
             // A copy, since threads would contend for a shared count.
             name: name.into(),
             verdict,
             substituted_for,
+            watched: None,
             elapsed: reply.elapsed,
         };
         let cancelled = matches!(reply.result, Err(Failure::Cancelled));

@@ -18,6 +18,7 @@ mod point;
 mod profile;
 mod record;
 mod verdict;
+mod watched;
 
 #[doc(hidden)]
 pub use {
@@ -38,6 +39,7 @@ pub use point::{Point, PointSet, UnknownPoint};
 pub use profile::{Composition, Knobs, OnApproval, OnConflict, Profile, ProfileError};
 pub use record::{Record, RecordedVerdict, ResolvedBy, Trace, VerdictSummary};
 pub use verdict::{Decision, DecisionKind, Transform, Verdict, Warning};
+pub use watched::Watched;
 
 /// Any error from code that an embedder supplies.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

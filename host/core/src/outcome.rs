@@ -18,6 +18,7 @@ pub struct Outcome {
     pub(crate) answers: Vec<Answer>,
     pub(crate) target: Option<Json>,
     pub(crate) rewritten: bool,
+    pub(crate) all_had_their_say: bool,
 }
 
 impl Outcome {
@@ -56,6 +57,11 @@ impl Outcome {
     /// Whether a transform was applied. An approval can leave the verdict an allow all the same.
     pub fn is_rewritten(&self) -> bool {
         self.rewritten
+    }
+
+    /// Whether every interceptor ran, apart from those that only watch.
+    pub fn all_had_their_say(&self) -> bool {
+        self.all_had_their_say
     }
 
     /// The combined verdict.

@@ -67,7 +67,7 @@ pub use hookcell_core::{
     Mode, OnApproval, OnConflict, OnError, Outcome, Point, PointSet, PointerError, Profile,
     ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution, ResolvedBy, Resolver,
     ShownVerdict, Step, TargetPath, Trace, Transform, UnknownPoint, Verdict, VerdictSummary,
-    Warning,
+    Warning, Watched,
 };
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, Needs};

@@ -34,6 +34,12 @@ static PACK: &[Builtin] = &[
     builtin!("shell-guard"),
 ];
 
+/// Each as the `source` of an interceptor.
+pub(crate) fn sources() -> Vec<String> {
+    let source = |builtin: &Builtin| format!("builtin:{}", builtin.name);
+    PACK.iter().map(source).collect()
+}
+
 /// The component that `builtin:<name>` stands for.
 pub(crate) fn find(name: &str) -> Result<&'static Builtin, String> {
     PACK.iter()

@@ -16,6 +16,7 @@ mod interceptor;
 mod interceptor_table;
 mod read;
 mod resolved;
+mod schema;
 mod services;
 mod toml_source;
 

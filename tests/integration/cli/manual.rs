@@ -8,7 +8,7 @@ use hookcell_tests::{builder, guest, root};
 
 use super::*;
 
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub(super) fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(root().join(page)).unwrap();
     let block = |rest: &str| rest.split("```").next().unwrap().to_owned();
     text.split(&format!("```{language}\n"))
@@ -17,7 +17,7 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
         .collect()
 }
 
-fn pages() -> Vec<String> {
+pub(super) fn pages() -> Vec<String> {
     let name = |page: std::path::PathBuf| format!("docs/{}", page.file_name().unwrap().display());
     let docs = files(&root().join("docs"), &[]).into_iter().map(name);
     docs.chain(["README.md".to_owned()]).collect()

@@ -145,7 +145,7 @@ fn objection(outcome: &Outcome, faults: &[String]) -> (Effect, String) {
     }
 
     // On a yes the agent runs the tool, past any interceptor that has not had its say.
-    let all_ran = answers.len() == record.interceptors_registered;
+    let all_ran = outcome.all_had_their_say();
     let effect = match outcome.target_if_approved() {
         Some(target) if all_ran => Effect::Ask(outcome.is_rewritten().then(|| target.clone())),
         Some(_) => {

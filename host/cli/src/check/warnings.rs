@@ -10,7 +10,9 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
     let mut found: Vec<(Warning, Vec<&str>)> = Vec::new();
     for point in Point::ALL {
         let profile = config.composition.at(point);
-        let running = |one: &&InterceptorInfo| runs_at(one, point) && !is_builtin(one, "allow");
+        let running = |one: &&InterceptorInfo| {
+            runs_at(one, point) && one.config.mode == Mode::Enforce && !is_builtin(one, "allow")
+        };
         let running: Vec<_> = interceptors.iter().filter(running).collect();
         let mut here = Vec::from_iter(unbound(point, interceptors));
         if point.permits_transform() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use hookcell_core::{Context, Failure, InterceptorSet, OnError, Reply};
+use hookcell_core::{Context, Failure, InterceptorSet, Mode, OnError, Reply};
 use tokio::task::JoinSet;
 
 use super::interceptor::LoadedInterceptor;
@@ -21,6 +21,10 @@ impl InterceptorSet for Bound {
 
     fn name_and_on_error(&self, index: usize) -> (&Arc<str>, OnError) {
         (&self.0[index].name, self.0[index].info.config.on_error)
+    }
+
+    fn mode(&self, index: usize) -> Mode {
+        self.0[index].info.config.mode
     }
 
     fn ask(&self, index: usize, context: &Context) -> impl Future<Output = Reply> + Send {

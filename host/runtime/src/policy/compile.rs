@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::toml_source::Positive;
@@ -27,10 +28,12 @@ impl Default for CompileLimits {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CompileTable {
+    /// Processor time, over all threads. The default is 120.
     max_seconds: Option<Positive>,
+    /// Memory. The default is 1536.
     max_mb: Option<Positive>,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hookcell_core::{Composition, Knobs, OnApproval, OnConflict, Point, Profile, ProfileError};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -10,13 +11,23 @@ use super::config::DEFAULT_PROFILE;
 use super::toml_source::TomlSource;
 use crate::error::LoadError;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CompositionTable {
+    /// How verdicts are combined. The default is `sequential/run_all`.
+    #[schemars(with = "Option<String>", extend("enum" = Profile::ALL.map(Profile::name)))]
     profile: Option<Spanned<String>>,
+    /// Under `sequential/first_deny`: what follows an approval.
+    #[schemars(with = "Option<OnApproval>")]
     on_approval: Option<Spanned<OnApproval>>,
+    /// Under `parallel/unanimous`: what a disagreement becomes.
+    #[schemars(with = "Option<OnConflict>")]
     on_disagreement: Option<Spanned<OnConflict>>,
+    /// Under `parallel/strictest`: what two or more transforms become.
+    #[schemars(with = "Option<OnConflict>")]
     on_transform_conflict: Option<Spanned<OnConflict>>,
+    /// Another profile at single points.
+    #[schemars(with = "Option<BTreeMap<Point, CompositionTable>>")]
     at: Option<BTreeMap<Point, Spanned<CompositionTable>>>,
 }
 

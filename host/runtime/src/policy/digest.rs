@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hookcell_core::Json;
+use hookcell_core::{Json, Mode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -112,6 +112,7 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         name,
         settings,
         host_settings,
+        mode,
         at,
         timeout,
         memory_bytes,
@@ -132,11 +133,14 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
     // The canonical form would round an integer of more than 53 bits.
     let settings = settings.quote_wide_integers().view().canonical();
     let files = files.as_deref().map(|directory| portable(directory, base));
-    json!([
-        [name, settings, host_settings, at, isolation, on_error],
-        [timeout, memory_bytes, max_stores, state_bytes],
-        [state, files, transform],
-    ])
+    let mut parts = vec![
+        json!([name, settings, host_settings, at, isolation, on_error]),
+        json!([timeout, memory_bytes, max_stores, state_bytes]),
+        json!([state, files, transform]),
+    ];
+    // Left out at its default, so that the digests in stored logs still name their policies.
+    parts.extend((*mode != Mode::Enforce).then(|| json!(mode)));
+    parts.into()
 }
 
 /// `path` from the policy's directory, if it lies in there.

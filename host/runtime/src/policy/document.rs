@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use hookcell_core::{Identity, Mode};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -20,29 +21,52 @@ use crate::tools::Tool;
 /// A shorter key could be guessed, and the records would then give the payload away after all.
 const MIN_KEY: usize = 16;
 
-/// Every key is optional.
-#[derive(Deserialize)]
+const MAX_CONTEXT_MB: u32 = 256;
+
+/// A Hookcell policy. Every key is optional, and paths are relative to the file.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Document {
+#[schemars(title = "hookcell.toml")]
+pub(super) struct Document {
+    /// Whether verdicts are acted on.
     #[serde(default)]
     mode: Mode,
+    /// A directory of components. They run by name, before the listed interceptors.
+    #[schemars(with = "Option<PathBuf>")]
     plugins: Option<Spanned<PathBuf>>,
+    /// What names contexts in records: `jcs-sha256` (the default), `hmac-sha256-<key-id>` or
+    /// `none`.
+    #[schemars(with = "Option<String>", extend("examples" = ["jcs-sha256", "none"]))]
     identity: Option<Spanned<String>>,
+    /// The key of a keyed identity: 16 characters or more.
+    #[schemars(with = "Option<PathBuf>")]
     identity_key_file: Option<Spanned<PathBuf>>,
+    /// A longer context is denied unread. The default is 96.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_CONTEXT_MB))]
     max_context_mb: Option<Spanned<u32>>,
+    /// How the verdicts of several interceptors become one.
     #[serde(default)]
     composition: CompositionTable,
+    /// Who is asked about liftable denies, and what they see.
     #[serde(default)]
     approval: ApprovalTable,
+    /// Where records are kept.
     audit: Option<AuditTable>,
+    /// What compiling one component may take.
     #[serde(default)]
     compile: CompileTable,
+    /// Where counters, labels and the approval queue are kept.
     #[serde(default)]
     state: StateTable,
+    /// The interceptors, in the order in which they run.
     #[serde(default)]
+    #[schemars(with = "Vec<InterceptorTable>")]
     interceptor: Vec<Spanned<InterceptorTable>>,
+    /// Shell and file tools that the built-in catalogue lacks.
     #[serde(default)]
     tool: Vec<Tool>,
+    /// A host declaration that holds the policy.
+    #[schemars(with = "Option<PathBuf>")]
     declaration: Option<Spanned<PathBuf>>,
 }
 
@@ -80,9 +104,14 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         config.warnings.push(remark.to_owned());
     }
     if let Some(size) = &file.max_context_mb {
-        config.max_context_bytes = mebibytes(source, size, "max_context_mb", 256)?;
+        config.max_context_bytes = mebibytes(source, size, "max_context_mb", MAX_CONTEXT_MB)?;
     }
     for (index, table) in file.interceptor.into_iter().enumerate() {
+        if config.mode == Mode::EvaluateOnly && table.get_ref().mode == Some(Mode::Enforce) {
+            config.warnings.push(format!(
+                "interceptor[{index}].mode has no effect: the whole policy is evaluate_only. To enforce some interceptors, enforce the policy and give the others mode = \"evaluate_only\""
+            ));
+        }
         let place = source.at(&table, format!("interceptor[{index}]"));
         config
             .interceptors

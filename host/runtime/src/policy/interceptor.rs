@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookcell_core::{Json, OnError, PointSet};
+use hookcell_core::{Json, Mode, OnError, PointSet};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{LoadError, Place};
@@ -46,7 +47,7 @@ impl fmt::Debug for Source {
 }
 
 /// How long a store lives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Isolation {
@@ -58,7 +59,7 @@ pub enum Isolation {
 }
 
 /// What an interceptor may do besides reading the context.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Grants {
@@ -93,6 +94,8 @@ pub struct InterceptorConfig {
     /// Adds `host` to the settings: where the policy's and Hookcell's own files are. It is on for
     /// the built-in guard that protects them.
     pub host_settings: bool,
+    /// With `EvaluateOnly` it only watches: whatever it says is recorded, and counts as an allow.
+    pub mode: Mode,
     /// The points at which it is bound.
     pub at: PointSet,
     /// The deadline of one call, waiting and instantiation included.
@@ -123,6 +126,7 @@ impl InterceptorConfig {
             host_settings: matches!(&source, Source::Builtin(builtin) if pack::find(builtin).is_ok_and(|found| found.host_settings)),
             source,
             settings: Json::empty_object(),
+            mode: Mode::Enforce,
             at: PointSet::ALL,
             // The contract's recommendation (§7).
             timeout: Duration::from_secs(5),

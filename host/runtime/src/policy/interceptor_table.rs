@@ -3,7 +3,8 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use hookcell_core::{Json, OnError, Point};
+use hookcell_core::{Json, Mode, OnError, Point};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,23 +14,51 @@ use crate::error::{LoadError, Place};
 use crate::files::MIB;
 use crate::pack;
 
-#[derive(Default, Deserialize)]
+/// All that a 32-bit component can address.
+const MAX_MEMORY_MB: u32 = 4096;
+const MAX_STATE_MB: u32 = 65_536;
+const MAX_STORES: u32 = 4096;
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("required" = ["source"]))]
 pub(super) struct InterceptorTable {
+    /// Its name in records, and the owner of its state. By default it comes from `source`.
     name: Option<String>,
+    /// A component's path, or `builtin:<name>`.
+    #[schemars(with = "Option<String>", extend("examples" = pack::sources()))]
     source: Option<Spanned<String>>,
+    /// Handed to the component, which checks them at load.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     settings: Option<Spanned<toml::Table>>,
+    /// Adds `settings.host`, which says where the policy's own files are.
     host_settings: Option<bool>,
+    /// With `evaluate_only` it only watches: what it would have done is recorded, and changes
+    /// nothing.
+    pub mode: Option<Mode>,
+    /// The points at which it is bound. By default all of them.
+    #[schemars(with = "Option<Vec<Point>>", length(min = 1))]
     at: Option<Spanned<Vec<Point>>>,
+    /// The deadline of one call. The default is 5000.
     timeout_ms: Option<Positive>,
+    /// The most memory in one store. The default is 256.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_MEMORY_MB))]
     memory_mb: Option<Spanned<u32>>,
+    /// The most stores at once, busy or idle. The default is 32.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_STORES))]
     max_stores: Option<Spanned<u32>>,
+    /// The most state in each session, and in the global scope. The default is 16.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_STATE_MB))]
     state_mb: Option<Spanned<u32>>,
+    /// How long a store lives.
     #[serde(default)]
     isolation: Isolation,
+    /// What its failure counts as.
     #[serde(default)]
     on_error: OnError,
+    /// The digest that the component must have, as `hookcell inspect` shows it.
     sha256: Option<String>,
+    /// What it may do besides reading the context.
     #[serde(default)]
     grant: Grants,
 }
@@ -106,6 +135,7 @@ impl InterceptorTable {
         let key = |name: &str| format!("{prefix}{name}");
         config.name = self.name.unwrap_or(config.name);
         config.host_settings = self.host_settings.unwrap_or(config.host_settings);
+        config.mode = self.mode.unwrap_or_default();
         (config.isolation, config.on_error) = (self.isolation, self.on_error);
         (config.sha256, config.grant) = (self.sha256, self.grant);
         if let Some(settings) = self.settings {
@@ -126,13 +156,13 @@ impl InterceptorTable {
             config.timeout = Duration::from_millis(ms.0.into());
         }
         if let Some(size) = &self.memory_mb {
-            config.memory_bytes = mebibytes(file, size, &key("memory_mb"), 4096)?;
+            config.memory_bytes = mebibytes(file, size, &key("memory_mb"), MAX_MEMORY_MB)?;
         }
         if let Some(size) = &self.state_mb {
-            config.state_bytes = mebibytes(file, size, &key("state_mb"), 65_536)?;
+            config.state_bytes = mebibytes(file, size, &key("state_mb"), MAX_STATE_MB)?;
         }
         if let Some(count) = &self.max_stores {
-            config.max_stores = bounded(file, count, &key("max_stores"), 4096)?;
+            config.max_stores = bounded(file, count, &key("max_stores"), MAX_STORES)?;
         }
         Ok(config)
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hookcell_core::{Json, TargetPath};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -76,11 +77,16 @@ impl fmt::Debug for StateUrl {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StateTable {
+    /// `memory:` (the default), `sqlite:<file>` or `redis://<host>`.
+    #[schemars(with = "Option<String>")]
     url: Option<Spanned<String>>,
+    /// The certificate authorities to trust for a server with TLS, in place of the system's.
+    #[schemars(with = "Option<PathBuf>")]
     ca_file: Option<Spanned<PathBuf>>,
+    /// How long a session's values are kept after its last use. The default is 168.
     session_ttl_hours: Option<Positive>,
 }
 
@@ -175,21 +181,31 @@ pub enum ResolverConfig {
     Queue,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum ResolverName {
+    /// Asks on the process's terminal.
     Terminal,
+    /// Runs the program in `command`.
     Command,
+    /// Waits for an answer from `hookcell approvals`.
     Queue,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ApprovalTable {
+    /// Who is asked. With none, a liftable deny stands.
+    #[schemars(with = "Option<ResolverName>")]
     resolver: Option<Spanned<ResolverName>>,
+    /// The program of the `command` resolver, and its arguments.
+    #[schemars(with = "Option<Vec<String>>")]
     command: Option<Spanned<Vec<String>>>,
+    /// How long an approver has. The default is 60000.
     timeout_ms: Option<Positive>,
+    /// What the approver is not shown: `$target` paths, or JSON pointers into the context.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     hide: Vec<Spanned<String>>,
     /// Leaves questions about Claude Code's own tools to its prompt. The resolver gets the rest.
     #[serde(default)]
@@ -305,14 +321,18 @@ impl AuditConfig {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AuditTable {
     /// `false` keeps no log at all, not even the default one of hooks and proxies.
     enabled: Option<bool>,
+    /// The log: a file, or a stream such as `/dev/stderr`.
+    #[schemars(with = "Option<PathBuf>")]
     path: Option<Spanned<PathBuf>>,
+    /// Releases a verdict only once its line is on the disk.
     #[serde(default)]
     fsync: bool,
+    /// The size at which the log is rotated. The default is 100 for a log that `path` names.
     max_mb: Option<Positive>,
 }
 

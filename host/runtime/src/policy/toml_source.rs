@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use hookcell_core::ProfileError;
+use schemars::JsonSchema;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected, Visitor};
 use toml::Spanned;
 
@@ -98,8 +99,8 @@ impl<'a> TomlSource<'a> {
 }
 
 /// A whole number from 1, with an error in a user's words.
-#[derive(Clone, Copy)]
-pub(super) struct Positive(pub u32);
+#[derive(Clone, Copy, JsonSchema)]
+pub(super) struct Positive(#[schemars(range(min = 1, max = u32::MAX))] pub u32);
 
 impl<'de> Deserialize<'de> for Positive {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -94,7 +94,8 @@ impl Standalone {
         let mut verdict = Verdict::allow();
         if loaded.info.config.at.contains(context.point()) {
             let reply = loaded.call(&prepared).await;
-            verdict = Answer::new(&loaded.name, loaded.info.config.on_error, reply).verdict;
+            let config = &loaded.info.config;
+            verdict = Answer::new(&loaded.name, config.mode, config.on_error, reply).verdict;
         }
 
         if context.point() == Point::AgentShutdown {

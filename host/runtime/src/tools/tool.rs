@@ -3,6 +3,7 @@
 use std::ops::Not;
 
 use hookcell_core::Json;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::annotation::{Annotation, Effect};
@@ -13,37 +14,50 @@ use super::shell::{self, Certainty};
 /// A `[[tool]]` table, which adds a tool to the catalogue or replaces what is known of one.
 ///
 /// It is made by deserializing, which checks it, or with [`Tool::shell`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "ToolTable")]
 pub struct Tool(ToolTable);
 
 /// Each argument is given by its name, or by a JSON pointer from the arguments.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ToolTable {
+    /// The tool's name, with or without its server.
     name: String,
+    /// It runs the shell command in an argument with a usual name, such as `command`.
     #[serde(default, skip_serializing_if = "Not::not")]
     shell: bool,
+    /// The argument that holds its shell command.
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<String>,
+    /// The argument that holds a list of shell commands.
     #[serde(skip_serializing_if = "Option::is_none")]
     commands: Option<String>,
+    /// The argument that holds the command's further words.
     #[serde(skip_serializing_if = "Option::is_none")]
     arguments: Option<String>,
+    /// A call may come without a command.
     #[serde(default, skip_serializing_if = "Not::not")]
     command_optional: bool,
+    /// The argument that holds its working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     workdir: Option<String>,
+    /// Arguments that name files which it reads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     read: Vec<String>,
+    /// Arguments that name directories which it reads, with all below them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     read_tree: Vec<String>,
+    /// Arguments that name files which it changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     write: Vec<String>,
+    /// Arguments that name directories which it changes, with all below them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     write_tree: Vec<String>,
+    /// Arguments that hold a patch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     patch: Vec<String>,
+    /// It runs no command and touches no file.
     #[serde(default, skip_serializing_if = "Not::not")]
     ignore: bool,
 }

@@ -29,6 +29,11 @@ pub(super) fn resolve(binding: &Binding<'_>) -> Result<InterceptorConfig, BoxErr
     {
         return Err(format!("config.{key} belongs beside `kind`, as `{own}`").into());
     }
+    if config.get("mode").is_some() {
+        return Err(
+            "config.mode cannot be declared: the document has one mode for all bindings".into(),
+        );
+    }
     // The messages of the table's reader quote values, so only the key is passed on.
     let bad = |key: &str| format!("config.{key} is unknown, or has a value that it cannot take");
     let about_key = |error: LoadError| bad(error.key().unwrap_or_default().trim_start_matches('.'));
