@@ -50,7 +50,7 @@ pub(crate) fn describe_answer(answer: &Answer) -> String {
 }
 
 /// As in "policy (forbidden): not here".
-pub(crate) fn describe(who: &str, verdict: &Verdict) -> String {
+pub fn describe(who: &str, verdict: &Verdict) -> String {
     let mut text = who.to_owned();
     if let Some(reason) = &verdict.reason
         && !HostError::misleads(reason)

@@ -1,6 +1,7 @@
 //! The `hookcell` command. Each subcommand is a module with its `Args` and a `run`.
 
 mod agent;
+mod allow;
 mod approvals;
 mod audit;
 mod author;
@@ -9,6 +10,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod eval;
+mod explain;
 mod hook;
 mod init;
 mod inspect;
@@ -17,6 +19,7 @@ mod log;
 mod logging;
 mod mcp;
 mod policy;
+mod rehearsal;
 mod replay;
 mod schema;
 mod serve;
@@ -62,6 +65,8 @@ enum Command {
     Install(install::Args),
     Uninstall(install::UninstallArgs),
     Doctor(doctor::Args),
+    Explain(explain::Args),
+    Allow(allow::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
     Serve(serve::Args),
@@ -87,6 +92,8 @@ fn main() -> ExitCode {
         Command::Install(args) => install::run(args, &policy),
         Command::Uninstall(args) => install::undo(args),
         Command::Doctor(args) => doctor::run(args, &policy),
+        Command::Explain(args) => explain::run(args, &policy),
+        Command::Allow(args) => allow::run(args, &policy),
         Command::Hook(args) => hook::run(args, &policy),
         Command::Mcp(args) => mcp::run(args, &policy),
         Command::Serve(args) => serve::run(args, &policy),

@@ -7,8 +7,10 @@ mod error;
 mod exchange;
 mod judge;
 mod precheck;
+mod rehearsal;
 mod uncleared;
 
 pub use exchange::{Response, answer};
 pub use judge::PolicySource;
 pub use precheck::precheck;
+pub use rehearsal::{Workplace, rehearse};

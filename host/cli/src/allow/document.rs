@@ -1,0 +1,195 @@
+//! Adds and removes exemptions in the text of a policy, and keeps the rest as its author wrote it.
+
+use std::fmt;
+
+use anyhow::{Context, Result, bail};
+use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value};
+
+use super::exemption::Exemption;
+
+const INTERCEPTOR: &str = "interceptor";
+const SETTINGS: &str = "settings";
+const EXEMPTION: &str = "exemption";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+#[derive(Clone)]
+pub struct Document {
+    toml: DocumentMut,
+    /// `toml_edit` keeps neither of these.
+    has_mark: bool,
+    has_crlf: bool,
+}
+
+impl Document {
+    pub fn parse(text: &str) -> Result<Self> {
+        let bare = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        Ok(Self {
+            toml: bare.replace("\r\n", "\n").parse()?,
+            has_mark: bare.len() < text.len(),
+            has_crlf: text.contains("\r\n"),
+        })
+    }
+
+    /// Each exemption once, with the names of the guards that have it.
+    pub fn exemptions(&self) -> Vec<(Exemption, Vec<String>)> {
+        let mut all: Vec<(Exemption, Vec<String>)> = Vec::new();
+        for guard in tables(self.toml.get(INTERCEPTOR)) {
+            let text = |key| guard.get(key).and_then(Item::as_str);
+            let Some(builtin) = builtin(guard) else {
+                continue;
+            };
+            let name = text("name").unwrap_or(builtin).to_owned();
+            let list = guard.get(SETTINGS).and_then(|all| all.get(EXEMPTION));
+            for one in tables(list).into_iter().filter_map(Exemption::read) {
+                match all.iter_mut().find(|(known, _)| known.is_same(&one)) {
+                    Some((_, guards)) => guards.push(name.clone()),
+                    None => all.push((one, vec![name.clone()])),
+                }
+            }
+        }
+        all
+    }
+
+    /// Gives the interceptor at `index` one more exemption, in the style of those that it has.
+    pub fn add(&mut self, index: usize, exemption: &Exemption) -> Result<()> {
+        let guard = (self.toml.get_mut(INTERCEPTOR)).and_then(|all| all.get_mut(index));
+        let guard = guard.context("its guards come from a host declaration: edit that")?;
+        if guard.get(SETTINGS).is_none() {
+            let mut dotted = Table::new();
+            dotted.set_dotted(true);
+            insert(guard, SETTINGS, Item::Table(dotted))?;
+        }
+        let settings = &mut guard[SETTINGS];
+        if settings.get(EXEMPTION).is_none() {
+            insert(settings, EXEMPTION, Array::new().into())?;
+        }
+        match &mut settings[EXEMPTION] {
+            Item::ArrayOfTables(list) => list.push(exemption.to_toml().into_table()),
+            Item::Value(Value::Array(list)) => push(list, exemption.to_toml().into()),
+            _ => bail!("`settings.exemption` must be a list"),
+        }
+        Ok(())
+    }
+
+    /// Removes each exemption that is `unwanted`, and what held nothing else.
+    pub fn remove(&mut self, unwanted: impl Fn(&Exemption) -> bool) {
+        let is_unwanted = |entry| Exemption::read(entry).is_some_and(|one| unwanted(&one));
+        let mut places = Vec::new();
+        for (index, guard) in tables(self.toml.get(INTERCEPTOR)).into_iter().enumerate() {
+            let list = guard.get(SETTINGS).and_then(|all| all.get(EXEMPTION));
+            let entries = tables(list.filter(|_| builtin(guard).is_some()));
+            let found = (0..entries.len()).filter(|at| is_unwanted(entries[*at]));
+            places.extend(found.map(|at| (index, at)));
+        }
+        for (index, at) in places.into_iter().rev() {
+            let guard = &mut self.toml[INTERCEPTOR][index];
+            let is_spent = match &mut guard[SETTINGS][EXEMPTION] {
+                Item::ArrayOfTables(list) => {
+                    list.remove(at);
+                    list.is_empty()
+                }
+                Item::Value(Value::Array(list)) => {
+                    take_out(list, at);
+                    list.is_empty() && !raw(Some(list.trailing())).contains('#')
+                }
+                _ => false,
+            };
+            if is_spent {
+                remove_key(&mut guard[SETTINGS], EXEMPTION);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = if self.has_mark { BYTE_ORDER_MARK } else { "" };
+        let line_end = if self.has_crlf { "\r\n" } else { "\n" };
+        write!(f, "{mark}{}", self.toml.to_string().replace('\n', line_end))
+    }
+}
+
+/// Another component's `exemption` setting may mean anything.
+fn builtin(guard: &dyn TableLike) -> Option<&str> {
+    guard.get("source")?.as_str()?.strip_prefix("builtin:")
+}
+
+/// The items of a list of tables, written with headers or inline.
+fn tables(list: Option<&Item>) -> Vec<&dyn TableLike> {
+    let item = |index| list?.get(index)?.as_table_like();
+    (0_usize..).map_while(item).collect()
+}
+
+fn raw(text: Option<&RawString>) -> &str {
+    text.and_then(RawString::as_str).unwrap_or_default()
+}
+
+fn insert(table: &mut Item, key: &str, item: Item) -> Result<()> {
+    if let Some(inline) = table.as_inline_table_mut() {
+        // The space before the closing brace belongs to the last value, and would precede our comma.
+        if let Some((_, last)) = inline.iter_mut().last()
+            && raw(last.decor().suffix()).trim().is_empty()
+        {
+            last.decor_mut().set_suffix("");
+        }
+    }
+    let table = table.as_table_like_mut();
+    table
+        .context("`settings` must be a table")?
+        .insert(key, item);
+    Ok(())
+}
+
+/// Undoes [`insert`].
+fn remove_key(table: &mut Item, key: &str) {
+    if let Some(table) = table.as_table_like_mut() {
+        table.remove(key);
+    }
+    if let Some(inline) = table.as_inline_table_mut()
+        && let Some((_, last)) = inline.iter_mut().last()
+        && raw(last.decor().suffix()).is_empty()
+    {
+        last.decor_mut().set_suffix(" ");
+    }
+}
+
+/// Appends `value` on a line of its own, after any comment on the last item.
+fn push(list: &mut Array, mut value: Value) {
+    let mut before = String::new();
+    let mut indent = "    ".to_owned();
+    if let Some(last) = list.iter_mut().last() {
+        before += raw(last.decor().suffix());
+        if let Some((_, own)) = raw(last.decor().prefix()).rsplit_once('\n') {
+            indent = own.to_owned();
+        }
+        last.decor_mut().set_suffix("");
+    }
+    before += raw(Some(list.trailing()));
+    let decor = value.decor_mut();
+    decor.set_prefix(format!("{}\n{indent}", before.trim_end()));
+    decor.set_suffix("");
+    list.push_formatted(value);
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
+}
+
+/// Removes an item, and keeps the comments around it: one before it may be about the line above.
+fn take_out(list: &mut Array, at: usize) {
+    let gone = list.remove(at);
+    let kept = |after: &str| {
+        let parts = [raw(gone.decor().prefix()), raw(gone.decor().suffix())];
+        let comments = parts.map(str::trim_end).concat();
+        let must_end_line = !comments.is_empty() && !after.contains('\n');
+        format!("{comments}{}{after}", if must_end_line { "\n" } else { "" })
+    };
+    match list.get_mut(at) {
+        Some(next) => {
+            let prefix = kept(raw(next.decor().prefix()));
+            next.decor_mut().set_prefix(prefix);
+        }
+        None => {
+            let trailing = kept(raw(Some(list.trailing())));
+            list.set_trailing(trailing);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What would change a result. Each edit of the policy is tried before it is named.
+
+use hookcell::{Answer, Config, DecisionKind, HostError, Mode, Profile, printable};
+
+use super::Subject;
+use crate::allow::{self, Request};
+use crate::policy::Policy;
+use crate::rehearsal::{Fate, Judgement, Rehearsal};
+
+/// One sentence for each way, with the narrowest first.
+pub fn find(
+    rehearsal: &Rehearsal<'_>,
+    policy: &Policy,
+    subject: &Subject,
+    judgement: &Judgement,
+) -> Vec<String> {
+    let (config, now) = (&policy.config, judgement.fate);
+    // The fate under an edited policy, if that is another.
+    let fate_if = |edit: &dyn Fn(&mut Config)| {
+        let mut config = config.clone();
+        edit(&mut config);
+        let fate = rehearsal.judge_one(&config, &subject.step).ok()?.fate;
+        (fate != now).then(|| fate.words())
+    };
+    let mut changes = Vec::new();
+
+    if let Some(request) = subject.request.as_ref().filter(|_| !now.goes_ahead())
+        && allow::would_work(rehearsal, &policy.location, request, &subject.step)
+    {
+        changes.push(format!(
+            "To let it through in this project, run: hookcell allow {}",
+            arguments(rehearsal, request)
+        ));
+    }
+    let answers = judgement.outcome.answers();
+    let is_masker = |answer: &Answer| {
+        let guard = judgement.guards.iter().find(|one| one.name == *answer.name);
+        guard.is_some_and(|guard| Request::Secret(String::new()).is_taken_by(&guard.source))
+    };
+    if answers
+        .iter()
+        .any(|one| objects(one) && !fails(one) && is_masker(one))
+    {
+        changes.push("If the value is made up, run: hookcell allow --secret VALUE".to_owned());
+    }
+    if now == Fate::Asked {
+        changes.push(match config.approval.resolver {
+            Some(_) => "A yes from the policy's approver lifts it once.".to_owned(),
+            None => "Your yes at the agent's own prompt lifts it once. An agent that cannot ask blocks it.".to_owned(),
+        });
+    }
+
+    if config.mode == Mode::EvaluateOnly {
+        let fate = fate_if(&|config| config.mode = Mode::Enforce);
+        changes.extend(
+            fate.map(|fate| format!("With the policy's mode = \"enforce\" it would {fate}.")),
+        );
+    }
+    for answer in answers {
+        let name = &*answer.name;
+        if answer.verdict.host_error() == Some(HostError::InterceptorTimeout) {
+            changes.push(format!("A higher timeout_ms on {name} gives it more time."));
+        }
+        let (mode, word) = match &answer.watched {
+            Some(said) if said.kind() != DecisionKind::Allow => (Mode::Enforce, "enforce"),
+            None if objects(answer) => (Mode::EvaluateOnly, "evaluate_only"),
+            _ => continue,
+        };
+        let fate = fate_if(&|config| {
+            // As loaded, so that those from the plugin directory are among them.
+            (config.plugins, config.interceptors) = (None, judgement.guards.clone());
+            let named = config
+                .interceptors
+                .iter_mut()
+                .filter(|one| one.name == name);
+            named.for_each(|one| one.mode = mode);
+        });
+        changes
+            .extend(fate.map(|fate| format!("With mode = \"{word}\" on {name} it would {fate}.")));
+    }
+
+    let record = judgement.outcome.record();
+    if answers.iter().any(objects) {
+        let (point, others) = (record.interception_point, Profile::ALL.into_iter());
+        for profile in others.filter(|other| other.name() != record.composition.name()) {
+            let fate =
+                fate_if(&|config| config.composition = config.composition.with(point, profile));
+            changes.extend(fate.map(|fate| format!("Under {profile} it would {fate}.")));
+        }
+    }
+    if judgement.outcome.verdict().host_error() == Some(HostError::NoInterceptor) {
+        changes.push("To leave this point open, bind builtin:allow there.".to_owned());
+    }
+    changes
+}
+
+fn objects(answer: &Answer) -> bool {
+    answer.verdict.kind() != DecisionKind::Allow
+}
+
+fn fails(answer: &Answer) -> bool {
+    answer.verdict.host_error().is_some()
+}
+
+/// The arguments of `hookcell allow`, for a shell.
+fn arguments(rehearsal: &Rehearsal<'_>, request: &Request) -> String {
+    let quote = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
+    let flags = rehearsal.flags;
+    let paths = [("--config", &flags.config), ("--plugins", &flags.plugins)];
+    let paths = paths.map(|(flag, path)| (flag, path.as_ref().and_then(|path| path.to_str())));
+    let mut words = Vec::new();
+    for (flag, path) in paths
+        .into_iter()
+        .chain([("--project", rehearsal.place.project.as_deref())])
+    {
+        words.extend(path.map(|path| format!("{flag} {}", quote(path))));
+    }
+    words.push(match request {
+        // Escaped for the terminal, it would no longer be the same command.
+        Request::Command(command) if printable(command) != *command => {
+            "- < FILE_WITH_THE_COMMAND".to_owned()
+        }
+        Request::Command(command) if command.starts_with('-') => format!("-- {}", quote(command)),
+        Request::Command(command) => quote(command),
+        Request::Path(path) => format!("--path {}", quote(path)),
+        Request::Secret(_) => "--secret VALUE".to_owned(),
+    });
+    words.join(" ")
+}
