@@ -2,9 +2,9 @@
 
     unshare --map-root-user --net env -i HOME=… PATH=… python3 drive.py AGENT PROGRAM SCRIPT
 
-SCRIPT is JSON: `prompt`, `calls` and `answer`. Claude Code also takes `flags`, and Codex `trust`
-and `interactive`. It prints `shown`, all that the client wrote, and `requests`, all that the model
-was sent.
+SCRIPT is JSON: `prompt`, `calls`, `answer` and optionally `env`. Claude Code also takes `flags`, and
+Codex `trust`, `interactive` and, for its first run, `keep_config`. It prints `shown`, all that the
+client wrote, and `requests`, all that the model was sent.
 """
 
 import fcntl
@@ -32,12 +32,11 @@ model = "gpt-5.5"
 model_provider = "mock"
 analytics.enabled = false
 features.plugins = false
-
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "MOCK_KEY"
-wire_api = "responses"
+model_providers.mock.name = "mock"
+model_providers.mock.base_url = "{url}/v1"
+model_providers.mock.env_key = "MOCK_KEY"
+model_providers.mock.wire_api = "responses"
+# The user's own settings follow.
 """
 
 
@@ -120,7 +119,9 @@ def codex(program: str, model: Model, script: Object) -> str:
     os.environ["MOCK_KEY"] = KEY
     home = Path.home() / ".codex"
     home.mkdir(exist_ok=True)
-    (home / "config.toml").write_text(CODEX_CONFIG.format(url=model.url))
+    config = home / "config.toml"
+    own = config.read_text() if script.get("keep_config") else ""
+    config.write_text(CODEX_CONFIG.format(url=model.url) + own)
     if script.get("trust", True):
         trust_hooks(program)
     if script.get("interactive"):
@@ -133,6 +134,7 @@ def main() -> None:
     agent, program, script = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
     signal.alarm(2 * PATIENCE_SECONDS)
     raise_loopback()
+    os.environ.update(script.get("env", {}))
     model = Model(script["calls"], script["answer"])
     shown = {"claude-code": claude_code, "codex": codex}[agent](program, model, script)
     json.dump({"shown": shown, "requests": model.requests}, sys.stdout)

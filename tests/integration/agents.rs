@@ -7,17 +7,21 @@ mod doctor;
 mod evaluate_only;
 mod events;
 mod failures;
+mod handover;
+mod in_force;
 mod install;
 #[cfg(target_os = "linux")]
 mod memory;
 mod project;
 #[cfg(target_os = "linux")]
 mod read_only;
+mod reinstall;
 mod results;
 mod rewrites;
 mod state;
 mod stops;
 mod view;
+mod wrapping;
 
 use std::fs;
 use std::io::{Seek, Write};

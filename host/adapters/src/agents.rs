@@ -20,13 +20,15 @@ mod payload;
 mod policy_paths;
 mod program;
 mod reply;
+pub mod servers;
 mod settings;
 mod shell_line;
+mod splice;
 pub mod timeouts;
 
 pub use agent::CodingAgent;
 pub use check::{Check, Invocation, Reaction, Sample, SampleKind};
-pub use command::{CommandError, HookCommand};
+pub use command::{CommandError, HookCommand, Keep};
 pub use directive::{Directive, Effect};
 pub use event::{Exposure, HookEvent};
 pub use installed::Installed;

@@ -1,19 +1,24 @@
 //! `hookcell doctor`: whether an agent is really guarded.
 
+mod finding;
+mod policy;
+mod resolver;
+mod servers;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use console::style;
-use hookcell::printable;
 use hookcell_adapters::agents::doctor::{Diagnosis, diagnose};
-use hookcell_adapters::agents::{self, Check, CodingAgent};
+use hookcell_adapters::agents::{self, CodingAgent, Installed, SettingsFile};
 
-use crate::{agent, policy, terminal};
+use self::finding::Finding;
+use crate::policy::{Flags, Location, Policy};
+use crate::{agent, terminal};
 
 const EXAMPLES: &str = "\
 It sends made-up events through the installed command, so they reach your audit log and your
-resolver. No tool is run. The exit code is 0 if all is well, and 1 if not.
+resolver. No tool is run. The exit code is 1 if it finds a problem, and 0 if it only warns.
 
 Examples:
   hookcell doctor
@@ -31,7 +36,7 @@ pub struct Args {
     forbidden: String,
 }
 
-pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+pub fn run(args: Args, flags: &Flags) -> Result<ExitCode> {
     ensure!(
         !flags.given(),
         "doctor checks the policy that is installed: give --config and --plugins to `hookcell install`"
@@ -55,21 +60,19 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             }
             Diagnosis::Installed(file, checks) => {
                 writeln!(out, "{title}: {}", terminal::path(&file))?;
-                checks
+                let mut found = around_the_hook(agent, &SettingsFile::read(file)?)?;
+                found.extend(checks.into_iter().map(Finding::from));
+                found
             }
             Diagnosis::Unreadable(error) => {
                 writeln!(out, "{title}:")?;
-                vec![Check::Problem(error.to_string())]
+                vec![Finding::Problem(error.to_string())]
             }
         };
         guarded = true;
         for check in checks {
-            problems |= matches!(check, Check::Problem(_));
-            let (label, text) = match check {
-                Check::Passed(text) => (style("ok     ").green(), text),
-                Check::Problem(text) => (style("problem").red().bold(), text),
-            };
-            writeln!(out, "  {label}  {}", printable(&text.replace('\n', " ")))?;
+            problems |= matches!(check, Finding::Problem(_));
+            writeln!(out, "  {check}")?;
         }
         writeln!(out, "\n  What its hooks cannot cover:")?;
         for gap in agent.gaps() {
@@ -78,4 +81,36 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         writeln!(out)?;
     }
     Ok(ExitCode::from(u8::from(problems || !guarded)))
+}
+
+/// Checks the policy that the hook in `file` names, and all that it relies on.
+fn around_the_hook(agent: &'static dyn CodingAgent, file: &SettingsFile) -> Result<Vec<Finding>> {
+    let entries = Installed::all(agent, file)?;
+    let Some(first) = entries.first() else {
+        return Ok(Vec::new());
+    };
+    let location = match Location::of_entry(agent, &first.policy) {
+        Ok(location) => location,
+        Err(error) => return Ok(vec![Finding::Warning(format!("{error:#}"))]),
+    };
+    let mut found = match Policy::read(location.clone()) {
+        Ok(read) => {
+            let mut found = policy::check(&read);
+            found.extend(resolver::check(agent, &read.config));
+            found
+        }
+        Err(error) => vec![policy::unreadable(&location, &error)],
+    };
+    let mut others = entries
+        .iter()
+        .flat_map(|entry| Location::of_entry(agent, &entry.policy));
+    if let Some(other) = others.find(|other| !other.paths.is_same(&location.paths)) {
+        found.push(Finding::Problem(format!(
+            "Some events run under {} instead. `hookcell install {} --config FILE` gives all one policy",
+            other.name(),
+            agent.name()
+        )));
+    }
+    found.extend(servers::check(agent, &location));
+    Ok(found)
 }

@@ -62,7 +62,7 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
 }
 
 /// The file gets its name only once it is complete, since a part of a policy can load as a weaker one.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     let mut draft = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(path.with_file_name("."))?;

@@ -1,24 +1,36 @@
-//! `hookcell install` and `hookcell uninstall`: the hook's entries in an agent's settings.
+//! `hookcell install` and `hookcell uninstall`: Hookcell's entries in an agent's settings.
+
+mod servers;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use hookcell::{Mode, printable};
+use anyhow::{Context, Result, anyhow};
+use hookcell::{Config, Mode, printable};
+use hookcell_adapters::agents::servers::ProxyCommand;
 use hookcell_adapters::agents::timeouts::DEFAULT_TIMEOUT_SECONDS;
-use hookcell_adapters::agents::{CodingAgent, HookCommand, SettingsEdit, SettingsFile};
+use hookcell_adapters::agents::{
+    CodingAgent, HookCommand, Installed, Keep, PolicyPaths, SettingsEdit, SettingsFile,
+};
 use similar::TextDiff;
 
-use crate::{agent, policy, terminal};
+use self::servers::ServerFile;
+use crate::policy::{FoundBy, Location, Policy};
+use crate::{agent, init, policy, terminal};
+
+/// Leaves the hook time to load its policy, and to deny before the agent gives up.
+const MIN_TIMEOUT_SECONDS: u32 = 10;
 
 const EXAMPLES: &str = "\
 It edits ~/.claude/settings.json or ~/.codex/hooks.json, or that file in $CLAUDE_CONFIG_DIR or
-$CODEX_HOME, and keeps everything else there. The policy is --config, else
-~/.config/hookcell/hookcell.toml, else the built-in one.
+$CODEX_HOME, and keeps everything else there. The policy is --config, else the one that is installed,
+else ~/.config/hookcell/hookcell.toml, else the built-in one. A second run also keeps the timeout,
+and whatever you chained to the hook.
 
 Examples:
   hookcell install claude-code
+  hookcell install claude-code --mcp              Also guard its MCP servers
   hookcell install codex --config team.toml --dry-run
   hookcell install codex --timeout-seconds 600    Leave time for a person to approve";
 
@@ -31,13 +43,19 @@ pub struct Args {
     /// Show the change to the settings, and do not make it
     #[arg(long)]
     dry_run: bool,
-    /// How long the agent waits for the hook, approvals included
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
-    #[arg(value_parser = clap::value_parser!(u32).range(10..=86_400))]
-    timeout_seconds: u32,
+    /// How long the agent waits for the hook, approvals included [default: as installed, else 60]
+    #[arg(long, value_name = "SECONDS")]
+    #[arg(value_parser = clap::value_parser!(u32).range(i64::from(MIN_TIMEOUT_SECONDS)..=86_400))]
+    timeout_seconds: Option<u32>,
+    /// Also put `hookcell mcp` in front of each MCP server in your own settings
+    #[arg(long)]
+    mcp: bool,
+    /// Keep nothing of the installed hook: not its policy, its timeout or what is chained to it
+    #[arg(long)]
+    reset: bool,
 }
 
-/// Take the hook out of a coding agent's settings
+/// Take the hook out of a coding agent's settings, and unwrap its MCP servers
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell uninstall codex --dry-run")]
 pub struct UninstallArgs {
@@ -46,43 +64,88 @@ pub struct UninstallArgs {
     /// Show the change to the settings, and do not make it
     #[arg(long)]
     dry_run: bool,
+    /// Only unwrap the MCP servers, and leave the hook
+    #[arg(long)]
+    mcp: bool,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let (agent, policy) = (args.agent, flags.user_policy()?);
-    let (config, plugins) = (policy.config.file(), flags.plugins.as_deref());
-    let command = HookCommand::new(agent.name(), config, plugins, args.timeout_seconds)?;
-
-    // A policy that does not load would block the agent. Loading also fills the compile cache.
-    let enforced = policy.config.mode == Mode::Enforce;
-    let builder = if args.dry_run {
-        flags.builder(policy.config.rehearsal())
-    } else {
-        flags.builder(policy.config).across_processes()
-    };
-    hookcell::executor::single_threaded()?
-        .block_on(policy::load(builder.one_shot()))
-        .context("nothing was installed, since the policy does not load")?;
-
+    let agent = args.agent;
     let file = SettingsFile::read(agent.settings_path()?)?;
+    let earlier = Installed::find(agent, &file)?.filter(|_| !args.reset);
+    let servers = ServerFile::read(agent, args.mcp)?;
+    let policy = load(&args, flags, earlier.as_ref()).map_err(|error| {
+        let names_policy = earlier.as_ref().is_some_and(|hook| !hook.policy.is_empty());
+        let advice = match names_policy && !flags.given() {
+            true => "\nRepair it, name another with --config, or drop it with --reset.",
+            false => "",
+        };
+        anyhow!("nothing was installed, since the policy does not load: {error:#}{advice}")
+    })?;
+
+    // A proxy must be given a file, or it would never follow one that the user writes later.
+    let mut paths = policy.location.paths.clone();
+    let needs_file = paths.is_empty() && servers.as_ref().is_some_and(ServerFile::needs_policy);
+    let new_file = policy::user_file().filter(|_| needs_file);
+    paths.config = paths.config.or(new_file.clone());
+
+    let kept_timeout = earlier.map(|hook| hook.timeout_seconds.max(MIN_TIMEOUT_SECONDS));
+    let timeout = args
+        .timeout_seconds
+        .or(kept_timeout)
+        .unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let (config, plugins) = (paths.config.as_deref(), paths.plugins.as_deref());
+    let mut command = HookCommand::new(agent.name(), config, plugins, timeout)?;
+    let keeps_policy = !flags.given() && !args.reset;
+    command.keep = (!args.reset).then_some(Keep {
+        policy: keeps_policy,
+        timeout: args.timeout_seconds.is_none(),
+    });
     let edit = agent.add_hook(&file, &command)?;
+    let wrapping = match &servers {
+        Some(servers) => {
+            let proxy = ProxyCommand::new(agent.name(), &paths, keeps_policy)?;
+            Some((servers, servers.wrap(&proxy)?))
+        }
+        None => None,
+    };
     if args.dry_run {
-        return show(&file, &edit);
+        if let Some(path) = &new_file {
+            terminal::note(&format!(
+                "It would write the built-in policy to {}.",
+                path.display()
+            ));
+        }
+        let wrapping = wrapping
+            .as_ref()
+            .map(|(servers, edit)| (&servers.file, edit));
+        return show([(&file, &edit)].into_iter().chain(wrapping));
     }
+
+    let origin = new_file.map_or(Ok(policy.origin), write_default_policy)?;
     let did = if file.apply(&edit)? {
         "Installed"
     } else {
         "Already installed"
     };
-    let (path, origin) = (terminal::path(file.path()), policy.origin);
-    writeln!(io::stdout(), "{did} in {path}, with {origin}")?;
+    writeln!(
+        io::stdout(),
+        "{did} in {}, with {origin}",
+        terminal::path(file.path())
+    )?;
+    if let Some((servers, edit)) = &wrapping {
+        servers.apply_wrap(edit)?;
+    }
 
-    if !enforced {
+    if policy.config.mode != Mode::Enforce {
         terminal::warn("the policy's mode is evaluate_only, so it blocks nothing");
     }
     edit.advice.into_iter().for_each(terminal::warn);
-    if !flags.given() && Path::new(policy::FILE_NAME).exists() {
-        terminal::note("To use the hookcell.toml in this directory, name it with --config.");
+    if !flags.given() {
+        name_other_policies(&paths);
+    }
+    if !args.mcp {
+        servers::suggest(agent);
     }
     terminal::note(&format!(
         "Restart {}. `hookcell doctor` checks the set-up.",
@@ -91,33 +154,132 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
-    let file = SettingsFile::read(args.agent.settings_path()?)?;
-    let path = terminal::path(file.path());
-    match args.agent.remove_hook(&file)? {
-        None => writeln!(io::stdout(), "Not installed in {path}")?,
-        Some(edit) if args.dry_run => return show(&file, &edit),
-        Some(edit) => {
-            file.apply(&edit)?;
-            writeln!(io::stdout(), "Removed from {path}")?;
-            edit.advice.into_iter().for_each(terminal::note);
+/// A policy that does not load would block the agent. Loading also fills the compile cache.
+fn load(args: &Args, flags: &policy::Flags, earlier: Option<&Installed>) -> Result<Policy> {
+    let (given, earlier) = (flags.paths(), earlier.map(|hook| hook.policy.clone()));
+    let earlier = earlier.unwrap_or_default();
+    let paths = PolicyPaths {
+        config: given.config.or(earlier.config),
+        plugins: given.plugins.or(earlier.plugins),
+    };
+    let mut location = Location::of_entry(args.agent, &paths)?;
+    if flags.given() {
+        location.found_by = FoundBy::Flags;
+    }
+    let policy = Policy::read(location)?;
+    let builder = if args.dry_run {
+        flags.builder(policy.config.clone().rehearsal())
+    } else {
+        flags.builder(policy.config.clone()).across_processes()
+    };
+    hookcell::executor::single_threaded()?.block_on(policy::load(builder.one_shot()))?;
+    Ok(policy)
+}
+
+/// Gives the file's name, for a person to read.
+fn write_default_policy(path: PathBuf) -> Result<String> {
+    let name = terminal::path(&path);
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| init::write_whole(&path, Config::DEFAULT_POLICY))
+        .with_context(|| format!("cannot write {name}"))?;
+    writeln!(
+        io::stdout(),
+        "Wrote the built-in policy to {name}, for the proxies to name"
+    )?;
+    Ok(name)
+}
+
+/// Tells of the policies that the user may have expected in place of `installed`.
+fn name_other_policies(installed: &PolicyPaths) {
+    let here = Location::in_directory(Path::new(policy::FILE_NAME));
+    if here.is_some_and(|here| !here.paths.is_same(installed)) {
+        terminal::note("To use the hookcell.toml in this directory, name it with --config.");
+    }
+    for (agent, other) in policy::installed() {
+        if let Some(other) = other.ok().filter(|other| !other.paths.is_same(installed)) {
+            terminal::note(&format!("{} runs under {}.", agent.title(), other.name()));
         }
+    }
+}
+
+pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
+    let agent = args.agent;
+    let file = SettingsFile::read(agent.settings_path()?)?;
+    let removal = if args.mcp {
+        None
+    } else {
+        agent.remove_hook(&file)?
+    };
+    // A fault in the list of servers must not keep the user from taking the hook out.
+    let unwrapping = ServerFile::read(agent, false).and_then(|servers| {
+        let edit = |servers: ServerFile| Ok((servers.unwrap()?, servers.file));
+        servers.map(edit).transpose()
+    });
+    if args.dry_run {
+        let unwrapping = unwrapping?;
+        let unwrapping = unwrapping.as_ref().map(|(edit, file)| (file, edit));
+        return show(removal.iter().map(|edit| (&file, edit)).chain(unwrapping));
+    }
+    let path = terminal::path(file.path());
+    if let Some(edit) = removal {
+        let earlier = Installed::find(agent, &file)?;
+        file.apply(&edit)?;
+        writeln!(io::stdout(), "Removed from {path}")?;
+        earlier.iter().for_each(name_what_goes);
+        edit.advice.into_iter().for_each(terminal::note);
+    } else if !args.mcp {
+        writeln!(io::stdout(), "Not installed in {path}")?;
+    }
+    match unwrapping? {
+        Some((edit, file)) if file.apply(&edit)? => {
+            writeln!(
+                io::stdout(),
+                "Unwrapped the MCP servers in {}",
+                terminal::path(file.path())
+            )?;
+        }
+        _ if args.mcp => writeln!(io::stdout(), "No MCP server is wrapped")?,
+        _ => {}
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn show(file: &SettingsFile, edit: &SettingsEdit) -> Result<ExitCode> {
-    let path = terminal::path(file.path());
-    let diff = TextDiff::from_lines(file.text(), edit.text.as_str());
-    let diff = diff.unified_diff().header(&path, &path).to_string();
-    let mut out = io::stdout().lock();
-    for line in diff.lines() {
-        writeln!(out, "{}", printable(&line.replace('\t', "    ")))?;
+/// Names what a later `install` would not bring back by itself.
+fn name_what_goes(hook: &Installed) {
+    if let Some(line) = &hook.chained {
+        terminal::note(&format!(
+            "What you chained to it went too. The line was: {line}"
+        ));
+    } else if let Some(config) = &hook.policy.config
+        && Some(config) != policy::user_file().as_ref()
+    {
+        let config = config.display();
+        terminal::note(&format!(
+            "Its policy was {config}. Give a later install that as --config."
+        ));
     }
-    terminal::note(if diff.is_empty() {
-        "Nothing would change."
-    } else {
+}
+
+fn show<'a>(edits: impl Iterator<Item = (&'a SettingsFile, &'a SettingsEdit)>) -> Result<ExitCode> {
+    let (mut out, mut changes) = (io::stdout().lock(), false);
+    for (file, edit) in edits {
+        let path = terminal::path(file.path());
+        let diff = TextDiff::from_lines(file.text(), edit.text.as_str());
+        // The lines around a server's command often hold its tokens.
+        let diff = diff
+            .unified_diff()
+            .context_radius(0)
+            .header(&path, &path)
+            .to_string();
+        for line in diff.lines() {
+            writeln!(out, "{}", printable(&line.replace('\t', "    ")))?;
+        }
+        changes |= !diff.is_empty();
+    }
+    terminal::note(if changes {
         "This was a dry run: the file is as it was."
+    } else {
+        "Nothing would change."
     });
     Ok(ExitCode::SUCCESS)
 }

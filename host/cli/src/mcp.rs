@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -11,13 +12,14 @@ use hookcell::{Config, StateUrl, directories};
 use hookcell_adapters::mcp::{Exit, Proxy, SessionId};
 use tokio::signal::unix::SignalKind;
 
-use crate::{logging, policy, signals};
+use crate::{logging, policy, signals, terminal};
 
 const SESSION_VARIABLE: &str = "HOOKCELL_SESSION";
 
 const EXAMPLES: &str = "\
-Put this where the client's settings name the server's command. It reads --config, else
-~/.config/hookcell/hookcell.toml, else the built-in policy, and never a file in the working directory.
+Put this where the client's settings name the server's command, as `hookcell install AGENT --mcp`
+does. It reads --config, else ~/.config/hookcell/hookcell.toml, else the built-in policy, and never
+a file in the working directory.
 
 Examples:
   hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
@@ -40,6 +42,15 @@ pub struct Args {
     /// Once the client's input has ended, give up on a server that makes no progress for this long
     #[arg(long, value_name = "SECONDS", default_value = "60")]
     stall_seconds: NonZeroU32,
+    /// Where state and the default log are kept [default: ~/.local/state/hookcell]
+    #[arg(long, value_name = "DIR", value_parser = policy::path_parser())]
+    state_dir: Option<PathBuf>,
+    /// Where compiled code is kept [default: $HOOKCELL_CACHE_DIR, else ~/.cache/hookcell]
+    #[arg(long, value_name = "DIR", value_parser = policy::path_parser())]
+    cache_dir: Option<PathBuf>,
+    /// Marks an entry that `install --mcp` wrote, and that `uninstall` restores
+    #[arg(long, value_name = "AGENT")]
+    wrapped_for: Option<String>,
     /// The server's command and its arguments
     #[arg(last = true, required = true)]
     server: Vec<OsString>,
@@ -57,11 +68,25 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         max_message_bytes: args.max_message_mb.map(|mib| usize::from(mib) << 20),
         stall_limit: Duration::from_secs(args.stall_seconds.get().into()),
     };
+    if let Some(directory) = args.state_dir {
+        directories::move_state(std::path::absolute(directory)?);
+    }
     let policy = flags.user_policy()?;
-    let builder = match proxy.session {
+    if !flags.given() {
+        // The client decides on this process's environment, and so on what is found.
+        let reason = policy.location.reason();
+        terminal::note(&format!(
+            "Hookcell's policy is {}, {reason}.",
+            policy.origin
+        ));
+    }
+    let mut builder = match proxy.session {
         Some(_) => flags.watching(policy, |config| config).across_processes(),
         None => flags.watching(policy, with_user_state),
     };
+    if args.cache_dir.is_some() {
+        builder = builder.cache_dir(args.cache_dir);
+    }
     logging::show_warnings();
     hookcell::executor::multi_threaded()?.block_on(async {
         let host = policy::load(builder.default_audit_log()).await?;

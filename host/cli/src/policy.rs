@@ -38,7 +38,7 @@ pub struct Flags {
 }
 
 /// An MCP client or a service manager starts the command with no shell to expand `~` or `$HOME`.
-fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
+pub fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| hookcell::resolve_path(&path, Path::new("")))
 }
 

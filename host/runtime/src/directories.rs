@@ -1,11 +1,21 @@
 //! Where the user's own Hookcell files are. They follow the XDG variables, on macOS too.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
 use crate::paths::{PathError, resolve_path};
+
+static MOVED_STATE: OnceLock<PathBuf> = OnceLock::new();
+
+/// Makes [`state`] this directory, for a process that was not given the user's environment.
+/// Only the first call counts.
+#[doc(hidden)]
+pub fn move_state(directory: PathBuf) {
+    MOVED_STATE.get_or_init(|| directory);
+}
 
 /// The user's configuration: `~/.config/hookcell`.
 pub fn config() -> Option<PathBuf> {
@@ -14,7 +24,8 @@ pub fn config() -> Option<PathBuf> {
 
 /// State that outlasts a process: `~/.local/state/hookcell`.
 pub fn state() -> Option<PathBuf> {
-    Some(Xdg::new().ok()?.state_dir()?.join("hookcell"))
+    let usual = || Some(Xdg::new().ok()?.state_dir()?.join("hookcell"));
+    MOVED_STATE.get().cloned().or_else(usual)
 }
 
 /// The state store of hosts that span processes, where the configuration names none.

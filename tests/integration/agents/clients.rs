@@ -29,6 +29,9 @@ macro_rules! on_both {
     )*};
 }
 
+// After the macro, which it uses.
+mod servers;
+
 on_both!(
     a_forbidden_command_does_not_run,
     the_default_policy_keeps_uncommitted_work,

@@ -144,3 +144,112 @@ fn the_default_policy_passes_and_leaves_only_its_state_store() {
         assert_has(entry.unwrap().file_name().display(), "state.db");
     }
 }
+
+#[test]
+fn it_names_the_policy_its_mode_and_the_standard_guards_that_it_leaves_out() {
+    let home = Home::new();
+    home.succeed(&["install", CLAUDE]);
+    let report = home.succeed(&["doctor"]).out;
+    assert_has(&report, "The policy is the built-in policy");
+    assert_lacks(&report, "leaves out");
+
+    let only = "[[interceptor]]\nname = 'mine'\nsource = 'builtin:shell-guard'\n";
+    home.write(POLICY_FILE, only);
+    let report = home.succeed(&["doctor"]).out;
+    assert_has(
+        &report,
+        "hookcell.toml, your own configuration. Its mode is enforce",
+    );
+    assert_has(&report, "leaves out secrets, path-guard.");
+    home.write(POLICY_FILE, format!("mode = 'evaluate_only'\n{only}"));
+    assert_has(home.run(&["doctor"]).out, "Its mode is evaluate_only");
+    home.write(POLICY_FILE, format!("{only}{SECRETS}at = ['input']\n"));
+    assert_has(home.run(&["doctor"]).out, "The `at` of secrets leaves out");
+}
+
+#[test]
+fn events_under_different_policies_are_a_problem() {
+    let (home, file) = (guarded(CLAUDE), settings_file(CLAUDE));
+    home.write("other.toml", ALLOW);
+    home.write(file, home.read(file).replacen(POLICY_FILE, "other.toml", 1));
+    assert_problem(&home, &[], "other.toml instead");
+}
+
+#[test]
+fn a_cache_that_cannot_be_used_is_a_problem() {
+    let home = Home::with_policy(&[ALLOW]);
+    home.succeed(&["install", CLAUDE]);
+    assert_lacks(home.run(&["doctor"]).out, "unusable");
+    home.write("cache", "a file");
+    let run = Run::of(
+        home.command(&["doctor"])
+            .env("HOOKCELL_CACHE_DIR", home.path("cache")),
+    );
+    assert_has(run.out, "is unusable, so each event takes");
+}
+
+#[test]
+fn a_resolver_that_cannot_reach_anyone_is_a_problem() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let home = guarded(CLAUDE);
+    let rules = home.read(POLICY_FILE);
+    for (name, text, mode) in [
+        ("plain", "#!/bin/sh\n", 0o644),
+        ("dos", "#!/bin/sh\r\n", 0o755),
+    ] {
+        home.write(name, text);
+        fs::set_permissions(home.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    }
+    let set = |keys: &str| {
+        home.write(
+            POLICY_FILE,
+            format!("approval = {{ resolver = {keys} }}\n{rules}"),
+        )
+    };
+    for (keys, words) in [
+        ("'terminal'", "the terminal, which Claude Code owns"),
+        ("'command', command = ['~/absent']", "absent does not exist"),
+        (
+            "'command', command = ['no-such-approver']",
+            "is not on PATH",
+        ),
+        ("'command', command = ['~/plain']", "is not executable"),
+        ("'command', command = ['~/dos']", "needs the interpreter"),
+    ] {
+        set(keys);
+        assert_problem(&home, &[], words);
+    }
+    for keys in ["'queue'", "'command', command = ['sh']"] {
+        set(keys);
+        assert_has(home.succeed(&["doctor"]).out, "Questions");
+    }
+}
+
+/// No network disk can be mounted in a test, so the process is shown a table of mounts that has one.
+#[cfg(target_os = "linux")]
+#[test]
+fn state_or_a_cache_on_a_network_disk_is_reported() {
+    let home = guarded(CLAUDE);
+    let (state, cache) = (home.path(".local"), home.path("cache"));
+    let (state, cache) = (state.display(), cache.display());
+    let table = format!("a / ext4 rw 0 0\nb {state} nfs4 rw 0 0\nc {cache} fuse.sshfs rw 0 0\n");
+    home.write("project/mounts", table);
+    let mut doctor = Command::new("unshare");
+    let script = r#"mount --bind mounts /proc/$$/mounts && exec "$0" doctor"#;
+    doctor
+        .args(["--map-root-user", "--mount", "sh", "-c", script])
+        .arg(hookcell_tests::binary());
+    doctor
+        .current_dir(home.path("project"))
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin");
+    let run = Run::of(
+        doctor
+            .env("HOME", home.path(""))
+            .env("HOOKCELL_CACHE_DIR", home.path("cache")),
+    );
+    assert_eq!(run.code, 1, "{run:?}");
+    assert_has(&run.out, "state.db, on a network disk (nfs4)");
+    assert_has(&run.out, "is on a network disk (fuse.sshfs)");
+}

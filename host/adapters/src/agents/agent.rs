@@ -12,6 +12,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::servers::ServerSettings;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
 
@@ -75,6 +76,11 @@ pub trait CodingAgent: Sync {
     /// # Errors
     /// If the file is not in the agent's format.
     fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError>;
+
+    /// Where it lists its MCP servers, if that is known.
+    fn server_settings(&self) -> Option<ServerSettings> {
+        None
+    }
 
     /// Whether the agent will run the hook in `file` at every event, and wait for its reply.
     ///

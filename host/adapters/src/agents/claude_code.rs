@@ -21,6 +21,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::{Exposure, HookEvent};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::servers::{ServerFormat, ServerSettings};
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
 
@@ -29,6 +30,7 @@ const DIRECTORY: SettingsDirectory = SettingsDirectory {
     in_home: ".claude",
 };
 const SETTINGS: &str = "settings.json";
+const SERVERS: &str = ".claude.json";
 /// It also reads these, in the project that it runs in.
 const PROJECT_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
 const DISABLE_ALL_HOOKS: &str = "disableAllHooks";
@@ -116,7 +118,7 @@ impl CodingAgent for ClaudeCode {
     }
 
     fn moved_settings(&self) -> Vec<PathBuf> {
-        DIRECTORY.moved(&[SETTINGS])
+        DIRECTORY.moved(&[SETTINGS, SERVERS])
     }
 
     fn add_hook(
@@ -141,6 +143,16 @@ impl CodingAgent for ClaudeCode {
             text: settings.text(),
             advice: Vec::new(),
         }))
+    }
+
+    fn server_settings(&self) -> Option<ServerSettings> {
+        // It is beside the agent's directory, unless the variable has moved that.
+        let beside = || Some(std::env::home_dir()?.join(SERVERS));
+        Some(ServerSettings {
+            user: DIRECTORY.moved(&[SERVERS]).pop().or_else(beside)?,
+            project: ".mcp.json",
+            format: ServerFormat::Json,
+        })
     }
 
     fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {

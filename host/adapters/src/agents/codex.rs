@@ -21,6 +21,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::servers::{ServerFormat, ServerSettings};
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
 
@@ -110,6 +111,14 @@ impl CodingAgent for Codex {
             text: settings.text(),
             advice: Vec::from_iter(settings.has_events().then_some(TRUST_THE_OTHERS)),
         }))
+    }
+
+    fn server_settings(&self) -> Option<ServerSettings> {
+        Some(ServerSettings {
+            user: DIRECTORY.path_of(trust::CONFIG).ok()?,
+            project: ".codex/config.toml",
+            format: ServerFormat::Toml,
+        })
     }
 
     fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {

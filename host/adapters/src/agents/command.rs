@@ -12,6 +12,18 @@ pub struct HookCommand {
     pub line: String,
     /// How long the agent is to wait for it.
     pub timeout_seconds: u32,
+    /// What stays of an entry that is there already, besides all that the user added to it. With
+    /// `None`, the entry is replaced whole.
+    pub keep: Option<Keep>,
+}
+
+/// Which of an installed entry's own choices count for more than the new command's.
+#[derive(Clone, Copy)]
+pub struct Keep {
+    /// Its `--config` and `--plugins`, if it has either.
+    pub policy: bool,
+    /// Its timeout and deadline.
+    pub timeout: bool,
 }
 
 /// Why the hook's command line cannot be written.
@@ -56,11 +68,12 @@ impl HookCommand {
         Ok(Self {
             line: shlex::try_join(words.iter().map(String::as_str))?,
             timeout_seconds,
+            keep: None,
         })
     }
 }
 
-fn absolute(path: &Path) -> Result<String, CommandError> {
+pub(crate) fn absolute(path: &Path) -> Result<String, CommandError> {
     let whole =
         std::path::absolute(path).map_err(|error| CommandError::Relative(path.into(), error))?;
     let text = whole.into_os_string().into_string();

@@ -1,10 +1,12 @@
 //! Finds out whether an agent is really guarded.
 
+mod disk;
 mod probe;
 
 use std::io;
 use std::path::PathBuf;
 
+pub use self::disk::network_file_system;
 use crate::agents::agent::CodingAgent;
 use crate::agents::check::Check;
 use crate::agents::settings::{SettingsError, SettingsFile};

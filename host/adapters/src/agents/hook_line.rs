@@ -3,10 +3,14 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use crate::agents::command::Keep;
 use crate::agents::policy_paths::PolicyPaths;
 use crate::agents::program;
 use crate::agents::shell_line::{self, Word};
+use crate::agents::splice::spliced;
 use crate::agents::timeouts::DEFAULT_DEADLINE_MS;
+
+const DEADLINE: &str = "--deadline-ms";
 
 /// A line for the shell, in which one command is Hookcell's hook.
 pub struct HookLine<'a> {
@@ -44,21 +48,49 @@ impl<'a> HookLine<'a> {
 
     /// The hook's own deadline.
     pub fn deadline_ms(&self) -> u32 {
-        let given = self.flag("--deadline-ms");
+        let given = self.flag(DEADLINE);
         let given = given.and_then(|(value, _)| value.parse().ok());
         given.unwrap_or(DEFAULT_DEADLINE_MS)
     }
 
-    /// A flag's value, and the part of the line from the end of the word before it to that value's.
+    /// Whether the line does more than run the hook.
+    pub fn is_chained(&self) -> bool {
+        let (first, last) = (&self.words[0], &self.words[self.words.len() - 1]);
+        self.line.trim() != &self.line[first.span.start..last.span.end]
+    }
+
+    /// This line with the program of `new`, and those of its flags that `keep` does not hold back.
+    pub fn updated(&self, new: &Self, keep: Keep) -> String {
+        let (program, new_program) = (&self.words[0], &new.words[0]);
+        let mut splices = Vec::new();
+        if !program::is_as_good(&program.text, &new_program.text) {
+            splices.push((
+                program.span.clone(),
+                new.line[new_program.span.clone()].to_owned(),
+            ));
+        }
+        let keeps_policy = keep.policy && !self.policy().is_empty();
+        let policy = PolicyPaths::FLAGS.into_iter().filter(|_| !keeps_policy);
+        let end = self.words[self.words.len() - 1].span.end;
+        for name in policy.chain((!keep.timeout).then_some(DEADLINE)) {
+            let ((old_value, place), (value, text)) =
+                (self.flag(name).unzip(), new.flag(name).unzip());
+            if old_value != value {
+                let text = text.map_or("", |text| &new.line[text]);
+                splices.push((place.unwrap_or(end..end), text.to_owned()));
+            }
+        }
+        spliced(self.line, splices)
+    }
+
+    /// A flag's value, and the part of the line that holds both, with the spaces before it.
     fn flag(&self, name: &str) -> Option<(&str, Range<usize>)> {
         (1..self.words.len()).find_map(|index| {
-            let word = &self.words[index];
-            let (value, last) = match word.text.strip_prefix(name)? {
-                "" => self.words.get(index + 1).map(|next| (&*next.text, next))?,
-                rest => (rest.strip_prefix('=')?, word),
-            };
-            let start = self.line[..word.span.start].trim_end_matches(' ').len();
-            Some((value, start..last.span.end))
+            let (value, count) = Word::value_of(name, &self.words[index..])?;
+            let start = self.line[..self.words[index].span.start]
+                .trim_end_matches(' ')
+                .len();
+            Some((value, start..self.words[index + count - 1].span.end))
         })
     }
 }

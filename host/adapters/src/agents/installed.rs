@@ -14,6 +14,8 @@ pub struct Installed {
     pub policy: PolicyPaths,
     /// How long the agent waits for it.
     pub timeout_seconds: u32,
+    /// Its whole line, if the user has chained anything to it.
+    pub chained: Option<String>,
 }
 
 impl Installed {
@@ -29,10 +31,10 @@ impl Installed {
     }
 
     /// The entries of the events that can block, starting with the one that judges tool calls.
-    pub(crate) fn all(
-        agent: &dyn CodingAgent,
-        file: &SettingsFile,
-    ) -> Result<Vec<Self>, SettingsError> {
+    ///
+    /// # Errors
+    /// If the file is not in the agent's format.
+    pub fn all(agent: &dyn CodingAgent, file: &SettingsFile) -> Result<Vec<Self>, SettingsError> {
         let (command, output) = ("", "");
         let mut found = Vec::new();
         for kind in [
@@ -48,8 +50,9 @@ impl Installed {
             };
             let invocation = agent.invocation(file, sample)?;
             let line = invocation.command.unwrap_or_default();
-            found.extend(HookLine::parse(&line, agent.name()).map(|line| Self {
-                policy: line.policy(),
+            found.extend(HookLine::parse(&line, agent.name()).map(|hook| Self {
+                policy: hook.policy(),
+                chained: hook.is_chained().then(|| line.clone()),
                 timeout_seconds: invocation.timeout.as_secs().try_into().unwrap_or(u32::MAX),
             }));
         }

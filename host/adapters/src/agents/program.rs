@@ -38,15 +38,24 @@ pub(crate) fn is_hookcell(word: &str) -> bool {
     name.to_string_lossy().starts_with("hookcell") || leads_here(word)
 }
 
+/// Whether the program `old` may stay in an agent's settings, where `new` would be written. A link
+/// that leads here is not given up for the file itself.
+pub(crate) fn is_as_good(old: &str, new: &str) -> bool {
+    let has_no_link = Path::new(new)
+        .canonicalize()
+        .is_ok_and(|real| real == Path::new(new));
+    old == new || (has_no_link && leads_here(old))
+}
+
 /// Whether `word` is a whole path that leads to the running program.
-pub(crate) fn leads_here(word: &str) -> bool {
+fn leads_here(word: &str) -> bool {
     let path = hookcell::resolve_path(Path::new(word), Path::new(""));
     let own = std::env::current_exe();
     matches!((path, own), (Ok(path), Ok(own)) if path.is_absolute() && same_file(&path, &own))
 }
 
 /// Whether both paths lead to one file that exists.
-pub(crate) fn same_file(one: &Path, other: &Path) -> bool {
+fn same_file(one: &Path, other: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     identity(one).is_some_and(|one| Some(one) == identity(other))
 }

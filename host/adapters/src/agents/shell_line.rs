@@ -12,6 +12,16 @@ pub struct Word {
     pub span: Range<usize>,
 }
 
+impl Word {
+    /// The value if `words` start with the flag `name`, and whether that takes one word or two.
+    pub fn value_of<'a>(name: &str, words: &'a [Self]) -> Option<(&'a str, usize)> {
+        match words.first()?.text.strip_prefix(name)? {
+            "" => Some((&words.get(1)?.text, 2)),
+            rest => Some((rest.strip_prefix('=')?, 1)),
+        }
+    }
+}
+
 /// The words of each simple command in `line`, without redirections and comments.
 pub fn commands(line: &str) -> Vec<Vec<Word>> {
     let bytes = line.as_bytes();

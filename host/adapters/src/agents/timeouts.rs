@@ -18,6 +18,11 @@ pub(crate) const fn deadline_ms(timeout_seconds: u32) -> u32 {
         .saturating_mul(1000)
 }
 
+/// How long the agent must wait for a hook with this deadline.
+pub(crate) const fn timeout_seconds(deadline_ms: u32) -> u32 {
+    deadline_ms.div_ceil(1000) + MARGIN_SECONDS
+}
+
 /// How long an approver may take, when the hook's deadline is `left` away.
 pub(crate) fn approval_wait(left: Duration) -> Duration {
     left - Duration::from_secs(MARGIN_SECONDS.into()).min(left / 2)

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::agents::command::HookCommand;
 use crate::agents::hook_line::HookLine;
 use crate::agents::settings::{SettingsError, SettingsFile};
+use crate::agents::timeouts;
 
 /// An event at which an agent is to run the hook.
 #[derive(Clone, Copy)]
@@ -39,18 +40,56 @@ impl Subscription {
         }
     }
 
-    fn handler(&self, command: &HookCommand) -> CstInputValue {
-        let timeout = self.timeout_seconds.unwrap_or(command.timeout_seconds);
-        let members = [
-            ("type", "command".into()),
-            ("command", command.line.as_str().into()),
-            ("timeout", CstInputValue::Number(timeout.to_string())),
+    /// The handler that runs `command`, with what is to be kept of the `earlier` one.
+    fn handler(
+        &self,
+        agent: &str,
+        command: &HookCommand,
+        earlier: Option<&InstalledHook>,
+    ) -> Members {
+        let (line, timeout) = earlier
+            .and_then(|earlier| self.carried_over(agent, command, earlier))
+            .unwrap_or_else(|| (command.line.clone(), command.timeout_seconds.to_string()));
+        let timeout = self
+            .timeout_seconds
+            .map_or(timeout, |most| most.to_string());
+        let mut members = vec![
+            ("type".into(), "command".into()),
+            ("command".into(), line.into()),
+            ("timeout".into(), CstInputValue::Number(timeout)),
         ];
-        let on_failure = self.fails_closed.then(|| ("onFailure", "block".into()));
-        let members = members.into_iter().chain(on_failure);
-        CstInputValue::Object(members.map(|(key, value)| (key.into(), value)).collect())
+        members.extend(
+            self.fails_closed
+                .then(|| ("onFailure".into(), "block".into())),
+        );
+        members
+    }
+
+    /// The earlier handler's command line and timeout, brought up to date.
+    fn carried_over(
+        &self,
+        agent: &str,
+        command: &HookCommand,
+        earlier: &InstalledHook,
+    ) -> Option<(String, String)> {
+        let (keep, old) = (command.keep?, HookLine::parse(earlier.command(), agent)?);
+        let (timeout, deadline) = (&earlier.handler["timeout"], old.deadline_ms());
+        let is_enough = |seconds: f64| !self.fails_closed || seconds * 1e3 > deadline.into();
+        let timeout = if !keep.timeout {
+            command.timeout_seconds.to_string()
+        } else if timeout.as_f64().is_some_and(is_enough) {
+            timeout.to_string()
+        } else {
+            timeouts::timeout_seconds(deadline).to_string()
+        };
+        Some((
+            old.updated(&HookLine::parse(&command.line, agent)?, keep),
+            timeout,
+        ))
     }
 }
+
+type Members = Vec<(String, CstInputValue)>;
 
 /// A handler in the file that runs Hookcell.
 pub struct InstalledHook {
@@ -72,6 +111,25 @@ impl InstalledHook {
 
     pub fn command(&self) -> &str {
         self.handler["command"].as_str().unwrap_or_default()
+    }
+
+    /// Sets these members. Any other stays if `keeps_others`, unless it would weaken the hook.
+    fn update(&self, members: Members, keeps_others: bool) {
+        for old in self.node.properties() {
+            let name = old.decoded_name().unwrap_or_default();
+            let weakens = matches!(&*name, "if" | "onFailure" | "asyncRewake")
+                || (name == "async" && self.handler["async"] != false);
+            if members.iter().all(|(key, _)| *key != name) && (weakens || !keeps_others) {
+                old.remove();
+            }
+        }
+        for (key, new) in members {
+            match self.node.get(&key) {
+                Some(_) if self.handler[&key] == written(new.clone()) => {}
+                Some(old) => old.set_value(new),
+                None => drop(self.node.append(&key, new)),
+            }
+        }
     }
 }
 
@@ -144,13 +202,19 @@ impl<'a> HookSettings<'a> {
     ) -> Result<(), SettingsError> {
         let mut old = self.installed();
         for subscription in subscriptions {
-            let (event, handler) = (subscription.event, subscription.handler(command));
-            let usable = |hook: &InstalledHook| hook.event == event && hook.matches_all();
-            match old.iter().position(usable).map(|index| old.remove(index)) {
-                Some(hook) if hook.handler == written(handler.clone()) => {}
-                Some(hook) => drop(hook.node.replace_with(handler)),
+            let event = subscription.event;
+            let usable = old
+                .iter()
+                .position(|hook| hook.event == event && hook.matches_all());
+            let usable = usable.map(|index| old.remove(index));
+            let earlier = usable
+                .as_ref()
+                .or_else(|| old.iter().find(|hook| hook.event == event));
+            let handler = subscription.handler(self.agent, command, earlier);
+            match usable {
+                Some(hook) => hook.update(handler, command.keep.is_some()),
                 None => self
-                    .append(event, handler)
+                    .append(event, CstInputValue::Object(handler))
                     .ok_or_else(|| self.file.unusable(format!("`hooks.{event}` is not a list")))?,
             }
         }

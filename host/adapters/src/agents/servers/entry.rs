@@ -1,0 +1,45 @@
+//! A server's entry in any format, with the place of each part in the file's text.
+
+use std::ops::Range;
+
+use crate::agents::shell_line::Word;
+pub use crate::agents::splice::{Splice, spliced};
+
+pub struct Entry {
+    pub name: String,
+    pub project: Option<String>,
+    pub enabled: bool,
+    /// `None` unless it is a command on this machine.
+    pub launch: Option<Launch>,
+}
+
+/// The command that starts a server.
+pub struct Launch {
+    pub command: Word,
+    pub args: Args,
+}
+
+pub enum Args {
+    Present {
+        words: Vec<Word>,
+        /// The list, with its brackets.
+        list: Range<usize>,
+        /// What to delete to be rid of the key and its list, if that is simple.
+        member: Option<Range<usize>>,
+    },
+    Absent {
+        /// Where the key can go.
+        at: usize,
+        /// What to write there before the list.
+        key: String,
+    },
+}
+
+impl Launch {
+    pub fn words(&self) -> &[Word] {
+        match &self.args {
+            Args::Present { words, .. } => words,
+            Args::Absent { .. } => &[],
+        }
+    }
+}
