@@ -18,6 +18,12 @@ use crate::{
 pub trait Resolver: Send + Sync {
     /// An error or a panic leaves the action denied. The future is dropped when time runs out.
     async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError>;
+
+    /// Whether it is to be asked after these answers. If not, the deny stands as with no resolver.
+    #[doc(hidden)]
+    async fn takes(&self, _answers: &[Answer]) -> bool {
+        true
+    }
 }
 
 /// Makes the context that an approver is shown. An error or a panic leaves the action denied.

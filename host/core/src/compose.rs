@@ -240,6 +240,9 @@ impl<'a, P: InterceptorSet> Pass<'a, P> {
         else {
             return Ok(combined);
         };
+        if !resolver.takes(&self.answers).await {
+            return Ok(combined);
+        }
         let consultation = Consultation {
             resolver,
             emitter,

@@ -1,6 +1,7 @@
 //! The built-in resolvers, and what every resolver is held to.
 
 mod command;
+mod handover;
 mod notice;
 mod prompt;
 mod queue;
@@ -9,6 +10,8 @@ mod resolver;
 mod terminal;
 mod unanswered;
 
+pub use self::handover::taking_over;
+pub(crate) use self::handover::{HandoverResolver, hand_over};
 pub use self::notice::before_each_question;
 pub use self::prompt::describe_request;
 pub use self::queue::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError};

@@ -48,9 +48,9 @@ mod state;
 mod text;
 mod tools;
 
-#[doc(hidden)]
-pub use approval::before_each_question;
 pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
+#[doc(hidden)]
+pub use approval::{before_each_question, taking_over};
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use policy::{

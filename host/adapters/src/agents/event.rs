@@ -3,6 +3,7 @@
 use hookcell::Step;
 
 use crate::agents::payload::EventError;
+use crate::handover::McpCall;
 
 /// One event of a coding agent.
 pub struct HookEvent {
@@ -18,6 +19,8 @@ pub struct HookEvent {
     pub project: Option<String>,
     /// The file in which the agent keeps this conversation.
     pub transcript: Option<String>,
+    /// Set if the event is about an MCP tool, whose server may be behind the proxy.
+    pub mcp_call: Option<McpCall>,
     /// Set for an agent that can send a tool's output to its model against the policy's verdict.
     pub exposure: Option<Exposure>,
 }

@@ -91,6 +91,8 @@ impl Method {
 pub struct Call {
     /// `tool_call.id` in its contexts, which is not the JSON-RPC id.
     pub id: String,
+    /// The id by which the client's hook knows it, if the client says.
+    pub hook_id: Option<String>,
     pub method: Method,
     /// The tool's name, or the method's.
     pub name: String,

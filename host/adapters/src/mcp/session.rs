@@ -17,6 +17,7 @@ use uuid::Uuid;
 
 use super::call::{Call, Method};
 use super::session_id::SessionId;
+use crate::handover::McpCall;
 use crate::location::located_in_project;
 use crate::rewrite::Rewrite;
 
@@ -36,6 +37,8 @@ pub struct ProxySession(Arc<Shared>);
 
 struct Shared {
     session: Session,
+    /// The server's name.
+    name: String,
     /// Whether other proxies may be in the session.
     is_shared: bool,
     cwd: Option<String>,
@@ -62,6 +65,7 @@ impl ProxySession {
         let cwd = std::env::current_dir().ok();
         Self(Arc::new(Shared {
             session,
+            name: name.to_owned(),
             is_shared: id.is_some(),
             cwd: cwd.and_then(|cwd| cwd.into_os_string().into_string().ok()),
             call_prefix,
@@ -100,6 +104,7 @@ impl ProxySession {
         let number = self.0.next_call.fetch_add(1, Ordering::Relaxed);
         Call {
             id: format!("{}{number}", self.0.call_prefix),
+            hook_id: None,
             method,
             name: name.to_owned(),
             args: args.into(),
@@ -110,29 +115,44 @@ impl ProxySession {
         }
     }
 
+    /// Judges a step of `call`, whose message can carry only the targets that `fits` accepts.
     /// `None` if the step goes ahead as it was.
-    pub async fn emit(&self, step: Step) -> Result<Option<Rewrite>, Blocked> {
-        self.emit_shaped(step, &|_| true).await
-    }
-
-    /// As [`Self::emit`], for a step whose message can carry only the targets that `fits` accepts.
-    pub async fn emit_shaped(
+    pub async fn emit_for(
         &self,
+        call: &Call,
         step: Step,
         fits: Fits<'_>,
     ) -> Result<Option<Rewrite>, Blocked> {
+        let point = step.point();
+        let emission = self.emit(call.with_declaration(step), fits);
+        if call.method != Method::CallTool {
+            return into_rewrite(emission.await?);
+        }
+        let shared = McpCall::new(call.hook_id.clone(), &self.0.name, &call.name);
+        if point == Point::PreToolCall {
+            let args = Arc::clone(&call.args);
+            let keys =
+                move || Json::parse(&*args).map_or(Vec::new(), |args| shared.call_keys(&args));
+            return into_rewrite(hookcell::taking_over(emission, keys).await?);
+        }
+        let outcome = emission.await?;
+        shared.hand_over_result(&self.0.session, &outcome).await;
+        into_rewrite(outcome)
+    }
+
+    async fn emit(&self, step: Step, fits: Fits<'_>) -> Result<Outcome, Blocked> {
         if self.0.is_shared {
             for _ in 0..MAX_RETRIES {
                 self.ensure_started().await?;
                 let outcome = self.judge(step.clone(), fits).await;
                 if !may_be_denied_for_startup(&outcome) {
-                    return into_rewrite(outcome);
+                    return Ok(outcome);
                 }
                 self.0.needs_startup.store(true, Ordering::Release);
             }
             self.ensure_started().await?;
         }
-        into_rewrite(self.judge(step, fits).await)
+        Ok(self.judge(step, fits).await)
     }
 
     async fn judge(&self, step: Step, fits: Fits<'_>) -> Outcome {

@@ -198,13 +198,19 @@ fn emitter(config: &Config, options: &Options, state: &State) -> Emitter {
             config.composition.at(Point::PreToolCall),
             Profile::FirstDeny { .. }
         );
+    let next = approval::resolver(config, resolver, timeout, state, &options.events);
+    let next = next.filter(|_| !agent_asks);
+    // A declaration that names no resolver promises that no deny is lifted.
+    let resolver = (next.is_some() || config.declared.is_none()).then(|| {
+        let state = state.clone();
+        Arc::new(approval::HandoverResolver { state, next }) as _
+    });
     Emitter {
         mode: config.mode,
         composition: config.composition,
         identity: config.identity.clone(),
         max_context_bytes: config.max_context_bytes,
-        resolver: approval::resolver(config, resolver, timeout, state, &options.events)
-            .filter(|_| !agent_asks),
+        resolver,
         redactor: approval::redactor(config, redactor),
         annotator: Some(annotator(config, options)),
         declaration: config.declared.as_ref().map(|one| one.version.clone()),

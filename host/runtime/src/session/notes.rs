@@ -1,7 +1,12 @@
 //! Flags that one event of a session leaves for a later one, which may come in another process.
 
+use std::time::Duration;
+
+use hookcell_core::Outcome;
+
 use super::handle::Session;
 use super::values::{Key, SESSIONS};
+use crate::approval;
 use crate::state::StateError;
 
 /// The state store failed.
@@ -22,6 +27,23 @@ impl Session {
         let (policy, name) = (self.policy(), name(key));
         let count = Key(SESSIONS, &name).add(&policy.state, self.id(), 1).await;
         count.map(drop).map_err(SessionError)
+    }
+
+    /// Leaves an approval of the objections in `outcome`, for an emission of any session that is
+    /// [taking over](crate::taking_over) with this `key`.
+    ///
+    /// # Errors
+    /// If the state store cannot be written.
+    #[doc(hidden)]
+    pub async fn hand_over(
+        &self,
+        key: &str,
+        outcome: &Outcome,
+        lasts: Duration,
+    ) -> Result<(), SessionError> {
+        let policy = self.policy();
+        let written = approval::hand_over(&policy.state, key, outcome.answers(), lasts);
+        written.await.map_err(SessionError)
     }
 
     /// Takes back one [`Self::set_note`].

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::agents::event::HookEvent;
 use crate::agents::payload::{EventError, Payload};
+use crate::handover::McpCall;
 
 const NAME: &str = "hook_event_name";
 
@@ -46,6 +47,7 @@ pub fn decode(payload: &Payload) -> HookEvent {
         cwd: payload.get("cwd"),
         project: None,
         transcript: payload.get("transcript_path"),
+        mcp_call: McpCall::of_agent(payload.get("tool_use_id"), &tool_name(payload)),
         exposure: None,
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use hookcell::audit::Handling;
+use hookcell::audit::{Action, Handling};
 use hookcell::{
     Agent, BoxError, Builder, Config, Event, Mode, Outcome, Point, Session, Step, printable,
 };
@@ -16,6 +16,7 @@ use crate::agents::hook::error::HookError;
 use crate::agents::hook::uncleared::{Conversation, OutputNote};
 use crate::agents::payload::Payload;
 use crate::agents::timeouts;
+use crate::handover::McpCall;
 use crate::location::located_in_project;
 
 const NOT_CLEARED: &str =
@@ -120,7 +121,20 @@ pub fn judge(
     let handling = Handling::new(&action)
         .in_project(event.project.as_deref().or(event.cwd.as_deref()))
         .with_transcript(event.transcript.as_deref());
-    let outcome = runtime.block_on(emit(&session, located(step), handling));
+    let point = step.point();
+    let result = event
+        .mcp_call
+        .clone()
+        .filter(|_| point == Point::PostToolCall);
+    let keys = move || Vec::from_iter(result.as_ref().and_then(McpCall::result_key));
+    let emission = emit(&session, located(step), handling);
+    let outcome = runtime.block_on(hookcell::taking_over(emission, keys));
+    if let (Some(call), Point::PreToolCall) = (&event.mcp_call, point) {
+        let action = action(&outcome);
+        if action != Action::Blocked {
+            runtime.block_on(call.hand_over_call(&session, &outcome, action == Action::Asked));
+        }
+    }
     // The process is about to end, and taking stores and threads apart would only delay the agent.
     std::mem::forget((session, host, runtime));
 

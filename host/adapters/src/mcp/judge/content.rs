@@ -63,10 +63,7 @@ pub async fn judge(
         (Body::Error(_), object) => as_error(rewritten, &object.unwrap_or_else(Object::empty)),
     };
     let fits = |rewritten: &Json| reshape(rewritten).is_some();
-    let Some(rewrite) = session
-        .emit_shaped(call.with_declaration(step), &fits)
-        .await?
-    else {
+    let Some(rewrite) = session.emit_for(call, step, &fits).await? else {
         return Ok(unchanged());
     };
     match reshape(&rewrite.target) {

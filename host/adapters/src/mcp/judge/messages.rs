@@ -17,6 +17,9 @@ use crate::rewrite::announcement;
 /// What the protocol adds to any request's parameters. They are no arguments.
 const PROTOCOL_PARAMS: &[&str] = &["_meta", "inputResponses", "requestState"];
 
+/// Where in `_meta` Claude Code and Codex give the id that their hooks know a call by.
+const CALL_ID_KEYS: &[&str] = &["claudecode/toolUseId", "callId"];
+
 /// Puts the messages of one server and its client to the policy.
 pub struct Judge {
     session: ProxySession,
@@ -77,7 +80,7 @@ impl Judge {
         }
 
         let step = Step::pre_tool_call(&call.id, &call.name, Verbatim(&call.args));
-        let rewritten = match self.session.emit(call.with_declaration(step)).await {
+        let rewritten = match self.session.emit_for(&call, step, &|_| true).await {
             Ok(None) => return Ok((call, message)),
             Ok(Some(rewrite)) => {
                 call.announcement = announcement("this call's arguments", &rewrite.messages);
@@ -113,7 +116,9 @@ impl Judge {
             return Err(invalid("a tool cannot have the name of a method"));
         }
         let args = params.get("arguments").unwrap_or("{}");
+        let meta = params.object("_meta").unwrap_or_else(Object::empty);
         Ok(Call {
+            hook_id: CALL_ID_KEYS.iter().find_map(|key| meta.string(key)),
             wants_task: params.get("task").is_some(),
             declaration: self.declarations.get(&name),
             ..self.session.new_call(method, &name, args)
