@@ -20,7 +20,7 @@ fn an_entry_protects_what_was_meant_and_no_neighbour() {
         ("routes/$id.tsx", "routes/$id.tsx", "routes/id.tsx"),
         ("Taxes, 2024", "Taxes, 2024/a", "Taxes/a"),
         ("Report *.pdf", "Report 1.pdf", "a.pdf"),
-        ("!keep", "!keep/a", "keep/a"),
+        ("!keep", "a/!keep", "a/keep"),
         ("/mnt/share$", "/mnt/share$/a", "/mnt/share/a"),
         ("vault ", "vault/a", "vaults/a"),
         ("\u{feff} vault\u{200b}\r\n", "vault/a", "vaults/a"),
