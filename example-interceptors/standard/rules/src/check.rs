@@ -25,19 +25,19 @@ pub fn check(condition: &Expr) -> Result<()> {
 }
 
 #[derive(Default)]
-struct Checker {
+struct Checker<'a> {
     /// The shapes of the macros' variables, outermost first.
-    locals: Vec<Shape>,
+    locals: Vec<Shape<'a>>,
 }
 
-impl Checker {
-    fn condition(&mut self, expr: &Expr) -> Result<Truth> {
+impl<'a> Checker<'a> {
+    fn condition(&mut self, expr: &'a Expr) -> Result<Truth> {
         self.shape(expr)?.into_truth()
     }
 
-    fn shape(&mut self, expr: &Expr) -> Result<Shape> {
+    fn shape(&mut self, expr: &'a Expr) -> Result<Shape<'a>> {
         Ok(match expr {
-            Expr::Constant(value) => Shape::Literal(vec![value.clone()]),
+            Expr::Constant(value) => Shape::Literal(std::slice::from_ref(value).into()),
             Expr::Variable(variable) => Shape::of(*variable),
             Expr::Local(local) => self.locals[*local].clone(),
             Expr::Member(member) => self.member(member)?,
@@ -66,7 +66,9 @@ impl Checker {
             Expr::Conditional(operands) => {
                 self.condition(&operands[0])?;
                 match (self.shape(&operands[1])?, self.shape(&operands[2])?) {
-                    (Shape::Literal(a), Shape::Literal(b)) => Shape::Literal([a, b].concat()),
+                    (Shape::Literal(a), Shape::Literal(b)) => {
+                        Shape::Literal([a, b].concat().into())
+                    }
                     _ => Shape::Any,
                 }
             }
@@ -83,14 +85,14 @@ impl Checker {
     }
 
     /// Checks the operands of something whose own shape is not followed.
-    fn only_check<'a>(&mut self, operands: impl IntoIterator<Item = &'a Expr>) -> Result<Shape> {
+    fn only_check(&mut self, operands: impl IntoIterator<Item = &'a Expr>) -> Result<Shape<'a>> {
         for operand in operands {
             self.shape(operand)?;
         }
         Ok(Shape::Any)
     }
 
-    fn operands_of_logic(&mut self, [a, b]: &[Expr; 2]) -> Result<[Truth; 2]> {
+    fn operands_of_logic(&mut self, [a, b]: &'a [Expr; 2]) -> Result<[Truth; 2]> {
         match [self.shape(a)?, self.shape(b)?] {
             [Shape::Bool(_), Shape::Literal(values)] | [Shape::Literal(values), Shape::Bool(_)]
                 if matches!(values[..], [Value::String(_)]) =>
@@ -104,7 +106,7 @@ impl Checker {
         }
     }
 
-    fn member(&mut self, member: &Member) -> Result<Shape> {
+    fn member(&mut self, member: &'a Member) -> Result<Shape<'a>> {
         let (container, key) = (self.shape(&member.container)?, self.shape(&member.key)?);
         let shape = match key.literals() {
             [Value::String(key)] => container.member(key)?,
@@ -117,7 +119,7 @@ impl Checker {
         })
     }
 
-    fn binary(&mut self, call: &Call<Binary, 2>) -> Result<Shape> {
+    fn binary(&mut self, call: &'a Call<Binary, 2>) -> Result<Shape<'a>> {
         let (a, b) = (
             self.shape(&call.operands[0])?,
             self.shape(&call.operands[1])?,
@@ -151,7 +153,7 @@ impl Checker {
         Ok(Shape::Bool(Truth::of_call(call, &a, &b)))
     }
 
-    fn matches(&mut self, text: &Expr, pattern: &Argument<Pattern>) -> Result<Shape> {
+    fn matches(&mut self, text: &'a Expr, pattern: &'a Argument<Pattern>) -> Result<Shape<'a>> {
         let text = self.shape(text)?;
         text.check_is_text("matches")?;
         match (pattern, text) {
@@ -175,7 +177,7 @@ impl Checker {
         Ok(Shape::Bool(Truth::OPEN))
     }
 
-    fn expansion(&mut self, call: &Macro) -> Result<Shape> {
+    fn expansion(&mut self, call: &'a Macro) -> Result<Shape<'a>> {
         let receiver = self.shape(&call.receiver)?;
         let item = match call.kind {
             MacroKind::OptMap | MacroKind::OptFlatMap => Shape::Any,

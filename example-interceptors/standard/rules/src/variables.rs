@@ -49,6 +49,8 @@ pub fn member_pointer(object: &str, key: &str) -> Option<String> {
 
 pub struct Variables<'call> {
     context: &'call Context,
+    point: Option<Value>,
+    tool: Option<Value>,
     labels: Option<Value>,
     commands: Option<Value>,
     /// By pointer. `None` is an absent value.
@@ -59,6 +61,8 @@ impl<'call> Variables<'call> {
     pub fn new(context: &'call Context) -> Self {
         Self {
             context,
+            point: None,
+            tool: None,
             labels: None,
             commands: None,
             pulled: BTreeMap::new(),
@@ -67,8 +71,11 @@ impl<'call> Variables<'call> {
 
     pub fn get(&mut self, variable: Variable) -> Result<Value> {
         match variable {
-            Variable::Point => Ok(Value::string(self.context.point().as_str())),
-            Variable::Tool => Ok(Value::string(self.context.tool().unwrap_or_default())),
+            Variable::Point => Ok(kept(&mut self.point, self.context.point().as_str())),
+            Variable::Tool => Ok(kept(
+                &mut self.tool,
+                self.context.tool().unwrap_or_default(),
+            )),
             Variable::Labels => self.labels(),
             Variable::Commands => match &self.commands {
                 Some(read) => Ok(read.clone()),
@@ -119,6 +126,11 @@ impl<'call> Variables<'call> {
         let labels = Value::list(labels.into_iter().map(Value::string).collect());
         Ok(self.labels.insert(labels).clone())
     }
+}
+
+/// Nearly every rule reads `point` and `tool`, so each is copied once for all of them.
+fn kept(slot: &mut Option<Value>, text: &str) -> Value {
+    slot.get_or_insert_with(|| Value::string(text)).clone()
 }
 
 fn is_below(pointer: &str, above: &str) -> bool {

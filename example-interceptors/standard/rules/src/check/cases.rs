@@ -11,7 +11,7 @@ use crate::function::Binary;
 use crate::text::Text;
 use crate::value::Value;
 
-const WHERE_SET: &str = "A step has one point and one tool; `tool` is set only at pre_tool_call and \
+const WHERE_SET: &str = "a step has one point and one tool; `tool` is set only at pre_tool_call and \
                          post_tool_call, and `commands` only at pre_tool_call";
 
 #[derive(Clone)]
@@ -86,6 +86,10 @@ impl Truth {
             _ => return Self::OPEN,
         };
         let answer_for = |text: &str| {
+            // Every new store checks every rule, so the usual comparison copies nothing.
+            if let (operators::EQUALS, Value::String(literal)) = (call.name.as_str(), literal) {
+                return Some(**literal == *text);
+            }
             let text = &Value::string(text);
             let (a, b) = if is_first {
                 (text, literal)
@@ -125,8 +129,9 @@ impl Truth {
 
     pub fn and(&self, other: &Self) -> Result<Self> {
         if self.if_true.excludes(&other.if_true) {
-            let problem = "the two sides of an `&&` are never both true; did you mean `||`?";
-            return Err(format!("{problem} {WHERE_SET}").into());
+            return Err(
+                format!("the two sides of an `&&` are never both true: {WHERE_SET}").into(),
+            );
         }
         Ok(Self {
             if_true: self.if_true.intersection(&other.if_true),
@@ -138,8 +143,8 @@ impl Truth {
         // Two comparisons with `!=`. Listing every point with `==` is long-winded, but no mistake.
         let is_negative = |truth: &Self| truth.if_true.points.count_zeros() <= 1;
         if is_negative(self) && is_negative(other) && self.if_false.excludes(&other.if_false) {
-            let problem = "one side of an `||` is always true; did you mean `&&`?";
-            return Err(format!("{problem} {WHERE_SET}").into());
+            let problem = "of two different values, one `!=` is always true; did you mean `&&`?";
+            return Err(format!("this `||` always holds: {problem}").into());
         }
         Ok(Self {
             if_true: self.if_true.union(&other.if_true),

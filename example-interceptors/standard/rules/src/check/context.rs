@@ -28,7 +28,7 @@ const OBJECTS: [(&str, &str); 9] = [
 /// Among shorter names, one letter makes another word too often.
 const SHORTEST_CHECKED: usize = 5;
 
-pub fn member(object: &str, key: &str) -> Result<Shape> {
+pub fn member(object: &str, key: &str) -> Result<Shape<'static>> {
     let entry = OBJECTS.iter().find(|entry| entry.0 == object);
     let members = || entry.map_or("", |entry| entry.1).split(' ');
     if !members().any(|known| known == key) {

@@ -46,6 +46,13 @@ impl Name {
 
     /// Fails if no string of this kind is `text`.
     pub fn check(self, text: &str) -> Result<()> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        // The usual names need no closer look.
+        match self {
+            Self::Point if Point::ALL.iter().any(|point| point.as_str() == text) => return Ok(()),
+            Self::Tool if text.bytes().all(is_plain) => return Ok(()),
+            _ => {}
+        }
         match self.choices() {
             Some((_, choices)) if choices.contains(&text) => Ok(()),
             Some((_, choices)) => {

@@ -1,5 +1,7 @@
 //! What is known at load of an expression's value, and what can be asked of such a value.
 
+use std::borrow::Cow;
+
 use hookcell_guest::Result;
 
 use super::cases::Truth;
@@ -12,17 +14,17 @@ use crate::value::Value;
 use crate::variables::Variable;
 
 #[derive(Clone)]
-pub enum Shape {
+pub enum Shape<'a> {
     Any,
     /// One of these values.
-    Literal(Vec<Value>),
+    Literal(Cow<'a, [Value]>),
     /// A list whose items are written out, and are not all literals.
-    Written(Vec<Shape>),
+    Written(Vec<Self>),
     Bool(Truth),
     Text(Name),
     Command,
     List {
-        item: Box<Shape>,
+        item: Box<Self>,
         /// It is made from `commands`, and so is empty at every point but `pre_tool_call`.
         only_before_tool: bool,
     },
@@ -30,7 +32,7 @@ pub enum Shape {
     Context(&'static str),
 }
 
-impl Shape {
+impl Shape<'_> {
     pub fn of(variable: Variable) -> Self {
         match variable {
             Variable::Point => Self::Text(Name::Point),
@@ -59,7 +61,7 @@ impl Shape {
             .map(function)
             .collect::<error::Result<Vec<_>>>()
         {
-            Ok(results) if !results.is_empty() => Self::Literal(results),
+            Ok(results) if !results.is_empty() => Self::Literal(results.into()),
             _ => Self::Any,
         }
     }

@@ -1,5 +1,7 @@
 //! Walks the parser's tree, and resolves its names.
 
+use std::borrow::Cow;
+
 use cel::IdedExpr;
 use cel::common::ast::{self, CallExpr, EntryExpr, LiteralValue, SelectExpr};
 use cel::parser::PrattParser;
@@ -108,13 +110,13 @@ impl<'tree> Scope<'tree> {
         if let Some(written) = macros::from_call(call)? {
             return self.expand(written);
         }
-        let mut name = call.func_name.trim_start_matches('.').to_owned();
+        let mut name = Cow::from(call.func_name.trim_start_matches('.'));
         let mut receiver = call.target.as_deref();
         if let Some(ast::Expr::Ident(namespace)) = receiver.map(|receiver| &receiver.expr)
             && namespace.trim_start_matches('.') == "optional"
             && !self.0.contains(&namespace.as_str())
         {
-            (name, receiver) = (format!("optional.{name}"), None);
+            (name, receiver) = (format!("optional.{name}").into(), None);
         }
         let style = receiver.map_or(Style::Function, |_| Style::Method);
         let operands = receiver.into_iter().chain(&call.args);
