@@ -16,6 +16,7 @@ mod policy;
 mod prompt;
 pub mod scan;
 mod settings;
+pub mod table;
 mod write_back;
 
 use std::ops::Range;

@@ -48,3 +48,9 @@ pub fn ends_with(bytes: &[u8], suffix: &str) -> bool {
     let start = bytes.len().checked_sub(suffix.len());
     start.is_some_and(|start| bytes[start..].eq_ignore_ascii_case(suffix.as_bytes()))
 }
+
+/// Where the line that holds `from` ends, before its line feed.
+#[inline]
+pub fn line_end(bytes: &[u8], from: usize) -> usize {
+    memchr::memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |at| from + at)
+}

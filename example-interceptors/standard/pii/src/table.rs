@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use masking::scan::{before, byte, run};
-use memchr::{memchr, memchr_iter, memchr2};
+use masking::scan::{before, line_end};
+use masking::table::{Separator, split};
+use memchr::{memchr, memchr2};
 
 use crate::detector::Kind;
 use crate::{card, cue, ip, phone, ssn};
@@ -11,22 +12,8 @@ use crate::{card, cue, ip, phone, ssn};
 /// Room for the headings of about a thousand columns.
 const MAX_HEADER: usize = 16 * 1024;
 
-/// The rest of a row counts as one cell, which bounds the memory.
-const MAX_CELLS: usize = 4096;
-
 /// A longer cell is a sentence, and no heading.
 const MAX_HEADING_WORDS: usize = 5;
-
-/// What sets cells apart.
-#[derive(Clone, Copy, PartialEq)]
-enum Separator {
-    Text(&'static [u8]),
-    /// Two spaces or more.
-    Gap,
-}
-
-/// Where two are as frequent, the later one wins: `cat -n` puts a tab before a line of any table.
-const SEPARATORS: [&str; 7] = ["\t", ";", ",", "┃", "┆", "│", "|"];
 
 struct Header {
     separator: Separator,
@@ -116,17 +103,7 @@ impl Header {
         if line.len() > MAX_HEADER || is_code(line) || !may_hold_heading(line) {
             return None;
         }
-        let count = |it: &[u8]| {
-            memchr_iter(it[0], line)
-                .filter(|&at| line[at..].starts_with(it))
-                .count()
-        };
-        let counted = SEPARATORS.map(|it| (count(it.as_bytes()), it.as_bytes()));
-        let separator = match counted.into_iter().max_by_key(|&(count, _)| count) {
-            Some((1.., text)) => Separator::Text(text),
-            _ => Separator::Gap,
-        };
-        let mut cells = Vec::new();
+        let (separator, mut cells) = (Separator::of(line), Vec::new());
         split(line, 0..line.len(), separator, &mut cells);
         let column = |cell: Range<usize>| (kind_of(&line[cell.clone()]), cell);
         let columns = Vec::from_iter(cells.into_iter().map(column));
@@ -197,73 +174,4 @@ fn kind_of(heading: &[u8]) -> Option<Kind> {
         .iter()
         .find(|(_, names)| cue::is_name_for(heading, names))?;
     Some(*kind)
-}
-
-fn line_end(text: &[u8], from: usize) -> usize {
-    memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at)
-}
-
-/// Adds the cells of a line. Returns where the row ends, which is later if a quoted cell goes on.
-fn split(
-    text: &[u8],
-    line: Range<usize>,
-    separator: Separator,
-    cells: &mut Vec<Range<usize>>,
-) -> usize {
-    let Range { mut start, mut end } = line;
-    let Separator::Text(separator) = separator else {
-        while start < end && cells.len() < MAX_CELLS {
-            start = run(text, start, |b| b == b' ');
-            let length = text[start..end].windows(2).position(|pair| pair == b"  ");
-            let cell = start..length.map_or(end, |length| start + length);
-            start = cell.end;
-            if !text[cell.clone()].trim_ascii().is_empty() {
-                cells.push(cell);
-            }
-        }
-        return end;
-    };
-    let has_quotes = matches!(separator, b"," | b";" | b"\t");
-    loop {
-        let mut at = run(text, start, |b| b == b' ');
-        if has_quotes && let Some(close) = closing_quote(text, at, separator[0]) {
-            at = close;
-            if close > end {
-                end = line_end(text, close);
-            }
-        }
-        // In Markdown, `\|` is a cell's text.
-        let ends_cell = |&at: &usize| {
-            text[at] == separator[0]
-                && text[at..].starts_with(separator)
-                && before(text, at) != b'\\'
-        };
-        let Some(next) = (at..end)
-            .find(ends_cell)
-            .filter(|_| cells.len() < MAX_CELLS)
-        else {
-            cells.push(start..end);
-            return end;
-        };
-        cells.push(start..next);
-        start = next + separator.len();
-    }
-}
-
-/// Where the quoted cell that starts at `open` ends, if there is one.
-fn closing_quote(text: &[u8], open: usize, separator: u8) -> Option<usize> {
-    if byte(text, open) != b'"' {
-        return None;
-    }
-    let mut at = open + 1;
-    loop {
-        at += memchr(b'"', &text[at..])? + 1;
-        match byte(text, at) {
-            b'"' => at += 1,
-            next => {
-                return (next == separator || matches!(next, 0 | b'\n' | b'\r' | b' '))
-                    .then_some(at);
-            }
-        }
-    }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use masking::Detection;
 use masking::scan::{before, byte, run};
+use masking::table::{Separator, split};
 
 use crate::assignment;
 use crate::name::{Name, Written};
@@ -24,7 +25,7 @@ pub fn may_be_heading(name: &Written) -> bool {
 pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
     let line = line_start(text, at)..line_end(text, at);
     let mut end = line.end;
-    let Some((delimiter, columns)) = headings(text, line) else {
+    let Some((separator, columns)) = headings(text, line) else {
         return end;
     };
     let mut row = Vec::new();
@@ -34,13 +35,17 @@ pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
         let is_rule = written.len() > 2
             && !written.iter().any(u8::is_ascii_alphabetic)
             && (written.contains(&b'-') || !written.is_ascii());
-        split(text, line.clone(), delimiter, &mut row);
+        // A value may start with a quote that it never closes, so the line is first read by itself.
+        let mut row_end = read_row(&text[..line.end], line.clone(), separator, &mut row);
+        if row.len() != columns.len() || row.last().is_some_and(|it| byte(text, it.start) == b'"') {
+            row_end = read_row(text, line, separator, &mut row);
+        }
         if row.len() != columns.len() && !is_rule {
             break;
         }
         for (cell, name) in row.iter().zip(&columns).filter(|_| !is_rule) {
             // Names in a list of arguments stand like this too, but with a space after the comma.
-            let is_data = delimiter == Delimiter::Byte(b'|') || !is_blank(before(text, cell.start));
+            let is_data = separator == Separator::Text(b"|") || !is_blank(before(text, cell.start));
             let syntax = if is_data {
                 Syntax::Bare
             } else {
@@ -50,36 +55,20 @@ pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
                 found.push(secret.at(cell.clone(), assignment::KIND));
             }
         }
-        end = line.end;
+        end = row_end;
     }
     end
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Delimiter {
-    Byte(u8),
-    /// The `│` of tables that are drawn with lines.
-    Drawn,
-    /// Two spaces or more.
-    Gap,
-}
-
-const DRAWN: &[u8] = "│".as_bytes();
-
 /// What each column holds, if the line is headings and one of them names a secret.
-fn headings(text: &[u8], line: Range<usize>) -> Option<(Delimiter, Vec<Option<Name>>)> {
+fn headings(text: &[u8], line: Range<usize>) -> Option<(Separator, Vec<Option<Name>>)> {
     let written = &text[line.clone()];
     let is_plain = |&b: &u8| is_name(b) || !b.is_ascii() || b" \t\r,;|\".#".contains(&b);
     if line.end == text.len() || !written.iter().all(is_plain) {
         return None;
     }
-    let delimiter = match b"|,;\t".iter().find(|b| written.contains(b)) {
-        Some(&b) => Delimiter::Byte(b),
-        None if written.windows(DRAWN.len()).any(|w| w == DRAWN) => Delimiter::Drawn,
-        None => Delimiter::Gap,
-    };
-    let mut cells = Vec::new();
-    split(text, line, delimiter, &mut cells);
+    let (separator, mut cells) = (Separator::of(written), Vec::new());
+    read_row(&text[..line.end], line, separator, &mut cells);
     // A comma at the end makes it a line of a list, and not of a table.
     let is_list = matches!(written.trim_ascii_end().last(), Some(b',' | b';'));
     if cells.iter().filter(|cell| !cell.is_empty()).count() < 2
@@ -95,38 +84,23 @@ fn headings(text: &[u8], line: Range<usize>) -> Option<(Delimiter, Vec<Option<Na
     columns
         .iter()
         .any(Option::is_some)
-        .then_some((delimiter, columns))
+        .then_some((separator, columns))
 }
 
-/// The cells of a line, without their padding and quotes.
-fn split(text: &[u8], line: Range<usize>, delimiter: Delimiter, cells: &mut Vec<Range<usize>>) {
-    let text = &text[..line.start + text[line.clone()].trim_ascii_end().len()];
-    let width_at = |at: usize| match delimiter {
-        Delimiter::Byte(b) => (text[at] == b).then_some(1),
-        Delimiter::Drawn => text[at..].starts_with(DRAWN).then_some(DRAWN.len()),
-        Delimiter::Gap => text[at..].starts_with(b"  ").then_some(2),
-    };
+/// The cells of a row, without their padding and quotes. Returns where it ends.
+fn read_row(
+    text: &[u8],
+    line: Range<usize>,
+    separator: Separator,
+    cells: &mut Vec<Range<usize>>,
+) -> usize {
     cells.clear();
-    let (mut at, mut is_balanced) = (line.start, true);
-    loop {
-        let start = run(text, at, |b| b == b' ');
-        let mut quoted = start;
-        while is_balanced && byte(text, quoted) == b'"' {
-            quoted = run(text, quoted + 1, |b| b != b'"') + 1;
-        }
-        // A quote that nothing closes is part of the value.
-        is_balanced &= quoted <= text.len();
-        let from = if is_balanced { quoted } else { start };
-        let next = (from..text.len()).find_map(|at| Some((at, width_at(at)?)));
-        let end = start
-            + text[start..next.map_or(text.len(), |(at, _)| at)]
-                .trim_ascii_end()
-                .len();
+    let row_end = split(text, line, separator, cells);
+    for cell in cells {
+        let start = run(&text[..cell.end], cell.start, |b| b == b' ');
+        let end = start + text[start..cell.end].trim_ascii_end().len();
         let is_quoted = end - start >= 2 && is_quote(text[start]) && text[start] == text[end - 1];
-        cells.push(start + usize::from(is_quoted)..end - usize::from(is_quoted));
-        match next {
-            Some((delimiter, width)) => at = delimiter + width,
-            None => return,
-        }
+        *cell = start + usize::from(is_quoted)..end - usize::from(is_quoted);
     }
+    row_end
 }

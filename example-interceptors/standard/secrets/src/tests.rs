@@ -252,3 +252,14 @@ fn a_value_goes_by_the_nearest_name_above_it() -> Result<()> {
     assert_eq!(outcome.target, value("[REDACTED:credential]"));
     Ok(())
 }
+
+#[test]
+fn a_table_goes_on_after_a_cell_of_several_lines_or_an_empty_one() {
+    for frame in [
+        "user,note,password\nann,\"two\nlines, quoted\",§\nbob,,§\n",
+        "user,password,note\r\nann,§,\"two\r\nlines\"\r\nbob,§,none\r\n",
+        "user\tpassword\tnote\nann\t§\t\nbob\t§\tnone\n",
+    ] {
+        assert_masks(frame, &random(20), "credential");
+    }
+}

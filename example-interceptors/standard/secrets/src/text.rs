@@ -1,6 +1,7 @@
 //! Small tests on bytes that several searches share. Words are given in small letters, and match
 //! in any case.
 
+pub use masking::scan::line_end;
 use masking::scan::run_up_to;
 
 /// Bounds a look at indentation or padding, which keeps the time linear.
@@ -80,11 +81,6 @@ pub fn holds_any(text: &[u8], words: &[&str]) -> bool {
         word.bytes().all(|b| letters & bit(b) != 0)
             && text.windows(word.len()).any(|part| is(part, word))
     })
-}
-
-/// Where the line that holds `at` ends, before its line feed.
-pub fn line_end(text: &[u8], at: usize) -> usize {
-    memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |offset| at + offset)
 }
 
 pub fn line_start(text: &[u8], at: usize) -> usize {

@@ -114,6 +114,7 @@ impl Token {
         }
         let input = match stdin {
             Input::Inherited => &[],
+            Input::File(arg) if arg.text() == "/dev/null" => &[],
             Input::File(arg) | Input::Text(arg) => std::slice::from_ref(arg),
             Input::Found(paths) => &**paths,
         };

@@ -32,6 +32,7 @@ fn an_exempt_command_passes_wherever_it_stands_and_nothing_beside_it_does() {
             A=1 make; CMD || true
             CMD 2>&1 | tail -20
             CMD > out.log 2>/dev/null
+            (CMD) < /dev/null &
             time CMD
             timeout 60 CMD
             (CMD)
