@@ -1,11 +1,13 @@
 //! `hookcell hook`, `install` and `doctor`, with the events and clients of real coding agents.
 
+mod allow;
 mod approvals;
 #[cfg(target_os = "linux")]
 mod clients;
 mod doctor;
 mod evaluate_only;
 mod events;
+mod explain;
 mod failures;
 mod handover;
 mod in_force;

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use hookcell::{Step, printable};
+use hookcell_adapters::history;
 
 pub use self::exemption::Request;
 use self::exemption::{Exemption, Kind};
@@ -28,6 +29,7 @@ or if there is nothing to undo.
 Examples:
   hookcell allow '$PYTHON -m pytest'
   hookcell allow --everywhere 'git clean -fdx'
+  hookcell allow 3fa9c2d1                        An id from `hookcell log`
   hookcell allow --path .env.test
   hookcell allow --secret -                      Read a made-up value from stdin
   hookcell allow --list
@@ -38,7 +40,8 @@ Examples:
 #[command(after_help = EXAMPLES)]
 #[command(group(clap::ArgGroup::new("what").required(true)))]
 pub struct Args {
-    /// The shell command, in single quotes or after `--`. With `-` it is read from stdin
+    /// The shell command, in single quotes or after `--`. With `-` it is read from stdin. Or the id
+    /// of a call in `hookcell log`
     #[arg(group = "what")]
     command: Vec<String>,
     /// A file, or a directory and all below it, to be read and changed
@@ -79,8 +82,20 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         return list(&PolicyFile::read(&location)?);
     }
     let place = args.place.workplace()?;
-    let rehearsal = Rehearsal { flags, place };
-    let request = args.request()?;
+    let mut rehearsal = Rehearsal { flags, place };
+    let request = match args.command.as_slice() {
+        [id] if history::is_id(id) => {
+            let config = rehearsal::read_policy(location.clone())?.config;
+            let found = history::find(&config, id).map_err(anyhow::Error::msg)?;
+            if args.place.project.is_none() {
+                rehearsal = rehearsal.at_line(&found);
+            }
+            Request::for_line(&found).context(
+                "that line is about no command or file that a transcript still has: give it yourself",
+            )?
+        }
+        _ => args.request()?,
+    };
     let project = (!args.everywhere).then(|| project_of(&rehearsal));
     // Another `allow` may write between our reading and our writing. Then we start again.
     loop {

@@ -1,6 +1,7 @@
 //! `hookcell explain`: why the policy does what it does with one step.
 
 mod changes;
+mod logged;
 mod report;
 
 use std::io::{self, Write};
@@ -9,11 +10,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use hookcell::Step;
+use hookcell_adapters::{history, json};
 use serde_json::value::RawValue;
 
+use self::logged::Logged;
 use self::report::Report;
 use crate::allow::Request;
-use crate::policy::{self, Location};
+use crate::log::Masker;
+use crate::policy::{self, Policy};
 use crate::rehearsal::{self, CALL_ID, PlaceFlags, Rehearsal};
 
 const EXAMPLES: &str = "\
@@ -23,11 +27,12 @@ if the step would go ahead, and 1 if it would be blocked or need approval.
 
 Examples:
   hookcell explain 'git reset --hard'
+  hookcell explain 3fa9c2d1                      An id from `hookcell log`
   hookcell explain --read .env
   hookcell explain --tool mcp__bank__wire --args '{\"amount\": 900}'
   hookcell explain --text - < output.txt";
 
-/// Show each guard's verdict on a command, a tool call or a text, and what would change it
+/// Show each guard's verdict on a command, a call, a text or a line of the log, and what would change it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group(clap::ArgGroup::new("what").required(true)))]
@@ -35,6 +40,9 @@ pub struct Args {
     /// The shell command, in single quotes or after `--`. With `-` it is read from stdin
     #[arg(group = "what")]
     command: Vec<String>,
+    /// A line of the log: its id, which may also stand alone, or its JSON, or `-` for stdin
+    #[arg(long, group = "what", value_name = "LINE")]
+    log: Option<String>,
     /// Reading this file
     #[arg(long, group = "what", value_name = "PATH")]
     read: Option<PathBuf>,
@@ -75,6 +83,8 @@ struct Subject {
     step: Step,
     /// What `hookcell allow` would be asked for.
     request: Option<Request>,
+    /// The id of its line in the log, if the hint must name that to keep a secret off the screen.
+    id: Option<String>,
 }
 
 impl Args {
@@ -101,7 +111,7 @@ impl Args {
             }
             (
                 Step::pre_tool_call(CALL_ID, tool, args),
-                request_for(args.get()),
+                Request::for_call(args.get()),
             )
         } else if let Some(text) = &self.text {
             let text = rehearsal::or_stdin(text)?;
@@ -118,33 +128,74 @@ impl Args {
                 Some(Request::Command(command)),
             )
         };
-        Ok(Subject { step, request })
+        Ok(Subject {
+            step,
+            request,
+            id: None,
+        })
     }
-}
-
-/// A guess at what to allow for a call with these arguments. It is tried before it is offered.
-fn request_for(args: &str) -> Option<Request> {
-    let args: serde_json::Value = serde_json::from_str(args).ok()?;
-    let text = |keys: &[&str]| keys.iter().find_map(|key| args[key].as_str());
-    let path = || rehearsal::absolute(text(&["file_path", "path"])?.as_ref()).ok();
-    let command = text(&["command", "cmd"]).map(|command| Request::Command(command.to_owned()));
-    command.or_else(|| path().map(Request::Path))
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let place = args.place.workplace()?;
-    let location = args.place.location(flags)?;
-    let report = explain(&Rehearsal { flags, place }, location, &args.subject()?)?;
-    match args.json {
-        true => writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)?,
-        false => write!(io::stdout(), "{report}")?,
-    }
-    Ok(ExitCode::from(u8::from(!report.goes_ahead)))
+    let policy = rehearsal::read_policy(args.place.location(flags)?)?;
+    let rehearsal = Rehearsal { flags, place };
+    let line = match (&args.log, args.command.as_slice()) {
+        (Some(line), _) => Some(rehearsal::or_stdin(line)?),
+        (None, [word]) if history::is_id(word) => Some(word.clone()),
+        _ => None,
+    };
+    let goes_ahead = match line {
+        Some(line) => explain_line(rehearsal, &policy, &line, args.json)?,
+        None => {
+            let report = explain(&rehearsal, &policy, &args.subject()?)?;
+            match args.json {
+                true => json::write_line(&mut io::stdout(), &report)?,
+                false => write!(io::stdout(), "{report}")?,
+            }
+            report.goes_ahead
+        }
+    };
+    Ok(ExitCode::from(u8::from(!goes_ahead)))
 }
 
-fn explain(rehearsal: &Rehearsal<'_>, location: Location, subject: &Subject) -> Result<Report> {
-    let policy = rehearsal::read_policy(location)?;
+fn explain(rehearsal: &Rehearsal<'_>, policy: &Policy, subject: &Subject) -> Result<Report> {
     let judgement = rehearsal.judge_one(&policy.config, &subject.step)?;
-    let changes = changes::find(rehearsal, &policy, subject, &judgement);
-    Ok(Report::new(&policy, &rehearsal.place, &judgement, changes))
+    let changes = changes::find(rehearsal, policy, subject, &judgement);
+    Ok(Report::new(policy, &rehearsal.place, &judgement, changes))
+}
+
+/// Shows what was decided, and judges the step again if the agent's transcript still has it.
+/// Returns whether it would go ahead now, or else whether it did.
+fn explain_line(
+    rehearsal: Rehearsal<'_>,
+    policy: &Policy,
+    line: &str,
+    as_json: bool,
+) -> Result<bool> {
+    let found = logged::find(&policy.config, line)?;
+    let (rehearsal, masker) = (rehearsal.at_line(&found), Masker::new(&policy.config));
+    let again = |step| {
+        let request = Request::for_line(&found);
+        let is_plain = |request: &Request| match request {
+            Request::Command(text) | Request::Path(text) => masker.show(text) == *text,
+            Request::Secret(_) => false,
+        };
+        let id = (!request.as_ref().is_some_and(is_plain)).then(|| found.entry.id.clone());
+        explain(&rehearsal, policy, &Subject { step, request, id })
+    };
+    let now = found.step().map(again).transpose()?;
+    let (then, mut out) = (Logged::new(&found, &masker), io::stdout());
+    match &now {
+        _ if as_json => json::write_line(&mut out, &serde_json::json!({"then": then, "now": now}))?,
+        Some(now) => write!(
+            out,
+            "{then}\nJudged again, under the policy as it is now:\n{now}"
+        )?,
+        None => writeln!(
+            out,
+            "{then}\nIt cannot be judged again: the log holds no payload, and no transcript has this step."
+        )?,
+    }
+    Ok(now.map_or(then.went_ahead(), |now| now.goes_ahead))
 }

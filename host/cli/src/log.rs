@@ -3,7 +3,7 @@
 mod masker;
 mod report;
 mod scope;
-mod words;
+pub mod words;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

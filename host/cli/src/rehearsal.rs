@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use hookcell::{Config, Event, InterceptorConfig, Mode, Outcome, Step};
 use hookcell_adapters::agents::hook::{self, Workplace};
 use hookcell_adapters::agents::{self, CodingAgent, Effect};
+use hookcell_adapters::history::Found;
 use serde::Serialize;
 use serde_json::json;
 
@@ -32,16 +33,13 @@ impl PlaceFlags {
     pub fn location(&self, flags: &policy::Flags) -> Result<Location> {
         match (Location::named(flags.paths()), self.agent) {
             (Some(named), _) => Ok(named),
-            (None, Some(agent)) => Self::location_of(agent),
+            (None, Some(agent)) => {
+                let mut installed = policy::installed().into_iter();
+                let own = installed.find(|(other, _)| other.name() == agent.name());
+                own.map_or_else(Location::of_user, |(_, location)| location)
+            }
             (None, None) => Location::in_force(),
         }
-    }
-
-    /// The policy that `agent` runs under, or would once it had the hook.
-    pub fn location_of(agent: &dyn CodingAgent) -> Result<Location> {
-        let mut installed = policy::installed().into_iter();
-        let own = installed.find(|(other, _)| other.name() == agent.name());
-        own.map_or_else(Location::of_user, |(_, location)| location)
     }
 
     /// An agent that was started here, or in the project that the flag names.
@@ -109,6 +107,18 @@ pub struct Rehearsal<'a> {
 }
 
 impl Rehearsal<'_> {
+    /// The same, for the agent and the place of a line of the log.
+    pub fn at_line(self, Found { entry, recovered }: &Found) -> Self {
+        let agent = entry.agent.as_deref().and_then(agents::named);
+        let cwd = recovered.as_ref().and_then(|step| step.cwd.clone());
+        let place = Workplace {
+            agent: agent.unwrap_or(self.place.agent),
+            cwd: cwd.or(entry.project.clone()).unwrap_or(self.place.cwd),
+            project: entry.project.clone(),
+        };
+        Self { place, ..self }
+    }
+
     /// Judges each step in a session of its own, with empty state, no log and nobody to ask.
     pub fn judge(&self, config: &Config, steps: &[Step]) -> Result<Vec<Judgement>> {
         let (log, logged) = mpsc::channel();

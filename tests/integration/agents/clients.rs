@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod day;
 mod driver;
 mod exit_trap;
 mod masks;

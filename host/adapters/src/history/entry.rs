@@ -1,7 +1,7 @@
 //! One line of the audit log, as far as people are shown it.
 
 use hookcell::audit::Action;
-use hookcell::{DecisionKind, Mode, Point};
+use hookcell::{DecisionKind, Mode, Point, Warning, Watched};
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -67,6 +67,9 @@ pub struct LoggedVerdict {
     /// The failure that `on_error = "continue"` turned into this allow.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub substituted_for: Option<String>,
+    /// Only the combined verdict has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 fn short_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -115,7 +118,20 @@ impl Entry {
     /// the strictest decision that was not acted on.
     pub fn unenforced(&self) -> Option<DecisionKind> {
         let combined = self.record.verdict.decision;
-        (self.record.mode == Mode::EvaluateOnly && combined != DecisionKind::Allow)
-            .then_some(combined)
+        let combined = (self.record.mode == Mode::EvaluateOnly).then_some(combined);
+        let watched = self.watched().map(|(watched, _)| match watched {
+            Watched::Transform => DecisionKind::Transform,
+            Watched::Label => DecisionKind::Allow,
+            _ => DecisionKind::Deny,
+        });
+        (watched.chain(combined).max()).filter(|decision| *decision != DecisionKind::Allow)
+    }
+
+    /// What each interceptor that only watches would have done, with its name and its words.
+    pub fn watched(&self) -> impl Iterator<Item = (Watched, &str)> {
+        self.record.verdict.warnings.iter().filter_map(|warning| {
+            let watched = Watched::from_reason(warning.reason.as_deref()?)?;
+            Some((watched, warning.message.as_deref()?))
+        })
     }
 }

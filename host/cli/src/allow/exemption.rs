@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use hookcell::{Source, Step};
+use hookcell_adapters::history::{Content, Found};
 use sha2::{Digest, Sha256};
 use toml_edit::{InlineTable, TableLike};
 
-use crate::rehearsal::{read_call, shell_call, shell_result, write_call};
+use crate::rehearsal::{absolute, read_call, shell_call, shell_result, write_call};
 
 /// A shorter value would be given away by its first characters.
 const MIN_ABBREVIATED: usize = 20;
@@ -19,6 +20,23 @@ pub enum Request {
 }
 
 impl Request {
+    /// The command or the file in a call's arguments, which are JSON.
+    pub fn for_call(args: &str) -> Option<Self> {
+        let args: serde_json::Value = serde_json::from_str(args).ok()?;
+        let text = |keys: &[&str]| keys.iter().find_map(|key| args[key].as_str());
+        let path = || absolute(Path::new(text(&["file_path", "notebook_path", "path"])?)).ok();
+        let command = text(&["command", "cmd"]).map(|command| Self::Command(command.to_owned()));
+        command.or_else(|| path().map(Self::Path))
+    }
+
+    /// The same for a line of the log that is about a call, while the transcript has that.
+    pub fn for_line(found: &Found) -> Option<Self> {
+        match &found.recovered.as_ref()?.content {
+            Content::Call { args, .. } => Self::for_call(args.text()),
+            _ => None,
+        }
+    }
+
     /// Whether the guard from `source` takes an exemption for this.
     pub fn is_taken_by(&self, source: &Source) -> bool {
         let guards: &[&str] = match self {

@@ -1,5 +1,7 @@
 //! What would change a result. Each edit of the policy is tried before it is named.
 
+use std::path::Path;
+
 use hookcell::{Answer, Config, DecisionKind, HostError, Mode, Profile, printable};
 
 use super::Subject;
@@ -29,7 +31,7 @@ pub fn find(
     {
         changes.push(format!(
             "To let it through in this project, run: hookcell allow {}",
-            arguments(rehearsal, request)
+            arguments(rehearsal, request, subject.id.as_deref())
         ));
     }
     let answers = judgement.outcome.answers();
@@ -45,6 +47,7 @@ pub fn find(
     }
     if now == Fate::Asked {
         changes.push(match config.approval.resolver {
+            Some(_) if config.approval.ask_in_agent => "A yes lifts it once: at the agent's own prompt, or else from the policy's approver.".to_owned(),
             Some(_) => "A yes from the policy's approver lifts it once.".to_owned(),
             None => "Your yes at the agent's own prompt lifts it once. An agent that cannot ask blocks it.".to_owned(),
         });
@@ -103,19 +106,23 @@ fn fails(answer: &Answer) -> bool {
 }
 
 /// The arguments of `hookcell allow`, for a shell.
-fn arguments(rehearsal: &Rehearsal<'_>, request: &Request) -> String {
+fn arguments(rehearsal: &Rehearsal<'_>, request: &Request, id: Option<&str>) -> String {
     let quote = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
     let flags = rehearsal.flags;
     let paths = [("--config", &flags.config), ("--plugins", &flags.plugins)];
     let paths = paths.map(|(flag, path)| (flag, path.as_ref().and_then(|path| path.to_str())));
     let mut words = Vec::new();
-    for (flag, path) in paths
-        .into_iter()
-        .chain([("--project", rehearsal.place.project.as_deref())])
-    {
+    let project = rehearsal.place.project.as_deref();
+    let is_here = |root| std::env::current_dir().is_ok_and(|cwd| cwd == Path::new(root));
+    let project = (
+        "--project",
+        project.filter(|root| id.is_none() && !is_here(*root)),
+    );
+    for (flag, path) in paths.into_iter().chain([project]) {
         words.extend(path.map(|path| format!("{flag} {}", quote(path))));
     }
     words.push(match request {
+        _ if id.is_some() => id.unwrap_or_default().to_owned(),
         // Escaped for the terminal, it would no longer be the same command.
         Request::Command(command) if printable(command) != *command => {
             "- < FILE_WITH_THE_COMMAND".to_owned()

@@ -118,7 +118,7 @@ fn details(verdict: &Verdict) -> Vec<String> {
 }
 
 /// What a profile does, to follow its name.
-pub fn rule(profile: &str) -> &'static str {
+fn rule(profile: &str) -> &'static str {
     match profile {
         "sequential/first_deny" => "runs the guards in order, until one denies",
         "parallel/strictest" => "gives each guard the original, and takes the most severe verdict",
@@ -177,7 +177,7 @@ fn remarks(judgement: &Judgement) -> Vec<String> {
 }
 
 /// A verdict in a word, padded and in its colour.
-pub fn word(class: Option<VerdictClass>) -> String {
+fn word(class: Option<VerdictClass>) -> String {
     let Some(class) = class else {
         return style("not run").dim().to_string();
     };

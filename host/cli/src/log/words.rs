@@ -70,6 +70,11 @@ pub fn reasons(entry: &Entry) -> Vec<String> {
     if decider.is_none() && record.verdict.decision != DecisionKind::Allow {
         lines.push(reason(&record.verdict, record.verdict.message.as_deref()));
     }
+    lines.extend(
+        entry
+            .watched()
+            .map(|(_, said)| format!("Only watching: {said}")),
+    );
     lines
 }
 

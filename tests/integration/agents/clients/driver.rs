@@ -57,8 +57,12 @@ impl Home {
         self.drive(agent, json!({"calls": calls}))
     }
 
+    pub fn drive(&self, agent: &str, script: Value) -> Turn {
+        self.drive_in("project", agent, script)
+    }
+
     /// In a network namespace with loopback only, and with none of our environment.
-    pub fn drive(&self, agent: &str, mut script: Value) -> Turn {
+    pub fn drive_in(&self, directory: &str, agent: &str, mut script: Value) -> Turn {
         let client = root().join(".tools/agents").join(agent);
         assert!(
             client.exists(),
@@ -87,7 +91,7 @@ impl Home {
             .args(["python3", "-B"])
             .arg(root().join("tests/agents/drive.py"));
         command.arg(agent).arg(client).arg(script.to_string());
-        let mut report = Run::of(command.current_dir(self.path("project"))).reply();
+        let mut report = Run::of(command.current_dir(self.path(directory))).reply();
         Turn {
             shown: report["shown"].as_str().unwrap().to_owned(),
             requests: serde_json::from_value(report["requests"].take()).unwrap(),
