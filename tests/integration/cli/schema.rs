@@ -84,7 +84,7 @@ fn every_key_is_described_in_the_schema_and_named_in_the_manual() {
     let manual: String = pages().into_iter().map(read).collect();
     for (key, inner) in found {
         assert!(inner["description"].is_string(), "{key}: {inner}");
-        let forms = [format!("{key}`"), format!("{key}]"), format!("{key} = ")];
+        let forms = ["`", "]", ".", " = "].map(|end| format!("{key}{end}"));
         assert!(forms.iter().any(|form| manual.contains(form)), "{key}");
     }
 }

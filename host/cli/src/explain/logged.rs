@@ -8,7 +8,6 @@ use hookcell::audit::Action;
 use hookcell::{Config, DecisionKind, printable};
 use hookcell_adapters::history::{self, Entry, Found, LoggedVerdict};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::log::{Masker, words};
@@ -73,11 +72,10 @@ impl Logged {
 
 impl fmt::Display for Logged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = self.time.to_zoned(TimeZone::system());
-        let (time, action) = (time.strftime("%Y-%m-%d %H:%M:%S %Z"), self.action.as_str());
+        let (time, action) = (self.time, self.action.as_str());
         let what =
             (self.tool.as_ref()).map_or("a step".to_owned(), |tool| format!("a step of {tool}"));
-        let headline = format!("At {time} Hookcell {action} {}.", printable(&what));
+        let headline = format!("At {time:.0} Hookcell {action} {}.", printable(&what));
         writeln!(f, "{}", style(headline).bold())?;
         if let Some(command) = &self.command {
             writeln!(f, "  {}", terminal::fit(command, MAX_COLUMNS))?;

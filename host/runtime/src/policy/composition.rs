@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hookcell_core::{Composition, Knobs, OnApproval, OnConflict, Point, Profile, ProfileError};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -27,8 +27,15 @@ pub(super) struct CompositionTable {
     #[schemars(with = "Option<OnConflict>")]
     on_transform_conflict: Option<Spanned<OnConflict>>,
     /// Another profile at single points.
-    #[schemars(with = "Option<BTreeMap<Point, CompositionTable>>")]
+    #[schemars(with = "Option<BTreeMap<Point, CompositionTable>>", transform = only_points)]
     at: Option<BTreeMap<Point, Spanned<CompositionTable>>>,
+}
+
+/// schemars lets a map have any key. With the points listed, an editor completes and checks them.
+fn only_points(map: &mut Schema) {
+    let table = map.insert("additionalProperties".to_owned(), false.into());
+    let each = Point::ALL.map(|point| (point.as_str(), table.clone().unwrap_or_default()));
+    map.insert("properties".to_owned(), each.into_iter().collect());
 }
 
 impl CompositionTable {
