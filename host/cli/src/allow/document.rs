@@ -97,6 +97,10 @@ impl Document {
             if is_spent {
                 remove_key(&mut guard[SETTINGS], EXEMPTION);
             }
+            // An empty table of dotted keys is not written, but this one would be.
+            if (guard[SETTINGS].as_inline_table()).is_some_and(|left| left.is_empty()) {
+                remove_key(guard, SETTINGS);
+            }
         }
     }
 }
