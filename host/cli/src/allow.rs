@@ -2,6 +2,7 @@
 
 mod document;
 mod exemption;
+mod listing;
 mod plan;
 mod policy_file;
 
@@ -14,12 +15,12 @@ use hookcell::{Step, printable};
 use hookcell_adapters::history;
 
 pub use self::exemption::Request;
-use self::exemption::{Exemption, Kind};
+use self::listing::{list, undo};
 use self::plan::Plan;
 use self::policy_file::PolicyFile;
 use crate::policy::{self, Location};
 use crate::rehearsal::{self, PlaceFlags, Rehearsal};
-use crate::terminal::{self, Table};
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 It edits the policy that your agent runs under, and only if the thing then passes. The project is
@@ -94,7 +95,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
                 "that line is about no command or file that a transcript still has: give it yourself",
             )?
         }
-        _ => args.request()?,
+        _ if args.undo => args.request()?,
+        _ => meant(&rehearsal, &location, args.request()?)?,
     };
     let project = (!args.everywhere).then(|| project_of(&rehearsal));
     // Another `allow` may write between our reading and our writing. Then we start again.
@@ -108,6 +110,30 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             return Ok(code);
         }
     }
+}
+
+/// A lone word that is given as a command is a secret if it looks like one, and a file if it could
+/// be run but not read.
+fn meant(rehearsal: &Rehearsal<'_>, location: &Location, request: Request) -> Result<Request> {
+    let Some(word) = request.lone_word() else {
+        return Ok(request);
+    };
+    if plan::holds_a_secret(rehearsal, word)? {
+        return Ok(Request::Secret(word.to_owned()));
+    }
+    let Ok(path) = rehearsal::absolute(Path::new(word)) else {
+        return Ok(request);
+    };
+    let file = PolicyFile::read(location)?;
+    let config = file.config(&file.document()?.to_string())?;
+    let steps = [rehearsal::shell_call(word), rehearsal::read_call(&path)];
+    let judged = rehearsal.judge(&config, &steps)?;
+    let is_file = judged[0].fate.goes_ahead() && !judged[1].fate.goes_ahead();
+    Ok(if is_file {
+        Request::Path(path)
+    } else {
+        request
+    })
 }
 
 /// Whether `step` would go ahead here once `request` was allowed. It writes nothing.
@@ -162,7 +188,7 @@ fn add(
         Plan::Write { text, guards } => (text, guards),
         Plan::Needless => {
             writeln!(out, "Nothing was changed: it already passes {scope}.")?;
-            if matches!(request, Request::Command(word) if !word.contains(' ')) {
+            if request.lone_word().is_some() {
                 terminal::note("If you meant a file or a value, use --path or --secret.");
             }
             return Ok(Some(ExitCode::SUCCESS));
@@ -195,85 +221,11 @@ fn add(
     if project.is_some_and(|root| holds_home(Path::new(root))) {
         terminal::warn("that directory holds your home, and so every project in it");
     }
+    if matches!(request, Request::Path(path) if holds_home(Path::new(path))) {
+        terminal::warn("that path holds your home, and so all of your credentials");
+    }
     terminal::note(
         "It counts from the agent's next step. To take it back, add --undo to this command.",
     );
     Ok(Some(ExitCode::SUCCESS))
-}
-
-/// `None` if the file has changed since it was read.
-fn undo(file: &PolicyFile, request: &Request, project: Option<&str>) -> Result<Option<ExitCode>> {
-    let mut document = file.document()?;
-    let all = document.exemptions();
-    let number = match request {
-        Request::Command(digits) => digits.parse::<usize>().ok(),
-        _ => None,
-    };
-    let wanted = request.exemption(project);
-    let found = match number {
-        Some(number) => all.get(number.wrapping_sub(1)),
-        None => all.iter().find(|(one, _)| one.is_same(&wanted)),
-    };
-    let Some((found, guards)) = found else {
-        let what = match number {
-            Some(number) => format!("there is no number {number}"),
-            None => format!("that is not among what is allowed {}", scope(project)),
-        };
-        terminal::note(&format!(
-            "Nothing was changed: {what}. `hookcell allow --list` gives a number for --undo."
-        ));
-        return Ok(Some(ExitCode::FAILURE));
-    };
-    document.remove(|one| one.is_same(found));
-    let text = document.to_string();
-    file.config(&text).context("nothing was changed")?;
-    if !file.write(text)? {
-        return Ok(None);
-    }
-    let mut out = io::stdout();
-    writeln!(out, "Removed from {}:", file.name())?;
-    for guard in guards {
-        let (kind, what, scope) = (kind(found), shown(found), scope(found.project.as_deref()));
-        writeln!(out, "  {}: the {kind} {what}, {scope}", printable(guard))?;
-    }
-    Ok(Some(ExitCode::SUCCESS))
-}
-
-fn list(file: &PolicyFile) -> Result<ExitCode> {
-    let all = file.document()?.exemptions();
-    if all.is_empty() {
-        terminal::note(&format!("Nothing is allowed in {}.", file.name()));
-        return Ok(ExitCode::SUCCESS);
-    }
-    let mut table = Table::new(["#", "Where", "Guards", "Kind", "What"]).numbers(0..1);
-    for (number, (one, guards)) in (1..).zip(all) {
-        table.row([
-            format!("{number}"),
-            printable(one.project.as_deref().unwrap_or("everywhere")).into_owned(),
-            printable(&guards.join(", ")).into_owned(),
-            kind(&one).to_owned(),
-            shown(&one),
-        ]);
-    }
-    write!(io::stdout(), "{table}")?;
-    terminal::note(&format!("These are in {}.", file.name()));
-    Ok(ExitCode::SUCCESS)
-}
-
-fn kind(exemption: &Exemption) -> &'static str {
-    match exemption.kind {
-        Kind::Command => "command",
-        Kind::Path => "path",
-        Kind::Value | Kind::Sha256 => "secret",
-    }
-}
-
-/// What it lets through, escaped. A secret shows as the start of its digest.
-fn shown(exemption: &Exemption) -> String {
-    let what = match exemption.digest() {
-        Some(digest) => format!("sha256:{digest:.12}"),
-        None => exemption.text.clone(),
-    };
-    let note = exemption.note.as_ref().map(|note| format!(" ({note})"));
-    printable(&(what + &note.unwrap_or_default())).into_owned()
 }

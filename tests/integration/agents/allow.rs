@@ -167,6 +167,33 @@ fn a_made_up_secret_passes_and_is_never_written_in_clear() {
 }
 
 #[test]
+fn a_lone_word_is_taken_as_the_file_or_the_secret_that_it_is() {
+    let home = Home::new();
+    let words = [".env", &secret(), "$EDITOR"];
+    for word in words {
+        home.succeed(&["allow", word]);
+    }
+    // Running this is no reason to let it be changed.
+    assert_has(
+        home.succeed(&["allow", "~/.claude/settings.json"]).out,
+        "already passes",
+    );
+    let list = home.succeed(&["allow", "--list"]).out;
+    let kinds = list
+        .lines()
+        .skip(1)
+        .map(|row| row.split_whitespace().nth(3));
+    assert_eq!(
+        Vec::from_iter(kinds.flatten()),
+        ["secret", "path", "command"]
+    );
+    for word in words {
+        home.succeed(&["allow", "--undo", word]);
+    }
+    assert_eq!(home.read(POLICY_FILE), Config::DEFAULT_POLICY);
+}
+
+#[test]
 fn nothing_changes_if_a_guard_still_objects() {
     let home = Home::new();
     assert_has(

@@ -37,6 +37,14 @@ impl Request {
         }
     }
 
+    /// A command of one word, which may be meant as a file or a value.
+    pub(super) fn lone_word(&self) -> Option<&str> {
+        match self {
+            Self::Command(word) if !word.contains(char::is_whitespace) => Some(word),
+            _ => None,
+        }
+    }
+
     /// Whether the guard from `source` takes an exemption for this.
     pub fn is_taken_by(&self, source: &Source) -> bool {
         let guards: &[&str] = match self {

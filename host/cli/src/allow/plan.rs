@@ -134,7 +134,7 @@ fn refusal(stopped: &[&Judgement], request: &Request, exempted: &[String]) -> Pl
 
 /// Asks the stock guard, since the user's may be absent or have this very value exempted. It stops
 /// a prompt only for a secret that is likely real.
-fn holds_a_secret(rehearsal: &Rehearsal<'_>, text: &str) -> Result<bool> {
+pub fn holds_a_secret(rehearsal: &Rehearsal<'_>, text: &str) -> Result<bool> {
     let mut config = Config::default();
     let source = Source::Builtin("secrets".to_owned());
     config.interceptors = vec![InterceptorConfig::new("secrets", source)];

@@ -135,7 +135,7 @@ fn combined(outcome: &Outcome) -> String {
     let winner = record.decided_by.and_then(|at| outcome.answers().get(at));
     let here = match (winner, verdict.host_error()) {
         (Some(Answer { name, .. }), Some(_)) => format!("{name} failed, and a failure denies."),
-        (Some(Answer { name, .. }), None) => format!("Here that of {name} counts."),
+        (Some(Answer { name, .. }), None) => format!("Here {name} decides."),
         (None, Some(_)) => describe("Hookcell", verdict),
         (None, None) => "No guard that enforces objects.".to_owned(),
     };
