@@ -9,24 +9,25 @@ use crate::Cli;
 
 /// Parses each line that runs `hookcell`, and counts them.
 fn check(text: &str) -> usize {
-    let lines = text
-        .lines()
-        .flat_map(|line| line.split(" | ").flat_map(|part| part.split(" && ")));
-    let commands = lines
-        .map(str::trim)
-        .filter(|line| line.starts_with("hookcell "));
-    let parse = |line: &str| {
+    let mut count = 0;
+    for line in text.lines().filter(|line| line.contains("hookcell ")) {
         // Two spaces start a remark.
-        let mut words = shlex::split(line.split("  ").next().unwrap()).unwrap();
-        words.truncate(
-            words
-                .iter()
-                .position(|word| word == "<" || word == ">")
-                .unwrap_or(words.len()),
+        let words = shlex::split(line.trim().split("  ").next().unwrap());
+        assert!(
+            words.is_some() || !line.trim().starts_with("hookcell "),
+            "{line}"
         );
-        Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{line}\n{error}"));
-    };
-    commands.map(parse).count()
+        let words = words.unwrap_or_default();
+        for command in words.split(|word| word == "|" || word == "&&") {
+            let mut parts = command.split(|word| word == "<" || word == ">");
+            let command = parts.next().unwrap();
+            if command.len() > 1 && command[0] == "hookcell" {
+                Cli::try_parse_from(command).unwrap_or_else(|error| panic!("{line}\n{error}"));
+                count += 1;
+            }
+        }
+    }
+    count
 }
 
 #[test]

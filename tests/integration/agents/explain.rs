@@ -173,6 +173,8 @@ fn a_guard_that_watches_shows_in_explain_and_in_the_log() {
     let (code, report) = home.explained(&["git reset --hard"]);
     assert_eq!((code, &report["guards"][0]["verdict"]), (0, &json!("deny")));
     assert_has(&report["changes"], "on shell-guard it would be blocked");
+    home.succeed(&["install", CLAUDE]);
+    assert_has(home.run(&["doctor"]).out, "shell-guard is evaluate_only");
     let log = home.succeed(&["log"]).out;
     assert_has(&log, "would have blocked a call of Bash");
     assert_has(&log, report["guards"][0]["reason"].as_str().unwrap());

@@ -88,6 +88,14 @@ fn guards(interceptors: &[InterceptorInfo]) -> Vec<Finding> {
     let mut found = Vec::from_iter(
         (!names.is_empty()).then(|| Passed(format!("It runs {}", names.join(", ")))),
     );
+    for InterceptorInfo { config, .. } in interceptors {
+        if config.mode == Mode::EvaluateOnly {
+            let name = &config.name;
+            found.push(Warning(format!(
+                "The mode of {name} is evaluate_only, so it only watches"
+            )));
+        }
+    }
     let mut left_out = Vec::new();
     for standard in Config::default_policy().interceptors {
         let copies = interceptors
