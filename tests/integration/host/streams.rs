@@ -95,6 +95,19 @@ async fn an_interceptor_at_output_alone_sees_the_text_before_any_is_released() {
 }
 
 #[tokio::test]
+async fn an_interceptor_that_only_watches_the_output_holds_no_text_back() {
+    let allow = "[[interceptor]]\nsource = 'builtin:allow'";
+    let host = load(&format!(
+        "{allow}\n{PII}\nat = ['output']\nmode = 'evaluate_only'"
+    ))
+    .await;
+    let chunks = ["Write to pat@example.com. "; 40];
+    let (early, late) = stream(&host.session("s"), &chunks).await;
+    assert!(!early.is_empty());
+    assert_eq!(early + &late, chunks.concat());
+}
+
+#[tokio::test]
 async fn the_response_at_the_end_has_the_text_as_output_left_it() {
     let policy = format!("[[interceptor]]\nsource = 'builtin:allow'\n{PII}\nat = ['output']");
     let mut gate = load(&policy).await.session("s").stream("model");

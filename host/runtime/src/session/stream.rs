@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hookcell_core::{Blocked, HostError, Json, JsonRef, Outcome, Point, Step};
+use hookcell_core::{Blocked, HostError, Json, JsonRef, Mode, Outcome, Point, Step};
 use serde::Serialize;
 use tokio::runtime::Handle;
 
@@ -204,9 +204,10 @@ fn with_content_of(output: &Json, response: Json) -> Json {
 }
 
 /// A declaration must ask for early release, and an interceptor that acts only at `output` would
-/// see released text too late.
+/// see released text too late. That does not matter for one that only watches.
 fn must_buffer(policy: &LoadedPolicy) -> bool {
     let too_late = (policy.interceptors.iter())
+        .filter(|one| one.info.config.mode == Mode::Enforce)
         .any(|one| one.acts_at(Point::Output) && !one.acts_at(Point::PostModelCall));
     too_late
         || policy
