@@ -4,6 +4,7 @@ mod allow;
 mod approvals;
 #[cfg(target_os = "linux")]
 mod clients;
+mod default_log;
 mod doctor;
 mod evaluate_only;
 mod events;
@@ -12,6 +13,7 @@ mod failures;
 mod handover;
 mod in_force;
 mod install;
+mod log;
 #[cfg(target_os = "linux")]
 mod memory;
 mod project;
@@ -39,6 +41,7 @@ const AGENTS: [&str; 2] = [CLAUDE, CODEX];
 
 const POLICY_FILE: &str = ".config/hookcell/hookcell.toml";
 const STATE_FILE: &str = ".local/state/hookcell/state.db";
+const DEFAULT_LOG: &str = ".local/state/hookcell/log/audit.jsonl";
 const RUN_ALL: &str = "composition.profile = 'sequential/run_all'\n";
 const AUDITED: &str = "audit.path = '~/audit.jsonl'\n";
 const ALLOW: &str = "[[interceptor]]\nsource = 'builtin:allow'\n";
@@ -196,6 +199,21 @@ impl Home {
     #[track_caller]
     fn hook(&self, agent: &str, event: &Value) -> Value {
         self.send(&["hook", agent], event.to_string()).reply()
+    }
+
+    /// The lines of the default log's newest file.
+    fn logged(&self) -> Vec<Value> {
+        let line = |line| serde_json::from_str(line).unwrap();
+        self.read(DEFAULT_LOG).lines().map(line).collect()
+    }
+
+    /// What `hookcell log --json` lists.
+    #[track_caller]
+    fn incidents(&self, flags: &[&str]) -> Vec<Value> {
+        let out = self.succeed(&[&["log", "--json"], flags].concat()).out;
+        out.lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The records in the log that [`AUDITED`] names.

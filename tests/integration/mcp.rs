@@ -7,6 +7,7 @@ mod calls;
 mod content;
 mod framing;
 mod lifetime;
+mod log;
 mod official;
 mod results;
 mod rig;

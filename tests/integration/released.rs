@@ -52,6 +52,8 @@ async fn a_session_and_its_audit_log_go_on_from_0_1_0() {
     let shown =
         succeed(hookcell(dir.path()).args(["audit", "show", "--session", "kept", "--json"]));
     assert_eq!(shown.lines().count(), 4, "{shown}");
+    let shown = succeed(hookcell(dir.path()).args(["log", "--all", "--config", "hookcell.toml"]));
+    assert!(shown.contains("blocked a call of send"), "{shown}");
 }
 
 #[tokio::test]
@@ -74,6 +76,7 @@ fn a_question_cases_and_an_installed_hook_of_0_1_0_are_understood() {
     let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
     let question: PendingApproval = serde_json::from_str(&read("approval.json")).unwrap();
     assert_eq!(question.request.context.tool_name(), Some("send"));
+    assert!(hookcell::describe_request(&question.request).contains(" of send, in session"));
     succeed(hookcell(dir.path()).args(["test", "."]));
     succeed(
         hookcell(dir.path())

@@ -130,3 +130,33 @@ fn the_labels_of_a_call_that_claude_code_asked_about_are_kept_if_it_ran() {
     assert_eq!(hook("PostToolUse", "4", "fetch"), Value::Null);
     assert_has(decided(&hook("PreToolUse", "5", "send"), "deny"), "guard");
 }
+
+#[test]
+fn under_ask_in_agent_only_what_claude_code_cannot_ask_goes_to_the_resolver() {
+    let resolver =
+        "approval = { resolver = 'command', command = ['touch', 'asked'], ask_in_agent = true }\n";
+    let first_deny = "composition.profile = 'sequential/first_deny'\n";
+    let mut mcp_call = event(CLAUDE, "PreToolUse");
+    mcp_call["tool_name"] = "mcp__bank__pay".into();
+    for (agent, profile, event, stays) in [
+        (CLAUDE, RUN_ALL, event(CLAUDE, "PreToolUse"), true),
+        (CLAUDE, RUN_ALL, mcp_call, false),
+        (CLAUDE, RUN_ALL, event(CLAUDE, "UserPromptSubmit"), false),
+        (CLAUDE, first_deny, event(CLAUDE, "PreToolUse"), false),
+        (CODEX, RUN_ALL, event(CODEX, "PreToolUse"), false),
+    ] {
+        let ask = rule("ask", "point != 'agent_startup'", ESCALATE);
+        let home = Home::with_policy(&[profile, resolver, &ask, ALLOW]);
+        let reply = home.hook(agent, &event);
+        assert_eq!(
+            reply["hookSpecificOutput"]["permissionDecision"] == "ask",
+            stays,
+            "{reply}"
+        );
+        assert_eq!(
+            home.path(".config/hookcell/asked").exists(),
+            !stays,
+            "{event}"
+        );
+    }
+}

@@ -5,6 +5,7 @@ mod codex;
 mod day;
 mod driver;
 mod exit_trap;
+mod log;
 mod masks;
 
 use self::driver::{call, shell};

@@ -59,3 +59,16 @@ fn an_output_that_cannot_be_noted_is_withheld() {
         assert_has(new_output(&reply), "withheld");
     }
 }
+
+#[test]
+fn a_policy_that_keeps_its_state_elsewhere_works_without_the_default_log() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let state = format!(
+        "state.url = 'sqlite:{}/state.db'\n",
+        elsewhere.path().display()
+    );
+    let home = Home::with_policy(&[&state, ALLOW]);
+    for name in ["UserPromptSubmit", "PreToolUse", "PostToolUse"] {
+        assert_eq!(hook(&home, CLAUDE, &event(CLAUDE, name)), Value::Null);
+    }
+}

@@ -166,3 +166,18 @@ fn an_approver_has_neither_the_input_nor_the_output_of_the_proxy() {
     let asked: Value = serde_json::from_slice(&asked).unwrap();
     assert_eq!(asked["context"]["target"], json!({"amount": 900}));
 }
+
+#[test]
+fn under_ask_in_agent_a_question_still_waits_in_the_queue_with_its_server_and_project() {
+    let asks = rule("pre_tool_call", "tool == 'pay'", ASK);
+    let policy = format!("[approval]\nresolver = 'queue'\nask_in_agent = true\n{asks}");
+    let mut rig = Rig::at(super::rig::home(&policy), &["--name", "bank"]);
+    rig.client().send(call(1, "pay", json!({})));
+    wait_for(|| question(&rig));
+    let project = rig.home.path().canonicalize().unwrap();
+    let shown = approvals(&rig, &["list"]);
+    assert!(
+        shown.contains(&format!("\nServer: bank\nProject: {}\n", project.display())),
+        "{shown}"
+    );
+}

@@ -9,6 +9,7 @@ mod judge;
 mod precheck;
 mod rehearsal;
 mod uncleared;
+mod unjudged;
 
 pub use exchange::{Response, answer};
 pub use judge::PolicySource;

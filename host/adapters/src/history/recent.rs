@@ -14,6 +14,9 @@ use super::logs::{HistoryError, each_entry};
 /// Far more calls than ever run at once. Those that never get a result make way.
 const OPEN_CALLS: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
 
+/// How the id starts of a session in which `doctor` plays made-up steps.
+const DOCTOR_SESSION: &str = "hookcell-doctor-";
+
 /// A line, with what other lines add to it.
 pub struct Incident {
     /// The line.
@@ -90,6 +93,9 @@ pub fn recent(
     let (mut recent, mut calls) = (Recent::default(), Calls::default());
     let mut asked: HashMap<CallKey, usize> = HashMap::new();
     each_entry(config, |entry| {
+        if entry.record.session_id.starts_with(DOCTOR_SESSION) {
+            return;
+        }
         let call = calls.call_of(&entry);
         if entry.record.interception_point == Point::PostToolCall
             && let Some(question) = key(&entry).and_then(|key| asked.remove(&key))

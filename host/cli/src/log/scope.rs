@@ -30,15 +30,16 @@ impl Scope {
         let logged = Vec::from_iter(logged.iter().map(|name| (name, resolved(name))));
         // A home that is under version control is not one project.
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        let repository = (cwd.ancestors())
-            .find(|place| place.join(".git").exists() && Some(*place) != home.as_deref());
+        let holds_home = |place: &Path| home.as_ref().is_some_and(|home| home.starts_with(place));
+        let repository = cwd.ancestors().find(|place| place.join(".git").exists());
+        let repository = repository.filter(|root| !holds_home(root));
         let nearest = || {
             cwd.ancestors()
                 .find(|place| logged.iter().any(|(_, path)| path == place))
         };
         let root = repository.or_else(nearest).unwrap_or(&cwd).to_owned();
         let is_inside =
-            |path: &Path| path == root || (repository.is_some() && path.starts_with(&root));
+            |path: &Path| path == root || repository.is_some_and(|root| is_part_of(path, root));
         let inside = logged.iter().filter(|(_, path)| is_inside(path));
         let names = inside.map(|(name, _)| (*name).clone()).collect();
         Ok(Self(Some(Project { root, names })))
@@ -47,6 +48,12 @@ impl Scope {
     pub fn holds(&self, project: Option<&str>) -> bool {
         (self.0.as_ref()).is_none_or(|here| project.is_some_and(|name| here.names.contains(name)))
     }
+}
+
+/// A submodule or a worktree inside a repository is part of it. A clone that lies there is not.
+fn is_part_of(path: &Path, repository: &Path) -> bool {
+    let mut between = path.ancestors().take_while(|place| *place != repository);
+    path.starts_with(repository) && !between.any(|place| place.join(".git").is_dir())
 }
 
 impl fmt::Display for Scope {

@@ -81,6 +81,21 @@ impl Session {
         self.shared.pipeline.emit_step(author, step).await
     }
 
+    /// Records the deny of a step that the caller could not put to its policy. It gets no number.
+    /// `message` reaches the record, so it must not quote any payload.
+    #[doc(hidden)]
+    pub async fn refuse(&self, point: Point, message: &str, handling: Handling<'_>) -> Outcome {
+        let author = Author {
+            handling: Some((point, handling)),
+            ..self.author()
+        };
+        let invalid = InvalidContext::new(message).unnumbered(point, self.id());
+        let emission = self.shared.pipeline.emission(Some(author));
+        emission
+            .refuse(Unasked(HostError::AdapterUnsupported, invalid))
+            .await
+    }
+
     /// Another name for [`Self::emit`].
     pub async fn emit_adapted(&self, step: Step) -> Outcome {
         self.emit(step).await

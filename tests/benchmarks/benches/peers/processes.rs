@@ -19,6 +19,15 @@ pub fn run(_: &Runtime) {
     let home = tempfile::tempdir().unwrap();
     let (script, event) = (home.path().join("hook.py"), home.path().join("event.json"));
     fs::write(&script, SCRIPT).unwrap();
+    // Each side reads the default policy from a file, so that the log is all that differs.
+    let [logging, silent] = ["", "audit.enabled = false\n"].map(|audit| {
+        let home = tempfile::tempdir().unwrap();
+        let config = home.path().join(".config/hookcell");
+        fs::create_dir_all(&config).unwrap();
+        let policy = [audit, hookcell::Config::DEFAULT_POLICY].concat();
+        fs::write(config.join("hookcell.toml"), policy).unwrap();
+        home
+    });
     // The interpreter itself, past any version manager's shim. It runs without site packages.
     let found = Command::new("python3")
         .args(["-c", "import sys; print(sys.executable)"])
@@ -61,4 +70,20 @@ pub fn run(_: &Runtime) {
     let work = "A whole `hookcell hook` process";
     row(work, &us, "A minimal Python hook", &them);
     row(work, &us, "`true`", &nothing);
+
+    let hook_in = |home: &tempfile::TempDir, index: usize| {
+        time(
+            hookcell_tests::hookcell(home.path()).args(["hook", "claude-code"]),
+            index,
+        )
+    };
+    let [with_log, without] = race([&mut |index| hook_in(&logging, index), &mut |index| {
+        hook_in(&silent, index)
+    }]);
+    row(
+        work,
+        &with_log,
+        "The same with `audit.enabled = false`",
+        &without,
+    );
 }

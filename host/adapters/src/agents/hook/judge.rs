@@ -14,6 +14,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::Exposure;
 use crate::agents::hook::error::HookError;
 use crate::agents::hook::uncleared::{Conversation, OutputNote};
+use crate::agents::hook::unjudged::BareLog;
 use crate::agents::payload::Payload;
 use crate::agents::timeouts;
 use crate::handover::McpCall;
@@ -90,6 +91,7 @@ pub fn judge(
     let (report, reported) = mpsc::channel();
     let is_start = step.point() == Point::AgentStartup;
     let (tell, told) = mpsc::channel();
+    let bare_log = BareLog::of(&config);
     let builder = policy
         .builder(config)
         .one_shot()
@@ -108,11 +110,6 @@ pub fn judge(
             };
         });
     let runtime = hookcell::executor::single_threaded()?;
-    let host = runtime.block_on(builder.load())?;
-    // The agent goes on even if the hook failed at the session's start, or was not yet installed.
-    let session = host
-        .stored_session(agent, &id)
-        .started_by(located(Step::agent_startup([""; 0])));
     let directive_for = |outcome: &Outcome, faults: &[String]| {
         Directive::of(outcome, faults)
             .within_reach(|target| coding_agent.can_rewrite(payload, target))
@@ -121,6 +118,17 @@ pub fn judge(
     let handling = Handling::new(&action)
         .in_project(event.project.as_deref().or(event.cwd.as_deref()))
         .with_transcript(event.transcript.as_deref());
+    let host = match runtime.block_on(builder.load()) {
+        Ok(host) => host,
+        Err(error) => {
+            runtime.block_on(bare_log.record(agent, &id, step.point(), handling));
+            return Err(error.into());
+        }
+    };
+    // The agent goes on even if the hook failed at the session's start, or was not yet installed.
+    let session = host
+        .stored_session(agent, &id)
+        .started_by(located(Step::agent_startup([""; 0])));
     let point = step.point();
     let result = event
         .mcp_call
