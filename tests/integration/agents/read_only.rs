@@ -1,14 +1,20 @@
-//! A home that cannot be written. It is mounted read-only, since permissions do not bind root.
+//! A home that cannot be written, or has little room. It is mounted so, since permissions do not bind root.
 
 use super::*;
 
 /// As [`Home::hook`], in a mount namespace of its own where the home is read-only.
 #[track_caller]
 fn hook(home: &Home, agent: &str, event: &Value) -> Value {
+    hook_after(r#"mount --bind -o ro "$HOME" "$HOME""#, home, agent, event)
+}
+
+/// As [`Home::hook`], in a mount namespace of its own that `setup` has prepared.
+#[track_caller]
+fn hook_after(setup: &str, home: &Home, agent: &str, event: &Value) -> Value {
     let hook = home.command(&["hook", agent]);
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c"]);
-    command.arg(r#"mount --bind -o ro "$HOME" "$HOME" && exec "$0" "$@""#);
+    command.arg(format!(r#"{setup} && exec "$0" "$@""#));
     command.arg(hook.get_program()).args(hook.get_args());
     for (variable, value) in hook.get_envs() {
         match value {
@@ -71,4 +77,17 @@ fn a_policy_that_keeps_its_state_elsewhere_works_without_the_default_log() {
     for name in ["UserPromptSubmit", "PreToolUse", "PostToolUse"] {
         assert_eq!(hook(&home, CLAUDE, &event(CLAUDE, name)), Value::Null);
     }
+}
+
+#[test]
+fn the_default_log_leaves_the_last_room_on_a_disk_to_the_state_store() {
+    let home = Home::with_policy(&[ALLOW]);
+    fs::create_dir(home.path(".local")).unwrap();
+    let small_disk = r#"mount -t tmpfs -o size=2m tmpfs "$HOME/.local""#;
+    let hook = |name| hook_after(small_disk, &home, CLAUDE, &event(CLAUDE, name));
+    assert_has(
+        &hook("SessionStart")["systemMessage"],
+        "not logged: its disk is nearly full",
+    );
+    assert_eq!(hook("PreToolUse"), Value::Null);
 }

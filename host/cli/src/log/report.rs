@@ -16,6 +16,8 @@ use crate::terminal::fit;
 /// Enough to know a script by. The JSON form has all of it.
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 200;
+/// A reason is shortened to about a line.
+const REASON_BYTES: usize = 120;
 
 #[derive(Serialize)]
 pub struct Item<'a> {
@@ -91,7 +93,11 @@ impl<'a> Item<'a> {
                 .map_or(Ok(()), |why| writeln!(out, "    {}", style(why).dim()))?,
         }
         for reason in words::reasons(entry) {
-            writeln!(out, "    {}", style(printable(&reason)).dim())?;
+            writeln!(
+                out,
+                "    {}",
+                style(printable(first_sentences(&reason))).dim()
+            )?;
         }
         writeln!(out)
     }
@@ -101,6 +107,20 @@ impl<'a> Item<'a> {
 fn ago(time: Timestamp) -> String {
     let age = Timestamp::now().duration_since(time).try_into();
     format!("{} ago", indicatif::HumanDuration(age.unwrap_or_default()))
+}
+
+/// A guard's message goes on to advise the model, and the record may have cut it short. `explain`
+/// shows it all.
+fn first_sentences(text: &str) -> &str {
+    if text.len() <= REASON_BYTES {
+        return text;
+    }
+    let mut ends = text.match_indices(". ").map(|(at, _)| at + 1);
+    let first = ends.next().unwrap_or(text.len());
+    &text[..ends
+        .take_while(|end| *end <= REASON_BYTES)
+        .last()
+        .unwrap_or(first)]
 }
 
 fn write_command(out: &mut impl Write, command: &str) -> io::Result<()> {

@@ -15,6 +15,10 @@ use super::tail::Tail;
 use crate::directories;
 use crate::policy::AuditConfig;
 
+/// The default log leaves this much of its disk free. The state store is there too, and an agent is
+/// denied once that has no room.
+const RESERVED_BYTES: u64 = 16 << 20;
+
 /// A writer locks both the log and `<log>.lock`. Either can be taken away while it is locked, and
 /// the other then still keeps writers apart.
 pub(super) struct FileLog {
@@ -76,6 +80,9 @@ impl FileLog {
     }
 
     pub fn append(&mut self, body: &[u8]) -> io::Result<()> {
+        if self.config.is_default && is_nearly_full(&self.log.file) {
+            return Err(io::Error::other("its disk is nearly full"));
+        }
         let (mut position, is_open) = self.position()?;
         // The first line of a new file says what is deleted, and is written before that happens.
         let is_new = self.config.is_default && self.len == 0;
@@ -207,6 +214,13 @@ impl FileLog {
         let start = self.len.saturating_sub(found.len() as u64);
         self.log.file.read_exact_at(&mut found, start).is_ok() && found == expected.as_bytes()
     }
+}
+
+fn is_nearly_full(file: &File) -> bool {
+    // Some file systems report no size at all.
+    rustix::fs::fstatvfs(file).is_ok_and(|disk| {
+        disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < RESERVED_BYTES
+    })
 }
 
 /// Whether two paths name one file, which need not exist.

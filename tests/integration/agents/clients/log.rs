@@ -19,6 +19,10 @@ fn after_a_turn(agent: &str) -> Home {
     assert_eq!(incidents[0]["command"], "cat note");
     assert_eq!(incidents[1]["command"], "$PYTHON -m pytest");
     assert_lacks(home.read(DEFAULT_LOG), "pytest");
+    assert_has(
+        home.succeed(&["log"]).out,
+        "    cat note\n    secrets (secret_masked): Masked: github.\n",
+    );
     home
 }
 
