@@ -136,12 +136,13 @@ fn a_shell_that_greets_on_start_up_is_a_problem_for_codex() {
 }
 
 #[test]
-fn the_default_policy_passes_and_leaves_only_its_state_store() {
+fn the_default_policy_passes_and_leaves_only_its_state_store_and_log() {
     let home = Home::new();
     home.succeed(&["install", CLAUDE]);
     assert_has(home.succeed(&["doctor"]).out, "shell-guard");
     for entry in fs::read_dir(home.path(".local/state/hookcell")).unwrap() {
-        assert_has(entry.unwrap().file_name().display(), "state.db");
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        assert!(name == "log" || name.starts_with("state.db"), "{name}");
     }
 }
 

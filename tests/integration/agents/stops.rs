@@ -32,8 +32,8 @@ fn a_failed_tools_output_stops_its_own_conversation_once() {
 
 #[test]
 fn the_stop_is_kept_in_the_state_store_and_nowhere_else() {
-    let (home, failure) = (Home::with_policy(&[SECRETS]), failure_with_secret());
-    assert_lacks(home.hook(CLAUDE, &failure), &secret());
+    let home = Home::with_policy(&["audit.enabled = false\n", SECRETS]);
+    assert_lacks(home.hook(CLAUDE, &failure_with_secret()), &secret());
     for entry in fs::read_dir(home.path(".local/state/hookcell")).unwrap() {
         let path = entry.unwrap().path();
         assert_has(path.display(), "state.db");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::rotation::{first_index, numbered_files, sibling};
 
-/// With the live file, at 8 MiB each, some 25,000 steps: a busy week.
+/// With the live file, at 8 MiB each, up to some 20,000 steps: a busy week.
 const KEPT_FILES: usize = 3;
 
 /// The rotated files that are due to be deleted.
