@@ -48,6 +48,7 @@ pub mod files;
 mod interceptor;
 mod path;
 mod point;
+pub mod random;
 mod state;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
