@@ -29,6 +29,9 @@ pub struct Args {
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
     let policy = flags.policy()?;
+    if let Some(text) = policy.location.announcement().filter(|_| !flags.verbose) {
+        terminal::note(&text);
+    }
     let limit = policy.config.max_context_bytes;
     let runtime = hookcell::executor::multi_threaded()?;
     // A pipe can stay open for as long as an agent runs. A file is judged by one policy throughout.

@@ -70,7 +70,11 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
         "HOOKCELL_APPROVER_TOKEN",
     )?;
     let access = Access::new(emitter, approver, address.socket().ip())?;
-    let builder = flags.following(flags.policy()?, |config| config);
+    let policy = flags.policy()?;
+    if let Some(text) = policy.location.announcement() {
+        tracing::info!("{text}");
+    }
+    let builder = flags.following(policy, |config| config);
     let service = Service::load(builder, access)
         .await
         .map_err(policy::complete)?;

@@ -164,6 +164,8 @@ fn it_names_the_policy_its_mode_and_the_standard_guards_that_it_leaves_out() {
     assert_has(&report, "leaves out secrets, path-guard.");
     home.write(POLICY_FILE, format!("mode = 'evaluate_only'\n{only}"));
     assert_has(home.run(&["doctor"]).out, "Its mode is evaluate_only");
+    home.write(POLICY_FILE, format!("{only}mode = 'evaluate_only'\n"));
+    assert_has(home.run(&["doctor"]).out, "mine is evaluate_only");
     home.write(POLICY_FILE, format!("{only}{SECRETS}at = ['input']\n"));
     assert_has(home.run(&["doctor"]).out, "The `at` of secrets leaves out");
 }

@@ -18,6 +18,7 @@ fn check_audit_and_approvals_use_the_users_own_file() {
     let check = home.succeed(&["check"]);
     assert_has(check.out, POLICY_FILE);
     assert_has(check.err, "your own configuration");
+    assert_has(home.send(&["eval"], "").err, POLICY_FILE);
     assert_has(home.succeed(&["audit", "show"]).out, "forbidden");
     assert_has(home.succeed(&["approvals", "list"]).err, POLICY_FILE);
 }

@@ -90,9 +90,11 @@ fn it_keeps_the_policy_and_the_timeout_until_each_is_given_again() {
 fn only_the_program_changes_in_a_line_that_the_user_has_added_to() {
     let home = Home::with_policy(&[ALLOW]);
     home.write("a team.toml", ALLOW);
+    home.write("a team.toml.d/hookcell/hookcell.toml", ALLOW);
     let program = hookcell_tests::binary().display().to_string();
     for line in [
         "@ hook codex --config '~/a team.toml' || { echo \"it's down\" >&2; exit 2; }",
+        "XDG_CONFIG_HOME=~/'a team.toml.d' @ hook codex",
         "tee -a ~/events | @ hook codex --config=\"$HOME/a team.toml\" 2>>~/errors",
         "cd /&&A='b c' timeout 50 @ -v --config ~/a\\ team.toml hook codex;notify --config x # why",
     ] {
@@ -107,6 +109,35 @@ fn only_the_program_changes_in_a_line_that_the_user_has_added_to() {
         assert_eq!(settings["hooks"]["PreToolUse"].as_array().unwrap().len(), 1);
         assert_has(&settings["hooks"]["PostToolUse"], "a team.toml");
     }
+}
+
+#[test]
+fn entries_as_the_first_release_wrote_them_get_only_the_new_program() {
+    let (home, file) = (Home::with_policy(&[ALLOW]), settings_file(CODEX));
+    home.write("team.toml", ALLOW);
+    fs::create_dir(home.path("plugins")).unwrap();
+    let flags = format!(
+        "--config {} --plugins {} --deadline-ms 597000",
+        home.path("team.toml").display(),
+        home.path("plugins").display()
+    );
+    let entries = |program: &str| {
+        let command = format!("{program} hook codex {flags}");
+        let observing = |timeout: u32| json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]);
+        let mut guarding = observing(600);
+        guarding[0]["hooks"][0]["onFailure"] = "block".into();
+        let events = json!({
+            "SessionStart": guarding, "UserPromptSubmit": guarding, "PreToolUse": guarding,
+            "PostToolUse": guarding, "Stop": observing(600), "SessionEnd": observing(3),
+        });
+        serde_json::to_string_pretty(&json!({"hooks": events})).unwrap()
+    };
+    home.write(file, entries("/opt/cellar/0.1.0/hookcell"));
+    home.succeed(&["install", CODEX]);
+    assert_eq!(
+        home.read(file),
+        entries(hookcell_tests::binary().to_str().unwrap())
+    );
 }
 
 #[test]

@@ -118,7 +118,7 @@ impl CodingAgent for ClaudeCode {
     }
 
     fn moved_settings(&self) -> Vec<PathBuf> {
-        DIRECTORY.moved(&[SETTINGS, SERVERS])
+        DIRECTORY.moved(&[SETTINGS])
     }
 
     fn add_hook(

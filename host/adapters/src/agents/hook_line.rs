@@ -1,7 +1,7 @@
 //! The command line of an installed hook, with whatever the user has put around it.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::agents::command::Keep;
 use crate::agents::policy_paths::PolicyPaths;
@@ -17,13 +17,15 @@ pub struct HookLine<'a> {
     line: &'a str,
     /// The words of that command, from the program on.
     words: Vec<Word>,
+    /// The words of that command before the program.
+    before: Vec<Word>,
 }
 
 impl<'a> HookLine<'a> {
     /// `None` unless `line` runs the hook of the agent with this name, from any copy of Hookcell.
     pub fn parse(line: &'a str, agent: &str) -> Option<Self> {
         let mut commands = shell_line::commands(line).into_iter();
-        let words = commands.find_map(|mut words| {
+        let (words, before) = commands.find_map(|mut words| {
             let is_hook = |pair: &[Word]| pair[0].text == "hook" && pair[1].text == agent;
             let hook = words.windows(2).position(is_hook)?;
             let is_program = |&index: &usize| {
@@ -34,16 +36,30 @@ impl<'a> HookLine<'a> {
             // What comes before the program is taken for a wrapper, such as `env` or `timeout`.
             let start = (0..hook).rev().find(is_program)?;
             let only_prints = |word: &Word| matches!(&*word.text, "echo" | "printf");
-            (!words[..start].iter().any(only_prints)).then(|| words.split_off(start))
+            (!words[..start].iter().any(only_prints)).then(|| (words.split_off(start), words))
         })?;
-        Some(Self { line, words })
+        Some(Self {
+            line,
+            words,
+            before,
+        })
     }
 
-    /// The policy that its flags name, as they spell it.
+    /// The policy that the line names, as it spells that.
     pub fn policy(&self) -> PolicyPaths {
         let path = |name| self.flag(name).map(|(value, _)| PathBuf::from(value));
         let [config, plugins] = PolicyPaths::FLAGS.map(path);
+        let config = config.or_else(|| self.moved_config().filter(|_| plugins.is_none()));
         PolicyPaths { config, plugins }
+    }
+
+    /// The user's configuration, if the line moves that and the file is there.
+    fn moved_config(&self) -> Option<PathBuf> {
+        let mut words = self.before.iter().rev();
+        let directory = words.find_map(|word| word.text.strip_prefix("XDG_CONFIG_HOME="))?;
+        let file = Path::new(directory).join("hookcell/hookcell.toml");
+        let file = hookcell::resolve_path(&file, Path::new("")).ok()?;
+        (file.is_absolute() && file.exists()).then_some(file)
     }
 
     /// The hook's own deadline.

@@ -98,9 +98,11 @@ fn guards(interceptors: &[InterceptorInfo]) -> Vec<Finding> {
     }
     let mut left_out = Vec::new();
     for standard in Config::default_policy().interceptors {
-        let copies = interceptors
-            .iter()
-            .filter(|one| matches!((&one.config.source, &standard.source), (Source::Builtin(own), Source::Builtin(name)) if own == name));
+        let is_copy = |one: &&InterceptorInfo| match (&one.config.source, &standard.source) {
+            (Source::Builtin(own), Source::Builtin(name)) => own == name,
+            _ => false,
+        };
+        let copies = interceptors.iter().filter(is_copy);
         let Some(guard) = copies.clone().next() else {
             left_out.push(standard.name);
             continue;

@@ -117,6 +117,13 @@ impl Location {
         paths.join(" with ")
     }
 
+    /// A sentence on which policy this is and why, if neither the command line nor the working
+    /// directory shows that.
+    pub fn announcement(&self) -> Option<String> {
+        matches!(self.found_by, FoundBy::Hook(_) | FoundBy::UserFile)
+            .then(|| format!("The policy is {}, {}.", self.name(), self.reason()))
+    }
+
     /// Why it is this policy, to follow its name.
     pub fn reason(&self) -> String {
         match self.found_by {
