@@ -41,7 +41,8 @@ impl AllowList {
         Ok(list)
     }
 
-    /// `detector`, blind to the values of this list and to those that are exempt in this context.
+    /// `detector`, blind to the values of this list, to those that are exempt in this context, and
+    /// to placeholders.
     pub fn filter<'a>(
         &'a self,
         detector: &'a dyn Detector,
@@ -91,5 +92,16 @@ impl Detector for Filtered<'_> {
     fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
         self.detector.find(key, text, found);
         found.retain(|detection| !self.passes(&text[detection.span.clone()]));
+        if found.is_empty() {
+            return;
+        }
+        // A placeholder's id looks like a credential, and may look like an account's number.
+        let placeholders = Vec::from_iter(placeholder::find(text));
+        found.retain(|Detection { span, .. }| {
+            let next = placeholders.partition_point(|it| it.end < span.end);
+            placeholders
+                .get(next)
+                .is_none_or(|it| it.start > span.start)
+        });
     }
 }

@@ -1,13 +1,15 @@
 //! Changes to a text, kept as places until the end, so that a large text is copied only once.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::mask::Mask;
 
 /// What takes the place of a span.
-#[derive(Clone, Copy)]
 pub enum Replacement {
     Mask(Mask),
+    /// A kind, and a placeholder or the value that one stands for. Neither holds what JSON escapes.
+    Text(&'static str, Rc<str>),
     /// A quotation mark after so many backslashes.
     Quote(u16),
 }
@@ -50,10 +52,11 @@ pub fn write(text: &str, part: Range<usize>, edits: &[Edit], mut out: impl FnMut
     let mut copied = part.start;
     for edit in edits {
         out(&text[copied..edit.span.start]);
-        match edit.with {
+        match &edit.with {
             Replacement::Mask(mask) => mask.write(&mut out),
+            Replacement::Text(_, text) => out(text),
             Replacement::Quote(backslashes) => {
-                (0..backslashes).for_each(|_| out("\\"));
+                (0..*backslashes).for_each(|_| out("\\"));
                 out("\"");
             }
         }

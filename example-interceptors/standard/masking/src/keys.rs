@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::edit::{self, Edit, Replacement};
 use crate::literal;
+use crate::mask::Mask;
 use crate::scan::byte;
 
 /// A key that holds a mask, old or new.
@@ -36,8 +37,10 @@ pub fn number(json: &str, keys: &[MaskedKey], edits: &mut [Edit]) {
             let number = taken.entry(plain.clone()).or_default();
             *number += 1;
             for edit in edits.iter_mut() {
-                if let Replacement::Mask(mask) = &mut edit.with {
-                    mask.number = *number;
+                if let Replacement::Mask(Mask { kind, .. }) | Replacement::Text(kind, _) = edit.with
+                {
+                    let number = *number;
+                    edit.with = Replacement::Mask(Mask { kind, number });
                 }
             }
             candidate = text(key, edits);

@@ -14,6 +14,7 @@ mod mask;
 mod masker;
 mod policy;
 mod prompt;
+mod reversible;
 pub mod scan;
 mod settings;
 pub mod table;
@@ -21,7 +22,7 @@ mod write_back;
 
 use std::ops::Range;
 
-pub use mask::find as find_masks;
+pub use mask::find_any as find_masks;
 pub use masker::Masker;
 pub use policy::{Policy, Wording};
 pub use settings::{PatternSetting, Settings, ToolArguments};

@@ -34,9 +34,10 @@ impl Mask {
     }
 }
 
-/// A quick test of JSON text, which spares decoding it. False means that it holds no mask.
+/// A quick test of JSON text, which spares decoding it. False means that it holds no mask and no
+/// placeholder.
 pub fn may_be_in_json(json: &str) -> bool {
-    [WORD, r"\u004", r"\u005"]
+    [WORD, placeholder::OPENING, r"\u003", r"\u004", r"\u005"]
         .iter()
         .any(|sign| memmem::find(json.as_bytes(), sign.as_bytes()).is_some())
 }
@@ -63,7 +64,38 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Whether a text holds a mask.
+/// The masks and the placeholders in a text, in order.
+pub fn find_any(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut masks, mut placeholders) = (find(text).peekable(), placeholder::find(text).peekable());
+    std::iter::from_fn(move || {
+        let next_mask = masks.peek().map_or(usize::MAX, |span| span.start);
+        let placeholder = placeholders.next_if(|span| span.start < next_mask);
+        placeholder.or_else(|| masks.next())
+    })
+}
+
+/// Whether a text holds a mask or a placeholder.
 pub fn is_in(text: &str) -> bool {
-    find(text).next().is_some()
+    find_any(text).next().is_some()
+}
+
+/// What a tool must not write, since it would get it in place of the real value.
+#[derive(Clone, Copy)]
+pub enum Unwritable {
+    Masks,
+    MasksAndPlaceholders,
+}
+
+impl Unwritable {
+    /// Its places in a text, in order.
+    pub fn find(self, text: &str) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
+        match self {
+            Self::Masks => Box::new(find(text)),
+            Self::MasksAndPlaceholders => Box::new(find_any(text)),
+        }
+    }
+
+    pub fn is_in(self, text: &str) -> bool {
+        self.find(text).next().is_some()
+    }
 }

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::base64::Base64;
 use crate::edit::{self, Edit, Replacement};
 use crate::embedded::{self, Token};
 use crate::keys::{self, CleanKeys, MaskedKey};
 use crate::mask::{self, Mask};
-use crate::{Detector, escapes, literal};
+use crate::{Detection, Detector, escapes, literal};
 
 /// Each level of JSON in a string is another pass, so a bound keeps the time linear. Deeper
 /// levels are read as plain text.
@@ -22,9 +23,22 @@ const MAX_KEY: usize = 64;
 /// No shorter key or number is a value worth a search, and most of them are shorter.
 const MIN_VALUE: usize = 6;
 
+/// What takes the place of one detection.
+pub(crate) enum Substitute {
+    Mask,
+    Placeholder(Rc<str>),
+    /// The value that the detected placeholder stands for.
+    Value(Rc<str>),
+    Unchanged,
+}
+
+/// Picks the substitute for a detection's kind and text.
+type Chooser<'a> = &'a dyn Fn(&'static str, &str) -> Substitute;
+
 /// Masks strings, and remembers the kinds that it found.
 pub struct Masker<'a> {
     detector: &'a dyn Detector,
+    choose: Chooser<'a>,
     only_likely_real: bool,
     /// Strings of the outermost JSON value that stay as they are.
     spared: BTreeSet<String>,
@@ -39,11 +53,20 @@ impl<'a> Masker<'a> {
     pub fn new(detector: &'a dyn Detector) -> Self {
         Self {
             detector,
+            choose: &|_, _| Substitute::Mask,
             only_likely_real: false,
             spared: BTreeSet::new(),
             kinds: BTreeSet::new(),
             found_likely_real: false,
             edits: Vec::new(),
+        }
+    }
+
+    /// A masker that asks `choose` what to put in each detection's place.
+    pub(crate) fn choosing(detector: &'a dyn Detector, choose: Chooser<'a>) -> Self {
+        Self {
+            choose,
+            ..Self::new(detector)
         }
     }
 
@@ -77,12 +100,12 @@ impl<'a> Masker<'a> {
         self.search(key, text.into(), 0);
         let masks = self.edits.drain(..).filter_map(|edit| match edit.with {
             Replacement::Mask(mask) => Some((edit.span, mask.kind)),
-            Replacement::Quote(_) => None,
+            Replacement::Text(..) | Replacement::Quote(_) => None,
         });
         masks.collect()
     }
 
-    /// The kinds found so far, as a list for a message.
+    /// The kinds masked so far, as a list for a message.
     pub fn kinds(&self) -> String {
         Vec::from_iter(self.kinds.iter().copied()).join(", ")
     }
@@ -165,19 +188,33 @@ impl<'a> Masker<'a> {
         }
         found.retain(|detection| detection.likely_real || !self.only_likely_real);
         found.sort_by_key(|detection| (detection.span.start, Reverse(detection.span.end)));
-        let (first, mut base64) = (self.edits.len(), Base64::new(key, text.as_bytes()));
-        for detection in found.iter().filter(|one| !base64.holds(&one.span)) {
-            self.found_likely_real |= detection.likely_real;
-            let span = origin + detection.span.start..origin + detection.span.end;
-            match self.edits[first..].last_mut() {
-                Some(last) if span.start < last.span.end => {
-                    last.span.end = last.span.end.max(span.end);
-                }
-                _ => {
-                    let with = Replacement::Mask(Mask::new(detection.kind));
-                    self.edits.push(Edit { span, with });
-                    self.kinds.insert(detection.kind);
-                }
+        let mut base64 = Base64::new(key, text.as_bytes());
+        found.retain(|detection| !base64.holds(&detection.span));
+        found.dedup_by(|next, last| {
+            let overlaps = next.span.start < last.span.end;
+            if overlaps {
+                last.span.end = last.span.end.max(next.span.end);
+                last.likely_real |= next.likely_real;
+            }
+            overlaps
+        });
+        for Detection {
+            span,
+            kind,
+            likely_real,
+        } in found
+        {
+            let (with, hides) = match (self.choose)(kind, &text[span.clone()]) {
+                Substitute::Mask => (Replacement::Mask(Mask::new(kind)), true),
+                Substitute::Placeholder(text) => (Replacement::Text(kind, text), true),
+                Substitute::Value(text) => (Replacement::Text(kind, text), false),
+                Substitute::Unchanged => continue,
+            };
+            let span = origin + span.start..origin + span.end;
+            self.edits.push(Edit { span, with });
+            if hides {
+                self.found_likely_real |= likely_real;
+                self.kinds.insert(kind);
             }
         }
     }

@@ -4,6 +4,8 @@ use hookcell_guest::{Context, Decision, Description, Need, Point, Result, Verdic
 use setting::Exemptions;
 
 use crate::allow_list::AllowList;
+use crate::mask::Unwritable;
+use crate::reversible::{self, Reversible};
 use crate::settings::{Settings, ToolArguments, WriteMasks};
 use crate::{Detector, Masker, arguments, prompt, write_back};
 
@@ -33,6 +35,7 @@ pub struct Policy {
     write_masks: WriteMasks,
     /// Empty if there is none.
     prompt_marker: String,
+    reversible: Option<Reversible>,
 }
 
 impl Policy {
@@ -57,16 +60,36 @@ impl Policy {
             tool_arguments: settings.tool_arguments.unwrap_or(tool_arguments),
             write_masks: settings.write_masks,
             prompt_marker: marker.unwrap_or(prompt::DEFAULT_MARKER).trim().into(),
+            reversible: None,
         })
+    }
+
+    /// Takes up the settings `reversible` and `restore`. `kinds` are all that the detector finds.
+    ///
+    /// # Errors
+    ///
+    /// If there is `restore` without `reversible`, or an entry of it names no tool.
+    pub fn with_placeholders<Kind>(
+        mut self,
+        settings: &Settings<Kind>,
+        kinds: &[&'static str],
+    ) -> Result<Self> {
+        self.reversible = Reversible::new(settings, kinds)?;
+        Ok(self)
     }
 
     /// The points at which it acts.
     pub fn describe(&self) -> Description {
-        let ignores_calls =
-            self.tool_arguments == ToolArguments::Allow && self.write_masks == WriteMasks::Allow;
+        let ignores_calls = self.tool_arguments == ToolArguments::Allow
+            && self.write_masks == WriteMasks::Allow
+            && self.reversible.is_none();
         let skipped = ignores_calls.then_some(Point::PreToolCall);
         let acts = |point: &Point| point.allows_transform() && Some(*point) != skipped;
-        Description::at(Point::ALL.into_iter().filter(acts)).need(Need::Transform)
+        let description = Description::at(Point::ALL.into_iter().filter(acts));
+        match self.reversible {
+            Some(_) => description.need(Need::Transform).need(Need::State),
+            None => description.need(Need::Transform),
+        }
     }
 
     /// The verdict on a context at one of those points.
@@ -76,9 +99,34 @@ impl Policy {
     /// If the context's labels or its tool's annotation are malformed.
     pub fn judge(&self, context: &Context, detector: &dyn Detector) -> Result<Verdict> {
         let detector = &self.allow.filter(detector, &self.exemptions, context);
-        let mut masker = Masker::new(detector);
+        if context.point() == Point::PreToolCall {
+            return self.judge_call(context, detector);
+        }
+        let judge =
+            |masker: &mut Masker, advice| self.judge_text(context, detector, masker, advice);
+        match &self.reversible {
+            None => judge(&mut Masker::new(detector), self.wording.masked_advice),
+            Some(reversible) => match context.point() {
+                Point::PostModelCall | Point::Output => {
+                    let advice = self.wording.masked_advice;
+                    reversible.answer(context, detector, |masker| judge(masker, advice))
+                }
+                _ => reversible.hide(context, detector, |masker| {
+                    judge(masker, reversible::ADVICE)
+                }),
+            },
+        }
+    }
+
+    /// At any point but `pre_tool_call`. `advice` tells the model how to work without the value.
+    fn judge_text(
+        &self,
+        context: &Context,
+        detector: &dyn Detector,
+        masker: &mut Masker,
+        advice: &str,
+    ) -> Result<Verdict> {
         let transform = match context.point() {
-            Point::PreToolCall => return self.judge_call(context, detector),
             Point::PostModelCall if self.tool_arguments != ToolArguments::Mask => {
                 // The calls in a response are judged one by one, when they are made.
                 context.rewrite_strings(|pointer, text| match is_in_tool_call(context, pointer) {
@@ -88,77 +136,104 @@ impl Policy {
             }
             Point::PreModelCall => {
                 masker.spare(prompt::sent_unmasked(context, &self.prompt_marker)?);
-                transform(&target(context), &mut masker)
+                transform(&target(context), masker)
             }
-            _ => transform(&target(context), &mut masker),
+            _ => transform(&target(context), masker),
         };
         let Some(transform) = transform else {
             return Ok(Verdict::allow());
         };
+        let kinds = masker.kinds();
+        if kinds.is_empty() {
+            let verdict = transform.with_reason(reversible::RESTORED);
+            return Ok(verdict.with_warning(BEST_EFFORT, "A placeholder may be shown as it is."));
+        }
         let message = match context.point() {
             Point::Input if prompt::is_marked(context, "/target", &self.prompt_marker) => {
-                let message = format!("Sent as it is, at the user's wish: {}.", masker.kinds());
+                let message = format!("Sent as it is, at the user's wish: {kinds}.");
                 let verdict = Verdict::warn(prompt::SENT_UNMASKED, message);
                 return Ok(verdict.with_label(prompt::SENT_UNMASKED));
             }
-            Point::Input => self.prompt_message(context, &masker, detector),
+            Point::Input => self.prompt_message(context, masker, detector),
             _ => format!(
-                "Masked: {}. Only this copy was changed: the real value is still in the file or \
-                 source that it came from. Never write a mask back. To change such a file, make a \
-                 small edit that leaves out the masked value, and do not rewrite it whole. {}",
-                masker.kinds(),
-                self.wording.masked_advice
+                "Masked: {kinds}. Only this copy was changed: the real value is still in the file \
+                 or source that it came from. Never write a mask back. To change such a file, make \
+                 a small edit that leaves out the masked value, and do not rewrite it whole. {advice}"
             ),
         };
-        let verdict = self.explain(transform, &masker, message);
+        let verdict = self.explain(transform, masker, message);
         Ok(verdict.with_label(write_back::SHOWN))
     }
 
     fn judge_call(&self, context: &Context, detector: &dyn Detector) -> Result<Verdict> {
-        let (target, name) = (target(context), self.wording.name);
-        let written_back = write_back::judge(context, &target, self.write_masks, name)?;
-        let objection = match self.tool_arguments {
-            ToolArguments::Allow => return Ok(written_back.unwrap_or_else(Verdict::allow)),
-            ToolArguments::Escalate => Verdict::escalate(self.wording.blocked_reason),
-            ToolArguments::Deny => Verdict::deny(self.wording.blocked_reason),
-            ToolArguments::Mask => return Ok(self.mask_call(&target, detector, written_back)),
+        let target = target(context);
+        let masking = (self.tool_arguments == ToolArguments::Mask).then_some(detector);
+        let rewrite = |masker: &mut Masker| self.rewrite_call(&target, masker);
+        let (rewritten, unwritable) = match &self.reversible {
+            Some(reversible) if reversible.restores(context) => {
+                let may_mask = self.write_masks == WriteMasks::Allow;
+                let restored = reversible.restore(context, masking, may_mask, rewrite)?;
+                (restored, Unwritable::Masks)
+            }
+            reversible => (
+                masking.and_then(|detector| rewrite(&mut Masker::new(detector))),
+                match reversible {
+                    Some(_) => Unwritable::MasksAndPlaceholders,
+                    None => Unwritable::Masks,
+                },
+            ),
         };
-        let kinds = arguments::exposed_kinds(context, &target, detector, &self.exemptions)?;
-        if kinds.is_empty() {
-            return Ok(written_back.unwrap_or_else(Verdict::allow));
-        }
-        let objection = objection.with_message(format!(
-            "The arguments hold: {}. {} The user can let a made-up value through with \
-             `hookcell allow`.",
-            Vec::from_iter(kinds).join(", "),
-            self.wording.blocked_advice
-        ));
-        Ok(match written_back {
-            Some(written_back) => both(written_back, objection),
-            None => objection,
+        let name = self.wording.name;
+        let written_back = write_back::judge(context, &target, unwritable, self.write_masks, name)?;
+        let exposed = self.judge_values(context, &target, detector)?;
+        let objection = written_back.into_iter().chain(exposed).reduce(both);
+        Ok(match (rewritten, objection) {
+            (Some(refusal), Some(objection)) if refusal.decision() == Decision::Deny => {
+                both(refusal, objection)
+            }
+            // An approval would let the call run without the rewrite.
+            (Some(_), Some(objection)) => {
+                let deny = Verdict::deny(objection.reason().unwrap_or_default());
+                both(objection, deny)
+            }
+            (Some(verdict), None) | (None, Some(verdict)) => verdict,
+            (None, None) if self.reversible.is_some() => reversible::unrestored(&target),
+            (None, None) => Verdict::allow(),
         })
     }
 
-    fn mask_call(
+    /// The objection to the real values in a call, if `tool_arguments` has one.
+    fn judge_values(
         &self,
+        context: &Context,
         target: &str,
         detector: &dyn Detector,
-        written_back: Option<Verdict>,
-    ) -> Verdict {
-        let mut masker = Masker::new(detector);
-        match (transform(target, &mut masker), written_back) {
-            // An approval would let the call run with its values unmasked.
-            (Some(_), Some(objection)) => both(objection, Verdict::deny(write_back::REASON)),
-            (None, Some(objection)) => objection,
-            (Some(transform), None) => {
-                let (kinds, advice) = (masker.kinds(), self.wording.masked_advice);
-                let message = format!(
-                    "Masked: {kinds}. The tool gets the mask in place of the value. {advice}"
-                );
-                self.explain(transform, &masker, message)
-            }
-            (None, None) => Verdict::allow(),
+    ) -> Result<Option<Verdict>> {
+        let objection = match self.tool_arguments {
+            ToolArguments::Allow | ToolArguments::Mask => return Ok(None),
+            ToolArguments::Escalate => Verdict::escalate(self.wording.blocked_reason),
+            ToolArguments::Deny => Verdict::deny(self.wording.blocked_reason),
+        };
+        let kinds = arguments::exposed_kinds(context, target, detector, &self.exemptions)?;
+        Ok((!kinds.is_empty()).then(|| {
+            objection.with_message(format!(
+                "The arguments hold: {}. {} The user can let a made-up value through with \
+                 `hookcell allow`.",
+                Vec::from_iter(kinds).join(", "),
+                self.wording.blocked_advice
+            ))
+        }))
+    }
+
+    fn rewrite_call(&self, target: &str, masker: &mut Masker) -> Option<Verdict> {
+        let transform = transform(target, masker)?;
+        let (kinds, advice) = (masker.kinds(), self.wording.masked_advice);
+        if kinds.is_empty() {
+            return Some(transform.with_reason(reversible::RESTORED));
         }
+        let message =
+            format!("Masked: {kinds}. The tool gets the mask in place of the value. {advice}");
+        Some(self.explain(transform, masker, message))
     }
 
     fn prompt_message(

@@ -13,6 +13,11 @@ pub struct Settings<Kind> {
     /// More kinds to find.
     #[serde(default, rename = "pattern")]
     pub patterns: Vec<PatternSetting>,
+    /// The model gets placeholders, which can be turned back into their values.
+    #[serde(default)]
+    pub reversible: bool,
+    /// The tools that get the values back.
+    pub restore: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) allow: Vec<String>,
     #[serde(default)]

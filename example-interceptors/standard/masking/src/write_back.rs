@@ -5,8 +5,9 @@ mod usage;
 use hookcell_guest::{Context, Result, Verdict};
 
 use self::usage::Use;
+use crate::mask::{self, Unwritable};
 use crate::settings::WriteMasks;
-use crate::{change, embedded, mask};
+use crate::{change, embedded};
 
 /// The label of a session in which the model was shown a mask.
 pub const SHOWN: &str = "mask_shown";
@@ -18,14 +19,19 @@ pub const REASON: &str = "mask_written_back";
 pub fn judge(
     context: &Context,
     arguments: &str,
+    masks: Unwritable,
     setting: WriteMasks,
     guard: &str,
 ) -> Result<Option<Verdict>> {
-    if setting == WriteMasks::Allow || !holds_mask(arguments) {
+    if setting == WriteMasks::Allow || !holds_mask(arguments, masks) {
         return Ok(None);
     }
     let changes = change::changes(context, arguments)?;
-    let Some(worst) = changes.iter().filter_map(usage::worst).max() else {
+    let Some(worst) = changes
+        .iter()
+        .filter_map(|it| usage::worst(it, masks))
+        .max()
+    else {
         return Ok(None);
     };
     let was_shown = context.labels()?.iter().any(|label| label == SHOWN);
@@ -44,6 +50,12 @@ pub fn judge(
              you: the real one is still in the file, and would be lost."
         }
     };
+    let restore = match masks {
+        Unwritable::Masks => "",
+        Unwritable::MasksAndPlaceholders => {
+            " A placeholder is a mask too, unless the user lists this tool under `restore`."
+        }
+    };
     let verdict = match was_shown && worst != Use::Topic && setting == WriteMasks::Deny {
         true => Verdict::deny(REASON),
         false => Verdict::escalate(REASON),
@@ -52,14 +64,14 @@ pub fn judge(
         "{why} Do not rewrite the whole file. Make a small edit whose old and new text both leave \
          out the masked value, and do not delete or guess the value. To copy it, use a command \
          that reads it from its file. If the mask itself is meant, the user can set \
-         `write_masks = \"allow\"` in the settings of `{guard}`."
+         `write_masks = \"allow\"` in the settings of `{guard}`.{restore}"
     ))))
 }
 
-fn holds_mask(arguments: &str) -> bool {
+fn holds_mask(arguments: &str, masks: Unwritable) -> bool {
     let mut found = false;
     if mask::may_be_in_json(arguments) {
-        embedded::texts(arguments, |_, text| found = found || mask::is_in(text));
+        embedded::texts(arguments, |_, text| found = found || masks.is_in(text));
     }
     found
 }

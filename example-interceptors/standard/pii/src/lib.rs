@@ -39,6 +39,7 @@ impl Interceptor for Pii {
             return Err("`pattern` is a setting of `secrets`".into());
         }
         let policy = Policy::new(WORDING, &settings, ToolArguments::Allow)?;
+        let policy = policy.with_placeholders(&settings, &Kind::ALL.map(Kind::name))?;
         Ok(Self {
             policy,
             detector: PersonalData {
@@ -61,5 +62,8 @@ hookcell_guest::export!(Pii);
 #[cfg(test)]
 #[path = "tests/policy.rs"]
 mod policy_tests;
+#[cfg(test)]
+#[path = "tests/reversible.rs"]
+mod reversible_tests;
 #[cfg(test)]
 mod tests;

@@ -43,6 +43,9 @@ impl Interceptor for Secrets {
     type Settings = Settings<String>;
 
     fn new(settings: Self::Settings) -> Result<Self> {
+        if settings.reversible || settings.restore.is_some() {
+            return Err("`reversible` and `restore` are settings of `pii`".into());
+        }
         let policy = Policy::new(WORDING, &settings, ToolArguments::Escalate)?;
         Ok(Self {
             policy,

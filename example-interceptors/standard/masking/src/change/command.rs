@@ -59,7 +59,7 @@ pub fn changes(
             _ => None,
         };
         let given = || args.iter().copied().chain(input);
-        masks_seen += given().flat_map(mask::find).count();
+        masks_seen += given().flat_map(mask::find_any).count();
         let kind = |path: &str| kinds.of(&invocation.place, path);
         let mut change = Change::to(FileKind::Code);
         let mut files = Vec::new();
@@ -110,7 +110,7 @@ pub fn changes(
         rest.new = printed;
     }
     // A mask that no program was seen to get is in a variable, or in a part that was not read.
-    let masks = texts.iter().flat_map(|text| mask::find(text)).count();
+    let masks = texts.iter().flat_map(|text| mask::find_any(text)).count();
     if masks > masks_seen || reading.unread.is_some() {
         rest.new.extend(texts);
     }

@@ -1,9 +1,10 @@
 //! Tells a mask that stands in for a value from one that a text speaks of.
 
 use crate::change::Change;
+use crate::escapes;
 use crate::file_kind::FileKind;
+use crate::mask::Unwritable;
 use crate::scan::run_back;
-use crate::{escapes, mask};
 
 /// How much of a line before a mask is read. A bound keeps the time linear.
 const MAX_LEAD: usize = 160;
@@ -31,16 +32,18 @@ pub enum Use {
 }
 
 /// The most dangerous use of a mask in what a change writes. `None` if it writes none.
-pub fn worst(change: &Change) -> Option<Use> {
-    let texts = change.new.iter().filter(|text| mask::is_in(text));
-    texts.filter_map(|text| worst_in(text, change.file)).max()
+pub fn worst(change: &Change, masks: Unwritable) -> Option<Use> {
+    let texts = change.new.iter().filter(|text| masks.is_in(text));
+    texts
+        .filter_map(|text| worst_in(text, change.file, masks))
+        .max()
 }
 
-fn worst_in(text: &str, file: FileKind) -> Option<Use> {
+fn worst_in(text: &str, file: FileKind, masks: Unwritable) -> Option<Use> {
     // So that `\n` in the format of `printf` ends a line.
     let text = escapes::blank(text.into());
     let (mut worst, mut previous, mut is_about_masks) = (None, 0, false);
-    for span in mask::find(&text) {
+    for span in masks.find(&text) {
         // A mask's own letters say nothing of the text, or of the next mask.
         let between = text[previous..span.start].to_ascii_lowercase();
         is_about_masks |= has_any(&between, &TOPIC_WORDS);
