@@ -3,7 +3,6 @@
 mod digest;
 mod limit;
 mod repeat;
-mod tools;
 
 use hookcell_guest::{Context, Description, Interceptor, Need, Point, Result, Verdict};
 use serde::Deserialize;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use hookcell_guest::{Context, Result, State};
 use serde::Deserialize;
+use setting::Tools;
 
 use crate::digest;
-use crate::tools::Tools;
 
 /// A counter outlasts its window by far more than a call takes, so that a call which straddles
 /// the end still counts in the window that it saw.

@@ -4,8 +4,7 @@ use std::num::NonZeroUsize;
 
 use hookcell_guest::{Context, Result};
 use serde::Deserialize;
-
-use crate::tools::Tools;
+use setting::Tools;
 
 const KEY: &str = "latest";
 

@@ -2,8 +2,10 @@
 
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
-use setting::text;
 
+use crate::text;
+
+/// Tools, by their names or by globs, in any case.
 #[derive(Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct Tools {
@@ -56,10 +58,12 @@ fn parse(entry: &str) -> Result<Vec<Pattern>, &'static str> {
 }
 
 impl Tools {
+    /// Every tool.
     pub fn all() -> Self {
         Self::try_from(vec!["*".to_owned()]).expect("a valid pattern")
     }
 
+    /// Whether this tool is one of them.
     pub fn hold(&self, tool: &str) -> bool {
         let options = MatchOptions {
             case_sensitive: false,
