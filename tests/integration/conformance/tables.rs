@@ -12,7 +12,7 @@ use super::script::{Answering, component};
 fn playing(name: &str, rule: &Value) -> InterceptorConfig {
     let mut interceptor = component(name, &json!([rule]).to_string(), false);
     if rule["fault"] == "spin" {
-        interceptor.timeout = Duration::from_millis(20);
+        interceptor.timeout = Duration::from_millis(250);
     }
     interceptor
 }
