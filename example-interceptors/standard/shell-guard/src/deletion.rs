@@ -1,6 +1,7 @@
 //! Commands that delete many files, and where they may do so.
 
 mod project;
+mod remade;
 
 use shell::{Arg, Invocation, Options, UNKNOWN};
 
@@ -41,7 +42,8 @@ pub fn judge(command: &Invocation, bounds: &Bounds, repositories: &Repositories)
                 .then(Hazard::unknown_target);
         }
         if target.is_tree() && !bounds.hold_tree(&path) {
-            Some(outside("Deleting a tree outside the project"))
+            let is_remade = remade::is_remade(&path, bounds.project());
+            Some(outside("Deleting a tree outside the project").escalated_if(is_remade))
         } else if is_many && !bounds.hold(&path) {
             // It takes only the files that its pattern names, so a person decides.
             Some(outside("Deleting by a wildcard outside the project").escalated())

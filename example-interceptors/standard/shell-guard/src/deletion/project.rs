@@ -108,7 +108,7 @@ fn repository() -> Hazard {
 }
 
 /// Whether this path below `.git` is, or holds, commits or the names of branches.
-fn holds_history(parts: &[&str]) -> bool {
+pub fn holds_history(parts: &[&str]) -> bool {
     match parts {
         [] => true,
         [.., last] if last.ends_with(".lock") || last.starts_with("tmp_") => false,
