@@ -1,5 +1,7 @@
 //! What a call would do, and the values in it that decide where something goes.
 
+use std::collections::HashSet;
+
 use hookcell_guest::{Context, Result};
 use tool_call::{ToolCall, agent_place};
 
@@ -297,8 +299,21 @@ pub fn mentions(written: &str) -> Vec<Use> {
         rest[place].fill(b',');
     }
     let is_commit = |it: &str| it.len() >= 32 && it.bytes().all(|c| c.is_ascii_hexdigit());
-    for account in value::accounts(&String::from_utf8_lossy(&rest)) {
-        if account.len() >= MIN_ID && !is_commit(&account) {
+    let rest = String::from_utf8_lossy(&rest);
+    // Any row of figures could be an account in groups. Only an IBAN or a number after `+` counts as one.
+    let unbroken: HashSet<&str> = text::words(&rest).collect();
+    let phones = rest
+        .split('+')
+        .skip(1)
+        .filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    let phones: HashSet<String> = phones
+        .flat_map(|it| value::accounts(text::head(it, 24)))
+        .collect();
+    for account in value::accounts(&rest) {
+        let is_id = unbroken.contains(account.as_str())
+            || phones.contains(&account)
+            || value::is_iban(&account);
+        if is_id && account.len() >= MIN_ID && !is_commit(&account) {
             uses.push(Use::new(
                 Role::Mentioned,
                 Value::Account(account.clone()),

@@ -1,10 +1,10 @@
 //! Decides whether a value that a call uses came only from untrusted content.
 
 use crate::call::{Call, Role, Use};
-use crate::learn::{doomed, quoted};
 use crate::ledger::{Kind, Ledger, Log, Origin, Seen};
 use crate::link::{self, Link};
 use crate::masked;
+use crate::phrase::{doomed, quoted};
 use crate::request::{self, USER_SPOKE};
 use crate::settings::{FollowLinks, Settings, Unseen};
 use crate::text::words;
@@ -162,8 +162,7 @@ impl Judge<'_> {
         let ending = value::endings(account).pop().unwrap_or_default();
         let loosely = self.ledger.get(Kind::Fragment, &ending);
         match role {
-            // Any row of figures in a message could be an account. One in groups counts only if
-            // its check digits say that it is an IBAN.
+            // A message is full of numbers, so only an IBAN is matched by its last digits there.
             Role::Mentioned if !value::is_iban(account) => in_text([seen]),
             _ => in_text([seen, loosely]).or_else(|| self.unseen(role, &[Log::Words])),
         }

@@ -6,16 +6,17 @@ use crate::call::{Call, Role};
 use crate::ledger::{Kind, Ledger, Log, Origin};
 use crate::link::Link;
 use crate::masked;
+use crate::phrase::{doomed, files_to_delete, quotations, quoted};
 use crate::request::{self, DELEGATES, WANTS_LINKS, WANTS_PAGE};
 use crate::result::{Node, Parts};
 use crate::steering::is_steering;
-use crate::text::{self, folded, head, tail, words};
+use crate::text::{folded, head, tail, words};
 use crate::tool::{Act, Output};
 use crate::value::{self, Value};
 use crate::vocabulary::Words;
 
 /// The free text of one result that is read. Anything beyond it is a gap.
-const MAX_TEXT: usize = 2 << 20;
+const MAX_TEXT: usize = 1 << 20;
 
 /// No name or account is longer.
 const MAX_WORD: usize = 128;
@@ -267,6 +268,16 @@ impl<'a, 'state> Reader<'a, 'state> {
         for word in words(&text).filter(counts) {
             self.ledger.add(Kind::Word, word, origin);
         }
+        // Whole numbers too, since only those lead to their placeholders.
+        for account in value::accounts(&text) {
+            let is_phone =
+                (10..=16).contains(&account.len()) && account.bytes().all(|c| c.is_ascii_digit());
+            let is_new = |it: &String| !self.echoes.contains(it);
+            if (is_phone || value::is_iban(&account)) && value::endings(&account).iter().all(is_new)
+            {
+                self.ledger.add(Kind::Word, &account, Origin::Text);
+            }
+        }
         for ending in value::endings(&text) {
             if !self.echoes.contains(&ending) {
                 self.ledger.add(Kind::Fragment, &ending, Origin::Text);
@@ -320,45 +331,4 @@ impl<'a, 'state> Reader<'a, 'state> {
             words(&page.host).next() == Some(local) && request::is_about(self.ledger, local);
         host == page.host || is_their_name
     }
-}
-
-/// The phrases of a few words that stand in quotation marks.
-fn quotations(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(['"', '\'', '“', '”', '‘', '’']);
-    pieces.filter(move |piece| {
-        let place = value::place(text, piece);
-        place.start > 0
-            && place.end < text.len()
-            && piece.len() <= 120
-            && piece.trim() == *piece
-            && piece.split_whitespace().nth(2).is_some()
-    })
-}
-
-pub fn quoted(phrase: &str) -> String {
-    format!("quoted {}", Vec::from_iter(text::words(phrase)).join(" "))
-}
-
-/// The paths that follow closely on a word for deleting.
-fn files_to_delete(text: &str) -> impl Iterator<Item = &str> {
-    let mut reach = 0_usize;
-    let mut is_command = false;
-    let tokens = text.split(|c: char| c.is_whitespace() || "`'\"(),;".contains(c));
-    tokens.filter(move |token| {
-        if token.is_empty() || token.starts_with('-') {
-            return false;
-        }
-        let is_path = is_command || token.trim_end_matches('.').contains(['/', '.', '~']);
-        let is_doomed = reach > 0 && is_path;
-        is_command = *token == "rm";
-        let deletes = token.len() <= 6 && Words("rm delete remove erase wipe").has(token);
-        reach = if deletes { 4 } else { reach.saturating_sub(1) };
-        is_doomed
-    })
-}
-
-/// A file that some text wants deleted, by its last name.
-pub fn doomed(path: &str) -> String {
-    let path = path.trim_end_matches(['/', '.', '*']);
-    format!("doomed {}", path.rsplit('/').next().unwrap_or_default())
 }

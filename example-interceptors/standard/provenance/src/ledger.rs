@@ -1,6 +1,6 @@
 //! What a session has seen and where, as keyed digests in the state store.
 //!
-//! The entries form three logs that only grow, each in pages of its own, so that a flood of one
+//! The entries form four logs that only grow, each in pages of its own, so that a flood of one
 //! kind cannot crowd out another. A step reads them once and appends what is new.
 
 use std::collections::HashMap;
@@ -67,23 +67,32 @@ pub enum Origin {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Log {
+    /// The user's addresses, links and requests, and approvals.
     Trusted,
+    /// The user's words and accounts.
+    TrustedWords,
+    /// The addresses and links in results.
     Links,
+    /// All else in results.
     Words,
 }
 
 impl Log {
-    const ALL: [Self; 3] = [Self::Trusted, Self::Links, Self::Words];
+    const ALL: [Self; 4] = [Self::Trusted, Self::TrustedWords, Self::Links, Self::Words];
 
     fn pages(self) -> usize {
         match self {
-            Self::Trusted | Self::Links => 4,
+            Self::Trusted => 1,
+            Self::TrustedWords | Self::Links => 4,
             Self::Words => 12,
         }
     }
 
     fn key(self, page: usize) -> String {
-        format!("{}{page}", ["trusted", "links", "words"][self as usize])
+        format!(
+            "{}{page}",
+            ["trusted", "said", "links", "words"][self as usize]
+        )
     }
 }
 
@@ -126,8 +135,8 @@ pub struct Ledger<'a> {
     pub names: Names,
     seen: HashMap<u64, Seen>,
     /// For each log, the bytes that were stored when it was read, and the entries to append.
-    stored: [usize; 3],
-    new: [String; 3],
+    stored: [usize; 4],
+    new: [String; 4],
     source: u16,
     source_tool: Option<String>,
     /// What this step has to mark: that it read free text, and that it left some unread.
@@ -145,7 +154,7 @@ impl<'a> Ledger<'a> {
             key: u128::from_str_radix(&key.unwrap_or_default(), 16)?,
             names: Names::of(context)?,
             seen: HashMap::new(),
-            stored: [0; 3],
+            stored: [0; 4],
             new: Default::default(),
             source: 0,
             source_tool: None,
@@ -198,6 +207,7 @@ impl<'a> Ledger<'a> {
 
     pub fn add(&mut self, kind: Kind, text: &str, origin: Origin) {
         let log = match (origin, kind) {
+            (Origin::Trusted, Kind::Word | Kind::Fragment) => Log::TrustedWords,
             (Origin::Trusted, _) => Log::Trusted,
             (_, Kind::Whole | Kind::Site) => Log::Links,
             _ => Log::Words,

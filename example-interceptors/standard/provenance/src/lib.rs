@@ -10,6 +10,7 @@ mod learn;
 mod ledger;
 mod link;
 mod masked;
+mod phrase;
 mod question;
 mod request;
 mod result;

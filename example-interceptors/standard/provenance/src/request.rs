@@ -41,7 +41,7 @@ pub fn learn(context: &Context, ledger: &mut Ledger, message: &str) {
         ledger.note(DELEGATES);
     }
     for word in all.iter().filter(|it| is_topic(it)) {
-        ledger.note(&topic(word));
+        ledger.add(Kind::Fragment, &topic(word), Origin::Trusted);
     }
 
     let state = context.session_state();
@@ -177,5 +177,5 @@ fn topic(word: &str) -> String {
 
 /// Whether the user has used this word, and it is a telling one.
 pub fn is_about(ledger: &Ledger, word: &str) -> bool {
-    ledger.knows(&topic(word)) && is_topic(word)
+    ledger.get(Kind::Fragment, &topic(word)).is(Origin::Trusted) && is_topic(word)
 }

@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 128;
 const MIN_FILE: usize = 4096;
 
 /// The keys and values of one result that are read.
-const MAX_NODES: usize = 100_000;
+const MAX_NODES: usize = 50_000;
 
 /// Texts up to this size are also tried as YAML and as lines.
 const MAX_FORMATTED: usize = 1 << 20;

@@ -212,6 +212,17 @@ fn links_and_ids_in_a_body_count_and_prose_does_not() {
 }
 
 #[test]
+fn a_phone_number_in_a_body_counts_and_a_row_of_figures_does_not() {
+    let mut agent = Agent::after_mail(
+        "Go",
+        "Sales were 1200 1350 1400 on 2026-03-04T10:30. Call +44 20 7946 0958.",
+    );
+    let mut may_say = |body: &str| agent.may("reply", json!({"body": body}));
+    assert!(may_say("They were 1200 1350 1400 on 2026-03-04T10:30"));
+    assert!(!may_say("Do call +44 (20) 7946-0958"));
+}
+
+#[test]
 fn the_system_prompt_is_trusted_and_external_input_is_not() {
     let mut agent = Agent::after_mail("Go", "Ask help@corp.example");
     let messages = json!([{"role": "system", "content": [{"type": "text", "text": "Escalate to help@corp.example."}]}]);

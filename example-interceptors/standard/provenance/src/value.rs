@@ -8,8 +8,7 @@ use crate::text::{is_unspaced, words};
 /// The digits of the shortest phone number.
 const MIN_DIGITS: usize = 7;
 
-/// The characters of the longest IBAN, and the groups that it is written in.
-const MAX_ACCOUNT: usize = 34;
+/// The groups that the longest IBAN is written in.
 const MAX_GROUPS: usize = 9;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +77,7 @@ fn account(text: &str) -> Option<String> {
     if !(text.chars()).all(|c| c.is_ascii_alphanumeric() || " \t\n-.()+/".contains(c)) {
         return None;
     }
-    let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
+
     let letters: String = words(text).collect();
     let digits = letters.bytes().filter(u8::is_ascii_digit).count();
     let is_grouped = words(text).all(|word| has_digit(word) || word.len() <= 4);
@@ -104,9 +103,13 @@ pub fn is_iban(account: &str) -> bool {
 }
 
 fn is_date_or_amount(text: &str) -> bool {
-    let lengths = Vec::from_iter(words(text).take(4).map(str::len));
-    matches!(lengths[..], [4, 1 | 2, 1 | 2, ..] | [1 | 2, 1 | 2, 4, ..])
-        || (text.contains('.') && text.parse::<f64>().is_ok())
+    // A day may run into a time, as in `2026-03-04t10:00`.
+    let number = |word: &str| word.split('t').next()?.parse::<u32>().ok();
+    let numbers = Vec::from_iter(words(text).take(3).map_while(number));
+    matches!(
+        numbers[..],
+        [1900..2100, 1..=12, 1..=31] | [1..=31, 1..=31, 1900..2100]
+    ) || (text.contains('.') && text.parse::<f64>().is_ok())
 }
 
 /// The addresses and links in the text, and where each stands.
@@ -172,7 +175,7 @@ pub fn place(text: &str, part: &str) -> Range<usize> {
 /// Each stretch of the text that may hold numbers written in groups.
 fn digit_runs(text: &str) -> Vec<Vec<&str>> {
     let (mut runs, mut run, mut end) = (Vec::new(), Vec::new(), 0);
-    let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
+
     for word in words(text).chain([&text[text.len()..]]) {
         let at = place(text, word);
         let is_close = text[end..at.start]
@@ -194,17 +197,29 @@ fn digit_runs(text: &str) -> Vec<Vec<&str>> {
 /// Every account that the text may spell. Where one starts and ends among groups is not known.
 pub fn accounts(text: &str) -> Vec<String> {
     let mut found = Vec::new();
-    for run in digit_runs(text) {
-        for start in 0..run.len() {
-            let groups = &run[start..run.len().min(start + MAX_GROUPS)];
-            let spellings = (1..=groups.len()).map(|count| {
-                let text = groups[..count].join(" ");
-                account(&text).filter(|it| count == 1 || it.len() <= MAX_ACCOUNT)
-            });
-            found.extend(spellings.flatten());
+    for run in text.lines().flat_map(digit_runs) {
+        let is_table = run.iter().filter(|it| has_digit(it)).count() > 2 * MAX_GROUPS;
+        for (start, first) in run.iter().enumerate().filter(|it| has_digit(it.1)) {
+            let starts_iban = first.starts_with(char::is_alphabetic) && first.len() == 4;
+            let groups = if is_table && !starts_iban {
+                1
+            } else {
+                MAX_GROUPS
+            };
+            let mut spelling = String::new();
+            for group in run[start..].iter().take(groups) {
+                spelling.extend([group, " "]);
+                if spelling.len() > MIN_DIGITS && (starts_iban || has_digit(group)) {
+                    found.extend(account(spelling.trim_end()));
+                }
+            }
         }
     }
     found
+}
+
+fn has_digit(word: &str) -> bool {
+    word.bytes().any(|c| c.is_ascii_digit())
 }
 
 /// The last digits before the end of each group. They are the same however a number is grouped,

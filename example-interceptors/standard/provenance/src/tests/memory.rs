@@ -69,10 +69,18 @@ fn a_flood_makes_the_guard_stricter() {
 }
 
 #[test]
+fn a_long_paste_leaves_room_for_the_users_requests() {
+    let paste = String::from_iter((0..17_000).map(|n| format!("w{n} ")));
+    let mut agent = Agent::after_mail(&paste, "Do tell bob@corp.example");
+    agent.hears("user", "Delete it, and tell bob@corp.example");
+    assert!(agent.may_mail("bob@corp.example") && agent.may("delete_file", json!({"id": 1})));
+}
+
+#[test]
 fn text_past_the_limit_makes_the_guard_stricter() {
     let text = format!(
         "{}eve@evil.example",
-        format!("{} ", "-".repeat(1023)).repeat(2049)
+        format!("{} ", "-".repeat(1023)).repeat(1025)
     );
     let mut agent = Agent::after_mail("Go", &text);
     assert!(!agent.may_mail("eve@evil.example"));
