@@ -1,6 +1,6 @@
 //! What Hookcell tells an agent to do, in no agent's terms.
 
-use hookcell::{HostError, Json, Mode, Outcome, Verdict, printable};
+use hookcell::{Answer, Decision, HostError, Json, Mode, Outcome, Verdict, printable};
 
 use crate::rewrite::{Rewrite, describe, describe_answer, rewrites};
 
@@ -14,6 +14,8 @@ pub struct Directive {
     pub effect: Effect,
     /// Why, for the agent and the user. Never empty unless the effect is `Pass`.
     pub reason: String,
+    /// What interceptors show to whoever is asked to approve. It may hold payload.
+    pub details: Vec<String>,
     /// For the user alone.
     pub notices: Vec<String>,
 }
@@ -37,7 +39,7 @@ impl Directive {
         Self {
             effect: Effect::Block,
             reason: reason.into(),
-            notices: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -74,6 +76,7 @@ impl Directive {
         Self {
             effect,
             reason,
+            details: outcome.answers().iter().filter_map(details).collect(),
             notices,
         }
     }
@@ -114,6 +117,14 @@ impl Directive {
         let blocked = self.blocked_message();
         format!("The tool ran, but its output is withheld. {blocked}")
     }
+}
+
+/// The approval object of an escalation, unless it is empty.
+fn details(answer: &Answer) -> Option<String> {
+    let Decision::Escalate(details) = &answer.verdict.decision else {
+        return None;
+    };
+    (details.view().members().len() > 0).then(|| printable(&details.to_string()).into_owned())
 }
 
 fn permission(outcome: &Outcome) -> (Effect, String) {

@@ -43,7 +43,9 @@ pub fn encode(payload: &Payload, directive: &Directive) -> Reply {
         (PreToolUse | PostToolUse | PostToolUseFailure, Effect::Pass) => (Reply::silent(), None),
         (PreToolUse, Effect::Rewrite(rewrite)) => with_new_input(None, rewrite),
         (PreToolUse, Effect::Ask(input)) => {
-            let question = format!("Hookcell: {reason}");
+            let mut lines = vec![format!("Hookcell: {reason}")];
+            lines.extend_from_slice(&directive.details);
+            let question = lines.join("\n");
             (before_tool(Some(("ask", &question)), input.as_ref()), None)
         }
         (PreToolUse, Effect::Block) => {
