@@ -3,6 +3,7 @@
 mod accuracy;
 mod budget;
 mod default_policy;
+mod injection;
 mod large;
 mod recipes;
 mod rules;

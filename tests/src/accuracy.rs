@@ -3,6 +3,7 @@
 
 mod alarms;
 mod cases;
+mod injection;
 mod masking;
 mod passwords;
 mod shell;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 pub use alarms::{Alarms, alarms};
 pub use cases::guard_cases;
+pub use injection::{Injections, Score, airline_alarms, injection_state, injections};
 pub use masking::{Masked, changed_by_secrets, labelled_pii};
 pub use passwords::{Leaks, generated_passwords};
 pub use shell::{Commands, agent_commands, shell_cases, shell_commands};

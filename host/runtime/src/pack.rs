@@ -29,6 +29,7 @@ static PACK: &[Builtin] = &[
         ..builtin!("path-guard")
     },
     builtin!("pii"),
+    builtin!("provenance"),
     builtin!("rules"),
     builtin!("secrets"),
     builtin!("shell-guard"),

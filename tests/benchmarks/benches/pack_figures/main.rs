@@ -2,6 +2,7 @@
 
 mod commands;
 mod growth;
+mod injection;
 mod maskers;
 mod report;
 
@@ -14,6 +15,9 @@ async fn main() {
     }
     if is_wanted("maskers") {
         maskers::print().await;
+    }
+    if is_wanted("injection") {
+        injection::print().await;
     }
     if is_wanted("growth") {
         growth::print().await;
