@@ -15,16 +15,38 @@ const EXAMPLES: &str = "\
 It also writes hookcell.schema.json beside it, for editors. It never overwrites a file.
 
 Examples:
-  hookcell init                       Write ./hookcell.toml
+  hookcell init                       Write ./hookcell.toml, for a coding agent
+  hookcell init --for tool-agent      For an agent that reads mail or pages, and acts through tools
   hookcell init --config staging.toml
   hookcell init --plugins plugins     Also make a directory for components, and load from it";
 
 /// Write a starting configuration
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {}
+pub struct Args {
+    /// The kind of agent that the policy is for
+    #[arg(long = "for", value_name = "KIND", default_value = "coding-agent")]
+    kind: Kind,
+}
 
-pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    /// Guards secrets, files and shell commands, as the built-in policy does
+    CodingAgent,
+    /// Also stops prompt injection and loops
+    ToolAgent,
+}
+
+impl Kind {
+    fn policy(self) -> &'static str {
+        match self {
+            Self::CodingAgent => Config::DEFAULT_POLICY,
+            Self::ToolAgent => include_str!("init/tool_agent.toml"),
+        }
+    }
+}
+
+pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let path = flags.config.as_deref();
     let path = path.unwrap_or(Path::new(policy::FILE_NAME));
     let name = terminal::path(path);
@@ -38,7 +60,7 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         bail!("{name} would be read as a host declaration: end its name in .toml");
     }
     let home = path.parent().unwrap_or(Path::new(""));
-    let mut text = Config::DEFAULT_POLICY.to_owned();
+    let mut text = args.kind.policy().to_owned();
     if let Some(dir) = &flags.plugins {
         // Editors look for the schema's line at the very top.
         let after_schema = text.find("\n\n").map_or(0, |end| end + 2);
@@ -51,6 +73,11 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     schema::write_beside(path);
 
     writeln!(io::stdout(), "Wrote {name}")?;
+    if args.kind == Kind::CodingAgent {
+        terminal::note(
+            "It suits a coding agent. For one that uses other tools, pass --for tool-agent.",
+        );
+    }
     let flag = flags
         .config
         .as_ref()

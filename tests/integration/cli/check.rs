@@ -25,6 +25,22 @@ fn init_writes_a_policy_that_checks_clean_and_never_overwrites() {
 }
 
 #[test]
+fn init_offers_a_policy_for_a_tool_using_agent_that_checks_clean() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&["init", "--for", "tool-agent"]).code, 0);
+    let check = scratch.run(&["check"]);
+    assert_eq!((check.code, check.err.as_str()), (0, ""));
+    assert!(check.out.contains("builtin:provenance"), "{check:?}");
+
+    // A user takes up the offer of reversible masks.
+    let policy = scratch.read("hookcell.toml");
+    let start = policy.find("# [[interceptor]]").unwrap();
+    let (offer, rest) = policy[start..].split_once("\n\n").unwrap();
+    let taken = format!("{}{}\n{rest}", &policy[..start], offer.replace("# ", ""));
+    assert_eq!(warnings(&taken), "");
+}
+
+#[test]
 fn init_points_the_file_at_the_plugins_directory_from_wherever_it_is() {
     let scratch = Scratch::new();
     let init = ["init", "--config", "etc/a.toml", "--plugins", "my plugins"];

@@ -23,6 +23,18 @@ fn the_demo_tells_each_profile_from_the_others_within_100_columns() {
 }
 
 #[test]
+fn the_demo_shows_an_injection_that_only_provenance_stops() {
+    let run = Scratch::new().run(&["demo"]);
+    let mut scenes = run.out.split("\n\n");
+    let scene = scenes.find(|it| it.contains("send_receipt")).unwrap();
+    let answers = Vec::from_iter(scene.lines().skip(2));
+    assert!(
+        matches!(answers[..], [only] if only.contains("provenance") && only.contains("liftable")),
+        "{scene}"
+    );
+}
+
+#[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
