@@ -36,7 +36,11 @@ fn every_policy_in_the_manual_and_every_recipe_fits_the_schema() {
     let shown = pages().into_iter().flat_map(|page| blocks(&page, "toml"));
     for block in shown.filter(|block| !block.starts_with("# cases.toml")) {
         let is_fragment = block.starts_with("[[interceptor.settings");
-        policies.push(is_fragment.then(|| rules("rules", &[])).unwrap_or_default() + &block);
+        policies.push(if is_fragment {
+            rules("rules", &[]) + &block
+        } else {
+            block
+        });
     }
     let recipes = files(&root().join("example-interceptors/recipes"), &[]).into_iter();
     let recipes = recipes.filter(|file| file.ends_with("hookcell.toml"));
