@@ -6,8 +6,41 @@ use crate::randomness::{GENERATED, IRREGULAR, score};
 
 /// Whether the text reads as names and numbers that operators, brackets or underscores join.
 pub fn is_code(value: &[u8]) -> bool {
-    words_in_code(value)
-        .is_some_and(|letters| letters * 4 >= value.len() || score(value) < GENERATED)
+    is_access_or_call(value)
+        || words_in_code(value)
+            .is_some_and(|letters| letters * 4 >= value.len() || score(value) < GENERATED)
+}
+
+/// Whether this is a chain of members, such as `ctx?.rpc?.tkn`, or starts as a call with a literal,
+/// such as `re.compile(r"…`. Abbreviations and patterns look generated, so the form alone decides.
+fn is_access_or_call(value: &[u8]) -> bool {
+    let (mut at, mut names) = (0, 0);
+    loop {
+        let end = run(value, at, |b| b.is_ascii_alphabetic() || b == b'_');
+        let name = &value[at..end];
+        let is_camel_case = name.first().is_some_and(|b| !b.is_ascii_uppercase())
+            && !(name.windows(2)).any(|pair| pair.iter().all(u8::is_ascii_uppercase));
+        if !is_camel_case {
+            return false;
+        }
+        names += 1;
+        let accesses = [".", "?.", "!.", "&.", "->", "::"];
+        match (accesses.iter()).find(|it| value[end..].starts_with(it.as_bytes())) {
+            Some(access) => at = end + access.len(),
+            None if matches!(value[end..], [] | [b',' | b';']) => return names > 1,
+            None => return end >= 4 && opens_with_literal(&value[end..]),
+        }
+    }
+}
+
+fn opens_with_literal(arguments: &[u8]) -> bool {
+    let number = run(arguments, 1, |b| b.is_ascii_digit());
+    match arguments {
+        [b'(' | b'[', b'"' | b'\'' | b'`' | b'/' | b')', ..]
+        | [b'(', b'r' | b'b' | b'f', b'"' | b'\'', ..] => true,
+        [b'(', ..] => number > 1 && b",)".contains(&byte(arguments, number)),
+        _ => false,
+    }
 }
 
 /// As [`is_code`], where names may be a letter or two. Some generated passwords pass for this.

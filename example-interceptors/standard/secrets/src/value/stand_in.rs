@@ -42,7 +42,7 @@ const STOCK: &[&str] = &[
     "minio", "minioadmin", "mongo", "mongodb", "mypass", "mypassword", "mysecret",
     "mysecretpassword", "mysql", "neo4j", "oracle", "pass", "passw0rd", "password", "postgres",
     "postgresql", "qwerty", "rabbit", "rabbitmq", "redis", "root", "rootpassword", "secret", "test",
-    "testing", "testpass", "testpassword", "user", "vagrant", "wordpress", "wrong",
+    "testing", "testpass", "testpassword", "tiger", "user", "vagrant", "wordpress", "wrong",
 ];
 
 #[rustfmt::skip]
