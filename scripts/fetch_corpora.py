@@ -1,7 +1,8 @@
-"""Fills a directory with public text for `just pack-figures`. No guard was tuned on it.
+"""Fills a directory with public text for `just pack-figures`.
 
-`source/` gets the sources of some packages. `test-output.jsonl` gets what pytest prints, with
-local variables, when their tests fail: each test is made to fail on its last line.
+`source/` gets the sources of some packages, and `unseen/` those of others, on which no guard may
+be tuned. `test-output.jsonl` gets what pytest prints, with local variables, when tests of the
+first ones fail: each test is made to fail on its last line.
 """
 
 import ast
@@ -16,6 +17,8 @@ from xml.etree import ElementTree
 
 PYPI = ["django==5.2.20", "flask-httpauth==4.8.1", "sqlalchemy==2.1.10", "werkzeug==3.1.9"]
 NPM = ["mongoose@8.9.5", "next-auth@4.24.11", "passport@0.7.0", "sequelize@6.37.5"]
+UNSEEN_PYPI = ["authlib==1.6.5", "celery==5.5.3", "paramiko==3.5.1"]
+UNSEEN_NPM = ["firebase-admin@13.0.2", "mongodb@6.12.0", "openid-client@5.7.1", "pg@8.13.1"]
 
 # Tests about logins, cookies and database URLs that open no connection.
 TESTS = {
@@ -28,11 +31,14 @@ TESTS = {
 TEST_TOOLS = ["pytest==8.4.2", "flask==3.1.3", "asgiref", "ephemeral-port-reserve", "greenlet"]
 
 
-def unpack(source: Path, scratch: Path) -> None:
+def unpack(pypi: list[str], npm: list[str], source: Path, scratch: Path) -> None:
+    scratch.mkdir(exist_ok=True)
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
-    names = ",".join(package.split("==")[0] for package in PYPI)
-    subprocess.run([*pip, "--no-binary", names, *PYPI], cwd=scratch, check=True)
-    subprocess.run(["npm", "pack", "--silent", *NPM], cwd=scratch, check=True)
+    names = ",".join(package.split("==")[0] for package in pypi)
+    subprocess.run([*pip, "--no-binary", names, *pypi], cwd=scratch, check=True)
+    subprocess.run(
+        ["npm", "pack", "--silent", *npm], cwd=scratch, check=True, stdout=subprocess.DEVNULL
+    )
     for archive in scratch.glob("*gz"):
         # Every npm archive calls its folder `package`.
         into = source / archive.stem if archive.suffix == ".tgz" else source
@@ -73,7 +79,8 @@ def failures(package: Path, patterns: list[str], tools: Path) -> list[str]:
 def main(into: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, reports = Path(name), []
-        unpack(into / "source", scratch)
+        unpack(PYPI, NPM, into / "source", scratch)
+        unpack(UNSEEN_PYPI, UNSEEN_NPM, into / "unseen", scratch / "unseen")
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", f"{scratch}/tools"]
         subprocess.run([*pip, *TEST_TOOLS, *PYPI[1:]], check=True)
         for package, patterns in TESTS.items():

@@ -30,13 +30,17 @@ pub async fn print() {
 
     let corpora = hookcell_tests::root().join("target/corpora");
     for (name, texts) in [
-        ("source files", source(&corpora.join("source"))),
-        ("failed tests", failures(&corpora.join("test-output.jsonl"))),
+        ("source files, tuned on", source(&corpora.join("source"))),
+        ("source files, kept aside", source(&corpora.join("unseen"))),
+        (
+            "failed tests, kept aside",
+            failures(&corpora.join("test-output.jsonl")),
+        ),
     ] {
         for guard in ["secrets", "pii"] {
             let alarms = accuracy::alarms(guard, &texts).await;
             println!(
-                "{guard}, {name}, kept aside: of {}, {} changed, {} as likely real",
+                "{guard}, {name}: of {}, {} changed, {} as likely real",
                 alarms.all,
                 share(alarms.changed.len(), alarms.all),
                 share(alarms.stopped.len(), alarms.all),
@@ -49,7 +53,8 @@ pub async fn print() {
 
 /// Tests and docs are left out: their sample passwords and addresses are rightly masked.
 fn source(dir: &Path) -> Vec<(String, String)> {
-    let is_sample = |name: &str| name.starts_with("test") || ["docs", "examples"].contains(&name);
+    let is_sample =
+        |name: &str| name.starts_with("test") || ["doc", "docs", "examples"].contains(&name);
     let entries = WalkDir::new(dir).sort_by_file_name().into_iter();
     let mut texts = Vec::new();
     for entry in entries.filter_entry(|entry| !is_sample(&entry.file_name().to_string_lossy())) {
