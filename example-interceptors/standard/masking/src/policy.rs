@@ -5,7 +5,7 @@ use setting::Exemptions;
 
 use crate::allow_list::AllowList;
 use crate::mask::Unwritable;
-use crate::reversible::{self, Reversible};
+use crate::reversible::{self, Placeholders, Reversible};
 use crate::settings::{Settings, ToolArguments, WriteMasks};
 use crate::{Detector, Masker, arguments, prompt, write_back};
 
@@ -35,7 +35,7 @@ pub struct Policy {
     write_masks: WriteMasks,
     /// Empty if there is none.
     prompt_marker: String,
-    reversible: Option<Reversible>,
+    reversible: Option<Box<dyn Reversible>>,
 }
 
 impl Policy {
@@ -74,7 +74,7 @@ impl Policy {
         settings: &Settings<Kind>,
         kinds: &[&'static str],
     ) -> Result<Self> {
-        self.reversible = Reversible::new(settings, kinds)?;
+        self.reversible = Placeholders::new(settings, kinds)?.map(|it| Box::new(it) as _);
         Ok(self)
     }
 
@@ -109,9 +109,9 @@ impl Policy {
             Some(reversible) => match context.point() {
                 Point::PostModelCall | Point::Output => {
                     let advice = self.wording.masked_advice;
-                    reversible.answer(context, detector, |masker| judge(masker, advice))
+                    reversible.answer(context, detector, &|masker| judge(masker, advice))
                 }
-                _ => reversible.hide(context, detector, |masker| {
+                _ => reversible.hide(context, detector, &|masker| {
                     judge(masker, reversible::ADVICE)
                 }),
             },
@@ -172,7 +172,7 @@ impl Policy {
         let (rewritten, unwritable) = match &self.reversible {
             Some(reversible) if reversible.restores(context) => {
                 let may_mask = self.write_masks == WriteMasks::Allow;
-                let restored = reversible.restore(context, masking, may_mask, rewrite)?;
+                let restored = reversible.restore(context, masking, may_mask, &rewrite)?;
                 (restored, Unwritable::Masks)
             }
             reversible => (

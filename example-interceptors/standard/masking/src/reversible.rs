@@ -28,13 +28,51 @@ pub const ADVICE: &str = "A mask that starts with PII is a placeholder. Copy it 
 /// The kind of a detection that is a placeholder, and no value.
 const PLACEHOLDER: &str = "placeholder";
 
-pub struct Reversible {
+/// Runs a masker over the target.
+type Judge<'a, T> = &'a dyn Fn(&mut Masker) -> T;
+
+/// The policy knows [`Placeholders`] only by this trait, so that none of this code is
+/// linked into `secrets`, which most hooks load for each event.
+pub trait Reversible {
+    /// Whether the tool that is called gets the values back.
+    fn restores(&self, context: &Context) -> bool;
+
+    /// For text on its way to the model. Values become placeholders, and so do known values that
+    /// the detector would miss. A placeholder that a tool or a stranger wrote becomes a plain mask.
+    fn hide(
+        &self,
+        context: &Context,
+        detector: &dyn Detector,
+        judge: Judge<Result<Verdict>>,
+    ) -> Result<Verdict>;
+
+    /// For the model's own text. Placeholders become values in what the user is shown: the output,
+    /// and the parts of a stream. A value that the session never saw is masked for good.
+    fn answer(
+        &self,
+        context: &Context,
+        detector: &dyn Detector,
+        judge: Judge<Result<Verdict>>,
+    ) -> Result<Verdict>;
+
+    /// For the arguments of a tool that gets the values back. Returns what `rewrite` does, or a
+    /// deny. `masking` finds the values to mask in them, and `may_mask` lets plain masks through.
+    fn restore(
+        &self,
+        context: &Context,
+        masking: Option<&dyn Detector>,
+        may_mask: bool,
+        rewrite: Judge<Option<Verdict>>,
+    ) -> Result<Option<Verdict>>;
+}
+
+pub struct Placeholders {
     /// Tools' names, in which `*` is any text.
     restore: Vec<glob::Pattern>,
     kinds: Vec<&'static str>,
 }
 
-impl Reversible {
+impl Placeholders {
     /// `None` if the settings do not ask for placeholders.
     pub fn new<Kind>(settings: &Settings<Kind>, kinds: &[&'static str]) -> Result<Option<Self>> {
         if !settings.reversible {
@@ -54,20 +92,19 @@ impl Reversible {
         let kinds = kinds.to_vec();
         Ok(Some(Self { restore, kinds }))
     }
+}
 
-    /// Whether the tool that is called gets the values back.
-    pub fn restores(&self, context: &Context) -> bool {
+impl Reversible for Placeholders {
+    fn restores(&self, context: &Context) -> bool {
         let tool = context.tool().unwrap_or_default();
         self.restore.iter().any(|pattern| pattern.matches(tool))
     }
 
-    /// For text on its way to the model. Values become placeholders, and so do known values that
-    /// the detector would miss. A placeholder that a tool or a stranger wrote becomes a plain mask.
-    pub fn hide(
+    fn hide(
         &self,
         context: &Context,
         detector: &dyn Detector,
-        judge: impl FnOnce(&mut Masker) -> Result<Verdict>,
+        judge: Judge<Result<Verdict>>,
     ) -> Result<Verdict> {
         let vault = Vault::read(context, &self.kinds)?;
         let role = || context.text("/target/role").unwrap_or_default();
@@ -103,13 +140,11 @@ impl Reversible {
         })
     }
 
-    /// For the model's own text. Placeholders become values in what the user is shown: the output,
-    /// and the parts of a stream. A value that the session never saw is masked for good.
-    pub fn answer(
+    fn answer(
         &self,
         context: &Context,
         detector: &dyn Detector,
-        judge: impl FnOnce(&mut Masker) -> Result<Verdict>,
+        judge: Judge<Result<Verdict>>,
     ) -> Result<Verdict> {
         let vault = Vault::read(context, &self.kinds)?;
         let is_shown = context.point() == Point::Output
@@ -133,14 +168,12 @@ impl Reversible {
         judge(&mut Masker::choosing(&Find(find), &choose))
     }
 
-    /// For the arguments of a tool that gets the values back. Returns what `rewrite` does, or a
-    /// deny. `masking` finds the values to mask in them, and `may_mask` lets plain masks through.
-    pub fn restore(
+    fn restore(
         &self,
         context: &Context,
         masking: Option<&dyn Detector>,
         may_mask: bool,
-        rewrite: impl FnOnce(&mut Masker) -> Option<Verdict>,
+        rewrite: Judge<Option<Verdict>>,
     ) -> Result<Option<Verdict>> {
         let vault = Vault::read(context, &self.kinds)?;
         // For a command or a file, the check for masks that are written back knows better.
