@@ -30,7 +30,7 @@ export async function bundle(tools, entry, name, version) {
       .build({
         stdin: { contents, resolveDir: ".", sourcefile: "hookcell" },
         alias: { hookcell: join(SDK, "src/index.ts") },
-        external: ["hookcell:*"],
+        external: ["hookcell:*", "wasi:*"],
         nodePaths: [tools.modules],
         bundle: true,
         format: "esm",

@@ -4,7 +4,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 import { bundle } from "./bundle.js";
-import { BuildError, findTools, installDependencies, readManifest, run, SDK } from "./tools.js";
+import { BuildError, findTools, installDependencies, readManifest, run } from "./tools.js";
+import { writeWorld } from "./world.js";
 
 /**
  * @param {string} entry The plugin's module
@@ -28,7 +29,7 @@ async function build(entry, name, output, work) {
   writeFileSync(jsPath, code);
   /** @type {typeof import("componentize-qjs")} */
   const { componentize } = await tools.load("componentize-qjs/index.js");
-  const options = { witPath: join(SDK, "wit"), jsSource: code, jsPath, moduleRoot: work };
+  const options = { witPath: writeWorld(work), jsSource: code, jsPath, moduleRoot: work };
   const { component } = await componentize({ ...options, sync: true }).catch((error) => {
     const problem = error.message.replace(/^.*module evaluation: /, "");
     throw new BuildError(`the plugin's top-level code failed: ${inSources(problem).trimEnd()}`);

@@ -35,3 +35,8 @@ declare module "hookcell:interceptor/files@0.1.0" {
   const files: { read(path: string): Uint8Array };
   export default files;
 }
+
+declare module "wasi:random/random@0.2.0" {
+  const random: { getRandomBytes(length: bigint): Uint8Array };
+  export default random;
+}

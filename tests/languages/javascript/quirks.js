@@ -1,11 +1,15 @@
 // What only JavaScript can get wrong or lacks, by tool name. cases.toml has the expectations.
 
-import { Verdict } from "hookcell";
+import { randomBytes, Verdict } from "hookcell";
 
 const say = (value) => Verdict.allow().withReason(String(value));
 
 export const quirks = {
   nothing() {},
+  random() {
+    const [one, other] = [randomBytes(16), randomBytes(16)];
+    return say(`${one.length}:${one.join() === other.join()}`);
+  },
   look_alike: () => ({ decision: "allow" }),
   promise: async () => Verdict.allow(),
   rejection: () => Promise.reject(new Error("rejected")),
