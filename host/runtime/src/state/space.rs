@@ -2,7 +2,7 @@
 
 use crate::files::MIB;
 
-/// The longest key and value of an interceptor. State is for counters and marks, not for payload.
+/// The longest key and value of an interceptor.
 pub(crate) const MAX_KEY: usize = 1024;
 pub(crate) const MAX_VALUE: usize = 64 * 1024;
 
@@ -16,6 +16,10 @@ const TOTAL_QUOTAS: usize = 64;
 /// The names of the owners whose values hold payload start with this. Such a value is erased from
 /// the store's files when it is removed or expires.
 pub(super) const PAYLOAD_OWNERS: &str = "host:approval-";
+
+/// An interceptor's keys whose values hold payload start with this. Such a value is erased from
+/// the store's files when it is removed, or its session ends or expires.
+pub(super) const PAYLOAD_KEYS: &str = "payload:";
 
 /// Whose values these are.
 #[derive(Clone, Copy, Debug)]

@@ -16,7 +16,7 @@ use self::queries::Address;
 use crate::state::backend::{Backend, add};
 use crate::state::error::StateError;
 use crate::state::lease::Retention;
-use crate::state::space::{Owner, PAYLOAD_OWNERS, Space};
+use crate::state::space::{Owner, PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
 
 /// Callers queue on the mutex, so the store takes one blocking thread however many wait.
 pub(super) struct Sqlite {
@@ -66,7 +66,9 @@ impl Sqlite {
         change: impl FnOnce(&Address, &Connection, i64) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
         let (session, address) = (space.session.to_owned(), Address::new(space, key));
-        let erases = removes && space.owner.name.starts_with(PAYLOAD_OWNERS);
+        let is_payload =
+            space.owner.name.starts_with(PAYLOAD_OWNERS) || key.starts_with(PAYLOAD_KEYS);
+        let erases = removes && is_payload;
         self.run(move |connection| {
             let answer = write(connection, &session, retention, |connection, now| {
                 change(&address, connection, now)
@@ -218,8 +220,13 @@ impl Backend for Sqlite {
 
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {
         let session = session.to_owned();
-        self.run(move |connection| Ok(queries::remove_session(connection, &session)?))
-            .await
+        self.run(move |connection| {
+            if queries::remove_session(connection, &session)? {
+                wal::erase(connection);
+            }
+            Ok(())
+        })
+        .await
     }
 
     fn check_in_place(&self) -> Result<(), StateError> {

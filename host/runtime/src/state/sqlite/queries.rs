@@ -2,11 +2,11 @@
 //!
 //! A `+` before a column keeps SQLite from using that column's index, where the session's is better.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, ToSql, params};
 
 use crate::state::error::StateError;
 use crate::state::lease::{Lease, MIN_IDLE, Retention};
-use crate::state::space::{PAYLOAD_OWNERS, Space};
+use crate::state::space::{PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
 
 impl From<rusqlite::Error> for StateError {
     fn from(error: rusqlite::Error) -> Self {
@@ -25,16 +25,25 @@ pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<bool>
         .prepare_cached(any)?
         .query_row([now], |row| row.get(0))?
     {
-        let had_payload = has_expired_payload(connection, now)?;
-        for statement in [
-            "DELETE FROM entries WHERE session IN (SELECT session FROM spaces WHERE ends_ms <= ?)",
-            "DELETE FROM entries WHERE expires_ms <= ?",
+        let mut had_payload = has_expired_payload(connection, now)?;
+        for condition in [
+            "session IN (SELECT session FROM spaces WHERE ends_ms <= ?1)",
+            "expires_ms <= ?1",
         ] {
-            connection.prepare_cached(statement)?.execute([now])?;
+            had_payload |= delete(connection, condition, now)?;
         }
         return Ok(had_payload);
     }
     Ok(false)
+}
+
+/// Removes the entries that meet `condition`. Says whether an interceptor kept payload in any.
+fn delete(connection: &Connection, condition: &str, value: impl ToSql) -> rusqlite::Result<bool> {
+    let statement = format!("DELETE FROM entries WHERE {condition} RETURNING instr(key, ?2) = 1");
+    connection
+        .prepare_cached(&statement)?
+        .query_map(params![value, PAYLOAD_KEYS], |row| row.get::<_, bool>(0))?
+        .try_fold(false, |any, is_payload| Ok(any | is_payload?))
 }
 
 pub(super) fn has_expired_payload(connection: &Connection, now: i64) -> rusqlite::Result<bool> {
@@ -89,11 +98,9 @@ pub(super) fn keys(
         .collect()
 }
 
-pub(super) fn remove_session(connection: &Connection, session: &str) -> rusqlite::Result<()> {
-    connection
-        .prepare_cached("DELETE FROM entries WHERE session = ?")?
-        .execute([session])
-        .map(drop)
+/// Says whether the session held payload.
+pub(super) fn remove_session(connection: &Connection, session: &str) -> rusqlite::Result<bool> {
+    delete(connection, "session = ?1", session)
 }
 
 /// A space and a key, owned, to take to the blocking thread.

@@ -130,3 +130,25 @@ async fn many_questions_that_overlap_leave_nothing_in_the_pages_that_they_shared
     }
     assert!(!holds_payload(&storage));
 }
+
+#[tokio::test]
+async fn an_interceptors_payload_is_erased_with_its_key_or_its_session() {
+    let (storage, space) = (Storage::sqlite(), OWNER.session("s"));
+    let state = storage.open();
+    for end in ["removal", "shutdown", "expiry"] {
+        put(&state, space, "payload:0", PAYLOAD).await.unwrap();
+        assert!(holds_payload(&storage));
+        match end {
+            "removal" => {
+                let removed = state.compare_and_swap(space, "payload:0", Some(PAYLOAD), None, None);
+                assert!(removed.await.unwrap());
+            }
+            "shutdown" => state.end_session("s").await.unwrap(),
+            _ => {
+                storage.pass_time(200 * HOUR);
+                state.check_writable().await.unwrap();
+            }
+        }
+        assert!(!holds_payload(&storage), "{end}");
+    }
+}
