@@ -107,3 +107,38 @@ fn check_warns_when_an_approval_would_skip_interceptors() {
     let resume = "[composition]\nprofile = 'sequential/first_deny'\non_approval = 'resume'\n";
     assert_eq!(warnings(&format!("{resume}{first}{second}")), "");
 }
+
+#[test]
+fn check_refuses_or_warns_of_placeholders_that_cannot_work() {
+    let pii = "[[interceptor]]\nsource = 'builtin:pii'\n";
+    for (settings, cure) in [
+        ("settings.reversible = true", "`grant.state = true`"),
+        ("settings.restore = ['send']", "`reversible = true`"),
+    ] {
+        let run = Scratch::with_config(&format!("{pii}{settings}")).run(&["check"]);
+        assert!(run.code == 2 && run.err.contains(cure), "{run:?}");
+    }
+    let reversible = format!("{pii}grant.state = true\nsettings.reversible = true\n");
+    let provenance = "[[interceptor]]\nsource = 'builtin:provenance'\ngrant.state = true\n";
+    assert_eq!(warnings(&format!("{reversible}{provenance}")), "");
+    assert_eq!(warnings(&format!("{provenance}{reversible}")), "");
+    for (config, warning) in [
+        (
+            format!(
+                "{ALLOW}{reversible}at = ['input', 'post_model_call', 'pre_tool_call', 'output']"
+            ),
+            "pii is reversible, but is not bound at pre_model_call, post_tool_call.",
+        ),
+        (
+            format!("composition.profile = 'parallel/strictest'\n{reversible}{provenance}"),
+            "pii restores values under a parallel profile at pre_tool_call, output.",
+        ),
+        (
+            format!("{reversible}{pii}name = 'second'"),
+            "second may mask what pii restored at output.",
+        ),
+    ] {
+        let text = warnings(&config);
+        assert!(text.contains(warning), "{text}");
+    }
+}

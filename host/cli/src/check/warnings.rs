@@ -21,6 +21,9 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
         if point != Point::AgentShutdown && config.mode == Mode::Enforce {
             here.extend(skipped_by_approval(profile, &running));
         }
+        if config.mode == Mode::Enforce {
+            here.extend(broken_placeholders(point, profile, interceptors, &running));
+        }
         for warning in here {
             match found.iter_mut().find(|(known, _)| *known == warning) {
                 Some((_, points)) => points.push(point.as_str()),
@@ -52,18 +55,69 @@ fn unchecked_rewrites(profile: Profile, running: &[&InterceptorInfo]) -> Vec<War
         Profile::Strictest { .. } => "To have the rewrite checked, use a sequential profile.",
         Profile::Unanimous { .. } => return Vec::new(),
     };
-    // These two only put fixed masks in place of text, so neither can undo the other's work.
+    // These two only hide text, or put back what they hid, so neither can undo the other's work.
     let masks = |one| is_builtin(one, "secrets") || is_builtin(one, "pii");
+    // `provenance` follows a value through its placeholder.
+    let is_exempt = |guard, rewriter| {
+        masks(guard) && masks(rewriter)
+            || is_builtin(guard, "provenance") && is_reversible(rewriter)
+    };
     let warning = |(index, rewriter): (usize, &&InterceptorInfo)| {
         let blind = |other| other < index || (other > index && !profile.is_sequential());
         let guards = (0..running.len()).filter(|other| blind(*other));
         let guards = guards.map(|other| running[other]);
-        let guards = names(guards.filter(|guard| !(masks(guard) && masks(running[index]))));
+        let guards = names(guards.filter(|guard| !is_exempt(*guard, running[index])));
         let name = &rewriter.config.name;
         (rewriter.description.needs.transform && !guards.is_empty())
             .then(|| (format!("{name} may rewrite what {guards} passed"), advice))
     };
     running.iter().enumerate().filter_map(warning).collect()
+}
+
+/// The ways in which a value gets past a reversible `pii`, or a placeholder is not restored.
+fn broken_placeholders(
+    point: Point,
+    profile: Profile,
+    interceptors: &[InterceptorInfo],
+    running: &[&InterceptorInfo],
+) -> Vec<Warning> {
+    let restores = matches!(point, Point::PreToolCall | Point::Output);
+    let warning = |pii: &InterceptorInfo| {
+        let name = &pii.config.name;
+        let mut later = running
+            .iter()
+            .skip_while(|one| one.config.name != *name)
+            .skip(1);
+        if point.permits_transform() && !runs_at(pii, point) {
+            let advice = "The model can then get a real value, or a tool or the user a \
+                          placeholder. Remove its `at`.";
+            Some((format!("{name} is reversible, but is not bound"), advice))
+        } else if restores && !profile.is_sequential() {
+            let advice = "An approved step keeps its placeholders. Use sequential/run_all.";
+            Some((
+                format!("{name} restores values under a parallel profile"),
+                advice,
+            ))
+        } else if point == Point::Output {
+            let other = &later.find(|one| is_builtin(one, "pii"))?.config.name;
+            let advice = "Use one `pii`, or `disable` in each the kinds of the other.";
+            Some((format!("{other} may mask what {name} restored"), advice))
+        } else {
+            None
+        }
+    };
+    let enforced = interceptors
+        .iter()
+        .filter(|one| one.config.mode == Mode::Enforce);
+    enforced
+        .filter(|one| is_reversible(one))
+        .filter_map(warning)
+        .collect()
+}
+
+/// `pii` keeps state only for its placeholders.
+fn is_reversible(interceptor: &InterceptorInfo) -> bool {
+    is_builtin(interceptor, "pii") && interceptor.description.needs.state
 }
 
 fn skipped_by_approval(profile: Profile, running: &[&InterceptorInfo]) -> Option<Warning> {
