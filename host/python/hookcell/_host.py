@@ -78,6 +78,21 @@ class Host:
         id = uuid.uuid4().hex if id is None else id
         return Session(self._native, id, agent, framework, tools)
 
+    def stored_session(
+        self,
+        id: str,
+        *,
+        tools: Iterable[str] = (),
+        agent: str = "agent",
+        framework: str = "hookcell",
+    ) -> Session:
+        """Opens a session that spans requests, processes or machines, which share a state store.
+
+        Its numbering is kept in that store, and leaving its `with` block does not end it.
+        `Step.agent_shutdown()` does.
+        """
+        return Session(self._native, id, agent, framework, tools, stored=True)
+
     def guard(self, tool: Tool) -> Tool:
         """As `Session.guard`, in the session whose `with` block the function is called in."""
         return guarded(tool, lambda: current(self._native))

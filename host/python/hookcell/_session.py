@@ -30,14 +30,23 @@ class Session:
     """Builds and numbers the contexts of one run. Steps may overlap, from threads or tasks.
 
     `with` and `async with` emit `agent_startup` on the way in, and `agent_shutdown` on the way out.
+    A stored session is left open, for the next request or process.
     """
 
     def __init__(
-        self, host: _native.Host, id: str, agent: str, framework: str, tools: Iterable[str]
+        self,
+        host: _native.Host,
+        id: str,
+        agent: str,
+        framework: str,
+        tools: Iterable[str],
+        *,
+        stored: bool = False,
     ) -> None:
         self.id = id
         self._host = host
-        self._native = host.session(id, agent, framework)
+        self._stored = stored
+        self._native = (host.stored_session if stored else host.session)(id, agent, framework)
         self._startup = Step.agent_startup(tools)
 
     def emit(self, step: Step) -> Any:
@@ -71,31 +80,35 @@ class Session:
 
     def __enter__(self) -> Self:
         started = self.judge(self._startup)
-        if not started:
+        if not started and not self._stored:
             self.judge(Step.agent_shutdown("error"))
         return self._enter(started)
 
     async def __aenter__(self) -> Self:
         started = await self.judge_async(self._startup)
-        if not started:
+        if not started and not self._stored:
             await self.judge_async(Step.agent_shutdown("error"))
         return self._enter(started)
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self.judge(self._leave(error))
+        if shutdown := self._leave(error):
+            self.judge(shutdown)
 
     async def __aexit__(
         self, _type: object, error: BaseException | None, _traceback: object
     ) -> None:
-        await self.judge_async(self._leave(error))
+        if shutdown := self._leave(error):
+            await self.judge_async(shutdown)
 
     def _enter(self, started: Outcome) -> Self:
         _ = started.target
         _entered.set((*_entered.get(), self))
         return self
 
-    def _leave(self, error: BaseException | None) -> Step:
+    def _leave(self, error: BaseException | None) -> Step | None:
         _entered.set(tuple(session for session in _entered.get() if session is not self))
+        if self._stored:
+            return None
         if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
             return Step.agent_shutdown("cancelled")
         return Step.agent_shutdown("completed" if error is None else "error")

@@ -122,6 +122,10 @@ impl Host {
         Session(self.0.session_for(Agent::new(agent, framework), id))
     }
 
+    fn stored_session(&self, id: &str, agent: &str, framework: &str) -> Session {
+        Session(self.0.stored_session(Agent::new(agent, framework), id))
+    }
+
     fn emit(&self, context: Vec<u8>) -> Job {
         let host = self.0.clone();
         Job::new(async move { report(host.emit_json(&context).await) })
