@@ -5,6 +5,7 @@ mod budget;
 mod default_policy;
 mod injection;
 mod large;
+mod placeholders;
 mod recipes;
 mod rules;
 mod tools;
