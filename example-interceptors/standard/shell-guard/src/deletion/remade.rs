@@ -19,7 +19,12 @@ pub fn is_remade(path: &Path, project: &Path) -> bool {
         (_, [entry, ..]) if entry.contains(['*', '?', '[']) => false,
         // As in the repository that a working tree belongs to.
         (".git", below) => !holds_history(below),
-        (part, _) => CACHES.contains(&part),
+        (part, _) if CACHES.contains(&part) => true,
+        // One entry of what a tool keeps in its hidden directory: `~/.tool/sessions/old`.
+        (part, [_, entry, ..]) if part.starts_with('.') && part != ".." => {
+            !entry.contains(['*', '?', '[']) && !parts.contains(&".git")
+        }
+        _ => false,
     };
     project.below(tree).is_none() && parts.iter().enumerate().any(is_one_tools)
 }
