@@ -16,9 +16,31 @@ pub const TASK_RESULT: &str = "tasks/result";
 /// The prefix of the notifications that can carry a tool's result.
 pub const TASK_NOTIFICATIONS: &str = "notifications/tasks";
 
+/// MCP's methods, and our own words for what has none.
+#[rustfmt::skip]
+const KNOWN: &[&str] = &[
+    "completion/complete", ELICITATION, "initialize", "logging/setLevel", "ping", "prompts/get",
+    "prompts/list", "resources/list", "resources/read", "resources/subscribe",
+    "resources/templates/list", "resources/unsubscribe", "roots/list", "sampling/createMessage",
+    "server/discover", "subscriptions/listen", "tasks/cancel", "tasks/get", "tasks/list",
+    TASK_RESULT, "tasks/update", "tools/call", "tools/list",
+    CANCELLED, PROGRESS, TASK_NOTIFICATIONS, "notifications/elicitation/complete",
+    "notifications/initialized", "notifications/message", "notifications/prompts/list_changed",
+    "notifications/resources/list_changed", "notifications/resources/updated",
+    "notifications/roots/list_changed", "notifications/subscriptions/acknowledged",
+    "notifications/tasks/status", "notifications/tools/list_changed",
+    "error", "inputResponses", "stderr",
+];
+
 /// The tool name for what `author` wrote in a message of `method`. The prefix keeps a peer from
-/// choosing a method that passes for a tool.
+/// choosing a method that passes for a tool. An unknown method is the peer's own text, and the
+/// name goes into the audit log, so it is left out.
 pub fn step_name(author: Side, method: &str) -> String {
+    let method = if KNOWN.contains(&method) {
+        method
+    } else {
+        "other"
+    };
     format!("mcp:{author}:{method}")
 }
 
