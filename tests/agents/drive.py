@@ -2,9 +2,9 @@
 
     unshare --map-root-user --net env -i HOME=… PATH=… python3 drive.py AGENT PROGRAM SCRIPT
 
-SCRIPT is JSON: `prompt`, `calls`, `answer` and optionally `env`. Claude Code also takes `flags`, and
-Codex `trust`, `interactive` and, for its first run, `keep_config`. It prints `shown`, all that the
-client wrote, and `requests`, all that the model was sent.
+SCRIPT is JSON: `prompt`, `calls`, `answer` and optionally `env`. Claude Code also takes `flags`,
+and Codex `trust`, `interactive` and, for its first run, `keep_config`. It prints `shown`, all that
+the client wrote, and `requests`, all that the model was sent.
 """
 
 import fcntl
