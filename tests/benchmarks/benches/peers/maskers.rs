@@ -18,7 +18,8 @@ pub fn run(runtime: &Runtime) {
             runtime,
             Config::from_toml(&policy, "hookcell.toml").unwrap(),
         );
-        let clean = masked(runtime, &host, &TEXT);
+        // Twice, since a mask can make a number beside it look like a match too.
+        let clean = masked(runtime, &host, &masked(runtime, &host, &TEXT));
         compare(runtime, &host, name, &clean, "with nothing to mask");
         let found = format!("{clean} postgres://app:correct-horse-7@db/app pat@example.com");
         compare(runtime, &host, name, &found, "that it rewrites");
