@@ -13,6 +13,7 @@ fn code_passes() {
         "user = create(email=mail2, password=password2)",
         "login(user1, password=other1)",
         "password = new_password1",
+        "if (typeof password === 'function' || typeof opts.password == 'object') {",
         "csrfToken: req.body?.csrfToken,",
         "oauthToken: ctx?.rpc?.tkn,",
         "$token = $req->hdrs->xsrf;",

@@ -17,9 +17,10 @@ const SHORT_STAND_INS: &[&str] = &["your", "xxxx", "todo", "fake", "dummy", "...
 
 #[rustfmt::skip]
 const TYPE_WORDS: &[&str] = &[
-    "boolean", "disabled", "enabled", "false", "filtered", "hidden", "masked", "none", "null",
-    "optional", "p@ssword", "pass", "passwd", "password", "pw", "pwd", "required", "secret", "sensitive",
-    "string", "token", "undefined", "unknown", "x-oauth-basic",
+    "boolean", "disabled", "enabled", "false", "filtered", "function", "hidden", "masked", "none",
+    "null", "number", "object", "optional", "p@ssword", "pass", "passwd", "password", "pw", "pwd",
+    "required", "secret", "sensitive", "string", "symbol", "token",
+    "undefined", "unknown", "x-oauth-basic",
 ];
 
 /// The word itself, where other languages write it in ASCII and without "pass".
