@@ -43,7 +43,7 @@ lint-layers:
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
-    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript {example-interceptors,host/cli/templates,tests/languages}/{java,type}script*
+    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script*
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
 # Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
@@ -72,7 +72,7 @@ test-go:
     export {{ go }}; go test -C example-interceptors/go-result-cap .
 
 # Run every unit test, integration test and doctest
-test: test-guests test-python-sdk test-go test-host test-python
+test: test-guests test-python-sdk test-javascript-sdk test-go test-host test-python
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
@@ -93,6 +93,10 @@ test-guests:
 # Run the Python guest SDK's unit tests, natively
 test-python-sdk:
     cd guest-sdk/python && ../../.tools/python/bin/python -B -m unittest discover -s tests
+
+# Run the JavaScript guest SDK's unit tests, natively
+test-javascript-sdk:
+    cd guest-sdk/javascript/tests && node --import ../testing/register.js --test *.test.js
 
 # Build the components that the tests load
 guests:

@@ -21,6 +21,7 @@ mod projects;
 mod released;
 mod stack;
 mod suite;
+mod test_context;
 
 use hookcell::{InterceptorConfig, Json, Outcome, Session, Source, Step};
 use hookcell_tests::plugins::Toolchain;

@@ -1,16 +1,14 @@
 """The component's exports. `hookcell build` calls `world` while it takes the snapshot."""
 
 import gc
-import inspect
 import traceback
-from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
 
 from . import _host
 from ._context import Context
 from ._description import Description, Need, Point
-from ._interceptor import Interceptor, exported
+from ._interceptor import Interceptor, checked, exported
 from ._settings import SettingsError, parse_settings
 from ._snapshot import keep_sources
 from ._verdict import Decision, Verdict
@@ -59,12 +57,7 @@ def world(name: str) -> type:
 def _the_interceptor() -> type[Interceptor]:
     if len(exported) != 1:
         raise TypeError(f"plugin.py must mark one class with `@export`, and marks {len(exported)}")
-    kind = exported[0]
-    if not issubclass(kind, Interceptor) or inspect.isabstract(kind):
-        raise TypeError(f"{kind.__name__} must extend `Interceptor` and define `intercept`")
-    if not is_dataclass(kind) and inspect.get_annotations(kind):
-        raise TypeError(f"{kind.__name__} has fields: add `@dataclass` to make them settings")
-    return kind
+    return checked(exported[0])
 
 
 def _traceback(error: BaseException) -> str:

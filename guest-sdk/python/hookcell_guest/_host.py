@@ -11,7 +11,7 @@ class _Absent:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
-        raise RuntimeError("this needs the Hookcell host: run the plugin with `hookcell test`")
+        raise RuntimeError("this needs the Hookcell host: use `hookcell_guest.testing.load`")
 
 
 def _bind(module: str) -> Any:

@@ -1,6 +1,8 @@
 """The class that authors extend."""
 
+import inspect
 from abc import ABC, abstractmethod
+from dataclasses import is_dataclass
 from typing import TypeVar
 
 from ._context import Context
@@ -36,3 +38,12 @@ def export(interceptor: type[_I]) -> type[_I]:
     """Make this class the plugin's interceptor."""
     exported.append(interceptor)
     return interceptor
+
+
+def checked(kind: type[Interceptor]) -> type[Interceptor]:
+    """Raise unless the class can be a plugin's interceptor."""
+    if not issubclass(kind, Interceptor) or inspect.isabstract(kind):
+        raise TypeError(f"{kind.__name__} must extend `Interceptor` and define `intercept`")
+    if not is_dataclass(kind) and inspect.get_annotations(kind):
+        raise TypeError(f"{kind.__name__} has fields: add `@dataclass` to make them settings")
+    return kind

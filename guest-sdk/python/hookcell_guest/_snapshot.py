@@ -21,6 +21,7 @@ _LEFT_OUT = frozenset(
     {"_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle"}
     | {"turtledemo", "venv"}
 )
+_TEST_CONTEXT = Path(__file__).with_name("testing")
 # Higher levels add seconds to each build, since this runs in Wasm, and save little.
 _COMPRESSION = 1
 
@@ -73,7 +74,8 @@ def _files(module: str) -> Iterator[Path]:
         return
     if spec and spec.submodule_search_locations:
         for directory in spec.submodule_search_locations:
-            yield from Path(directory).rglob("*.py")
+            sources = Path(directory).rglob("*.py")
+            yield from (file for file in sources if not file.is_relative_to(_TEST_CONTEXT))
     elif spec and spec.origin and spec.origin.endswith(".py"):
         yield Path(spec.origin)
 

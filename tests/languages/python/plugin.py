@@ -16,6 +16,7 @@ from hookcell_guest import (
     files,
     log,
 )
+from probe import probe
 
 
 def explode() -> NoReturn:
@@ -45,11 +46,17 @@ def import_late() -> str:
 @dataclass
 class Suite(Interceptor):
     tag: str
+    probe_needs: list[Need] | None = None
+    """Makes it the guest of ../sameness, which is called at every point."""
 
     def describe(self) -> Description:
+        if self.probe_needs is not None:
+            return Description(needs=self.probe_needs)
         return Description(at=[Point.PRE_TOOL_CALL], needs=[Need.STATE, Need.FILES, Need.TRANSFORM])
 
     def intercept(self, context: Context) -> Verdict:
+        if self.probe_needs is not None and (probed := probe(context)):
+            return probed
         allow = Verdict.allow()
         match context.tool:
             case "allow":
