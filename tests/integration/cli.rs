@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod authoring;
 mod cases;
 mod check;
 mod demo;

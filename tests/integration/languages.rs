@@ -16,6 +16,7 @@ macro_rules! for_each {
 }
 
 mod commands;
+mod diagnosis;
 mod javascript;
 mod projects;
 mod released;

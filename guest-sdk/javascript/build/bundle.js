@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { basename, join, relative, sep } from "node:path";
 
+import { Importers } from "./imports.js";
 import { BuildError, SDK } from "./tools.js";
 
 /** @typedef {{ files: string[], lines: ([number, number] | null)[] }} SourceLines */
@@ -19,14 +20,22 @@ export async function bundle(tools, entry, name, version) {
   /** @type {typeof import("esbuild")} */
   const esbuild = await tools.load("esbuild/lib/main.js");
   const quote = JSON.stringify;
-  /** @type {(web: string[], logLevel: "warning" | "error") => Promise<string[]>} */
-  const link = async (web, logLevel) => {
+  const importers = new Importers();
+  /** @type {(messages: import("esbuild").Message[], kind: "warning" | "error") => Promise<void>} */
+  const print = async (messages, kind) => {
+    const texts = await esbuild.formatMessages(messages, { kind, color: process.stderr.isTTY });
+    // esbuild's own advice on Node's modules is to build for Node.js, which cannot work here.
+    const better = messages.map((message) => kind === "error" && importers.explain(message));
+    for (const text of new Set(texts.map((text, at) => better[at] || text))) console.error(text);
+  };
+  /** @type {(web: string[], showWarnings: boolean) => Promise<string[]>} */
+  const link = async (web, showWarnings) => {
     const contents = `
       ${web.map((file) => `import ${quote(`./sdk/src/web/${file}`)};`).join("")}
       import { component } from "./sdk/src/component.ts";
       import plugin from ${quote(`./${entry}`)};
       export const { configure, intercept } = component(plugin, ${quote(name)}, ${quote(version)});`;
-    const { outputFiles } = await esbuild
+    const { outputFiles, warnings } = await esbuild
       .build({
         stdin: { contents, resolveDir: ".", sourcefile: "hookcell" },
         alias: { hookcell: join(SDK, "src/index.ts") },
@@ -37,21 +46,24 @@ export async function bundle(tools, entry, name, version) {
         target: "es2024",
         // As for a web worker: packages give their builds that do without Node's modules.
         platform: "browser",
-        plugins: [bareEngineCodecs(tools.modules), visibleAsync(esbuild)],
+        plugins: [importers.watcher(), bareEngineCodecs(tools.modules), visibleAsync(esbuild)],
         outfile: "bundle.js",
         sourcemap: "external",
         sourcesContent: false,
         write: false,
-        logLevel,
+        logLevel: "silent",
       })
-      .catch((error) => {
-        throw error.errors ? new BuildError("bundling failed") : error;
+      .catch(async (error) => {
+        if (!error.errors) throw error;
+        await print(error.errors, "error");
+        throw new BuildError("bundling failed");
       });
+    if (showWarnings) await print(warnings, "warning");
     return outputFiles.map((file) => file.text);
   };
 
-  let [map, code] = await link(["base.js"], "warning");
-  if (/\bURL(SearchParams)?\b/.test(code)) [map, code] = await link(["base.js", "url.js"], "error");
+  let [map, code] = await link(["base.js"], true);
+  if (/\bURL(SearchParams)?\b/.test(code)) [map, code] = await link(["base.js", "url.js"], false);
   const table = sourceLines(code, map);
   // esbuild names each module in the bundle, by a path that tells of this machine.
   for (const path of JSON.parse(map).sources) code = code.replaceAll(path, () => shortName(path));

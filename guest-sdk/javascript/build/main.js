@@ -1,6 +1,7 @@
 // What `hookcell build` runs, in the project: node sdk/build/main.js ENTRY NAME OUTPUT WORK_DIR
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 import { bundle } from "./bundle.js";
@@ -25,6 +26,11 @@ async function build(entry, name, output, work) {
   }
 
   const { code, inSources } = await bundle(tools, entry, name, manifest?.version ?? "0.1.0");
+  // The engine's snapshot differs each time. Keeping the last one keeps the plugin's digest.
+  const stamp = join(work, "component.stamp");
+  const isBuilt = existsSync(stamp) && existsSync(output);
+  if (isBuilt && readFileSync(stamp, "utf8") === fingerprint(code, readFileSync(output))) return;
+
   const jsPath = join(work, "bundle.js");
   writeFileSync(jsPath, code);
   /** @type {typeof import("componentize-qjs")} */
@@ -35,6 +41,22 @@ async function build(entry, name, output, work) {
     throw new BuildError(`the plugin's top-level code failed: ${inSources(problem).trimEnd()}`);
   });
   writeFileSync(output, component);
+  writeFileSync(stamp, fingerprint(code, component));
+}
+
+/**
+ * @param {string} code The bundle
+ * @param {Uint8Array} component What was made of it
+ * @returns {string} A digest of both, and of the tools' versions and the WIT that went into it
+ */
+function fingerprint(code, component) {
+  const wit = readdirSync(join(SDK, "wit"), { recursive: true, encoding: "utf8" });
+  const files = wit.filter((file) => file.endsWith(".wit")).map((file) => join("wit", file));
+  const hash = createHash("sha256").update(code).update(component);
+  for (const file of ["package.json", "build/main.js", ...files.sort()]) {
+    hash.update(readFileSync(join(SDK, file)));
+  }
+  return hash.digest("hex");
 }
 
 const [entry, name, output, work] = process.argv.slice(2);

@@ -2,6 +2,7 @@
 // error of a WIT result.
 
 import { type Call, Context, POINTS } from "./context.js";
+import { TRACE_SESSION, traceCalls } from "./diagnose.js";
 import { forbidPromises, seedRandom } from "./engine.js";
 import { type Interceptor, NEEDS } from "./interceptor.js";
 import { connectLog, log, show } from "./log.js";
@@ -32,6 +33,7 @@ export function component(plugin: Interceptor<unknown>, name: string, version: s
     needs: Object.fromEntries(NEEDS.map((need) => [need, needs.includes(need)])),
   };
   let config: unknown;
+  let isTracing = false;
 
   return {
     configure(json) {
@@ -51,6 +53,11 @@ export function component(plugin: Interceptor<unknown>, name: string, version: s
     },
 
     intercept(call) {
+      if (call.sessionId === TRACE_SESSION && !isTracing) {
+        isTracing = true;
+        traceCalls(Context.prototype, ["text", "raw", "children", "strings"]);
+        traceCalls(RegExp.prototype, ["exec"]);
+      }
       try {
         const verdict: unknown = plugin.intercept(new Context(call), config);
         if (verdict instanceof Verdict) return wireOf(verdict);

@@ -1,5 +1,6 @@
 import host from "hookcell:interceptor/context@0.1.0";
 
+import { located } from "./diagnose.js";
 import { State } from "./state.js";
 import { hostText, type Json } from "./text.js";
 import { type Verdict, verdictOf } from "./verdict.js";
@@ -64,22 +65,22 @@ export class Context {
 
   /** The string at `pointer`, or `undefined` if the value is absent or no string. */
   text(pointer: string): string | undefined {
-    return host.getText(hostText("a pointer", pointer)) ?? undefined;
+    return host.getText(located(hostText("a pointer", pointer))) ?? undefined;
   }
 
   /** The value at `pointer` as JSON text, in which integers beyond 2^53 are still exact. */
   raw(pointer: string): string | undefined {
-    return host.get(hostText("a pointer", pointer)) ?? undefined;
+    return host.get(located(hostText("a pointer", pointer))) ?? undefined;
   }
 
   /** The pointers of an object's members or an array's items, in document order. */
   children(pointer: string): string[] {
-    return host.children(hostText("a pointer", pointer));
+    return host.children(located(hostText("a pointer", pointer)));
   }
 
   /** Every string value at or below `pointer`, in document order. */
   strings(pointer: string = "/target"): [pointer: string, text: string][] {
-    return host.strings(hostText("a pointer", pointer));
+    return host.strings(located(hostText("a pointer", pointer)));
   }
 
   /** The labels of this session's earlier actions that proceeded. */

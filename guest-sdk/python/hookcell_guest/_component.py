@@ -8,6 +8,7 @@ from typing import Any
 from . import _host
 from ._context import Context
 from ._description import Description, Need, Point
+from ._diagnose import TRACE_SESSION, explain_import, trace_lines
 from ._interceptor import Interceptor, checked, exported
 from ._settings import SettingsError, parse_settings
 from ._snapshot import keep_sources
@@ -18,7 +19,12 @@ _wit = _host.types
 
 def world(name: str) -> type:
     """Import plugin.py, and return the class that componentize-py exports."""
-    import_module("plugin")
+    try:
+        import_module("plugin")
+    except Exception as error:
+        if cause := explain_import(error):
+            error.add_note(f"\n{cause}")
+        raise
     kind = _the_interceptor()
     keep_sources()
     # The collector writes to what it visits, which would copy the snapshot's pages in each store.
@@ -43,6 +49,8 @@ def world(name: str) -> type:
             raise _host.results.Err(_host.encodable(problem))
 
         def intercept(self, call: Any) -> Any:
+            if call.session_id == TRACE_SESSION:
+                trace_lines()
             try:
                 point = Point[call.point.name]
                 context = Context(point, call.session_id, call.sequence, call.tool_name)

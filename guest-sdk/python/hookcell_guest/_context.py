@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from . import _host
 from ._description import Point
+from ._diagnose import located
 from ._state import State
 from ._verdict import Decision, Verdict
 
@@ -44,19 +45,19 @@ class Context:
 
     def text(self, pointer: str) -> str | None:
         """Read the string at `pointer`, or `None` if the value is absent or no string."""
-        return cast("str | None", _host.context.get_text(pointer))
+        return cast("str | None", _host.context.get_text(located(pointer)))
 
     def raw(self, pointer: str) -> str | None:
         """Read the value at `pointer` as JSON text, or `None` if it is absent."""
-        return cast("str | None", _host.context.get(pointer))
+        return cast("str | None", _host.context.get(located(pointer)))
 
     def children(self, pointer: str) -> list[str]:
         """List the pointers of an object's members or an array's items, in document order."""
-        return cast("list[str]", _host.context.children(pointer))
+        return cast("list[str]", _host.context.children(located(pointer)))
 
     def strings(self, pointer: str) -> list[tuple[str, str]]:
         """List every string at or below `pointer`, as (pointer, text), in document order."""
-        return cast("list[tuple[str, str]]", _host.context.strings(pointer))
+        return cast("list[tuple[str, str]]", _host.context.strings(located(pointer)))
 
     def labels(self) -> list[str]:
         """List the labels of this session's earlier actions that proceeded."""

@@ -16,6 +16,9 @@ from importlib.util import decode_source, find_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+from . import _host
+from ._diagnose import own_line
+
 # Desktop programs, installers and manuals, which no guest can use.
 _LEFT_OUT = frozenset(
     {"_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtle"}
@@ -46,6 +49,19 @@ def _text(path: str) -> str:
 
 
 class _Loader(SourceFileLoader):
+    """Loads a module that the snapshot lacks, which every new store then pays for."""
+
+    depth = 0
+
+    def exec_module(self, module: ModuleType) -> None:
+        if _Loader.depth == 0 and _host.connected:
+            _host.log(f"{own_line()}: imports `{self.name}` in each new store")
+        _Loader.depth += 1
+        try:
+            super().exec_module(module)
+        finally:
+            _Loader.depth -= 1
+
     def get_data(self, path: str) -> bytes:
         return _read(path)
 

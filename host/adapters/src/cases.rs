@@ -4,12 +4,16 @@ mod case;
 mod compare;
 mod error;
 mod file;
+mod guest_log;
 mod runner;
 mod subject;
+mod timing;
 
 pub use case::{Case, Expectation};
 pub use compare::Mismatch;
 pub use error::{CaseError, CaseFileError};
 pub use file::CaseFile;
-pub use runner::{CaseReport, GuestLog, Runner};
+pub use guest_log::GuestLog;
+pub use runner::{CaseReport, Runner};
 pub use subject::{Subject, config_of_one};
+pub use timing::CallTimes;

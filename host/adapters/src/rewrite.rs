@@ -3,7 +3,7 @@
 use hookcell::{Answer, DecisionKind, HostError, Json, Outcome, Verdict, printable};
 
 /// The warning with which an interceptor says that its transform is not worth blocking a step for.
-const BEST_EFFORT: &str = "best_effort";
+pub(crate) const BEST_EFFORT: &str = "best_effort";
 
 /// The new target of a step that goes ahead.
 pub struct Rewrite {

@@ -4,9 +4,10 @@ pub mod build;
 mod component;
 mod embedded;
 mod language;
-mod languages;
+pub mod languages;
 pub mod new;
 mod project;
+pub mod timing;
 mod tool;
 
 pub use project::Project;

@@ -5,15 +5,15 @@ mod warnings;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use console::style;
 use hookcell::{
-    Config, InterceptorInfo, Isolation, Mode, OnApproval, OnConflict, OnError, Point, Profile,
-    ResolverConfig, Source, printable,
+    Config, InterceptorInfo, Isolation, LoadError, Mode, OnApproval, OnConflict, OnError, Point,
+    Profile, ResolverConfig, Source, printable,
 };
 
-use self::warnings::runs_at;
 use crate::policy::{self, FoundBy, Location};
+use crate::settings_schema;
 use crate::terminal::{self, Table};
 
 const EXAMPLES: &str = "\
@@ -31,8 +31,10 @@ pub struct Args {}
 pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let policy = flags.policy()?;
     let runtime = hookcell::executor::single_threaded()?;
-    let host = runtime.block_on(policy::load(flags.loading(policy.config).one_shot()))?;
+    let loading = flags.loading(policy.config).one_shot().load();
+    let host = runtime.block_on(loading).map_err(with_schema_advice)?;
     let (config, interceptors) = (host.config(), host.interceptors());
+    config.warnings.iter().for_each(|text| terminal::warn(text));
 
     let mut out = io::stdout().lock();
     let mode = match config.mode {
@@ -57,6 +59,25 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         terminal::warn(&warning);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Adds what the schema of a plugin that rejected its settings says of them.
+fn with_schema_advice(error: LoadError) -> anyhow::Error {
+    let mut lines = vec![error.to_string()];
+    if let Some((settings, metadata)) = error.rejected_settings()
+        && let Some(schema) = &metadata.settings_schema
+    {
+        let indented = |line: &String| format!("  {}", printable(line));
+        lines.extend(
+            settings_schema::mistakes(schema, settings)
+                .iter()
+                .map(indented),
+        );
+        let outline = settings_schema::outline(schema);
+        lines.extend((!outline.is_empty()).then(|| "Its settings are:".to_owned()));
+        lines.extend(outline.iter().map(indented));
+    }
+    anyhow!("{}", lines.join("\n"))
 }
 
 /// Says why it is this policy if no flag chose it, and names each agent that runs under another.
@@ -146,7 +167,10 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     let rest = [("grants", grants), ("limits", limits)];
     let watches = "evaluate_only (it only watches: nothing that it says is acted on)";
     let mode = (config.mode == Mode::EvaluateOnly).then(|| ("mode  ", watches.to_owned()));
-    let first = [("source", source)].into_iter().chain(mode);
+    let purpose = interceptor.metadata.description.clone();
+    let tools = (config.tools.as_ref()).map(|tools| ("tools ", tools.as_written().join(", ")));
+    let first = purpose.map(|text| ("about ", text)).into_iter();
+    let first = first.chain([("source", source)]).chain(mode).chain(tools);
     for (key, value) in first.chain(digest).chain(rest) {
         writeln!(out, "  {}  {}", style(key).dim(), printable(&value))?;
     }
@@ -157,8 +181,11 @@ fn points(config: &Config, interceptors: &[InterceptorInfo]) -> Table {
     let mut table = Table::new(["Point", "Profile", "Runs"]);
     for point in Point::ALL {
         let profile = config.composition.at(point);
-        let running = interceptors.iter().filter(|one| runs_at(one, point));
+        let running = interceptors.iter().filter(|one| one.acts_at(point));
         let name = |one: &InterceptorInfo| match one.config.mode {
+            Mode::Enforce if one.config.tools.is_some() => {
+                format!("{} (some tools)", printable(&one.config.name))
+            }
             Mode::Enforce => printable(&one.config.name).into_owned(),
             Mode::EvaluateOnly => format!("{} (watches)", printable(&one.config.name)),
         };

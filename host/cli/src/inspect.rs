@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use console::style;
-use hookcell::{Description, InterceptorInfo, Json, Needs, Point, PointSet};
+use hookcell::{Description, InterceptorInfo, Json, Metadata, Needs, Point, PointSet, printable};
 use hookcell_adapters::cases::config_of_one;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::Table;
 
-use crate::{policy, terminal};
+use crate::{policy, settings_schema, terminal};
 
 const EXAMPLES: &str = r#"A component describes itself once it has its settings, so it is started, in the sandbox. Settings
 come from --settings, else from the .toml file of the same name beside it.
@@ -22,7 +22,7 @@ Examples:
   hookcell inspect builtin:pii --json
   hookcell inspect limit.wasm --settings '{"max": 100}'"#;
 
-/// Show a component's name, version, points, needed grants, digest and size
+/// Show a component's description, settings, points, needed grants, digest and size
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -54,16 +54,22 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     interceptor.grant.files = Some(args.files.unwrap_or_else(|| empty.path().to_owned()));
 
     let runtime = hookcell::executor::single_threaded()?;
-    let (description, digest, size) =
+    let (description, metadata, digest, size) =
         match runtime.block_on(flags.builder(config).one_shot().load()) {
             Ok(host) => {
                 let InterceptorInfo {
                     description,
                     digest,
                     size,
+                    metadata,
                     ..
                 } = host.interceptors().remove(0);
-                (Some(description), digest.unwrap_or_default(), size)
+                (
+                    Some(description),
+                    metadata,
+                    digest.unwrap_or_default(),
+                    size,
+                )
             }
             Err(error) if error.is_about_settings() && args.file.is_file() => {
                 terminal::warn(&format!(
@@ -71,20 +77,48 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
                     error.message()
                 ));
                 let bytes = std::fs::read(&args.file)?;
-                (None, hex::encode(Sha256::digest(&bytes)), bytes.len())
+                let metadata = Metadata::read(&bytes).unwrap_or_default();
+                (
+                    None,
+                    metadata,
+                    hex::encode(Sha256::digest(&bytes)),
+                    bytes.len(),
+                )
             }
             Err(error) => return Err(policy::about_one(&error)),
         };
 
     let mut out = io::stdout().lock();
     if args.json {
-        let mut report = description.map_or_else(|| json!({}), |description| json!(description));
+        let mut report = json!(metadata);
+        if let serde_json::Value::Object(members) = json!(description) {
+            members
+                .into_iter()
+                .for_each(|(key, value)| report[key] = value);
+        }
         (report["sha256"], report["size"]) = (json!(digest), json!(size));
         hookcell_adapters::json::write_line(&mut out, &report)?;
     } else {
         let rest = [("sha256", digest), ("size", terminal::size(size))];
-        for (key, value) in description.into_iter().flat_map(rows).chain(rest) {
-            writeln!(out, "{:<7}  {value}", style(key).dim())?;
+        let version = metadata.version.filter(|_| description.is_none());
+        let own = [
+            ("version", version),
+            ("about", metadata.description),
+            ("license", metadata.license),
+        ];
+        let own = own.into_iter().filter_map(|(key, text)| Some((key, text?)));
+        let settings = metadata
+            .settings_schema
+            .iter()
+            .flat_map(settings_schema::outline);
+        let own = own.chain(settings.map(|line| ("setting", line)));
+        for (key, value) in description
+            .into_iter()
+            .flat_map(rows)
+            .chain(own)
+            .chain(rest)
+        {
+            writeln!(out, "{:<7}  {}", style(key).dim(), printable(&value))?;
         }
     }
     Ok(ExitCode::SUCCESS)

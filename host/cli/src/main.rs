@@ -23,6 +23,7 @@ mod rehearsal;
 mod replay;
 mod schema;
 mod serve;
+mod settings_schema;
 mod signals;
 mod terminal;
 mod test;

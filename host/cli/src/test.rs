@@ -12,6 +12,7 @@ use console::style;
 use hookcell::printable;
 use hookcell_adapters::cases::{Case, CaseFile, Runner};
 
+use crate::author::{languages, timing};
 use crate::{policy, terminal};
 
 const EXAMPLES: &str = "\
@@ -53,11 +54,15 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         file.display()
     );
 
-    let subject = subject::find(&file, &contents, flags)?;
+    let (subject, project) = subject::find(&file, &contents, flags)?;
     let mut runner = Runner::new(&subject);
     let runtime = hookcell::executor::single_threaded()?;
     let mut out = io::stdout().lock();
-    let (mut passed, mut failed) = (0, 0);
+    let language = project
+        .as_ref()
+        .and_then(|project| languages::named(&project.language).ok());
+    let traces_lines = language.is_some_and(|language| language.traces_lines);
+    let (mut passed, mut failed) = (Vec::new(), 0);
     // A case that is left out still runs if it prepares a session for others.
     for case in contents
         .cases
@@ -70,7 +75,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             continue;
         }
         if result.mismatches.is_empty() {
-            passed += 1;
+            passed.push(case);
             writeln!(out, "{}  {}", style("ok  ").green(), printable(&case.name))?;
             continue;
         }
@@ -82,10 +87,17 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             style("FAIL").red().bold(),
             printable(&case.name)
         )?;
-        for line in report::lines(&result) {
+        let stalled =
+            (result.timed_out && traces_lines).then(|| runtime.block_on(runner.last_line(case)));
+        for line in report::lines(&result, stalled.flatten().as_deref()) {
             writeln!(out, "      {line}")?;
         }
     }
-    writeln!(out, "\n{passed} passed, {failed} failed")?;
+    writeln!(out, "\n{} passed, {failed} failed", passed.len())?;
+    if let Some(project) = &project
+        && let Some(times) = runtime.block_on(runner.call_times(&passed))
+    {
+        timing::report(project, &times);
+    }
     Ok(ExitCode::from(u8::from(failed > 0)))
 }

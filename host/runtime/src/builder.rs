@@ -108,6 +108,14 @@ impl Builder {
         self
     }
 
+    /// For a process that will judge `step` and no other. An interceptor that is bound to other
+    /// tools is then neither compiled nor started, and fails if it is asked after all.
+    pub fn only_for(mut self, step: &hookcell_core::Step) -> Self {
+        let tool = step.tool_name().map(str::to_owned);
+        self.options.only_for = Some(crate::load::OnlyStep { tool });
+        self
+    }
+
     /// For sessions that span processes and can be resumed: their state outlasts `agent_shutdown`.
     /// If the policy keeps state in memory, it goes to [`directories::state_file`] instead.
     pub fn across_processes(mut self) -> Self {

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use hookcell_core::Json;
+
+use crate::metadata::Metadata;
 use crate::refusal::{Refusal, RefusalClass};
 use crate::text::{printable, printable_lines};
 
@@ -14,6 +17,18 @@ pub struct LoadError {
     message: String,
     about_settings: bool,
     refusal: Option<Box<Refusal>>,
+    rejected: Option<Box<Rejected>>,
+}
+
+/// Settings that a plugin rejected, and the plugin's metadata.
+#[derive(Clone)]
+struct Rejected(Json, Metadata);
+
+/// Settings may hold secrets, and an error may be logged.
+impl fmt::Debug for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rejected").finish_non_exhaustive()
+    }
 }
 
 /// Where something was configured.
@@ -52,6 +67,7 @@ impl Place {
         }
         LoadError {
             refusal: None,
+            rejected: None,
             place: Box::new(self.clone()),
             message: message.to_string(),
             about_settings: false,
@@ -96,6 +112,12 @@ impl LoadError {
         self.about_settings
     }
 
+    /// The settings that an interceptor rejected, and its metadata, whose schema may say why.
+    pub fn rejected_settings(&self) -> Option<(&Json, &Metadata)> {
+        let Rejected(settings, metadata) = self.rejected.as_deref()?;
+        Some((settings, metadata))
+    }
+
     /// For a host declaration, the contract's class of refusal and its findings.
     pub fn refusal(&self) -> Option<&Refusal> {
         self.refusal.as_deref()
@@ -104,6 +126,13 @@ impl LoadError {
     /// The same place, with another message.
     pub(crate) fn reworded(self, message: String) -> Self {
         Self { message, ..self }
+    }
+
+    /// Keeps these for [`Self::rejected_settings`], if the error is about them.
+    pub(crate) fn with_settings(mut self, settings: &Json, metadata: &Metadata) -> Self {
+        let rejected = || Box::new(Rejected(settings.clone(), metadata.clone()));
+        self.rejected = self.about_settings.then(rejected);
+        self
     }
 
     pub(crate) fn about_settings(mut self, about_settings: bool) -> Self {

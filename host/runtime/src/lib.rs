@@ -38,6 +38,7 @@ mod files;
 mod host;
 mod interceptor;
 mod load;
+mod metadata;
 mod pack;
 mod paths;
 mod policy;
@@ -72,8 +73,9 @@ pub use hookcell_core::{
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, Needs};
 pub use load::InterceptorInfo;
+pub use metadata::{Metadata, MetadataError};
 pub use paths::{PathError, resolve_path};
 pub use session::{RecordSink, Session, SessionError, Standalone, StreamEnd, StreamGate};
 
 pub use text::printable;
-pub use tools::Tool;
+pub use tools::{Tool, ToolNames, ToolNamesError};

@@ -13,5 +13,5 @@ mod watch;
 pub(crate) use self::current::{ConfigSource, CurrentPolicy};
 pub use self::interceptor::InterceptorInfo;
 pub(crate) use self::loaded::LoadedPolicy;
-pub(crate) use self::options::Options;
+pub(crate) use self::options::{OnlyStep, Options};
 pub(crate) use self::watch::load_and_watch;

@@ -14,6 +14,7 @@ mod imports;
 mod instance;
 mod interruptible;
 mod limiter;
+mod overrun;
 mod plugin;
 mod sandboxed;
 mod stores;

@@ -4,6 +4,7 @@
 
 mod annotation;
 mod argument;
+mod binding;
 mod catalogue;
 mod files;
 mod name;
@@ -13,5 +14,6 @@ mod shell;
 mod tests;
 mod tool;
 
+pub use binding::{ToolNames, ToolNamesError};
 pub(crate) use catalogue::Catalogue;
 pub use tool::Tool;

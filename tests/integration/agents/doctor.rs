@@ -168,6 +168,8 @@ fn it_names_the_policy_its_mode_and_the_standard_guards_that_it_leaves_out() {
     assert_has(home.run(&["doctor"]).out, "mine is evaluate_only");
     home.write(POLICY_FILE, format!("{only}{SECRETS}at = ['input']\n"));
     assert_has(home.run(&["doctor"]).out, "The `at` of secrets leaves out");
+    home.write(POLICY_FILE, format!("{only}{SECRETS}tools = ['Read']\n"));
+    assert_has(home.run(&["doctor"]).out, "The `tools` of secrets leave");
 }
 
 #[test]

@@ -66,6 +66,10 @@ async fn every_policy_in_the_manual_loads_and_every_case_passes() {
     }) {
         let scratch = Scratch::new();
         let dir = scratch.0.path();
+        if block.starts_with("# plugin.toml") {
+            // The language tests build it.
+            continue;
+        }
         tried += 1;
         if block.starts_with("# cases.toml") {
             scratch.write("cases.toml", &block);

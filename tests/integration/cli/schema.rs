@@ -34,7 +34,8 @@ fn every_policy_in_the_manual_and_every_recipe_fits_the_schema() {
     let validator = jsonschema::draft7::new(&schema()).unwrap();
     let mut policies = vec![Config::DEFAULT_POLICY.to_owned()];
     let shown = pages().into_iter().flat_map(|page| blocks(&page, "toml"));
-    for block in shown.filter(|block| !block.starts_with("# cases.toml")) {
+    let other_files = ["# cases.toml", "# plugin.toml"];
+    for block in shown.filter(|block| !other_files.iter().any(|name| block.starts_with(name))) {
         let is_fragment = block.starts_with("[[interceptor.settings");
         policies.push(if is_fragment {
             rules("rules", &[]) + &block

@@ -51,6 +51,14 @@ fn a_bad_manifest_or_target_is_named() {
         ),
         ("name = 'a'\nlanguage = 'cobol'", "language: `cobol` is not"),
         ("name = 'a'\nlang = 'rust'", "unknown field `lang`"),
+        (
+            "name = 'a'\nlanguage = 'c'\nsettings_schema.type = 'table'",
+            "settings_schema: it is no JSON Schema",
+        ),
+        (
+            "name = 'a'\nlanguage = 'c'\nsettings_schema = 'gone.json'",
+            "cannot read gone.json",
+        ),
         ("name = 'a'\nlanguage = 'go'", "leave out --target"),
         (
             "\u{feff}name = 'a'\r\n\r\nlanguage = 'rust'\r\n",

@@ -41,5 +41,11 @@ export const quirks = {
   },
   unicode: () => say(/^\p{L}+$/u.test("éж") && "ﬁ".normalize("NFKC")),
   encoding: () => say(new TextDecoder().decode(new TextEncoder().encode("é😀"))),
+  slashless: (context) => say(context.text("target.text")),
+  stall(context) {
+    const text = context.text("/target/text");
+    for (;;) if (text === "never") return Verdict.allow();
+  },
+  add_member: (context) => Verdict.transform("$target", { ...context.target(), dry_run: true }),
   expiring: (context) => say(context.sessionState.expiring(60_000).update("u", (old = "") => old + "x")),
 };

@@ -1,6 +1,7 @@
 """The Python guest of the suite that every language passes. The tool's name picks what it does."""
 
 import random
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NoReturn
@@ -98,6 +99,10 @@ class Suite(Interceptor):
                 return allow.with_reason(import_late())
             case "random":
                 return allow.with_reason(str(random.getrandbits(64)))
+            case "slashless":
+                return allow.with_reason(str(context.text("target.text")))
+            case "stall":
+                return allow.with_reason(str(re.fullmatch("(a+)+b", "a" * 99)))
             case "exit":
                 raise SystemExit(0)
             case _:

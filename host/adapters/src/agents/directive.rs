@@ -2,10 +2,14 @@
 
 use hookcell::{Answer, Decision, HostError, Json, Mode, Outcome, Verdict, printable};
 
-use crate::rewrite::{Rewrite, describe, describe_answer, rewrites};
+use crate::rewrite::{BEST_EFFORT, Rewrite, describe, describe_answer, rewrites};
 
 const NOT_ALL_RAN: &str = "Nobody was asked, since later interceptors have not run. \
     A resolver, or the profile sequential/run_all, lets a person approve this.";
+
+/// More than this would bury the conversation.
+const MAX_WARNINGS: usize = 10;
+const MAX_WARNING_BYTES: usize = 1000;
 
 /// What is to become of one event. The default lets it pass without a word.
 #[derive(Default)]
@@ -69,6 +73,7 @@ impl Directive {
             .notices()
             .map(|notice| format!("Hookcell: {}", printable(notice)))
             .collect();
+        notices.extend(warnings(outcome));
         if outcome.record().mode == Mode::EvaluateOnly {
             let failures = failures(outcome, faults);
             notices.extend((!failures.is_empty()).then(|| ignored_failure(&failures)));
@@ -125,6 +130,35 @@ fn details(answer: &Answer) -> Option<String> {
         return None;
     };
     (details.view().members().len() > 0).then(|| printable(&details.to_string()).into_owned())
+}
+
+/// A line for each warning that an interceptor gave. One that only watches is not heard, and one
+/// that failed has its own notice.
+fn warnings(outcome: &Outcome) -> Vec<String> {
+    if outcome.record().mode == Mode::EvaluateOnly {
+        return Vec::new();
+    }
+    let answers = outcome.answers().iter();
+    let heard =
+        answers.filter(|answer| answer.watched.is_none() && answer.substituted_for.is_none());
+    let all = heard.flat_map(|answer| answer.verdict.warnings.iter().map(move |one| (answer, one)));
+    let mut lines = Vec::new();
+    // `best_effort` is meant for the adapter.
+    for (answer, warning) in all.filter(|(_, one)| one.reason.as_deref() != Some(BEST_EFFORT)) {
+        if lines.len() == MAX_WARNINGS {
+            lines.push("Hookcell: the audit log has more warnings.".to_owned());
+            break;
+        }
+        let mut said = Verdict::allow();
+        said.reason.clone_from(&warning.reason);
+        said.message = warning.message.clone().filter(|text| !text.is_empty());
+        let mut line = format!("Hookcell: warning from {}", describe(&answer.name, &said));
+        line.truncate(line.floor_char_boundary(MAX_WARNING_BYTES));
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines
 }
 
 fn permission(outcome: &Outcome) -> (Effect, String) {

@@ -19,6 +19,8 @@ pub struct Case {
     pub(super) message: Option<String>,
     pub(super) by: Option<String>,
     pub(super) labels: Option<Vec<String>>,
+    pub(super) warning: Option<String>,
+    pub(super) warnings: Option<Vec<String>>,
     pub(super) target: Option<Json>,
 }
 

@@ -88,6 +88,28 @@ pub(super) fn compare_outcome(case: &Case, outcome: &Outcome) -> Vec<Mismatch> {
             Some(&format!("{labels:?}")),
         );
     }
+    let warnings = &outcome.verdict().warnings;
+    let reasons = warnings.iter().map(|one| one.reason.as_deref());
+    let reasons = Vec::from_iter(reasons.map(Option::unwrap_or_default));
+    if let Some(expected) = &case.warnings
+        && *expected != reasons
+    {
+        differs(
+            format!("the warnings {expected:?}"),
+            Some(&format!("{reasons:?}")),
+        );
+    }
+    let messages = Vec::from_iter(warnings.iter().filter_map(|one| one.message.as_deref()));
+    if let Some(text) = &case.warning
+        && !reasons.contains(&text.as_str())
+        && !messages.iter().any(|message| message.contains(text))
+    {
+        let got = format!("the reasons {reasons:?} and the messages {messages:?}");
+        differs(
+            format!("a warning with {text:?}"),
+            (!warnings.is_empty()).then_some(&got),
+        );
+    }
     match (
         &case.target,
         outcome.target().or(outcome.target_if_approved()),

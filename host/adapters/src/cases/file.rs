@@ -49,6 +49,8 @@ struct CaseTable {
     message: Option<String>,
     by: Option<String>,
     labels: Option<Vec<String>>,
+    warning: Option<String>,
+    warnings: Option<Vec<String>>,
     target: Option<Value>,
     target_json: Option<String>,
 }
@@ -61,12 +63,20 @@ impl CaseFile {
     pub fn read(path: &Path) -> Result<Self, CaseFileError> {
         let text = crate::input::read_toml(path)
             .map_err(|error| CaseFileError::Read(path.to_owned(), error))?;
+        Self::parse(&text, path)
+    }
+
+    /// Reads `text`, as if it were the file at `path`.
+    ///
+    /// # Errors
+    /// If any case in it is malformed.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, CaseFileError> {
         let invalid = |error| CaseFileError::Toml(path.to_owned(), Box::new(error));
-        let mut interceptor: Table = toml::from_str(&text).map_err(invalid)?;
+        let mut interceptor: Table = toml::from_str(text).map_err(invalid)?;
         interceptor.remove("case");
         let (mut line, mut counted) = (1, 0);
         let mut cases = Vec::new();
-        for table in toml::from_str::<Document>(&text).map_err(invalid)?.case {
+        for table in toml::from_str::<Document>(text).map_err(invalid)?.case {
             line += text[counted..table.span().start].matches('\n').count();
             counted = table.span().start;
             let case = table.into_inner().into_case(line);
@@ -100,6 +110,8 @@ impl CaseTable {
             message: self.message,
             by: self.by,
             labels: self.labels,
+            warning: self.warning,
+            warnings: self.warnings,
             target,
         })
     }

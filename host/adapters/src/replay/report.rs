@@ -96,7 +96,7 @@ impl Report {
         let bound = all.filter(|one| one.info.config.at.contains(point));
         for (one, answer) in bound.zip(emission.outcome.answers()) {
             // Elsewhere it was not called, and its allow would only water down the figures.
-            if one.info.description.points.contains(point) {
+            if one.info.acts_at(point) {
                 one.tally.add(&answer.verdict, answer.elapsed);
                 one.passed_over += u64::from(answer.substituted_for.is_some());
             }

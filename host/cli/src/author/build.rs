@@ -11,14 +11,14 @@ use hookcell::{Config, InterceptorConfig, Source};
 
 use super::language::Language;
 use super::project::Project;
-use super::{component, embedded, languages};
+use super::{component, embedded, languages, timing};
 use crate::{policy, terminal};
 
 /// Far above a call's usual limit, so that a busy machine does not fail a sound build.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 const EXAMPLES: &str = "\
-It leaves DIR/dist/<name>.wasm, once that has loaded in the sandbox.
+It leaves DIR/dist/<name>.wasm, once that has loaded in the sandbox, and times its calls.
 
 Examples:
   hookcell build my-guard
@@ -49,6 +49,8 @@ pub fn run(Args { dir, target }: Args, flags: &policy::Flags) -> Result<ExitCode
     }
     restore_sdk(&project, language)?;
     let wasm = component::from_wasm((language.build)(&project, target)?)?;
+    let wasm = (project.metadata.added_to(wasm))
+        .with_context(|| dir.join(Project::MANIFEST).display().to_string())?;
     try_loading(&project, &wasm, flags)?;
 
     let path = project.component();
@@ -56,6 +58,7 @@ pub fn run(Args { dir, target }: Args, flags: &policy::Flags) -> Result<ExitCode
     publish(&project, &wasm).with_context(|| format!("cannot write {shown}"))?;
     let size = terminal::size(wasm.len());
     writeln!(io::stdout(), "Built {shown} ({size})")?;
+    timing::after_build(&project)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -4,9 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use hookcell::Metadata;
+use hookcell_adapters::cases::Subject;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::embedded;
+use crate::settings_schema;
 
 /// The most that crates.io allows in a package's name.
 const MAX_NAME: usize = 64;
@@ -31,6 +35,8 @@ const TAKEN: [&str; 13] = [
 pub struct Project {
     pub name: String,
     pub language: String,
+    /// What `build` writes into the component.
+    pub metadata: Metadata,
     /// Absolute, so that it holds wherever a tool runs.
     pub dir: PathBuf,
 }
@@ -40,6 +46,12 @@ pub struct Project {
 struct Manifest {
     name: String,
     language: String,
+    description: Option<String>,
+    version: Option<String>,
+    #[serde(alias = "licence")]
+    license: Option<String>,
+    /// A JSON Schema, or the path of a JSON file that holds one.
+    settings_schema: Option<Value>,
 }
 
 impl Project {
@@ -55,7 +67,16 @@ impl Project {
             ),
             other => other.with_context(|| format!("cannot read {file}"))?,
         };
-        let Manifest { name, language } = toml::from_str(&text).context(file.to_string())?;
+        let manifest: Manifest = toml::from_str(&text).context(file.to_string())?;
+        let (name, language) = (manifest.name, manifest.language);
+        let schema = manifest
+            .settings_schema
+            .map(|given| read_schema(dir, given));
+        let mut metadata = Metadata::default();
+        metadata.settings_schema =
+            (schema.transpose()).context(format!("{file}: settings_schema"))?;
+        metadata.description = manifest.description.map(|text| on_one_line(&text));
+        (metadata.version, metadata.license) = (manifest.version, manifest.license);
         let allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         if !(1..=MAX_NAME).contains(&name.len()) || !name.chars().all(allowed) {
             bail!("{file}: name: use 1 to {MAX_NAME} ASCII letters, digits, `-` and `_`");
@@ -63,6 +84,7 @@ impl Project {
         Ok(Self {
             name,
             language,
+            metadata,
             dir: dir.canonicalize()?,
         })
     }
@@ -70,6 +92,15 @@ impl Project {
     /// Where `build` leaves the plugin.
     pub fn component(&self) -> PathBuf {
         self.dir.join("dist").join(format!("{}.wasm", self.name))
+    }
+
+    /// The built plugin as the subject of the cases in `file`, whose top-level keys are `table`.
+    pub fn subject(&self, file: &Path, mut table: toml::Table) -> Subject {
+        let source = self.component().to_string_lossy().into_owned();
+        table.insert("name".into(), self.name.clone().into());
+        table.insert("source".into(), source.into());
+        let file = file.to_owned();
+        Subject::Plugin { file, table }
     }
 
     pub(super) fn sdk(&self) -> PathBuf {
@@ -85,6 +116,24 @@ impl Project {
         }
         Ok(dir)
     }
+}
+
+fn read_schema(dir: &Path, given: Value) -> Result<Value> {
+    let schema = match given {
+        Value::String(file) => {
+            // This reads any text, in the encodings that editors save.
+            let text = hookcell_adapters::input::read_toml(&dir.join(&file));
+            let text = text.with_context(|| format!("cannot read {file}"))?;
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).context(file)?
+        }
+        schema => schema,
+    };
+    settings_schema::compile(&schema)?;
+    Ok(schema)
+}
+
+fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// A name that cargo, npm and Go all accept, as near as may be to a directory's.

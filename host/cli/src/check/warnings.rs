@@ -1,6 +1,8 @@
 //! Configurations that load, but probably do not do what was meant.
 
-use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, Profile, Source};
+use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, PointSet, Profile, Source};
+
+use crate::settings_schema;
 
 /// What is wrong, and the way out.
 type Warning = (String, &'static str);
@@ -11,10 +13,11 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
     for point in Point::ALL {
         let profile = config.composition.at(point);
         let running = |one: &&InterceptorInfo| {
-            runs_at(one, point) && one.config.mode == Mode::Enforce && !is_builtin(one, "allow")
+            one.acts_at(point) && one.config.mode == Mode::Enforce && !is_builtin(one, "allow")
         };
         let running: Vec<_> = interceptors.iter().filter(running).collect();
         let mut here = Vec::from_iter(unbound(point, interceptors));
+        here.extend((interceptors.iter()).filter_map(|one| left_out_by_tools(point, one)));
         if point.permits_transform() {
             here.extend(unchecked_rewrites(profile, &running));
         }
@@ -34,12 +37,26 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
     let line = |((what, advice), points): (Warning, Vec<&str>)| {
         format!("{what} at {}. {advice}", points.join(", "))
     };
-    found.into_iter().map(line).collect()
+    let unfit = interceptors.iter().flat_map(unfit_settings);
+    found.into_iter().map(line).chain(unfit).collect()
 }
 
-/// Whether it is called at `point`. One that is bound there but has no interest counts as allowing.
-pub fn runs_at(interceptor: &InterceptorInfo, point: Point) -> bool {
-    interceptor.config.at.contains(point) && interceptor.description.points.contains(point)
+/// Settings that a plugin took, though they do not fit its own schema.
+fn unfit_settings(interceptor: &InterceptorInfo) -> Vec<String> {
+    let (config, schema) = (&interceptor.config, &interceptor.metadata.settings_schema);
+    let mistakes =
+        (schema.iter()).flat_map(|schema| settings_schema::mistakes(schema, &config.settings));
+    let line = |mistake| format!("{} loads, but its schema disagrees: {mistake}", config.name);
+    mistakes.map(line).collect()
+}
+
+/// One that names every point has usually named none, so that is no sign of work at this one.
+fn left_out_by_tools(point: Point, interceptor: &InterceptorInfo) -> Option<Warning> {
+    let (config, points) = (&interceptor.config, interceptor.description.points);
+    let has_work = points != PointSet::ALL && points.contains(point) && config.at.contains(point);
+    let what = || format!("`tools` keeps {} from its work", config.name);
+    let advice = "To run it there too, list it again with another name and with `at`.";
+    (has_work && !interceptor.acts_at(point)).then(|| (what(), advice))
 }
 
 fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Warning> {

@@ -107,6 +107,12 @@ fn guards(interceptors: &[InterceptorInfo]) -> Vec<Finding> {
             left_out.push(standard.name);
             continue;
         };
+        if copies.clone().all(|one| one.config.tools.is_some()) {
+            let name = &guard.config.name;
+            found.push(Warning(format!(
+                "The `tools` of {name} leave out every other tool"
+            )));
+        }
         let points = hookcell::Point::ALL.into_iter();
         let unbound = points.filter(|&point| {
             guard.description.points.contains(point)

@@ -5,9 +5,10 @@ use hookcell::{Json, printable};
 use hookcell_adapters::cases::{CaseReport, Mismatch};
 use similar::{ChangeTag, TextDiff};
 
-/// Each mismatch and then what guests logged, as escaped lines.
-pub fn lines(report: &CaseReport) -> Vec<String> {
+/// Each mismatch, the line of source at which time ran out, and what guests logged, all escaped.
+pub fn lines(report: &CaseReport, stalled_at: Option<&str>) -> Vec<String> {
     let mut lines = Vec::from_iter(report.mismatches.iter().flat_map(describe));
+    lines.extend(stalled_at.map(|place| format!("time ran out {}", printable(place))));
     for log in &report.logs {
         let title = format!("log of {}:", printable(&log.interceptor));
         lines.push(style(title).dim().to_string());

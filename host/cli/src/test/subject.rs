@@ -6,18 +6,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use hookcell::{LoadError, Mode};
 use hookcell_adapters::cases::{CaseFile, Subject};
-use toml::Table;
 
 use crate::author::Project;
 use crate::{policy, terminal};
 
-pub fn find(file: &Path, cases: &CaseFile, flags: &policy::Flags) -> Result<Subject> {
+/// The subject, and its project if it is a plugin.
+pub fn find(
+    file: &Path,
+    cases: &CaseFile,
+    flags: &policy::Flags,
+) -> Result<(Subject, Option<Project>)> {
     let dir = file
         .parent()
         .filter(|dir| !dir.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
     if !flags.given() && dir.join(Project::MANIFEST).exists() {
-        return plugin(file, &Project::open(dir)?, cases.interceptor.clone());
+        let project = Project::open(dir)?;
+        check_built(&project)?;
+        return Ok((
+            project.subject(file, cases.interceptor.clone()),
+            Some(project),
+        ));
     }
     let usual = dir.join(policy::FILE_NAME);
     ensure!(
@@ -36,10 +45,10 @@ pub fn find(file: &Path, cases: &CaseFile, flags: &policy::Flags) -> Result<Subj
             "the policy is evaluate_only, and blocks nothing. The cases run as if it were enforced",
         );
     }
-    Ok(Subject::Policy(Box::new(config)))
+    Ok((Subject::Policy(Box::new(config)), None))
 }
 
-fn plugin(file: &Path, project: &Project, mut table: Table) -> Result<Subject> {
+fn check_built(project: &Project) -> Result<()> {
     let (component, dir) = (
         std::path::absolute(project.component())?,
         project.dir.display(),
@@ -53,15 +62,7 @@ fn plugin(file: &Path, project: &Project, mut table: Table) -> Result<Subject> {
             source.display()
         ));
     }
-    table.insert("name".into(), project.name.clone().into());
-    table.insert(
-        "source".into(),
-        component.to_string_lossy().into_owned().into(),
-    );
-    Ok(Subject::Plugin {
-        file: file.to_owned(),
-        table,
-    })
+    Ok(())
 }
 
 /// A load error in the terms of the file that the user wrote.

@@ -236,6 +236,14 @@ impl Step {
         self.parts.point()
     }
 
+    /// The tool's name, for a call or its result.
+    pub fn tool_name(&self) -> Option<&str> {
+        match &self.parts {
+            Parts::PreToolCall { call } | Parts::PostToolCall { call, .. } => Some(&call.name),
+            _ => None,
+        }
+    }
+
     /// Gives the step up before it has a number. `message` reaches the record.
     #[doc(hidden)]
     pub fn refused(self, session_id: &str, message: &str) -> InvalidContext {

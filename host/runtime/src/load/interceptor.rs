@@ -15,6 +15,7 @@ use tokio::time::error::Elapsed;
 
 use crate::event::{Event, Events};
 use crate::interceptor::{Description, Interceptor};
+use crate::metadata::Metadata;
 use crate::policy::InterceptorConfig;
 use crate::sandbox::Sandboxed;
 
@@ -30,11 +31,26 @@ pub struct InterceptorInfo {
     pub digest: Option<String>,
     /// The component's size in bytes.
     pub size: usize,
+    /// What its author wrote into the component.
+    pub metadata: Metadata,
+}
+
+impl InterceptorInfo {
+    /// Whether it is bound at `point`, has said that it has work there, and is not kept from it by
+    /// its `tools`.
+    pub fn acts_at(&self, point: Point) -> bool {
+        let has_tool = matches!(point, Point::PreToolCall | Point::PostToolCall);
+        self.config.at.contains(point)
+            && self.description.points.contains(point)
+            && (has_tool || self.config.tools.is_none())
+    }
 }
 
 pub(crate) enum Runner {
     Sandboxed(Arc<Sandboxed>),
     Native(Arc<dyn Interceptor>, Events),
+    /// It is bound to other tools than that of this process's one step.
+    Skipped,
 }
 
 pub(crate) struct LoadedInterceptor {
@@ -82,9 +98,8 @@ async fn pending_until<F: Future + Unpin>(
 }
 
 impl LoadedInterceptor {
-    /// Whether it is bound at `point`, and has said that it has work there.
     pub fn acts_at(&self, point: Point) -> bool {
-        self.info.config.at.contains(point) && self.info.description.points.contains(point)
+        self.info.acts_at(point)
     }
 
     pub async fn call(&self, context: &Context) -> Reply {
@@ -93,7 +108,8 @@ impl LoadedInterceptor {
             description,
             ..
         } = &self.info;
-        if !description.points.contains(context.point()) {
+        if !description.points.contains(context.point()) || !config.is_bound_to(context.tool_name())
+        {
             return Reply {
                 result: Ok(Verdict::allow()),
                 elapsed: std::time::Duration::ZERO,
@@ -138,6 +154,7 @@ impl LoadedInterceptor {
                 });
                 Failure::Failed("returned an error")
             }),
+            Runner::Skipped => Err(Failure::Failed("was not started for this tool")),
         }
     }
 

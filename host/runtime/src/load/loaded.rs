@@ -12,6 +12,7 @@ use crate::approval;
 use crate::audit::{PolicySummary, Writer};
 use crate::error::LoadError;
 use crate::interceptor::{Description, Needs};
+use crate::metadata::Metadata;
 use crate::policy::{Config, Policy, Source};
 use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox};
 use crate::state::State;
@@ -62,19 +63,27 @@ impl LoadedPolicy {
         )?;
         let mut interceptors = Vec::with_capacity(plugins.len());
         for (plugin, compiled) in plugins {
-            let (runner, description) = match (&plugin.config.source, compiled) {
+            // It only informs, so a plugin whose metadata is malformed still loads.
+            let metadata = (plugin.code.as_ref())
+                .and_then(|code| Metadata::read(&code.bytes).ok())
+                .unwrap_or_default();
+            let (runner, mut description) = match (&plugin.config.source, compiled) {
                 (Source::Native(code), _) => (
                     Runner::Native(Arc::clone(code), options.events.clone()),
-                    describe_native(&plugin),
+                    describe_unasked(&plugin),
                 ),
-                (_, compiled) => {
-                    let compiled = compiled.expect("every component was compiled");
+                (_, None) => (Runner::Skipped, describe_unasked(&plugin)),
+                (_, Some(compiled)) => {
                     let (component, description) = sandbox
                         .load(&plugin, compiled, &state, config.max_context_bytes)
-                        .await?;
+                        .await
+                        .map_err(|error| error.with_settings(&plugin.config.settings, &metadata))?;
                     (Runner::Sandboxed(Arc::new(component)), description)
                 }
             };
+            if let Some(version) = &metadata.version {
+                description.version = crate::text::printable(version).into_owned();
+            }
             let Plugin { config, code, .. } = plugin;
             let (digest, size) =
                 code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
@@ -85,6 +94,7 @@ impl LoadedPolicy {
                     description,
                     digest,
                     size,
+                    metadata,
                 },
                 runner,
             }));
@@ -142,7 +152,7 @@ impl LoadedPolicy {
 }
 
 struct Prepared {
-    /// Native code is not compiled.
+    /// Native code is not compiled, nor is a component that this process will never call.
     plugins: Vec<(Plugin, Option<Compiled>)>,
     sandbox: Sandbox,
     digest: String,
@@ -163,6 +173,7 @@ fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
         let compiled = plugin
             .code
             .as_ref()
+            .filter(|_| !options.skips(&plugin.config))
             .map(|code| compiler.compile(&plugin.config.name, code));
         let compiled = compiled
             .transpose()
@@ -226,7 +237,8 @@ fn annotator(config: &Config, options: &Options) -> Annotator {
     })
 }
 
-fn describe_native(plugin: &Plugin) -> Description {
+/// For native code, and for a component that was not started.
+fn describe_unasked(plugin: &Plugin) -> Description {
     Description {
         name: plugin.config.name.clone(),
         version: String::new(),

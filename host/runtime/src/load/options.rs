@@ -7,6 +7,7 @@ use std::time::Duration;
 use hookcell_core::{Annotator, Redactor, Resolver};
 
 use crate::event::Events;
+use crate::policy::InterceptorConfig;
 
 /// Each member is set by the `Builder` method of the same name.
 #[derive(Default)]
@@ -18,9 +19,22 @@ pub(crate) struct Options {
     pub protect: Vec<PathBuf>,
     pub cache_dir: Option<PathBuf>,
     pub one_shot: bool,
+    pub only_for: Option<OnlyStep>,
     pub across_processes: bool,
     pub default_audit_log: bool,
     pub agent_can_ask: bool,
     pub reserve_stdout: bool,
     pub events: Events,
+}
+
+/// What is known of the one step that a process will judge.
+pub(crate) struct OnlyStep {
+    pub tool: Option<String>,
+}
+
+impl Options {
+    /// Whether this process will never call `interceptor`.
+    pub(super) fn skips(&self, interceptor: &InterceptorConfig) -> bool {
+        (self.only_for.as_ref()).is_some_and(|step| !interceptor.is_bound_to(step.tool.as_deref()))
+    }
 }

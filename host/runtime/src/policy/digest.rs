@@ -114,6 +114,7 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         host_settings,
         mode,
         at,
+        tools,
         timeout,
         memory_bytes,
         max_stores,
@@ -138,8 +139,9 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         json!([timeout, memory_bytes, max_stores, state_bytes]),
         json!([state, files, transform]),
     ];
-    // Left out at its default, so that the digests in stored logs still name their policies.
+    // Left out at their defaults, so that the digests in stored logs still name their policies.
     parts.extend((*mode != Mode::Enforce).then(|| json!(mode)));
+    parts.extend((tools.as_ref()).map(|tools| json!({"tools": tools.normalized()})));
     parts.into()
 }
 

@@ -14,6 +14,7 @@ use crate::error::{LoadError, Place};
 use crate::files::MIB;
 use crate::interceptor::Interceptor;
 use crate::pack;
+use crate::tools::ToolNames;
 
 /// Where an interceptor's code comes from.
 #[derive(Clone)]
@@ -98,6 +99,9 @@ pub struct InterceptorConfig {
     pub mode: Mode,
     /// The points at which it is bound.
     pub at: PointSet,
+    /// If set, it is called only for these tools' calls and results. For every other step it counts
+    /// as having allowed.
+    pub tools: Option<ToolNames>,
     /// The deadline of one call, waiting and instantiation included.
     pub timeout: Duration,
     /// The most linear memory in one store.
@@ -128,6 +132,7 @@ impl InterceptorConfig {
             settings: Json::empty_object(),
             mode: Mode::Enforce,
             at: PointSet::ALL,
+            tools: None,
             // The contract's recommendation (§7).
             timeout: Duration::from_secs(5),
             // The largest target (48 MiB) as written, decoded and rewritten, and room to work.
@@ -147,6 +152,11 @@ impl InterceptorConfig {
     /// An interceptor that is Rust code in this process.
     pub fn native(name: impl Into<String>, interceptor: impl Interceptor + 'static) -> Self {
         Self::new(name, Source::Native(Arc::new(interceptor)))
+    }
+
+    /// Whether `tools` lets it be called for a step about `tool`, or about none.
+    pub(crate) fn is_bound_to(&self, tool: Option<&str>) -> bool {
+        (self.tools.as_ref()).is_none_or(|tools| tool.is_some_and(|tool| tools.contains(tool)))
     }
 
     /// Whether it is a binding of a declaration, whose `config` no error may quote (§7.7.6).

@@ -13,6 +13,7 @@ use super::toml_source::{Positive, TomlSource};
 use crate::error::{LoadError, Place};
 use crate::files::MIB;
 use crate::pack;
+use crate::tools::ToolNames;
 
 /// All that a 32-bit component can address.
 const MAX_MEMORY_MB: u32 = 4096;
@@ -39,6 +40,9 @@ pub(super) struct InterceptorTable {
     /// The points at which it is bound. By default all of them.
     #[schemars(with = "Option<Vec<Point>>", length(min = 1))]
     at: Option<Spanned<Vec<Point>>>,
+    /// Calls it only for these tools' calls and results. Every other step passes it by.
+    #[schemars(with = "Option<Vec<String>>", length(min = 1))]
+    tools: Option<Spanned<Vec<String>>>,
     /// The deadline of one call. The default is 5000.
     timeout_ms: Option<Positive>,
     /// The most memory in one store. The default is 256.
@@ -151,6 +155,11 @@ impl InterceptorTable {
                     .error("name at least one point, or remove the interceptor"));
             }
             config.at = at.into_inner().into_iter().collect();
+        }
+        if let Some(tools) = self.tools {
+            let place = file.at(&tools, key("tools"));
+            let names = ToolNames::new(tools.into_inner());
+            config.tools = Some(names.map_err(|error| place.error(error))?);
         }
         if let Some(ms) = self.timeout_ms {
             config.timeout = Duration::from_millis(ms.0.into());

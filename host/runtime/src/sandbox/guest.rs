@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use cap_std::fs::Dir;
 use hookcell_core::{Context, Json};
-use wasmtime::Trap;
+use wasmtime::{Trap, WasmBacktrace};
 
 use super::debug_log::DebugLog;
 use super::limiter::Limiter;
@@ -83,6 +83,9 @@ pub(super) struct Guest {
 pub(super) struct Spent {
     read_bytes: usize,
     pub state_calls: u32,
+    pub slices: u32,
+    /// Where a long call was at the end of a recent slice.
+    pub last_seen: Option<WasmBacktrace>,
 }
 
 impl Guest {

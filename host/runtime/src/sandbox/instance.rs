@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hookcell_core::{Context, Failure, Verdict};
-use wasmtime::{Store, StoreContextMut, Trap, UpdateDeadline};
+use wasmtime::{Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 
 use super::bindings::{Interceptor, InterceptorPre};
@@ -61,7 +61,9 @@ impl<'a> Running<'a> {
         Self(store)
     }
 
-    fn failed(&self, error: &wasmtime::Error) -> Failure {
+    fn failed(&mut self, error: &wasmtime::Error) -> Failure {
+        // The error has a stack of its own.
+        self.0.data_mut().spent.last_seen = None;
         let log = &self.0.data().log;
         log.note(&error.root_cause().to_string());
         if let Some(backtrace) = error.downcast_ref::<wasmtime::WasmBacktrace>() {
@@ -85,6 +87,13 @@ impl Drop for Running<'_> {
     fn drop(&mut self) {
         let guest = self.0.data_mut();
         guest.context = None;
+        if let Some(stack) = guest.spent.last_seen.take().filter(|_| guest.is_late()) {
+            let stack = stack.to_string();
+            let frames = stack
+                .split_once('\n')
+                .map_or("", |(_heading, frames)| frames);
+            guest.log.note(&format!("it was last seen in:\n{frames}"));
+        }
         let text = guest.log.take();
         if !text.is_empty() {
             guest.setup.events.send(Event::GuestLog {
@@ -97,9 +106,14 @@ impl Drop for Running<'_> {
 
 /// Yielding lets other tasks and the caller's timer run. The timer also covers a guest that waits
 /// in a host call, where no epoch reaches it.
-fn end_of_slice(store: StoreContextMut<'_, Guest>) -> wasmtime::Result<UpdateDeadline> {
+fn end_of_slice(mut store: StoreContextMut<'_, Guest>) -> wasmtime::Result<UpdateDeadline> {
     if store.data().is_late() {
         return Ok(UpdateDeadline::Interrupt);
+    }
+    // A call that the timer ends leaves no stack, so one is taken at doubling intervals.
+    store.data_mut().spent.slices += 1;
+    if store.data().spent.slices.is_power_of_two() {
+        store.data_mut().spent.last_seen = Some(WasmBacktrace::capture(&store));
     }
     let deadline = store.data().deadline;
     let pause = async move {
@@ -126,7 +140,7 @@ impl Instance {
         store.set_hostcall_fuel(START_TRANSFER);
         store.set_max_component_handles(MAX_HANDLES);
 
-        let running = Running::begin(&mut store, None, deadline);
+        let mut running = Running::begin(&mut store, None, deadline);
         let configure = async {
             let exports = linked.instantiate_async(&mut *running.0).await?;
             let described = exports
@@ -163,7 +177,7 @@ impl Instance {
         context: &Context,
         deadline: Instant,
     ) -> Result<Verdict, Failure> {
-        let running = Running::begin(&mut self.store, Some(context), deadline);
+        let mut running = Running::begin(&mut self.store, Some(context), deadline);
         match self
             .exports
             .call_intercept(&mut *running.0, &context.into())

@@ -12,6 +12,7 @@ use super::compiler::Compiled;
 use super::engine::{self, Demand};
 use super::guest::{Guest, Setup};
 use super::instance::Instance;
+use super::overrun::{Overrun, Stage};
 use super::plugin::Plugin;
 use super::stores::StorePool;
 use super::{grants, imports};
@@ -124,6 +125,11 @@ impl Sandboxed {
         context: &Context,
         deadline: Instant,
     ) -> Result<Verdict, Failure> {
+        let mut overrun = Overrun {
+            setup: &self.setup,
+            deadline,
+            stage: Stage::Waiting,
+        };
         let mut lease = self.stores.lease(context.session_id()).await;
         // A timed-out call frees its slot, so check the deadline again after waiting for one.
         let start = Instant::now();
@@ -133,12 +139,15 @@ impl Sandboxed {
         let instance = match lease.store() {
             Some(warm) => warm,
             empty => {
+                overrun.stage = Stage::Starting;
                 // Boxed, so that the rare start does not enlarge every call's future.
                 let started = Box::pin(Instance::start(&self.linked, &self.setup, deadline)).await;
                 empty.insert(started.map_err(|error| error.failure)?.0)
             }
         };
+        overrun.stage = Stage::Running;
         let verdict = instance.intercept(context, deadline).await?;
+        overrun.stage = Stage::Answered;
         let is_small = context.json().text().len() <= MAX_WARM_CONTEXT;
         if self.isolation == Isolation::Session && is_small && verdict.check().is_ok() {
             lease.keep(start);

@@ -95,6 +95,7 @@ pub fn judge(
     let builder = policy
         .builder(config)
         .one_shot()
+        .only_for(&step)
         .across_processes()
         .default_audit_log()
         .agent_can_ask(coding_agent.can_ask(payload))

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use wit_bindgen_core::Files;
 
 use crate::author::component;
-use crate::author::language::Language;
+use crate::author::language::{Language, PREPARE_LESS};
 use crate::author::project::Project;
 use crate::author::tool::Tool;
 
@@ -16,6 +16,8 @@ pub static LANGUAGE: Language = Language {
     name: "c",
     sdk: "sdk/c",
     targets: &[],
+    slow_first_call: PREPARE_LESS,
+    traces_lines: false,
     build,
 };
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use crate::author::language::Language;
+use crate::author::language::{Language, PREPARE_LESS};
 use crate::author::project::Project;
 use crate::author::tool::Tool;
 
@@ -12,6 +12,8 @@ pub static LANGUAGE: Language = Language {
     name: "go",
     sdk: "sdk/go",
     targets: &[],
+    slow_first_call: PREPARE_LESS,
+    traces_lines: false,
     build,
 };
 

@@ -13,6 +13,8 @@ pub static JAVASCRIPT: Language = Language {
     name: "javascript",
     sdk: "sdk/javascript",
     targets: &[],
+    slow_first_call: "Create schemas, patterns and tables at the top level of the module, and use each once there: that code runs once, at build time.",
+    traces_lines: true,
     build: |project, _| build(project, "index.js"),
 };
 

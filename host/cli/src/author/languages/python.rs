@@ -1,6 +1,7 @@
 //! Python, through componentize-py.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +15,8 @@ pub static LANGUAGE: Language = Language {
     name: "python",
     sdk: "sdk/python",
     targets: &[],
+    slow_first_call: "Import at the top of plugin.py, and call the library once there so that it loads the rest: that code runs once, at build time.",
+    traces_lines: true,
     build,
 };
 
@@ -41,8 +44,12 @@ fn build(project: &Project, _target: Option<&str>) -> Result<Vec<u8>> {
     command.args(["--quiet", "--wit-path", "sdk/wit", "--world", "interceptor"]);
     // Tracebacks show these folders by their position, as `/0` and `/1`.
     command.args(["componentize", ENTRY, "-p", ".", "-p", "sdk", "-p"]);
+    let environment = environment(&project.dir, scratch)?;
     command.arg(scratch).arg("--output").arg(&output);
-    command.env("VIRTUAL_ENV", environment(&project.dir, scratch)?);
+    for folder in editable_folders(&project.dir, &environment, scratch)? {
+        command.arg("-p").arg(folder);
+    }
+    command.env("VIRTUAL_ENV", environment);
     // The tool's own stack would bury the author's traceback.
     command.env("RUST_BACKTRACE", "0");
     COMPONENTIZE.run(&mut command)?;
@@ -58,6 +65,27 @@ fn entry(name: &str) -> String {
          from hookcell_guest._component import world\n\
          WitWorld = world(\"{name}\")\n"
     )
+}
+
+/// The folders that hold the environment's editable installs, which componentize-py does not follow.
+fn editable_folders(project: &Path, environment: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
+    let programs = ["bin/python", "Scripts/python.exe"].map(|path| environment.join(path));
+    let Some(program) = programs.iter().find(|program| program.is_file()) else {
+        return Ok(Vec::new());
+    };
+    let mut command = Command::new(program);
+    command.current_dir(project);
+    command.args(["-I", "-B", "-c", include_str!("python/editable.py")]);
+    let python = Tool {
+        program: "python",
+        install: "python3 -m venv .venv",
+    };
+    let listed = (python.output(command.arg(scratch.join("editable"))))
+        .with_context(|| format!("cannot list what {} holds", environment.display()))?;
+    // A `.pth` file may have printed before the script did.
+    Ok(serde_json::from_str(
+        listed.lines().last().unwrap_or_default(),
+    )?)
 }
 
 /// Where packages come from. Given no environment, componentize-py would take the system's

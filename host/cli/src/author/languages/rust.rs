@@ -6,7 +6,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
-use crate::author::language::Language;
+use crate::author::language::{Language, PREPARE_LESS};
 use crate::author::project::Project;
 use crate::author::tool::Tool;
 
@@ -15,6 +15,8 @@ pub static LANGUAGE: Language = Language {
     sdk: "sdk/rust",
     // In order of preference: with WASI, clocks, randomness and `println!` work.
     targets: &["wasm32-wasip2", "wasm32-unknown-unknown"],
+    slow_first_call: PREPARE_LESS,
+    traces_lines: false,
     build,
 };
 

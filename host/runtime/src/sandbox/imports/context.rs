@@ -49,6 +49,21 @@ impl Guest {
             .ok_or(Violation("used the context or its state outside intercept"))
     }
 
+    /// A pointer may hold payload, so only the debug log quotes it.
+    fn malformed(&self, pointer: &str) -> Violation {
+        let shown = &pointer[..pointer.floor_char_boundary(200)];
+        if pointer.starts_with('/') {
+            self.log.note(&format!("{shown:?} is no JSON pointer"));
+            return Violation("gave a malformed JSON pointer, in which `~` must be written `~0`");
+        }
+        let steps = shown.trim_start_matches(['$', '.']).split(['.', '[', ']']);
+        let meant = Vec::from_iter(steps.filter(|step| !step.is_empty())).join("/");
+        self.log.note(&format!(
+            "{shown:?} is no JSON pointer: write \"/{meant}\". A tool's arguments are below /target"
+        ));
+        Violation("gave a malformed JSON pointer, which must start with `/`")
+    }
+
     /// Reads the value at `pointer`. An absent one gives the empty answer.
     fn read<T: Default>(
         &mut self,
@@ -68,7 +83,7 @@ impl Guest {
         };
         let found = root
             .pointer(&pointer)
-            .map_err(|_| Violation("gave a malformed JSON pointer"))?;
+            .map_err(|_| self.malformed(&pointer))?;
         let answer = found
             .map(|value| take(value, &mut pointer, &mut meter))
             .transpose()?;
