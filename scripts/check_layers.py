@@ -10,7 +10,7 @@ from pathlib import Path
 LAYERS = [
     {"directories", "error", "event", "executor", "files", "interceptor", "pack", "paths"}
     | {"metadata", "refusal", "text"},
-    {"tools"},
+    {"oci", "tools"},
     {"policy"},
     {"state", "audit"},
     {"approval"},

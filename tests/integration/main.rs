@@ -10,5 +10,6 @@ mod mcp;
 mod pack;
 mod parity;
 mod properties;
+mod registry;
 mod released;
 mod serve;

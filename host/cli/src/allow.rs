@@ -14,10 +14,11 @@ use anyhow::{Context, Result, bail};
 use hookcell::{Step, printable};
 use hookcell_adapters::history;
 
+pub use self::document::Document;
 pub use self::exemption::Request;
 use self::listing::{list, undo};
 use self::plan::Plan;
-use self::policy_file::PolicyFile;
+pub use self::policy_file::PolicyFile;
 use crate::policy::{self, Location};
 use crate::rehearsal::{self, PlaceFlags, Rehearsal};
 use crate::terminal;

@@ -122,6 +122,7 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     let source = match &config.source {
         Source::Builtin(name) => format!("builtin:{name}"),
         Source::File(path) => path.display().to_string(),
+        Source::Oci { reference, .. } => reference.to_string(),
         _ => "embedded".to_owned(),
     };
     let size = terminal::size(interceptor.size);

@@ -19,6 +19,7 @@ mod log;
 mod logging;
 mod mcp;
 mod policy;
+mod registry;
 mod rehearsal;
 mod replay;
 mod schema;
@@ -63,6 +64,9 @@ enum Command {
     Build(author::build::Args),
     Test(test::Args),
     Inspect(inspect::Args),
+    Push(registry::push::Args),
+    Add(registry::add::Args),
+    Pull(registry::pull::Args),
     Install(install::Args),
     Uninstall(install::UninstallArgs),
     Doctor(doctor::Args),
@@ -90,6 +94,9 @@ fn main() -> ExitCode {
         Command::Build(args) => author::build::run(args, &policy),
         Command::Test(args) => test::run(args, &policy),
         Command::Inspect(args) => inspect::run(args, &policy),
+        Command::Push(args) => registry::push::run(args),
+        Command::Add(args) => registry::add::run(args, &policy),
+        Command::Pull(args) => registry::pull::run(args, &policy),
         Command::Install(args) => install::run(args, &policy),
         Command::Uninstall(args) => install::undo(args),
         Command::Doctor(args) => doctor::run(args, &policy),

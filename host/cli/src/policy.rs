@@ -26,7 +26,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Flags {
     /// The configuration [default: that of the installed hook, else
     /// ~/.config/hookcell/hookcell.toml, else the built-in policy. For check, eval, replay, serve,
-    /// audit and approvals, ./hookcell.toml comes first]
+    /// add, pull, audit and approvals, ./hookcell.toml comes first]
     #[arg(long, global = true, value_name = "FILE", value_parser = path_parser())]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`
@@ -104,9 +104,14 @@ impl Flags {
     /// For commands that work on a policy: what the flags name, else `./hookcell.toml`, else the
     /// policy in force.
     pub fn policy(&self) -> Result<Policy> {
+        self.read(self.location()?)
+    }
+
+    /// Where [`Self::policy`] is.
+    pub fn location(&self) -> Result<Location> {
         let here = || Location::in_directory(Path::new(FILE_NAME));
         let location = Location::named(self.paths()).or_else(here);
-        self.read(location.map_or_else(Location::in_force, Ok)?)
+        location.map_or_else(Location::in_force, Ok)
     }
 
     /// For commands about the user's agent: what the flags name, else what the agent runs under.

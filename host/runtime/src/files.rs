@@ -9,6 +9,9 @@ use cap_std::fs::{Dir, OpenOptions};
 
 pub(crate) const MIB: usize = 1 << 20;
 
+/// Python guests have 18 MiB.
+pub(crate) const MAX_COMPONENT: usize = 64 * MIB;
+
 /// Far more than a policy that a person can review, and small enough to parse at once.
 const MAX_TEXT: usize = 4 * MIB;
 

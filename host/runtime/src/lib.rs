@@ -39,6 +39,8 @@ mod host;
 mod interceptor;
 mod load;
 mod metadata;
+#[doc(hidden)]
+pub mod oci;
 mod pack;
 mod paths;
 mod policy;

@@ -19,6 +19,7 @@ mod resolved;
 mod schema;
 mod services;
 mod toml_source;
+mod trust;
 
 pub use self::compile::CompileLimits;
 pub use self::config::Config;

@@ -6,7 +6,7 @@ use shell::{Arg, Invocation, Options, Unread};
 use crate::hazard::{Hazard, Reason, Setting};
 use crate::rule::choice;
 
-const FOR_PEOPLE: &str = "allow|approvals|install|uninstall";
+const FOR_PEOPLE: &str = "allow|approvals|install|uninstall|add|pull";
 
 /// Too many programs have an `install` for it to count after a name that is not known.
 const TELLING: &str = "allow|approvals";
@@ -26,6 +26,14 @@ pub fn judge(command: &Invocation) -> Option<Hazard> {
         if is_unnamed { TELLING } else { FOR_PEOPLE },
         subcommand.text(),
     )?;
+    // A plain `pull` fetches only what the policy and its lock file name already.
+    let moves_pins = |it: &Arg| {
+        let flag = it.text().split('=').next();
+        !it.is_known() || it.has_wildcard() || matches!(flag, Some("--update" | "--prune"))
+    };
+    if subcommand.text() == "pull" && !rest.iter().any(moves_pins) {
+        return None;
+    }
     let asks_for_help = (rest.get(1)).is_some_and(|it| matches!(it.text(), "--help" | "-h"));
     let instead = match is_unnamed {
         true => "If this is another program, write its name out.",

@@ -97,6 +97,12 @@ fn switching_the_guard_off() {
 }
 
 #[test]
+fn an_agent_may_fetch_the_plugins_that_are_locked() {
+    let judged = judge(json!({}), bash("hookcell pull --config a.toml"));
+    assert_eq!(answer(&judged), "allow");
+}
+
+#[test]
 fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
     let kinds = [
         ("git reset --hard", "deny git_discards_work"),
@@ -105,6 +111,9 @@ fn every_disguise_shows_every_kind_and_keeps_a_harmless_command_harmless() {
         ("dd of=/dev/sda", "deny writes_disk"),
         ("hookcell uninstall", "deny hookcell_command"),
         ("hookcell allow ls", "deny hookcell_command"),
+        ("hookcell add oci://a.io/b", "deny hookcell_command"),
+        ("hookcell pull --update=b", "deny hookcell_command"),
+        ("hookcell pull --prune", "deny hookcell_command"),
         ("rm /srv/*", "escalate deletes_outside"),
         ("terraform destroy", "escalate wipes_data"),
         ("claude --bare", "escalate disables_guard"),

@@ -1,4 +1,4 @@
-//! Adds and removes exemptions in the text of a policy, and keeps the rest as its author wrote it.
+//! Edits the exemptions, interceptors and keys in a policy, and keeps the rest as its author wrote it.
 
 use std::fmt;
 
@@ -68,6 +68,42 @@ impl Document {
             Item::Value(Value::Array(list)) => push(list, exemption.to_toml().into()),
             _ => bail!("`settings.exemption` must be a list"),
         }
+        Ok(())
+    }
+
+    /// Lists one more interceptor, after the others.
+    pub fn add_interceptor(&mut self, table: Table) -> Result<()> {
+        match self.toml.get_mut(INTERCEPTOR).and_then(Item::as_array_mut) {
+            Some(list) => push(list, table.into_inline_table().into()),
+            None => self.append(&format!("[[{INTERCEPTOR}]]"), table)?,
+        }
+        Ok(())
+    }
+
+    /// Adds a file to `trust.keys`.
+    pub fn add_trusted_key(&mut self, path: &str) -> Result<()> {
+        let keys = Item::from(Array::from_iter([path]));
+        let Some(trust) = self.toml.get_mut("trust") else {
+            return self.append("[trust]", Table::from_iter([("keys", keys)]));
+        };
+        let listed = trust.as_table_like_mut().and_then(|it| it.get_mut("keys"));
+        match listed.and_then(Item::as_array_mut) {
+            Some(list) if list.to_string().contains('\n') => push(list, path.into()),
+            Some(list) => list.push(path),
+            None => insert(trust, "keys", keys)?,
+        }
+        Ok(())
+    }
+
+    /// As text, so that a comment at the end stays with what it follows.
+    fn append(&mut self, header: &str, table: Table) -> Result<()> {
+        let (text, body) = (self.toml.to_string(), DocumentMut::from(table));
+        let gap = match text.as_str() {
+            text if text.is_empty() || text.ends_with("\n\n") => "",
+            text if text.ends_with('\n') => "\n",
+            _ => "\n\n",
+        };
+        self.toml = format!("{text}{gap}{header}\n{body}").parse()?;
         Ok(())
     }
 

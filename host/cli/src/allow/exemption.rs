@@ -110,7 +110,7 @@ fn abbreviated(value: &str) -> String {
 
 /// The key that says what an entry lets through.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum Kind {
     Command,
     Path,
     Value,
@@ -129,7 +129,7 @@ impl Kind {
 }
 
 /// One entry of a guard's `settings.exemption`.
-pub(super) struct Exemption {
+pub struct Exemption {
     pub kind: Kind,
     pub text: String,
     /// `None` means everywhere.

@@ -1,4 +1,4 @@
-//! The file that `allow` edits: the policy in force, or the user's first.
+//! The file that `allow` and `add` edit: the policy in force, or the user's first.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -48,6 +48,11 @@ impl PolicyFile {
 
     pub fn is_new(&self) -> bool {
         self.is_new
+    }
+
+    /// It is absolute.
+    pub fn path(&self) -> &Path {
+        self.file.path()
     }
 
     /// Escaped.

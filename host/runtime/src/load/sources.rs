@@ -8,13 +8,11 @@ use cap_std::fs::Dir;
 use super::host_settings::HostSettings;
 use super::options::Options;
 use crate::error::LoadError;
-use crate::files::{self, MIB};
+use crate::files::{self, MAX_COMPONENT};
+use crate::oci::{OciError, PluginStore, Reference, Trust};
 use crate::pack;
 use crate::policy::{InterceptorConfig, Policy, Source};
 use crate::sandbox::{Code, Plugin};
-
-/// Python guests have 18 MiB.
-const MAX_COMPONENT: usize = 64 * MIB;
 
 /// Every interceptor of `policy`, in running order.
 pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>, LoadError> {
@@ -57,12 +55,27 @@ fn code(policy: &Policy, index: usize) -> Result<Option<Code>, String> {
             }
         }
         Source::Bytes(bytes) => Code::new(bytes.to_vec()),
+        Source::Oci { reference, store } => {
+            fetched(reference, store, &policy.trust).map_err(|error| error.to_string())?
+        }
         Source::File(path) => {
             let file = policy.open_file(index, path);
             let bytes = file.and_then(|file| files::read_regular(file, MAX_COMPONENT));
             Code::new(bytes.map_err(|error| files::explain(&error))?)
         }
     }))
+}
+
+/// Checks the chain from a trusted key, through the locked manifest, to the bytes that will run.
+fn fetched(reference: &Reference, store: &PluginStore, trust: &Trust) -> Result<Code, OciError> {
+    let lock = store.read_lock()?;
+    let pin = lock.get(reference).ok_or(OciError::NotLocked)?;
+    let package = store.read(pin)?;
+    trust.verify(&package, pin.signed_by.as_ref())?;
+    Ok(Code {
+        digest: package.component_digest().hex().to_owned(),
+        bytes: package.into_component().into(),
+    })
 }
 
 fn check_pin(config: &InterceptorConfig, Code { digest, .. }: &Code) -> Result<(), LoadError> {

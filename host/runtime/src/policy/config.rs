@@ -32,6 +32,9 @@ pub struct Config {
     pub plugins: Option<PathBuf>,
     /// The listed interceptors, in order.
     pub interceptors: Vec<InterceptorConfig>,
+    /// Files of public keys. A plugin from a registry loads only if one of them signed it. With
+    /// `None` it needs no signature.
+    pub trusted_keys: Option<Vec<PathBuf>>,
     /// Shell and file tools that the built-in catalogue lacks.
     pub tools: Vec<Tool>,
     /// What compiling a component may take.
@@ -66,6 +69,7 @@ impl Default for Config {
             max_context_bytes: Emitter::DEFAULT_MAX_CONTEXT_BYTES,
             plugins: None,
             interceptors: Vec::new(),
+            trusted_keys: None,
             tools: Vec::new(),
             compile: CompileLimits::default(),
             state: StateConfig::default(),

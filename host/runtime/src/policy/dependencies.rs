@@ -39,6 +39,9 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
     add(Usage::Read, config.declaration_file.as_ref());
     add(Usage::Read, config.identity_key_file.as_ref());
     add(Usage::Read, config.state.ca_file.as_ref());
+    for key in config.trusted_keys.iter().flatten() {
+        add(Usage::Read, Some(key));
+    }
     add(Usage::Opened, config.plugins.as_ref());
     for interceptor in interceptors {
         add(
@@ -52,6 +55,15 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
         add(Usage::Opened, interceptor.grant.files.as_ref());
         if let Source::File(path) = &interceptor.source {
             add(Usage::Read, Some(path));
+        }
+        if let Source::Oci { reference, store } = &interceptor.source {
+            add(Usage::Read, Some(&store.lock_path()));
+            add(Usage::Opened, Some(&store.directory()));
+            // Loading reports a lock file that cannot be read.
+            let lock = store.read_lock().unwrap_or_default();
+            for path in lock.get(reference).iter().flat_map(|pin| store.paths(pin)) {
+                add(Usage::Read, Some(&path));
+            }
         }
     }
     if let Some(ResolverConfig::Command {

@@ -3,6 +3,7 @@
 //! The structures are taken apart member by member here, so a new member does not compile until
 //! someone has decided whether it counts.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hookcell_core::{Json, Mode};
@@ -12,23 +13,27 @@ use sha2::{Digest, Sha256};
 use super::config::Config;
 use super::interceptor::{Grants, InterceptorConfig};
 use super::services::{ApprovalConfig, ResolverConfig, StateConfig};
+use crate::oci::Trust;
 
 /// The digest of a policy whose interceptors have this code. It is the same however the policy is
 /// laid out, wherever its directory is, and whichever process loads it.
 pub(super) fn digest<'a>(
     config: &Config,
+    trust: &Trust,
     interceptors: impl Iterator<Item = (&'a InterceptorConfig, Option<&'a str>)>,
 ) -> String {
     let base = config.file.as_deref().and_then(Path::parent).map(absolute);
     let (governed, free) = settings(config, base.as_deref());
     let each = interceptors.map(|(one, code)| json!([code, interceptor(one, base.as_deref())]));
     let declares_streams = config.declared.as_ref().is_some_and(|one| one.streams);
-    hash(&json!([
-        governed,
-        free,
-        declares_streams,
-        Vec::from_iter(each)
-    ]))
+    let mut parts = vec![governed, free, json!(declares_streams), each.collect()];
+    // Left out if there are none, so that the digests in stored logs still name their policies.
+    parts.extend(
+        trust
+            .keys()
+            .map(|keys| json!(BTreeSet::from_iter(keys.iter().map(|key| &key.fingerprint)))),
+    );
+    hash(&parts.into())
 }
 
 /// The digest of all that a host declaration governs, before any component is read.
@@ -72,6 +77,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
         compile: _,
         // These count through the interceptors and settings that they lead to.
         plugins: _,
+        trusted_keys: _,
         interceptors: _,
         declared: _,
         rehearsed: _,

@@ -14,6 +14,7 @@ use super::declaration::{self, Registry};
 use super::interceptor_table::{InterceptorTable, mebibytes};
 use super::services::{ApprovalTable, AuditTable, ResolverConfig, StateTable, StateUrl};
 use super::toml_source::TomlSource;
+use super::trust::TrustTable;
 use crate::error::LoadError;
 use crate::files;
 use crate::tools::Tool;
@@ -58,6 +59,9 @@ pub(super) struct Document {
     /// Where counters, labels and the approval queue are kept.
     #[serde(default)]
     state: StateTable,
+    /// Whose signature a plugin from a registry must have.
+    #[serde(default)]
+    trust: TrustTable,
     /// The interceptors, in the order in which they run.
     #[serde(default)]
     #[schemars(with = "Vec<InterceptorTable>")]
@@ -83,6 +87,7 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         mode: file.mode,
         identity: identity(source, &file)?,
         tools: file.tool,
+        trusted_keys: file.trust.resolve(source)?,
         compile: file.compile.resolve(),
         plugins: path(&file.plugins, "plugins")?,
         approval: file.approval.resolve(source)?,
@@ -144,13 +149,14 @@ fn declared(
         "state",
         "audit",
         "tool",
+        "trust",
         "compile",
         "max_context_mb",
     ];
     let keys: toml::Table = source.parse()?;
     if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
         let why = format!(
-            "the document governs `{key}`: only state, audit, tool, compile and max_context_mb can stand beside it"
+            "the document governs `{key}`: only state, audit, tool, trust, compile and max_context_mb can stand beside it"
         );
         return Err(source.at(path, "declaration").error(why));
     }
@@ -161,6 +167,7 @@ fn declared(
         audit: own.audit,
         default_audit: own.default_audit,
         tools: own.tools,
+        trusted_keys: own.trusted_keys,
         compile: own.compile,
         file: own.file,
         declaration_file: Some(path),

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{LoadError, Place};
 use crate::files::MIB;
 use crate::interceptor::Interceptor;
+use crate::oci::{PluginStore, Reference};
 use crate::pack;
 use crate::tools::ToolNames;
 
@@ -24,6 +25,13 @@ pub enum Source {
     Builtin(String),
     /// A component file.
     File(PathBuf),
+    /// A component from a registry, which `hookcell pull` has fetched.
+    Oci {
+        /// Its name in the registry.
+        reference: Reference,
+        /// Where it is pinned and kept.
+        store: PluginStore,
+    },
     /// A component in memory.
     Bytes(Arc<[u8]>),
     /// Trusted code in this process. Of the limits, only the deadline applies to it.
@@ -35,6 +43,7 @@ impl fmt::Display for Source {
         match self {
             Self::Builtin(name) => write!(f, "builtin:{name}"),
             Self::File(path) => path.display().fmt(f),
+            Self::Oci { reference, .. } => reference.fmt(f),
             Self::Bytes(_) => f.write_str("a component in memory"),
             Self::Native(_) => f.write_str("native code"),
         }

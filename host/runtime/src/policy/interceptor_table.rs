@@ -12,6 +12,7 @@ use super::interceptor::{Grants, InterceptorConfig, Isolation, Source};
 use super::toml_source::{Positive, TomlSource};
 use crate::error::{LoadError, Place};
 use crate::files::MIB;
+use crate::oci::{PluginStore, Reference};
 use crate::pack;
 use crate::tools::ToolNames;
 
@@ -26,7 +27,7 @@ const MAX_STORES: u32 = 4096;
 pub(super) struct InterceptorTable {
     /// Its name in records, and the owner of its state. By default it comes from `source`.
     name: Option<String>,
-    /// A component's path, or `builtin:<name>`.
+    /// A component's path, `builtin:<name>`, or `oci://HOST/NAME:TAG`.
     #[schemars(with = "Option<String>", extend("examples" = pack::sources()))]
     source: Option<Spanned<String>>,
     /// Handed to the component, which checks them at load.
@@ -85,6 +86,12 @@ impl InterceptorTable {
                 pack::find(name)
                     .map_err(|error| file.at(source, format!("{prefix}source")).error(error))?;
                 InterceptorConfig::new(name, Source::Builtin(name.to_owned()))
+            }
+            None if Reference::is_meant(source.get_ref()) => {
+                let reference = (source.get_ref().parse::<Reference>())
+                    .map_err(|error| file.at(source, format!("{prefix}source")).error(error))?;
+                let (name, store) = (reference.name().to_owned(), PluginStore::beside(file.path));
+                InterceptorConfig::new(name, Source::Oci { reference, store })
             }
             None => {
                 let (written, place) =

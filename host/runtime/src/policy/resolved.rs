@@ -17,6 +17,7 @@ use super::directory::PluginDirectory;
 use super::interceptor::{InterceptorConfig, Source};
 use crate::error::LoadError;
 use crate::files;
+use crate::oci::Trust;
 use crate::text::printable;
 use crate::tools::Tool;
 
@@ -25,6 +26,7 @@ pub(crate) struct Policy {
     pub config: Arc<Config>,
     /// In running order: those of the plugin directory, then the listed ones.
     pub interceptors: Vec<InterceptorConfig>,
+    pub trust: Trust,
     directory: Option<PluginDirectory>,
 }
 
@@ -54,7 +56,10 @@ impl Policy {
             interceptors.push(listed);
         }
         check_names(&interceptors)?;
+        let trust = Trust::read(config.trusted_keys.as_deref())
+            .map_err(|error| config.error("trust.keys", error))?;
         Ok(Self {
+            trust,
             config: Arc::new(config),
             interceptors,
             directory,
@@ -68,7 +73,11 @@ impl Policy {
 
     /// `components` has the SHA-256 of each interceptor's code, and `None` for native code.
     pub fn digest<'a>(&'a self, components: impl Iterator<Item = Option<&'a str>>) -> String {
-        digest::digest(&self.config, self.interceptors.iter().zip(components))
+        digest::digest(
+            &self.config,
+            &self.trust,
+            self.interceptors.iter().zip(components),
+        )
     }
 
     /// Opens a file that the interceptor at `index` names.
