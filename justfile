@@ -10,11 +10,11 @@ wasm := 'PATH="$PWD/.tools/rust-wasm/bin:$PATH"'
 
 # The tests look for components here. With one directory and profile, guests share dependencies.
 guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests" CARGO_PROFILE_DEV_DEBUG=false'
-guest_workspaces := "guest-sdk/rust example-interceptors/standard tests/guests"
+guest_workspaces := "guest-sdk/rust guest-sdk/rust/http example-interceptors/standard tests/guests"
 peers := "tests/peers"
 # With these packages alone, dependencies get the features that `cargo install` gives them.
 release := "--locked --package hookcell-cli --package hookcell-benchmarks"
-rust_plugins := "example-interceptors/rust-read-only-sql tests/languages/rust"
+rust_plugins := "example-interceptors/rust-read-only-sql tests/languages/rust tests/http/post-rust"
 
 [private]
 default:
@@ -43,7 +43,7 @@ lint-layers:
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
-    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script*
+    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
 # Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
@@ -51,11 +51,11 @@ lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
     .tools/bin/mypy --strict host/python/hookcell scripts/{check_layers,fetch_corpora}.py
-    for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_guest; done
+    for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 
 # Check the format of all C code, and compile it with warnings as errors
 lint-c:
-    .tools/bin/clang-format --dry-run -Werror guest-sdk/c/*.[ch] example-interceptors/c-*/*.[ch] {host/cli/templates,tests/languages}/c/*.c
+    .tools/bin/clang-format --dry-run -Werror guest-sdk/c/*.[ch] example-interceptors/c-*/*.[ch] tests/http/post-c/*.c {host/cli/templates,tests/languages}/c/*.c
     # The SDK needs its generated bindings: the suite's build compiles it, with the same flags.
     mkdir -p target
     for file in example-interceptors/c-*/*.c {host/cli/templates,tests/languages}/c/*.c; do .tools/bin/zig cc --target=wasm32-wasi -O2 -Wall -Wextra -Werror -I tests/languages/c -c -o target/lint.o $file; done
@@ -64,7 +64,7 @@ go := 'PATH="$PWD/.tools/bin:$PATH" GOTOOLCHAIN=local CGO_ENABLED=0'
 
 # Run gofmt and go vet on all Go code
 lint-go:
-    export {{ go }}; ! gofmt -l guest-sdk/go example-interceptors/go-* {host/cli/templates,tests/languages}/go 2>&1 | grep .
+    export {{ go }}; ! gofmt -l guest-sdk/go tests/http/post-go/*.go example-interceptors/go-* {host/cli/templates,tests/languages}/go 2>&1 | grep .
     export {{ go }} GOOS=wasip1 GOARCH=wasm; for dir in guest-sdk/go example-interceptors/go-* tests/languages/go; do go vet -C $dir .; done; go vet -C tests/languages/go "$PWD/host/cli/templates/go/guard.go"
 
 # Run the Go example's unit tests, natively

@@ -17,6 +17,7 @@ macro_rules! for_each {
 
 mod commands;
 mod diagnosis;
+mod http;
 mod javascript;
 mod projects;
 mod released;

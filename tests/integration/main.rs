@@ -5,6 +5,7 @@ mod cli;
 mod conformance;
 mod differential;
 mod host;
+mod http;
 mod languages;
 mod mcp;
 mod pack;

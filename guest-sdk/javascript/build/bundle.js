@@ -38,7 +38,7 @@ export async function bundle(tools, entry, name, version) {
     const { outputFiles, warnings } = await esbuild
       .build({
         stdin: { contents, resolveDir: ".", sourcefile: "hookcell" },
-        alias: { hookcell: join(SDK, "src/index.ts") },
+        alias: { hookcell: join(SDK, "src/index.ts"), "hookcell/http": join(SDK, "src/http.ts") },
         external: ["hookcell:*", "wasi:*"],
         nodePaths: [tools.modules],
         bundle: true,

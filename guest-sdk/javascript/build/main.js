@@ -35,7 +35,7 @@ async function build(entry, name, output, work) {
   writeFileSync(jsPath, code);
   /** @type {typeof import("componentize-qjs")} */
   const { componentize } = await tools.load("componentize-qjs/index.js");
-  const options = { witPath: writeWorld(work), jsSource: code, jsPath, moduleRoot: work };
+  const options = { witPath: writeWorld(code, work), jsSource: code, jsPath, moduleRoot: work };
   const { component } = await componentize({ ...options, sync: true }).catch((error) => {
     const problem = error.message.replace(/^.*module evaluation: /, "");
     throw new BuildError(`the plugin's top-level code failed: ${inSources(problem).trimEnd()}`);
@@ -53,7 +53,7 @@ function fingerprint(code, component) {
   const wit = readdirSync(join(SDK, "wit"), { recursive: true, encoding: "utf8" });
   const files = wit.filter((file) => file.endsWith(".wit")).map((file) => join("wit", file));
   const hash = createHash("sha256").update(code).update(component);
-  for (const file of ["package.json", "build/main.js", ...files.sort()]) {
+  for (const file of ["package.json", "build/main.js", "http.wit", ...files.sort()]) {
     hash.update(readFileSync(join(SDK, file)));
   }
   return hash.digest("hex");

@@ -24,6 +24,7 @@ import { BuildError, findTools, readManifest, SDK } from "../build/tools.js";
 const ENGINE = join(SDK, "testing/engine.ts");
 const SDK_MODULES = new Map([
   ["hookcell", join(SDK, "src/index.ts")],
+  ["hookcell/http", join(SDK, "src/http.ts")],
   ["hookcell/testing", join(SDK, "testing/index.ts")],
 ]);
 
@@ -193,7 +194,8 @@ function standIns() {
       build.onResolve({ filter: /^node:/ }, ({ importer }) =>
         importer.startsWith(SDK + sep) ? { external: true } : undefined,
       );
-      build.onResolve({ filter: /^hookcell$/ }, ({ path }) => ({ path: SDK_MODULES.get(path) }));
+      build.onResolve({ filter: /^hookcell(\/http)?$/ }, ({ path }) => ({ path: SDK_MODULES.get(path) }));
+      build.onResolve({ filter: /\/http-wasi\.js$/ }, () => ({ path: join(SDK, "testing/http.ts") }));
       build.onResolve({ filter: /^hookcell:/ }, ({ path }) => ({ path, namespace: "host" }));
       build.onLoad({ filter: /^/, namespace: "host" }, ({ path }) => ({
         contents: `export { ${path.split(/[/@]/)[1]} as default } from "./imports.ts";`,

@@ -5,9 +5,11 @@ mod compare;
 mod error;
 mod file;
 mod guest_log;
+mod http;
 mod runner;
 mod subject;
 mod timing;
+mod value;
 
 pub use case::{Case, Expectation};
 pub use compare::Mismatch;

@@ -19,6 +19,7 @@ pub use self::exemption::Request;
 use self::listing::{list, undo};
 use self::plan::Plan;
 pub use self::policy_file::PolicyFile;
+use crate::network::HttpFlag;
 use crate::policy::{self, Location};
 use crate::rehearsal::{self, PlaceFlags, Rehearsal};
 use crate::terminal;
@@ -63,6 +64,8 @@ pub struct Args {
     everywhere: bool,
     #[command(flatten)]
     place: PlaceFlags,
+    #[command(flatten)]
+    http: HttpFlag,
 }
 
 impl Args {
@@ -84,7 +87,11 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         return list(&PolicyFile::read(&location)?);
     }
     let place = args.place.workplace()?;
-    let mut rehearsal = Rehearsal { flags, place };
+    let mut rehearsal = Rehearsal {
+        flags,
+        place,
+        http: args.http,
+    };
     let request = match args.command.as_slice() {
         [id] if history::is_id(id) => {
             let config = rehearsal::read_policy(location.clone())?.config;
@@ -99,6 +106,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         _ if args.undo => args.request()?,
         _ => meant(&rehearsal, &location, args.request()?)?,
     };
+    if let (false, Ok(policy)) = (args.undo, rehearsal::read_policy(location.clone())) {
+        args.http.warn(&policy.config);
+    }
     let project = (!args.everywhere).then(|| project_of(&rehearsal));
     // Another `allow` may write between our reading and our writing. Then we start again.
     loop {

@@ -3,6 +3,7 @@
 pub mod build;
 mod component;
 mod embedded;
+mod http;
 mod language;
 pub mod languages;
 pub mod new;

@@ -12,6 +12,7 @@ use hookcell::{
     Profile, ResolverConfig, Source, printable,
 };
 
+use crate::network;
 use crate::policy::{self, FoundBy, Location};
 use crate::settings_schema;
 use crate::terminal::{self, Table};
@@ -55,7 +56,10 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
     }
     write!(out, "{}", points(&config, &interceptors))?;
     say_which(&policy.location);
-    for warning in warnings::about(&config, &interceptors) {
+    for warning in warnings::about(&config, &interceptors)
+        .into_iter()
+        .chain(interceptors.iter().flat_map(network::warnings))
+    {
         terminal::warn(&warning);
     }
     Ok(ExitCode::SUCCESS)
@@ -138,6 +142,11 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
             files.as_deref().unwrap_or_default(),
             about.needs.files,
         ),
+        (
+            !config.grant.http.is_empty(),
+            "http",
+            interceptor.imports_http,
+        ),
     ];
     let grants = grants.into_iter().filter(|(granted, ..)| *granted);
     let grants: Vec<_> = grants
@@ -165,7 +174,13 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
 
     writeln!(out, "{}", style(printable(&config.name)).bold())?;
     let digest = interceptor.digest.clone().map(|digest| ("sha256", digest));
-    let rest = [("grants", grants), ("limits", limits)];
+    let origins = network::describe(interceptor)
+        .into_iter()
+        .map(|line| ("http  ", line));
+    let rest = [("grants", grants)]
+        .into_iter()
+        .chain(origins)
+        .chain([("limits", limits)]);
     let watches = "evaluate_only (it only watches: nothing that it says is acted on)";
     let mode = (config.mode == Mode::EvaluateOnly).then(|| ("mode  ", watches.to_owned()));
     let purpose = interceptor.metadata.description.clone();

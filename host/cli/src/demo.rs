@@ -11,6 +11,7 @@ use console::{Alignment, pad_str, style};
 use hookcell::{Config, Outcome, Profile, Step};
 use hookcell_adapters::replay::{VerdictClass, with_profile};
 
+use crate::network::HttpFlag;
 use crate::policy;
 use crate::terminal::{self, class_name, fit};
 use script::Scene;
@@ -28,16 +29,20 @@ Examples:
 /// Run a short agent conversation through the standard interceptors, under each profile
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    http: HttpFlag,
+}
 
-pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
+pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let config = match flags.given() {
         true => flags.policy()?.config,
         false => Config::from_toml(include_str!("demo/policy.toml"), Path::new("demo.toml"))
             .map_err(policy::complete)?,
     };
     let runtime = hookcell::executor::single_threaded()?;
-    runtime.block_on(play(config.rehearsal(), flags))?;
+    args.http.warn(&config);
+    runtime.block_on(play(args.http.rehearsal(config), flags))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -17,6 +17,7 @@ use self::logged::Logged;
 use self::report::Report;
 use crate::allow::Request;
 use crate::log::Masker;
+use crate::network::HttpFlag;
 use crate::policy::{self, Policy};
 use crate::rehearsal::{self, CALL_ID, PlaceFlags, Rehearsal};
 
@@ -63,6 +64,8 @@ pub struct Args {
     role: Option<Role>,
     #[command(flatten)]
     place: PlaceFlags,
+    #[command(flatten)]
+    http: HttpFlag,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -139,7 +142,12 @@ impl Args {
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let place = args.place.workplace()?;
     let policy = rehearsal::read_policy(args.place.location(flags)?)?;
-    let rehearsal = Rehearsal { flags, place };
+    let rehearsal = Rehearsal {
+        flags,
+        place,
+        http: args.http,
+    };
+    args.http.warn(&policy.config);
     let line = match (&args.log, args.command.as_slice()) {
         (Some(line), _) => Some(rehearsal::or_stdin(line)?),
         (None, [word]) if history::is_id(word) => Some(word.clone()),

@@ -12,7 +12,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::Table;
 
-use crate::{policy, settings_schema, terminal};
+use crate::{network, policy, settings_schema, terminal};
 
 const EXAMPLES: &str = r#"A component describes itself once it has its settings, so it is started, in the sandbox. Settings
 come from --settings, else from the .toml file of the same name beside it.
@@ -88,6 +88,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             Err(error) => return Err(policy::about_one(&error)),
         };
 
+    let imports_http = std::fs::read(&args.file).is_ok_and(|wasm| hookcell::imports_http(&wasm));
     let mut out = io::stdout().lock();
     if args.json {
         let mut report = json!(metadata);
@@ -97,6 +98,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
                 .for_each(|(key, value)| report[key] = value);
         }
         (report["sha256"], report["size"]) = (json!(digest), json!(size));
+        if imports_http {
+            report["imports_http"] = json!(true);
+        }
         hookcell_adapters::json::write_line(&mut out, &report)?;
     } else {
         let rest = [("sha256", digest), ("size", terminal::size(size))];
@@ -119,6 +123,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             .chain(rest)
         {
             writeln!(out, "{:<7}  {}", style(key).dim(), printable(&value))?;
+        }
+        if imports_http {
+            writeln!(out, "{:<7}  {}", style("network").dim(), network::IMPORTED)?;
         }
     }
     Ok(ExitCode::SUCCESS)

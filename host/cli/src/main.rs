@@ -18,6 +18,7 @@ mod install;
 mod log;
 mod logging;
 mod mcp;
+mod network;
 mod policy;
 mod registry;
 mod rehearsal;

@@ -11,6 +11,7 @@ use hookcell_adapters::history::Found;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::network::HttpFlag;
 use crate::policy::{self, Location, Policy};
 use crate::{agent, terminal};
 
@@ -104,6 +105,7 @@ pub struct Judgement {
 pub struct Rehearsal<'a> {
     pub flags: &'a policy::Flags,
     pub place: Workplace,
+    pub http: HttpFlag,
 }
 
 impl Rehearsal<'_> {
@@ -122,7 +124,10 @@ impl Rehearsal<'_> {
     /// Judges each step in a session of its own, with empty state, no log and nobody to ask.
     pub fn judge(&self, config: &Config, steps: &[Step]) -> Result<Vec<Judgement>> {
         let (log, logged) = mpsc::channel();
-        let builder = self.flags.builder(config.clone().rehearsal()).one_shot();
+        let builder = self
+            .flags
+            .builder(self.http.rehearsal(config.clone()))
+            .one_shot();
         let builder = builder.on_event(move |event| {
             if let Event::GuestLog { name, text } = event {
                 log.send((name.to_owned(), text.to_owned())).ok();

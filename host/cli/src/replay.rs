@@ -12,6 +12,7 @@ use hookcell::{Config, Profile};
 use hookcell_adapters::input::Source;
 use hookcell_adapters::replay::{Progress, Replay, Report, with_profile};
 
+use crate::network::HttpFlag;
 use crate::policy::{self, Policy};
 use crate::terminal;
 
@@ -45,6 +46,8 @@ pub struct Args {
     /// Save each emission's record, as JSON Lines
     #[arg(long, value_name = "FILE")]
     records: Option<PathBuf>,
+    #[command(flatten)]
+    http: HttpFlag,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
@@ -75,12 +78,14 @@ async fn prepare(
     config: Config,
     baseline: Option<Config>,
 ) -> Result<Replay> {
-    let load = |config: Config| policy::load(flags.builder(config.rehearsal()));
+    let load = |config: Config| policy::load(flags.builder(args.http.rehearsal(config)));
+    args.http.warn(&config);
     let mut replay = Replay::new(load(config.clone()).await?);
     for profile in Profile::ALL.into_iter().filter(|_| args.compare_profiles) {
         replay.compare_profile(profile, load(with_profile(config.clone(), profile)).await?);
     }
     if let Some(baseline) = baseline {
+        args.http.warn(&baseline);
         replay.compare_baseline(load(baseline).await?);
     }
     if let Some(path) = &args.records {

@@ -1,10 +1,13 @@
 //! What an embedder adds to a configuration.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use hookcell_core::{BoxError, Context, InvalidContext, Resolver};
+use http::{Request, Response};
 
 use crate::directories;
 use crate::error::{LoadError, Place};
@@ -92,6 +95,27 @@ impl Builder {
         annotator: impl Fn(&Context) -> Result<Context, InvalidContext> + Send + Sync + 'static,
     ) -> Self {
         self.options.annotator = Some(Arc::new(annotator));
+        self
+    }
+
+    /// Looks up the names in `grant.http` with `resolver`, in place of the system's. It may block.
+    /// Its answers are checked as the system's are.
+    pub fn name_resolver(
+        mut self,
+        resolver: impl Fn(&str) -> std::io::Result<Vec<IpAddr>> + Send + Sync + 'static,
+    ) -> Self {
+        self.options.name_resolver = Some(Arc::new(resolver));
+        self
+    }
+
+    /// Answers the requests that `grant.http` allows, in place of the network. `None` stands for a
+    /// service that is down. No header is attached, so none of their values need exist.
+    #[doc(hidden)]
+    pub fn http_responder(
+        mut self,
+        responder: impl Fn(Request<Bytes>) -> Option<Response<Bytes>> + Send + Sync + 'static,
+    ) -> Self {
+        self.options.http_responder = Some(Arc::new(responder));
         self
     }
 

@@ -24,7 +24,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! A [`Host`] needs a tokio runtime with its timers enabled.
+//! A [`Host`] needs a tokio runtime with its timers enabled, and its I/O too for `grant.http`.
 
 mod approval;
 pub mod audit;
@@ -60,7 +60,10 @@ pub use policy::{
     ApprovalConfig, AuditConfig, Binding, CompileLimits, Config, DECLARATION_VERSIONS, Grants,
     InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
 };
+pub use policy::{HttpGrant, HttpHeader, Origin, OriginError};
 pub use refusal::{Finding, Refusal, RefusalClass};
+#[doc(hidden)]
+pub use sandbox::imports_http;
 
 pub use error::LoadError;
 pub use event::Event;

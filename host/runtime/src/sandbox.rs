@@ -10,6 +10,7 @@ mod engine;
 mod fork;
 mod grants;
 mod guest;
+mod http;
 mod imports;
 mod instance;
 mod interruptible;
@@ -24,5 +25,7 @@ mod violation;
 mod wasi;
 
 pub(crate) use self::compiler::{Compiled, Compiler};
+pub(crate) use self::http::{NameResolver, Responder, Services, Transport};
+pub use self::imports::imports_http;
 pub(crate) use self::plugin::{Code, Plugin};
 pub(crate) use self::sandboxed::{Sandbox, Sandboxed};

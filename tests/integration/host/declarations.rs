@@ -244,3 +244,10 @@ async fn files_are_read_by_name_and_a_toml_file_adds_state() {
     let error = Config::from_file(&toml).unwrap_err().to_string();
     assert!(error.contains("the document governs `mode`"), "{error}");
 }
+
+#[test]
+fn a_declaration_cannot_grant_the_network() {
+    let config = json!({"source": "builtin:allow", "grant": {"http": ["https://a.test"]}});
+    let error = read(&document(json!({"bindings": [binding("a", config)]}))).unwrap_err();
+    assert!(error.to_string().contains("only hookcell.toml"), "{error}");
+}

@@ -4,6 +4,8 @@ use hookcell::{Json, Step};
 use serde::Deserialize;
 use toml::Table;
 
+use super::http::Exchange;
+
 /// One `[[case]]` table.
 pub struct Case {
     /// What it shows.
@@ -14,6 +16,7 @@ pub struct Case {
     pub session: Option<String>,
     pub(super) settings: Option<Table>,
     pub(super) input: CaseInput,
+    pub(super) http: Vec<Exchange>,
     pub(super) expect: Expectation,
     pub(super) reason: Option<String>,
     pub(super) message: Option<String>,

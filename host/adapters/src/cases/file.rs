@@ -8,6 +8,8 @@ use toml::{Spanned, Table, Value};
 
 use super::case::{Case, CaseInput, Expectation};
 use super::error::{CaseError, CaseFileError};
+use super::http::Exchange;
+use super::value::json;
 
 const CALL_ID: &str = "call-1";
 const MODEL: &str = "test";
@@ -44,6 +46,8 @@ struct CaseTable {
     shutdown: Option<String>,
     extensions: Option<Value>,
     context: Option<String>,
+    #[serde(default)]
+    http: Vec<Exchange>,
     expect: Expectation,
     reason: Option<String>,
     message: Option<String>,
@@ -105,6 +109,7 @@ impl CaseTable {
             session: self.session,
             settings: self.settings,
             input,
+            http: self.http,
             expect: self.expect,
             reason: self.reason,
             message: self.message,
@@ -159,24 +164,6 @@ impl CaseTable {
             None => Step::pre_tool_call(CALL_ID, tool, args),
         }))
     }
-}
-
-fn json(value: &Option<Value>) -> Result<Option<Json>, CaseError> {
-    fn prepare(value: &mut Value) -> Result<(), CaseError> {
-        match value {
-            Value::Datetime(time) => *value = Value::String(time.to_string()),
-            Value::Float(number) if !number.is_finite() => return Err(CaseError::NotFinite),
-            Value::Array(items) => items.iter_mut().try_for_each(prepare)?,
-            Value::Table(table) => table.iter_mut().try_for_each(|(_, value)| prepare(value))?,
-            _ => {}
-        }
-        Ok(())
-    }
-    let Some(mut value) = value.clone() else {
-        return Ok(None);
-    };
-    prepare(&mut value)?;
-    Ok(Some(Json::of(&value)?))
 }
 
 #[cfg(test)]

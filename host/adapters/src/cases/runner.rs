@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::case::{Case, CaseInput, Expectation};
 use super::compare::{Mismatch, compare_outcome, compare_settings_error};
 use super::guest_log::GuestLog;
+use super::http::Script;
 use super::subject::Subject;
 use super::timing::{self, CallTimes};
 
@@ -30,6 +31,7 @@ pub struct CaseReport {
 pub struct Runner<'a> {
     subject: &'a Subject,
     logs: Arc<Mutex<Vec<GuestLog>>>,
+    script: Arc<Mutex<Script>>,
     /// By name and settings. Each has a host of its own, so that no global state is shared.
     sessions: HashMap<(String, Option<String>), (Host, Session)>,
 }
@@ -40,6 +42,7 @@ impl<'a> Runner<'a> {
         Self {
             subject,
             logs: Arc::default(),
+            script: Arc::default(),
             sessions: HashMap::new(),
         }
     }
@@ -51,7 +54,8 @@ impl<'a> Runner<'a> {
     pub async fn run(&mut self, case: &Case) -> Result<CaseReport, LoadError> {
         let may_be_refused = case.settings.is_some() || case.expect == Expectation::BadSettings;
         let mut timed_out = false;
-        let mismatches = match self.session_for(case).await {
+        *self.script.lock() = Script::new(&case.http);
+        let mut mismatches = match self.session_for(case).await {
             Ok((host, session)) => {
                 let outcome = match &case.input {
                     CaseInput::Step(step) => session.emit(step.clone()).await,
@@ -65,6 +69,7 @@ impl<'a> Runner<'a> {
             }
             Err(error) => return Err(error),
         };
+        mismatches.extend(std::mem::take(&mut *self.script.lock()).finish());
         let logs = std::mem::take(&mut *self.logs.lock());
         Ok(CaseReport {
             mismatches,
@@ -80,6 +85,7 @@ impl<'a> Runner<'a> {
             return None;
         };
         let host = self.load(self.subject.config_for(case).ok()?).await.ok()?;
+        *self.script.lock() = Script::new(&case.http);
         let outcome = host.session(TRACE_SESSION).emit(step.clone()).await;
         let logs = std::mem::take(&mut *self.logs.lock());
         let mut lines = logs.iter().flat_map(|log| log.text.lines());
@@ -106,6 +112,7 @@ impl<'a> Runner<'a> {
                 loaded = self.load_warm(case).await.map(|host| (*case, host));
             }
             let Some((_, host)) = &loaded else { continue };
+            *self.script.lock() = Script::repeating(&case.http);
             let beyond = worst.as_ref().map(CallTimes::gap);
             let times = timing::measure(host, &self.logs, &case.name, step, beyond).await;
             worst = times.or(worst);
@@ -143,7 +150,9 @@ impl<'a> Runner<'a> {
                 });
             }
         };
+        let script = Arc::clone(&self.script);
         Host::builder(config)
+            .http_responder(move |request| script.lock().answer(&request))
             .protect(crate::agents::moved_settings())
             .one_shot()
             .on_event(keep)

@@ -8,7 +8,7 @@ use wasmparser::{Parser, Payload};
 use wit_bindgen_core::wit_parser::{Resolve, WorldId};
 use wit_component::{ComponentEncoder, StringEncoding};
 
-use super::embedded;
+use super::{embedded, http};
 
 /// The `interceptor` world that this host serves.
 pub fn world() -> Result<(Resolve, WorldId)> {
@@ -29,14 +29,18 @@ pub fn from_wasm(wasm: Vec<u8>) -> Result<Vec<u8>> {
 
 fn wrap(mut module: Vec<u8>) -> Result<Vec<u8>> {
     let (mut has_world, mut uses_wasi) = (false, false);
+    let (mut has_http_types, mut uses_http) = (false, false);
     for payload in Parser::new(0).parse_all(&module) {
         match payload? {
-            Payload::CustomSection(section) => {
-                has_world |= section.name().starts_with("component-type");
+            Payload::CustomSection(section) if section.name().starts_with("component-type") => {
+                has_world = true;
+                has_http_types |= String::from_utf8_lossy(section.data()).contains("wasi:http/");
             }
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    uses_wasi |= import?.module == WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME;
+                    let from = import?.module;
+                    uses_wasi |= from == WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME;
+                    uses_http |= from.starts_with("wasi:http/");
                 }
             }
             _ => {}
@@ -46,6 +50,9 @@ fn wrap(mut module: Vec<u8>) -> Result<Vec<u8>> {
         let (resolve, world) = world()?;
         let encoding = StringEncoding::UTF8;
         wit_component::embed_component_metadata(&mut module, &resolve, world, encoding)?;
+    }
+    if uses_http && !has_http_types {
+        http::embed_types(&mut module)?;
     }
     let mut encoder = ComponentEncoder::default();
     encoder.validate(true).module(&module)?;

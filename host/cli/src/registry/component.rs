@@ -83,10 +83,9 @@ impl Request {
             let own_prefix = format!("{} ({}): ", listed.name, Source::Bytes([].into()));
             anyhow::anyhow!("{}", error.message().trim_start_matches(&own_prefix))
         })?;
-        let is_http = |name: &String| name.starts_with("wasi:http/outgoing-handler");
         Ok(Self {
             description: host.interceptors().remove(0).description,
-            imports_http: Interface::of(wasm)?.imports.iter().any(is_http),
+            imports_http: hookcell::imports_http(wasm),
         })
     }
 

@@ -31,6 +31,8 @@ pub struct InterceptorInfo {
     pub digest: Option<String>,
     /// The component's size in bytes.
     pub size: usize,
+    /// Whether it imports `wasi:http`, and so may want `grant.http`.
+    pub imports_http: bool,
     /// What its author wrote into the component.
     pub metadata: Metadata,
 }

@@ -95,6 +95,7 @@ impl LoadedPolicy {
                     digest,
                     size,
                     metadata,
+                    imports_http: matches!(&runner, Runner::Sandboxed(one) if one.imports_http),
                 },
                 runner,
             }));

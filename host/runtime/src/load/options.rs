@@ -8,6 +8,7 @@ use hookcell_core::{Annotator, Redactor, Resolver};
 
 use crate::event::Events;
 use crate::policy::InterceptorConfig;
+use crate::sandbox::{NameResolver, Responder};
 
 /// Each member is set by the `Builder` method of the same name.
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(crate) struct Options {
     pub resolver: Option<Arc<dyn Resolver>>,
     pub redactor: Option<Redactor>,
     pub annotator: Option<Annotator>,
+    pub name_resolver: Option<NameResolver>,
+    pub http_responder: Option<Responder>,
     pub max_approval_wait: Option<Duration>,
     pub protect: Vec<PathBuf>,
     pub cache_dir: Option<PathBuf>,

@@ -12,10 +12,15 @@ use crate::files::{self, MAX_COMPONENT};
 use crate::oci::{OciError, PluginStore, Reference, Trust};
 use crate::pack;
 use crate::policy::{InterceptorConfig, Policy, Source};
-use crate::sandbox::{Code, Plugin};
+use crate::sandbox::{Code, Plugin, Services, Transport};
 
 /// Every interceptor of `policy`, in running order.
 pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>, LoadError> {
+    let transport = match &options.http_responder {
+        Some(responder) => Transport::Scripted(Arc::clone(responder)),
+        None if policy.config.offline => Transport::Offline,
+        None => Transport::Network(options.name_resolver.clone()),
+    };
     let mut host = None;
     let mut plugins = Vec::with_capacity(policy.interceptors.len());
     for (index, config) in policy.interceptors.iter().enumerate() {
@@ -33,10 +38,12 @@ pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>
                 .added_to(config)?,
             false => config.settings.clone(),
         };
+        let http = Services::new(config, &transport).map_err(|error| config.error(error))?;
         plugins.push(Plugin {
             config: config.clone(),
             code,
             files,
+            http: Arc::new(http),
             settings,
         });
     }

@@ -48,6 +48,8 @@ pub struct Config {
     /// Whether a host that [asks for one](crate::Builder::default_audit_log) keeps the default log,
     /// where `audit` is `None`.
     pub default_audit: bool,
+    /// Sends no request, whatever `grant.http` lists. An interceptor that makes one fails.
+    pub offline: bool,
     /// Remarks on the configuration, such as a key that has no effect.
     pub warnings: Vec<String>,
     /// The file that this was read from.
@@ -76,6 +78,7 @@ impl Default for Config {
             approval: ApprovalConfig::default(),
             audit: None,
             default_audit: true,
+            offline: false,
             warnings: Vec::new(),
             file: None,
             identity_key_file: None,
@@ -116,8 +119,8 @@ impl Config {
         )
     }
 
-    /// The same policy with no effect on the world: fresh state in memory, nobody to ask, and no
-    /// audit log. Its records claim no declaration.
+    /// The same policy with no effect on the world: fresh state in memory, nobody to ask, no
+    /// audit log and no network. Its records claim no declaration.
     #[must_use]
     pub fn rehearsal(self) -> Self {
         Self {
@@ -125,6 +128,7 @@ impl Config {
             approval: ApprovalConfig::default(),
             audit: None,
             default_audit: false,
+            offline: true,
             declared: None,
             rehearsed: Some(Arc::new(self.clone())),
             ..self

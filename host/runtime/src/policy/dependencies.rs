@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::config::Config;
+use super::http::HttpGrant;
 use super::interceptor::{InterceptorConfig, Source};
 use super::services::{ResolverConfig, StateUrl};
 
@@ -53,6 +54,9 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
                 .filter(|_| config.plugins.is_some()),
         );
         add(Usage::Opened, interceptor.grant.files.as_ref());
+        for path in interceptor.grant.http.iter().flat_map(HttpGrant::files) {
+            add(Usage::Read, Some(path));
+        }
         if let Source::File(path) = &interceptor.source {
             add(Usage::Read, Some(path));
         }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::config::Config;
+use super::http::HttpGrant;
 use super::interceptor::{Grants, InterceptorConfig};
 use super::services::{ApprovalConfig, ResolverConfig, StateConfig};
 use crate::oci::Trust;
@@ -81,6 +82,8 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
         interceptors: _,
         declared: _,
         rehearsed: _,
+        // A dry run is of the same policy.
+        offline: _,
         file: _,
         declaration_file: _,
         identity_key_file: _,
@@ -125,13 +128,17 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         memory_bytes,
         max_stores,
         state_bytes,
+        http_calls,
+        http_bytes,
         isolation,
         on_error,
-        grant: Grants {
-            state,
-            files,
-            transform,
-        },
+        grant:
+            Grants {
+                state,
+                files,
+                transform,
+                http,
+            },
         // The caller names the code.
         source: _,
         sha256: _,
@@ -148,6 +155,15 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
     // Left out at their defaults, so that the digests in stored logs still name their policies.
     parts.extend((*mode != Mode::Enforce).then(|| json!(mode)));
     parts.extend((tools.as_ref()).map(|tools| json!({"tools": tools.normalized()})));
+    if !http.is_empty() {
+        // Where each header's value comes from counts, and the value does not.
+        let mut grants = http.clone();
+        for path in grants.iter_mut().flat_map(HttpGrant::files_mut) {
+            *path = portable(path, base).into();
+        }
+        grants.sort_by_key(|grant| grant.origin.to_string());
+        parts.push(json!({"http": [grants, http_calls, http_bytes]}));
+    }
     parts.into()
 }
 

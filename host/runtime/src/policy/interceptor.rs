@@ -10,6 +10,7 @@ use hookcell_core::{Json, Mode, OnError, PointSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::http::HttpGrant;
 use crate::error::{LoadError, Place};
 use crate::files::MIB;
 use crate::interceptor::Interceptor;
@@ -79,6 +80,9 @@ pub struct Grants {
     pub files: Option<PathBuf>,
     /// Rewrite the target. Without this it is a pure judge.
     pub transform: bool,
+    /// Call these origins, through `wasi:http`. Payload can leave through them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub http: Vec<HttpGrant>,
 }
 
 impl Default for Grants {
@@ -87,6 +91,7 @@ impl Default for Grants {
             state: false,
             files: None,
             transform: true,
+            http: Vec::new(),
         }
     }
 }
@@ -120,6 +125,10 @@ pub struct InterceptorConfig {
     /// The most state that it may keep in each session, and in the global scope. In all it may keep
     /// 64 times as much, beyond which its values in the sessions idle longest make room.
     pub state_bytes: usize,
+    /// The most requests in one call, under `grant.http`.
+    pub http_calls: u32,
+    /// The most that the requests of one call may send, and the most that they may receive.
+    pub http_bytes: usize,
     /// How long a store lives.
     pub isolation: Isolation,
     /// What its failure counts as.
@@ -150,6 +159,10 @@ impl InterceptorConfig {
             max_stores: NonZeroU32::new(32).expect("not zero"),
             // About 100,000 counters.
             state_bytes: 16 * MIB,
+            // Enough to ask a few services about a text in several parts.
+            http_calls: 16,
+            // More text than a model's context holds.
+            http_bytes: 8 * MIB,
             isolation: Isolation::default(),
             on_error: OnError::default(),
             sha256: None,

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::http::HttpGrant;
 use super::interceptor::{Grants, InterceptorConfig, Isolation, Source};
 use super::toml_source::{Positive, TomlSource};
 use crate::error::{LoadError, Place};
@@ -20,6 +21,9 @@ use crate::tools::ToolNames;
 const MAX_MEMORY_MB: u32 = 4096;
 const MAX_STATE_MB: u32 = 65_536;
 const MAX_STORES: u32 = 4096;
+/// Each request in flight holds a connection and a few of its store's 1,024 handles.
+const MAX_HTTP_CALLS: u32 = 256;
+const MAX_HTTP_MB: u32 = 256;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -55,6 +59,13 @@ pub(super) struct InterceptorTable {
     /// The most state in each session, and in the global scope. The default is 16.
     #[schemars(with = "Option<u32>", range(min = 1, max = MAX_STATE_MB))]
     state_mb: Option<Spanned<u32>>,
+    /// The most requests in one call, under `grant.http`. The default is 16.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_HTTP_CALLS))]
+    http_calls: Option<Spanned<u32>>,
+    /// The most that one call's requests may send, and the most that they may receive. The default
+    /// is 8.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_HTTP_MB))]
+    http_mb: Option<Spanned<u32>>,
     /// How long a store lives.
     #[serde(default)]
     isolation: Isolation,
@@ -113,6 +124,10 @@ impl InterceptorTable {
             let place = config.place.clone().key(format!("{prefix}grant.files"));
             config.grant.files = Some(file.resolve(directory, place)?);
         }
+        for path in config.grant.http.iter_mut().flat_map(HttpGrant::files_mut) {
+            let place = config.place.clone().key(format!("{prefix}grant.http"));
+            *path = file.resolve(&*path, place)?;
+        }
         Ok(config)
     }
 
@@ -126,6 +141,12 @@ impl InterceptorTable {
             return Err(file
                 .at(source, "source")
                 .error("this file configures the component of the same name: remove `source`"));
+        }
+        // This file may have come with the component, and its author must not choose where payload goes.
+        if !self.grant.http.is_empty() {
+            return Err(Place::file(file.path).key("grant.http").error(
+                "only hookcell.toml can grant the network: move the component out of the plugin directory, and list it there as an [[interceptor]]",
+            ));
         }
         self.fill(
             InterceptorConfig {
@@ -176,6 +197,12 @@ impl InterceptorTable {
         }
         if let Some(size) = &self.state_mb {
             config.state_bytes = mebibytes(file, size, &key("state_mb"), MAX_STATE_MB)?;
+        }
+        if let Some(count) = &self.http_calls {
+            config.http_calls = bounded(file, count, &key("http_calls"), MAX_HTTP_CALLS)?.get();
+        }
+        if let Some(size) = &self.http_mb {
+            config.http_bytes = mebibytes(file, size, &key("http_mb"), MAX_HTTP_MB)?;
         }
         if let Some(count) = &self.max_stores {
             config.max_stores = bounded(file, count, &key("max_stores"), MAX_STORES)?;

@@ -8,6 +8,7 @@ use hookcell_core::{Context, Json};
 use wasmtime::{Trap, WasmBacktrace};
 
 use super::debug_log::DebugLog;
+use super::http::{HttpCall, Services};
 use super::limiter::Limiter;
 use super::plugin::Plugin;
 use super::violation::Violation;
@@ -28,6 +29,7 @@ pub(super) struct Setup {
     /// Unset during the first `configure`.
     pub declared: OnceLock<Needs>,
     pub files: Option<Arc<Dir>>,
+    pub http: Arc<Services>,
     pub state: State,
     pub state_owner: String,
     pub state_bytes: usize,
@@ -49,6 +51,7 @@ impl Setup {
                 .max(32 * MIB),
             declared: OnceLock::new(),
             files: plugin.files.clone(),
+            http: Arc::clone(&plugin.http),
             state: state.clone(),
             state_owner: Owner::name_of(&config.name),
             state_bytes: config.state_bytes,
@@ -86,6 +89,8 @@ pub(super) struct Spent {
     pub slices: u32,
     /// Where a long call was at the end of a recent slice.
     pub last_seen: Option<WasmBacktrace>,
+    /// Made on first use.
+    pub http: Option<Box<HttpCall>>,
 }
 
 impl Guest {

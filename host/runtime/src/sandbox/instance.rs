@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hookcell_core::{Context, Failure, Verdict};
+use hookcell_core::{Context, DecisionKind, Failure, Verdict};
 use wasmtime::{Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 
@@ -59,6 +59,12 @@ impl<'a> Running<'a> {
         store.set_epoch_deadline(1);
         ticker::expect_work();
         Self(store)
+    }
+
+    /// A request that was refused or got no reply fails the call, whatever the guest made of it.
+    fn http_failure(&self, denied: bool) -> Option<Failure> {
+        let call = self.0.data().spent.http.as_ref()?;
+        call.failure(denied).map(Failure::Failed)
     }
 
     fn failed(&mut self, error: &wasmtime::Error) -> Failure {
@@ -148,7 +154,15 @@ impl Instance {
                 .await?;
             Ok(described.map(|description| (exports, description)))
         };
-        let (exports, description) = match configure.await {
+        let configured = configure.await;
+        if let Some(failure) = running.http_failure(false) {
+            return Err(StartError {
+                failure,
+                detail: running.0.data().log.text(),
+                bad_settings: false,
+            });
+        }
+        let (exports, description) = match configured {
             Ok(Ok(started)) => started,
             Ok(Err(detail)) => {
                 running.0.data().log.note(&detail);
@@ -178,7 +192,7 @@ impl Instance {
         deadline: Instant,
     ) -> Result<Verdict, Failure> {
         let mut running = Running::begin(&mut self.store, Some(context), deadline);
-        match self
+        let result = match self
             .exports
             .call_intercept(&mut *running.0, &context.into())
             .await
@@ -192,7 +206,14 @@ impl Instance {
                 Err(Failure::Failed("returned an error"))
             }
             Err(error) => Err(running.failed(&error)),
-        }
+        };
+        let denied = matches!(&result, Ok(verdict) if verdict.kind() == DecisionKind::Deny);
+        running.http_failure(denied).map_or(result, Err)
+    }
+
+    pub fn has_unfinished_requests(&self) -> bool {
+        let call = self.store.data().spent.http.as_ref();
+        call.is_some_and(|call| call.is_unfinished())
     }
 
     pub fn read_files(&self) -> bool {

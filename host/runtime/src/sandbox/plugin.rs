@@ -7,6 +7,7 @@ use cap_std::fs::Dir;
 use hookcell_core::Json;
 use sha2::{Digest, Sha256};
 
+use super::http::Services;
 use crate::policy::InterceptorConfig;
 
 /// An interceptor with everything read that it needs from the file system.
@@ -15,6 +16,7 @@ pub(crate) struct Plugin {
     /// Absent for native code.
     pub code: Option<Code>,
     pub files: Option<Arc<Dir>>,
+    pub http: Arc<Services>,
     /// What `configure` is given: `config.settings`, with any that the host adds.
     pub settings: Json,
 }

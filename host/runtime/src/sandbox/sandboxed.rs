@@ -11,6 +11,7 @@ use super::bindings::InterceptorPre;
 use super::compiler::Compiled;
 use super::engine::{self, Demand};
 use super::guest::{Guest, Setup};
+use super::imports::WasiLevel;
 use super::instance::Instance;
 use super::overrun::{Overrun, Stage};
 use super::plugin::Plugin;
@@ -25,8 +26,8 @@ use crate::state::State;
 /// The engine of one policy, and the imports that it offers.
 pub(crate) struct Sandbox {
     engine: Engine,
-    /// Without and with WASI, which takes longer to link than a small guest takes to load.
-    linkers: [OnceLock<Linker<Guest>>; 2],
+    /// One for each [`WasiLevel`].
+    linkers: [OnceLock<Linker<Guest>>; 3],
     events: Events,
 }
 
@@ -60,9 +61,11 @@ impl Sandbox {
         let wasi = component
             .component_type()
             .imports(&self.engine)
-            .any(|(name, _)| name.starts_with("wasi:"));
+            .map(|(name, _)| WasiLevel::of_import(name))
+            .max()
+            .unwrap_or(WasiLevel::None);
         let linker =
-            self.linkers[usize::from(wasi)].get_or_init(|| imports::linker(&self.engine, wasi));
+            self.linkers[wasi as usize].get_or_init(|| imports::linker(&self.engine, wasi));
         let linked = linker.instantiate_pre(&component).and_then(InterceptorPre::new).map_err(|error| {
             format!("it is not a hookcell:interceptor@0.1 component ({error:#}): build it with a Hookcell SDK, or against wit/interceptor.wit")
         }).map_err(fail)?;
@@ -97,6 +100,7 @@ impl Sandbox {
         let stores = StorePool::new(config.max_stores.get() as usize, instance);
         Ok((
             Sandboxed {
+                imports_http: wasi == WasiLevel::Http,
                 linked,
                 setup,
                 stores,
@@ -112,6 +116,7 @@ const MAX_WARM_CONTEXT: usize = 16 << 20;
 
 /// One interceptor's component and its stores.
 pub(crate) struct Sandboxed {
+    pub imports_http: bool,
     linked: InterceptorPre<Guest>,
     setup: Arc<Setup>,
     stores: StorePool<Instance>,
@@ -149,7 +154,9 @@ impl Sandboxed {
         let verdict = instance.intercept(context, deadline).await?;
         overrun.stage = Stage::Answered;
         let is_small = context.json().text().len() <= MAX_WARM_CONTEXT;
-        if self.isolation == Isolation::Session && is_small && verdict.check().is_ok() {
+        // Destroying the store ends its requests and frees its replies, so none outlasts the call.
+        let is_reusable = is_small && !instance.has_unfinished_requests();
+        if self.isolation == Isolation::Session && is_reusable && verdict.check().is_ok() {
             lease.keep(start);
         }
         Ok(verdict)

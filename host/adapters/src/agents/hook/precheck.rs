@@ -36,7 +36,10 @@ pub fn precheck(
     let cwd = std::env::current_dir().ok();
     let step = located_in_project(step, cwd.as_deref().and_then(|cwd| cwd.to_str()), None);
 
-    let builder = policy.builder(policy.config()?.rehearsal()).one_shot();
+    let mut config = policy.config()?.rehearsal();
+    // This is the agent's real output, which the hook is about to show to the same services.
+    config.offline = false;
+    let builder = policy.builder(config).one_shot();
     let runtime = hookcell::executor::single_threaded()?;
     let host = runtime.block_on(builder.load())?;
     let session = host.session_for(Agent::new(agent.name(), agent.name()), "precheck");

@@ -6,10 +6,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::author::embedded;
 use crate::author::language::Language;
 use crate::author::project::Project;
 use crate::author::tool::Tool;
+use crate::author::{embedded, http};
 
 pub static LANGUAGE: Language = Language {
     name: "python",
@@ -41,7 +41,8 @@ fn build(project: &Project, _target: Option<&str>) -> Result<Vec<u8>> {
     let output = scratch.join("plugin.wasm");
 
     let mut command = COMPONENTIZE.command(&project.dir);
-    command.args(["--quiet", "--wit-path", "sdk/wit", "--world", "interceptor"]);
+    command.args(["--quiet", "--world", "interceptor"]);
+    command.args(http::python_wit_arguments(&project.dir, scratch)?);
     // Tracebacks show these folders by their position, as `/0` and `/1`.
     command.args(["componentize", ENTRY, "-p", ".", "-p", "sdk", "-p"]);
     let environment = environment(&project.dir, scratch)?;

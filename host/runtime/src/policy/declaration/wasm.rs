@@ -34,6 +34,14 @@ pub(super) fn resolve(binding: &Binding<'_>) -> Result<InterceptorConfig, BoxErr
             "config.mode cannot be declared: the document has one mode for all bindings".into(),
         );
     }
+    if config
+        .get("grant")
+        .is_some_and(|grant| grant.get("http").is_some())
+    {
+        return Err(
+            "config.grant.http cannot be declared: only hookcell.toml grants the network".into(),
+        );
+    }
     // The messages of the table's reader quote values, so only the key is passed on.
     let bad = |key: &str| format!("config.{key} is unknown, or has a value that it cannot take");
     let about_key = |error: LoadError| bad(error.key().unwrap_or_default().trim_start_matches('.'));

@@ -1,0 +1,12 @@
+//! `grant.http`: checks a guest's requests against its grants, and sends them.
+
+mod addresses;
+mod call;
+mod client;
+mod error;
+mod headers;
+mod services;
+
+pub(crate) use self::addresses::NameResolver;
+pub(super) use self::call::HttpCall;
+pub(crate) use self::services::{Responder, Services, Transport};
