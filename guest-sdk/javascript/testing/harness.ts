@@ -9,6 +9,7 @@ import type { Interceptor } from "../src/interceptor.js";
 import type { Json } from "../src/text.js";
 import { type Evidence, Verdict, wireOf, type WireVerdict } from "../src/verdict.js";
 import { HostError, noDirectory, trap, undeclared } from "./errors.js";
+import { type Reply, type Request, Script } from "./http.js";
 import { type Call, serve } from "./imports.js";
 import { find, restored, shown, type Table, wideIntegers } from "./json.js";
 import { Space } from "./state.js";
@@ -20,6 +21,8 @@ export interface LoadOptions {
   files?: string;
   /** The policy's `[[tool]]` tables. */
   tools?: readonly object[];
+  /** Those of `grant.http`; by default any. */
+  origins?: readonly string[];
 }
 
 export interface RunOptions {
@@ -27,6 +30,8 @@ export interface RunOptions {
   session?: string;
   /** The context's `extensions`, such as `{ hookcell: { cwd: "/project" } }`. */
   extensions?: object;
+  /** One reply for each request that the step makes, in order. */
+  http?: readonly Reply[];
 }
 
 /** What came of one step. */
@@ -44,6 +49,8 @@ export interface Outcome {
   details: Json | undefined;
   /** What the interceptor logged during the step. */
   log: string[];
+  /** What it posted. */
+  requests: Request[];
 }
 
 /** A configured plugin, as a store holds it. */
@@ -73,11 +80,13 @@ export class Harness {
   readonly #plugin: Interceptor<unknown>;
   readonly #settings: string;
   readonly #grants: Omit<Call, "log">;
+  readonly #origins: readonly string[] | undefined;
   readonly #global = new Space();
   readonly #sessions = new Map<string, Session>();
   #unused: Store | undefined;
 
-  constructor(plugin: Interceptor<unknown>, settings: string, { files, tools = [] }: LoadOptions) {
+  constructor(plugin: Interceptor<unknown>, settings: string, options: LoadOptions) {
+    const { files, tools = [], origins } = options;
     // For the checks that a build makes.
     component(plugin, "test", "0");
     const needs = plugin.needs ?? [];
@@ -87,6 +96,7 @@ export class Harness {
     }
     this.#plugin = plugin;
     this.#settings = settings;
+    this.#origins = origins;
     this.#grants = { needs, files: files && realpathSync(files), tools };
     this.#unused = this.#start([]);
   }
@@ -95,13 +105,15 @@ export class Harness {
    * Puts the session's next step to the interceptor. Where the host would deny for a failure, this
    * throws: the interceptor's own error, or a {@link HostError} for a broken rule.
    */
-  run(step: Step, { session: id = "test", extensions }: RunOptions = {}): Outcome {
+  run(step: Step, { session: id = "test", extensions, http = [] }: RunOptions = {}): Outcome {
+    const script = new Script(http, this.#origins);
     const fresh = { labels: [], state: new Space(id), project: undefined, store: undefined };
     const session = this.#sessions.get(id) ?? { sequence: 0, isDeniedAtStartup: false, ...fresh };
     this.#sessions.set(id, session);
     let outcome: Outcome | undefined;
     try {
-      outcome = this.#judge(step, prepare(step, id, session, extensions), session);
+      outcome = this.#judge(step, prepare(step, id, session, extensions), session, script);
+      script.checkAllUsed();
       session.labels = [...session.labels, ...outcome.labels];
       return outcome;
     } finally {
@@ -117,10 +129,10 @@ export class Harness {
     this.#global.advance(milliseconds);
   }
 
-  #judge(step: Step, context: Table, session: Session): Outcome {
+  #judge(step: Step, context: Table, session: Session, script: Script): Outcome {
     const log: string[] = [];
     const isAsked = (this.#plugin.points ?? POINTS).includes(step.point);
-    const verdict = isAsked ? this.#ask(context, session, log) : wireOf(Verdict.allow());
+    const verdict = isAsked ? this.#ask(context, session, log, script) : wireOf(Verdict.allow());
     const { decision } = verdict;
     let target = decision.tag === "deny" ? undefined : step.target;
     if (decision.tag === "transform") {
@@ -137,10 +149,11 @@ export class Harness {
       evidence: verdict.evidence === null ? undefined : (JSON.parse(verdict.evidence) as Evidence),
       details: decision.tag === "escalate" ? (JSON.parse(decision.val) as Json) : undefined,
       log,
+      requests: script.requests,
     };
   }
 
-  #ask(context: Table, session: Session, log: string[]): WireVerdict {
+  #ask(context: Table, session: Session, log: string[], script: Script): WireVerdict {
     const store = session.store ?? this.#unused ?? this.#start(log);
     session.store = this.#unused = undefined;
     const header = {
@@ -149,8 +162,11 @@ export class Harness {
       sequence: BigInt(context.sequence as number),
       toolName: (find(context, ["tool_call", "name"]) ?? null) as string | null,
     };
-    const step = { context, session: session.state, global: this.#global };
+    const step = { context, session: session.state, global: this.#global, script };
     const verdict = serve({ ...this.#grants, log, step }, () => store(header));
+    if (script.hadOutage && !["deny", "escalate"].includes(verdict.decision.tag)) {
+      throw trap("it got no reply from a service, and did not deny or escalate");
+    }
     checkSizes(verdict, context);
     if (verdict.decision.tag === "transform" && !this.#grants.needs.includes("transform")) {
       throw undeclared("transform");

@@ -8,6 +8,7 @@ import { ANNOTATION, annotation } from "./annotation.js";
 import { inEngine } from "./engine.js";
 import { noDirectory, trap, undeclared } from "./errors.js";
 import { readWithin } from "./files.js";
+import type { Script } from "./http.js";
 import { bytes, children, find, leaves, type Table, tokens } from "./json.js";
 import type { Space } from "./state.js";
 
@@ -21,7 +22,7 @@ export interface Call {
   tools: readonly object[];
   log: string[];
   /** Absent during `configure`. */
-  step?: { context: Table; session: Space; global: Space };
+  step?: { context: Table; session: Space; global: Space; script: Script };
 }
 
 interface Running extends Call {
@@ -139,6 +140,11 @@ export const files = {
     return readWithin(call.files, path);
   }),
 };
+
+export const send = imported((call, ...request: Parameters<Script["answer"]>) => {
+  if (!call.step) throw trap("it called a service outside `intercept`");
+  return call.step.script.answer(...request);
+});
 
 const keepLine = imported((call, message: string) => {
   call.logged += Math.max(1, bytes(message));

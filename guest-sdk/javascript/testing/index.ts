@@ -4,7 +4,7 @@
 
 export { HostError } from "./errors.js";
 export { type Harness, load, type LoadOptions, type Outcome, type RunOptions } from "./harness.js";
-export { type Service, withService } from "./http.js";
+export type { Reply, Request } from "./http.js";
 export {
   agentOutput,
   agentShutdown,

@@ -195,7 +195,7 @@ function standIns() {
         importer.startsWith(SDK + sep) ? { external: true } : undefined,
       );
       build.onResolve({ filter: /^hookcell(\/http)?$/ }, ({ path }) => ({ path: SDK_MODULES.get(path) }));
-      build.onResolve({ filter: /\/http-wasi\.js$/ }, () => ({ path: join(SDK, "testing/http.ts") }));
+      build.onResolve({ filter: /\/http-wasi\.js$/ }, () => ({ path: join(SDK, "testing/http-wasi.ts") }));
       build.onResolve({ filter: /^hookcell:/ }, ({ path }) => ({ path, namespace: "host" }));
       build.onLoad({ filter: /^/, namespace: "host" }, ({ path }) => ({
         contents: `export { ${path.split(/[/@]/)[1]} as default } from "./imports.ts";`,

@@ -5,6 +5,7 @@ import process from "node:process";
 import { test } from "node:test";
 
 import { Verdict } from "hookcell";
+import { postJson } from "hookcell/http";
 import { HostError, load, toolCall, userInput } from "hookcell/testing";
 
 import { computed } from "./fixtures/common.cjs";
@@ -33,6 +34,7 @@ test("an outcome has all of the verdict, and the log", () => {
     evidence: { artefact: "a" },
     details: { who: "ops" },
     log: ['asking {"n":1}'],
+    requests: [],
   });
 });
 
@@ -121,4 +123,36 @@ test("state has a quota", () => {
     }
   };
   assert.throws(() => load({ needs: ["state"], intercept }).run(userInput("")), /quota/);
+});
+
+const SERVICE = "https://service.test/score";
+const post = () => postJson(SERVICE, { text: "é".repeat(5000) }, { "X-Kind": "a" });
+
+test("each request gets the next reply, and is shown", () => {
+  const guard = load({ intercept: () => say([post(), post()]) });
+  const { reason, requests } = guard.run(userInput(""), { http: [{ reply: 1 }, { reply: 2 }] });
+  assert.equal(reason, "1,2");
+  const [{ url, headers, body }] = requests;
+  assert.deepEqual([url, headers["x-kind"], body], [SERVICE, "a", { text: "é".repeat(5000) }]);
+  for (const [http, cause] of [
+    [[{ reply: 1 }], /has no reply/],
+    [[{ reply: 1 }, { reply: 2 }, { reply: 3 }], /no request came for 1/],
+    [[{ replay: 1 }], /unknown `replay`/],
+  ]) {
+    assert.throws(() => guard.run(userInput(""), { http }), cause);
+  }
+});
+
+test("a guard cannot allow after an outage, post while it starts, or post without end", () => {
+  const careless = () => {
+    try {
+      for (;;) post();
+    } catch {
+      return Verdict.allow();
+    }
+  };
+  const run = (http) => load({ intercept: careless }).run(userInput(""), { http });
+  assert.throws(() => run([{ down: true }]), /got no reply/);
+  assert.throws(() => run(Array(17).fill({ reply: 1 })), /http_calls/);
+  assert.throws(() => load({ configure: careless, intercept: careless }), /outside `intercept`/);
 });

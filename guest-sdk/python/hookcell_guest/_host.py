@@ -24,6 +24,8 @@ context = _bind("wit_world.imports.context")
 state = _bind("wit_world.imports.state")
 files = _bind("wit_world.imports.files")
 _log = _bind("wit_world.imports.log")
+# Stands in for `wasi:http` in a test.
+service: Any = _Absent()
 
 # The top level of a module runs at build time, when calling an import would trap.
 connected = False

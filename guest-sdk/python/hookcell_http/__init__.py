@@ -5,15 +5,14 @@ This is a package of its own, so that only a plugin that imports it imports `was
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
 from hookcell_guest import _host
 
-__all__ = ["HttpError", "post_json", "with_service"]
+__all__ = ["HttpError", "post_json"]
 
 # The most that WASI takes in one blocking write.
 _MAX_WRITE = 4096
@@ -39,23 +38,6 @@ class HttpError(OSError):
         self.body = body
 
 
-_Service = Callable[[str, Any, dict[str, str]], object]
-_services: list[_Service] = []
-
-
-@contextmanager
-def with_service(service: _Service) -> Iterator[None]:
-    """In a unit test, have `service(url, body, headers)` answer each `post_json`.
-
-    It returns the reply's JSON, or raises `HttpError`.
-    """
-    _services.append(service)
-    try:
-        yield
-    finally:
-        _services.pop()
-
-
 def post_json(url: str, body: object, headers: Mapping[str, str] | None = None) -> Any:
     """Post `body` as JSON, and return the decoded reply.
 
@@ -65,19 +47,27 @@ def post_json(url: str, body: object, headers: Mapping[str, str] | None = None) 
     content = json.dumps(body, allow_nan=False, ensure_ascii=False).encode(errors="replace")
     fields = dict.fromkeys(("content-type", "accept"), "application/json")
     fields |= {name.lower(): value for name, value in (headers or {}).items()}
-    if _services:
-        return json.loads(json.dumps(_services[-1](url, json.loads(content), fields)))
-    if _handler is None:
-        raise RuntimeError("a unit test sends no request: answer it with `with_service`")
-    request = _request(url, fields)
-    try:
-        status, reply = _send(request, content)
-    except _host.results.Err as error:
-        cause = type(error.value).__name__.rpartition("_")[2]
-        raise HttpError(f"the request got no reply: {cause}") from None
+    status, reply = (_exchange if _handler else _scripted)(url, fields, content)
     if status // 100 != 2:
         raise HttpError(f"the service answered {status}", status, reply)
     return json.loads(reply)
+
+
+def _scripted(url: str, headers: Mapping[str, str], content: bytes) -> tuple[int, bytes]:
+    """Ask the test context, since there is no `wasi:http` outside a component."""
+    answer: tuple[int, bytes] | None = _host.service.post(url, headers, content)
+    if answer is None:
+        raise HttpError("the request got no reply: DestinationUnavailable")
+    return answer
+
+
+def _exchange(url: str, headers: Mapping[str, str], content: bytes) -> tuple[int, bytes]:
+    request = _request(url, headers)
+    try:
+        return _send(request, content)
+    except _host.results.Err as error:
+        cause = type(error.value).__name__.rpartition("_")[2]
+        raise HttpError(f"the request got no reply: {cause}") from None
 
 
 def _request(url: str, headers: Mapping[str, str]) -> Any:

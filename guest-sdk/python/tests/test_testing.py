@@ -22,6 +22,7 @@ from hookcell_guest import (
     log,
 )
 from hookcell_guest.testing import HostError, load, tool_call, user_input
+from hookcell_http import post_json
 
 
 def guard(intercept, **description):
@@ -159,3 +160,41 @@ class SessionTest(unittest.TestCase):
 
         with self.assertRaisesRegex(HostError, "quota"):
             guard(fill, needs=[Need.STATE]).run(user_input(""))
+
+
+class HttpTest(unittest.TestCase):
+    SERVICE = "https://service.test/score"
+
+    def post(self):
+        return post_json(self.SERVICE, {"text": "é"}, {"X-Kind": "a"})
+
+    def test_each_request_gets_the_next_reply_and_is_shown(self):
+        asking = guard(lambda _: say([self.post(), self.post()]))
+        outcome = asking.run(user_input(""), http=[{"reply": 1}, {"reply": 2}])
+        self.assertEqual(outcome.reason, "[1, 2]")
+        sent = outcome.requests[0]
+        self.assertEqual(
+            (sent.url, sent.headers["x-kind"], sent.body), (self.SERVICE, "a", {"text": "é"})
+        )
+        for http, cause in [
+            ([{"reply": 1}], "has no reply"),
+            ([{"reply": 1}] * 3, "no request came for 1"),
+            ([{"replay": 1}], "unknown `replay`"),
+        ]:
+            with self.assertRaisesRegex((RuntimeError, ValueError), cause):
+                asking.run(user_input(""), http=http)
+
+    def test_a_guard_cannot_allow_after_an_outage_or_post_without_end(self):
+        def careless(_):
+            try:
+                while True:
+                    self.post()
+            except OSError:
+                return Verdict.allow()
+
+        for http, cause in [
+            ([{"down": True}], "got no reply"),
+            ([{"reply": 1}] * 17, "http_calls"),
+        ]:
+            with self.assertRaisesRegex(HostError, cause):
+                guard(careless).run(user_input(""), http=http)

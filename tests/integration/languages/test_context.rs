@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hookcell_tests::plugins::{Toolchain, hookcell, succeed, with_tools};
+use hookcell_tests::plugins::{Toolchain, build, hookcell, succeed, with_tools};
 use hookcell_tests::{binary, root};
 
 /// Runs the cases of `tests/languages/sameness` natively, and then through `hookcell test`.
@@ -17,11 +17,13 @@ fn assert_the_sandbox_agrees(language: &str) {
 #[test]
 fn python_gives_the_results_of_the_sandbox() {
     Toolchain::PYTHON.suite_guest();
+    build(&root().join("tests/http/post-python"), None);
     assert_the_sandbox_agrees("python");
 }
 
 #[test]
 fn javascript_gives_the_results_of_the_sandbox() {
+    build(&root().join("tests/http/post-typescript"), None);
     assert_the_sandbox_agrees("javascript");
 }
 

@@ -11,6 +11,7 @@ FORBIDDEN = "host_error:transform_target_forbidden"
 BAD_CONTEXT = "host_error:context_invalid"
 
 WIDE = 2**62 + 1
+ORIGINS = ["https://service.test", "http://localhost:8181"]
 TOOLS = [{"name": "publish", "write": ["report"]}]
 
 
@@ -26,6 +27,7 @@ class Case:
     wait_ms: int = 0
     """How long the guest waits, by which the test context's clock is then moved on."""
     extensions: dict[str, Any] = field(default_factory=dict)
+    http: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # `hookcell test` sorts the keys of a TOML table.
@@ -421,3 +423,36 @@ OF_ONE_LANGUAGE = {
         ),
     ],
 }
+
+
+def posting(url: str, expect: str, *replies: dict[str, Any], text: str = "é") -> Case:
+    return Case(f"{url}: {replies}"[:100], expect, call(url=url, text=text), http=list(replies))
+
+
+# For the guests of tests/http, which post the target to its `url` and answer with the reply.
+_GRANTED = ["https://service.test", "HTTPS://Service.test:443/a?b#c", "http://localhost:8181/"]
+_REFUSED = [
+    *[
+        "https://other.test/",
+        "http://service.test/",
+        "https://service.test:444/",
+        "ftp://service.test/",
+    ],
+    *[
+        "https://service.test.other.test/",
+        "https://service.test@other.test/",
+        "https://a@service.test/",
+        "/a",
+    ],
+]
+POSTING = [
+    *(posting(url, "transform", {"reply": {"risk": [0.5, "é"]}}) for url in _GRANTED),
+    *(posting(url, FAILED) for url in _REFUSED),
+    posting(ORIGINS[0], "transform", {"status": 201, "reply_text": '{"a": null}'}),
+    posting(ORIGINS[0], "deny", {"status": 503, "reply": {}}),
+    posting(ORIGINS[0], "deny", {"status": 302}),
+    posting(ORIGINS[0], "deny", {"down": True}),
+    posting(ORIGINS[0], FAILED, {"reply_text": "<html>"}),
+    posting(ORIGINS[0], FAILED, {"status": 204}),
+    posting(ORIGINS[0], FAILED, {"reply_text": "{}" + " " * (8 << 20)}),
+]

@@ -1,22 +1,25 @@
 """Runs the cases in a language's test context, then holds the real sandbox to those results.
 
-Usage: HOOKCELL_BIN=… python check.py python|javascript. The Python suite guest must be built.
+Usage: HOOKCELL_BIN=… python check.py python|javascript.
+The Python suite guest and those of tests/http must be built.
 """
 
 import contextlib
 import io
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cases import FAILED, OF_ONE_LANGUAGE, SHARED, TOOLS, Case
+from cases import FAILED, OF_ONE_LANGUAGE, ORIGINS, POSTING, SHARED, TOOLS, Case
 
 HERE = Path(__file__).resolve().parent
 HOOKCELL = os.environ["HOOKCELL_BIN"]
@@ -32,7 +35,7 @@ export default {
 };
 """
 
-Result = dict[str, Any]
+Result = Table = dict[str, Any]
 
 
 def make_files(scratch: Path) -> Path:
@@ -55,10 +58,12 @@ def make_files(scratch: Path) -> Path:
     return files
 
 
-def in_python(cases: list[Case], settings: dict[str, Any], files: Path) -> list[Result]:
-    sys.path += [str(HERE.parent / "python"), str(HERE.parent / "python/sdk")]
+def in_python(cases: list[Case], project: Path, settings: Table, options: Table) -> list[Result]:
+    sys.path += [str(project), str(project / "sdk")]
     from hookcell_guest import testing
-    from plugin import Suite
+    from hookcell_guest._interceptor import exported
+
+    runpy.run_path(str(project / "plugin.py"))
 
     def step_of(keys: dict[str, Any]) -> testing.Step:
         match keys:
@@ -79,12 +84,12 @@ def in_python(cases: list[Case], settings: dict[str, Any], files: Path) -> list[
     guards, results = {}, []
     for case in cases:
         if case.session is None or case.session not in guards:
-            guards[case.session] = testing.load(Suite, settings, files=files, tools=TOOLS)
+            guards[case.session] = testing.load(exported[-1], settings, **options)
         guard, step = guards[case.session], step_of(case.step)
         try:
             with contextlib.redirect_stderr(io.StringIO()):
                 outcome = guard.run(
-                    step, session=case.session or "test", extensions=case.extensions
+                    step, session=case.session or "test", extensions=case.extensions, http=case.http
                 )
             results.append(asdict(outcome))
         except Exception as error:
@@ -93,11 +98,11 @@ def in_python(cases: list[Case], settings: dict[str, Any], files: Path) -> list[
     return results
 
 
-def in_node(cases: list[Case], project: Path, files: Path) -> list[Result]:
+def in_node(cases: list[Case], project: Path, settings: Table, options: Table) -> list[Result]:
     def parse_int(digits: str) -> object:
         return int(digits) if abs(int(digits)) < 2**53 else {"bigint": digits}
 
-    job = json.dumps({"cases": list(map(asdict, cases)), "files": str(files), "tools": TOOLS})
+    job = json.dumps({"cases": list(map(asdict, cases)), "settings": settings, "options": options})
     shutil.copy(HERE / "native.js", project)
     command = ["node", "--import", "./sdk/testing/register.js", "native.js"]
     answer = run(command, project, json.dumps(json.loads(job, parse_int=parse_int)))
@@ -139,6 +144,10 @@ def table(header: str, keys: dict[str, Any]) -> str:
 def case_table(case: Case, result: Result) -> str:
     """Write a case that expects of the sandbox all that the test context gave."""
     keys = {"name": case.name, "session": case.session, **case.step, "extensions": case.extensions}
+    keys["http"] = case.http
+    if "requests" in result:
+        sent = [{"url": one["url"], "request": one["body"]} for one in result["requests"]]
+        keys["http"] = [one | reply for one, reply in zip(sent, case.http, strict=True)]
     if "response" in keys:
         target = {"content": keys.pop("response"), "tool_calls": [], "finish_reason": "stop"}
         context = {
@@ -162,18 +171,33 @@ def case_table(case: Case, result: Result) -> str:
     return table("case", {**keys, "expect": result["decision"]})
 
 
-def check(language: str, has_needs: bool, scratch: Path) -> None:
+def check_suite(language: str, has_needs: bool, scratch: Path) -> None:
     cases = [case for case in SHARED + OF_ONE_LANGUAGE[language] if case.has_needs == has_needs]
-    files = make_files(scratch)
     settings: dict[str, Any] = {"tag": "!"}
     if language == "python":
         project = HERE.parent / "python"
         settings["probe_needs"] = NEEDS[has_needs]
-        results = in_python(cases, settings, files)
     else:
         project = javascript_project(scratch / "project", NEEDS[has_needs])
-        results = in_node(cases, project, files)
+    check(language, project, settings, cases, scratch)
 
+
+def check_posting(language: str, scratch: Path) -> None:
+    guests = HERE.parent.parent / "http"
+    if language == "python":
+        project = guests / "post-python"
+    else:
+        project = scratch / "project"
+        shutil.copytree(
+            guests / "post-typescript", project, ignore=shutil.ignore_patterns(".build")
+        )
+    check(language, project, {}, POSTING, scratch)
+
+
+def check(language: str, project: Path, settings: Table, cases: list[Case], scratch: Path) -> None:
+    options = {"files": str(make_files(scratch)), "tools": TOOLS, "origins": ORIGINS}
+    natively = in_python if language == "python" else in_node
+    results = natively(cases, project, settings, options)
     pairs = list(zip(cases, results, strict=True))
     wrong = [
         f"{case.name}: expected {case.expect}, got {str(result)[:500]}"
@@ -185,7 +209,7 @@ def check(language: str, has_needs: bool, scratch: Path) -> None:
 
     [component] = (project / "dist").glob("*.wasm")
     guest = {"source": str(component), "settings": settings, "timeout_ms": 60_000}
-    guest["grant"] = {"state": True, "files": str(files), "transform": True}
+    guest["grant"] = {"state": True, "files": options["files"], "transform": True, "http": ORIGINS}
     policy = table("interceptor", guest) + "".join(table("tool", tool) for tool in TOOLS)
     (scratch / "hookcell.toml").write_text(policy, encoding="utf-8")
     (scratch / "cases.toml").write_text("".join(case_table(*pair) for pair in pairs), "utf-8")
@@ -196,6 +220,8 @@ def check(language: str, has_needs: bool, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    for has_needs in NEEDS:
+    language = sys.argv[1]
+    parts = [partial(check_suite, language, has_needs) for has_needs in NEEDS]
+    for part in [*parts, partial(check_posting, language)]:
         with tempfile.TemporaryDirectory() as scratch:
-            check(sys.argv[1], has_needs, Path(scratch).resolve())
+            part(Path(scratch).resolve())

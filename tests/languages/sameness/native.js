@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 
 import * as testing from "hookcell/testing";
 
-import plugin from "./index.js";
+import plugin from "./index";
 
 const STEPS = {
   startup: testing.agentStartup,
@@ -27,15 +27,15 @@ function stepOf(keys) {
 // Some cases start an `async` function, which fails the call. Node still runs the rest of it.
 process.on("unhandledRejection", () => {});
 
-const { cases, files, tools } = JSON.parse(await text(process.stdin), (_, value) =>
+const { cases, settings, options } = JSON.parse(await text(process.stdin), (_, value) =>
   value?.bigint ? BigInt(value.bigint) : value,
 );
 const guards = new Map();
-const results = cases.map(({ step, session, extensions, wait_ms }) => {
-  const guard = (session && guards.get(session)) ?? testing.load(plugin, { tag: "!" }, { files, tools });
+const results = cases.map(({ step, session, extensions, http, wait_ms }) => {
+  const guard = (session && guards.get(session)) ?? testing.load(plugin, settings, options);
   guards.set(session, guard);
   try {
-    return guard.run(stepOf(step), { session: session ?? undefined, extensions });
+    return guard.run(stepOf(step), { session: session ?? undefined, extensions, http });
   } catch (error) {
     return { failure: error.reason ?? "host_error:interceptor_failed", error: String(error) };
   } finally {

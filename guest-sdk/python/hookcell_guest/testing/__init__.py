@@ -2,6 +2,7 @@
 
 from ._errors import HostError
 from ._harness import Harness, Outcome, load
+from ._http import Request
 from ._steps import (
     Step,
     agent_output,
@@ -18,6 +19,7 @@ __all__ = [
     "Harness",
     "HostError",
     "Outcome",
+    "Request",
     "Step",
     "agent_output",
     "agent_shutdown",

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ._errors import TrapError
 
+__tracebackhide__ = True
+
 _MAX_FILE = 16 << 20
 _MAX_PATH = 4096
 # As in Linux.

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path, PurePosixPath
@@ -15,9 +15,13 @@ from .._settings import parse_settings
 from .._verdict import Decision, Verdict
 from . import _json
 from ._errors import HostError
+from ._http import Request, Script
 from ._imports import NO_DIRECTORY, Call, Services, undeclared
 from ._steps import Step, context_fault, context_of
 from ._verdict import check_rules, check_sizes, transformed
+
+# pytest then leaves this module out of a traceback.
+__tracebackhide__ = True
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Outcome:
     """What an escalation shows to the approver."""
     log: list[str]
     """What the interceptor gave to `log` during the step."""
+    requests: list[Request]
+    """What it posted."""
 
 
 @dataclass
@@ -56,15 +62,18 @@ def load(
     *,
     files: str | os.PathLike[str] | None = None,
     tools: Sequence[Mapping[str, object]] = (),
+    origins: Collection[str] | None = None,
 ) -> "Harness":
     """Configure an interceptor, with fresh state. It raises what would stop start-up.
 
     `files` is the directory of `grant.files`, and `tools` are the policy's `[[tool]]` tables.
+    `origins` are those of `grant.http`; by default any.
     """
     directory = None if files is None else Path(files).resolve()
     if directory and not directory.is_dir():
         raise NotADirectoryError(f"`files` must be a directory, and {directory} is none")
-    return Harness(checked(kind), _json.dumps(settings or {}), Services(directory, tools))
+    services = Services(directory, tools, origins)
+    return Harness(checked(kind), _json.dumps(settings or {}), services)
 
 
 class Harness:
@@ -85,17 +94,28 @@ class Harness:
             raise HostError("interceptor_failed", NO_DIRECTORY)
 
     def run(
-        self, step: Step, *, session: str = "test", extensions: Mapping[str, object] | None = None
+        self,
+        step: Step,
+        *,
+        session: str = "test",
+        extensions: Mapping[str, object] | None = None,
+        http: Sequence[Mapping[str, object]] = (),
     ) -> Outcome:
         """Put the session's next step to the interceptor.
+
+        `http` has one reply for each request that the step makes, in order, with the keys of
+        `[[case.http]]`: `reply` or `reply_text`, `status`, and `down`.
 
         Where the host would deny for a failure, this raises: the interceptor's own exception, or
         `HostError` for a broken rule.
         """
+        script = Script(http, self._services.origins)
         current = self._sessions[session]
         proceeds = False
         try:
-            outcome = self._judge(step, _prepare(step, session, current, extensions), current)
+            context = _prepare(step, session, current, extensions)
+            outcome = self._judge(step, context, current, script)
+            script.check_all_used()
             proceeds = outcome.decision in (Decision.ALLOW, Decision.TRANSFORM)
             current.labels += outcome.labels
             return outcome
@@ -112,8 +132,10 @@ class Harness:
             raise ValueError("time only moves forward")
         self._services.store.advance(time / timedelta(milliseconds=1))
 
-    def _judge(self, step: Step, context: dict[str, Any], session: _Session) -> Outcome:
-        call = Call(self._services, self._needs, context)
+    def _judge(
+        self, step: Step, context: dict[str, Any], session: _Session, script: Script
+    ) -> Outcome:
+        call = Call(self._services, self._needs, context, script)
         verdict = self._ask(call, context, session) if step.point in self._points else _ALLOW
         target = given = _json.loads(_json.dumps(step.target))
         if verdict.decision is Decision.TRANSFORM:
@@ -130,6 +152,7 @@ class Harness:
             evidence=_json.loads(verdict.evidence or "null"),
             details=_json.loads(verdict.approval or "null"),
             log=call.log,
+            requests=script.requests,
         )
 
     def _ask(self, call: Call, context: dict[str, Any], session: _Session) -> Verdict:
@@ -150,6 +173,10 @@ class Harness:
             verdict = interceptor.intercept(header)
         if not isinstance(verdict, Verdict):
             problem = f"`intercept` must return a Verdict, not {type(verdict).__name__}"
+            raise HostError("interceptor_failed", problem)
+        denies = verdict.decision in (Decision.DENY, Decision.ESCALATE)
+        if call.script and call.script.had_outage and not denies:
+            problem = "it got no reply from a service, and did not deny or escalate"
             raise HostError("interceptor_failed", problem)
         check_sizes(verdict, context)
         if verdict.decision is Decision.TRANSFORM and Need.TRANSFORM not in self._needs:

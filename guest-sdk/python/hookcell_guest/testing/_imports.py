@@ -13,7 +13,10 @@ from .._description import Need
 from . import _files, _json
 from ._annotation import annotation
 from ._errors import HostError, TrapError
+from ._http import Script
 from ._state import Store
+
+__tracebackhide__ = True
 
 _MAX_STATE_CALLS = 1000
 _MAX_LOG = 1 << 20
@@ -26,6 +29,7 @@ class Services:
 
     files: Path | None
     tools: Sequence[Mapping[str, object]]
+    origins: Collection[str] | None
     store: Store = field(default_factory=Store)
 
 
@@ -37,6 +41,7 @@ class Call:
     needs: Collection[Need] | None
     """`None` until the interceptor has described itself."""
     context: dict[str, Any] | None = None
+    script: Script | None = None
     log: list[str] = field(default_factory=list)
     used: set[Need] = field(default_factory=set)
     _annotated: bool = False
@@ -85,6 +90,7 @@ class Call:
                 Scope=SimpleNamespace(SESSION="session", GLOBAL="global"),
             ),
             "files": interface(self.read),
+            "service": interface(self.post),
             "_log": interface(self.write),
         }
 
@@ -168,6 +174,11 @@ class Call:
         if self.services.files is None:
             raise TrapError(NO_DIRECTORY)
         return _files.read(self.services.files, _text(path))
+
+    def post(self, url: str, headers: dict[str, str], body: bytes) -> tuple[int, bytes] | None:
+        if self.script is None:
+            raise TrapError("it called a service outside `intercept`")
+        return self.script.answer(url, headers, body)
 
     def write(self, message: str) -> None:
         self._logged += max(1, len(message.encode()))

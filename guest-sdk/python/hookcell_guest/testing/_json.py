@@ -8,6 +8,8 @@ from typing import Any
 
 from ._errors import TrapError
 
+__tracebackhide__ = True
+
 ABSENT: Any = object()
 MAX_DEPTH = 128
 

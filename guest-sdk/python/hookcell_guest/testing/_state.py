@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ._errors import TrapError
 
+__tracebackhide__ = True
+
 _MAX_KEY = 1024
 _MAX_VALUE = 64 * 1024
 # The default of `state_mb`, and what an entry counts against it beside its texts.

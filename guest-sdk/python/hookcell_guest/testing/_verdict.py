@@ -9,6 +9,8 @@ from . import _json
 from ._errors import HostError
 from ._steps import target_fault
 
+__tracebackhide__ = True
+
 _MAX_CODE = 256
 _MAX_TEXT = 16 * 1024
 _MAX_LIST = 64
