@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join, resolve } from "node:path";
 
 import { bundle } from "./bundle.js";
-import { BuildError, findTools, installDependencies, readManifest, run } from "./tools.js";
+import { BuildError, findTools, installDependencies, readManifest, run, SDK } from "./tools.js";
 import { writeWorld } from "./world.js";
 
 /**

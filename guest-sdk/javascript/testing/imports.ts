@@ -1,5 +1,6 @@
 // The component's imports, with the signatures of src/host.d.ts. link.js puts them in place.
 
+import { randomBytes } from "node:crypto";
 import process from "node:process";
 
 import type { Need } from "../src/interceptor.js";
@@ -151,6 +152,10 @@ const keepLine = imported((call, message: string) => {
   if (call.logged > MAX_LOG) throw trap(`it went over its limit of ${MAX_LOG} bytes on logging`);
   call.log.push(message);
 });
+
+export const random = {
+  getRandomBytes: (length: bigint): Uint8Array => Uint8Array.from(randomBytes(Number(length))),
+};
 
 export const log = {
   write(message: string): void {

@@ -196,7 +196,7 @@ function standIns() {
       );
       build.onResolve({ filter: /^hookcell(\/http)?$/ }, ({ path }) => ({ path: SDK_MODULES.get(path) }));
       build.onResolve({ filter: /\/http-wasi\.js$/ }, () => ({ path: join(SDK, "testing/http-wasi.ts") }));
-      build.onResolve({ filter: /^hookcell:/ }, ({ path }) => ({ path, namespace: "host" }));
+      build.onResolve({ filter: /^(hookcell:|wasi:random\/)/ }, ({ path }) => ({ path, namespace: "host" }));
       build.onLoad({ filter: /^/, namespace: "host" }, ({ path }) => ({
         contents: `export { ${path.split(/[/@]/)[1]} as default } from "./imports.ts";`,
         resolveDir: join(SDK, "testing"),
