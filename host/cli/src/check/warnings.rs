@@ -105,7 +105,7 @@ fn broken_placeholders(
             .iter()
             .skip_while(|one| one.config.name != *name)
             .skip(1);
-        if point.permits_transform() && !runs_at(pii, point) {
+        if point.permits_transform() && !pii.acts_at(point) {
             let advice = "The model can then get a real value, or a tool or the user a \
                           placeholder. Remove its `at`.";
             Some((format!("{name} is reversible, but is not bound"), advice))
