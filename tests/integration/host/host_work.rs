@@ -74,7 +74,13 @@ async fn nothing_runs_after_the_deadline() {
     for outcome in [running.await, waiting.await] {
         assert_eq!(outcome.verdict().host_error(), Some(InterceptorTimeout));
     }
-    assert_eq!(heard.take(), [""; 0], "a spin logs when it starts");
+    // A spin would log when it starts. The host only says where each call's time went.
+    let lines = heard.take();
+    assert!(
+        matches!(&lines[..], [first, second]
+            if first.contains("ran out during the call") && second.contains("waited for a store")),
+        "{lines:?}"
+    );
 }
 
 #[tokio::test]

@@ -123,6 +123,7 @@ async fn a_slow_interceptor_does_not_hold_up_the_others_in_parallel() {
     let ended: Vec<String> = heard
         .take()
         .iter()
+        .filter(|line| line.contains("`timeout_ms` ran out"))
         .map(|line| line.split(':').next().unwrap().to_owned())
         .collect();
     assert_eq!(ended, ["quick", "slow"]);
