@@ -30,7 +30,7 @@ def test_a_plugin_calls_its_granted_origin_over_one_connection(tmp_path, monkeyp
     try:
         for host, proceeds in [("127.0.0.1", True), ("127.0.0.1", True), ("localhost", False)]:
             step = hookcell.Step.pre_tool_call("1", "send", {"url": f"http://{host}:{port}/"})
-            assert session.emit(step).proceeds is proceeds
+            assert session.judge(step).proceeds is proceeds
     finally:
         server.shutdown()
     assert seen == [(seen[0][0], "made-up")] * 2

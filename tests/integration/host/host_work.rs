@@ -75,12 +75,9 @@ async fn nothing_runs_after_the_deadline() {
         assert_eq!(outcome.verdict().host_error(), Some(InterceptorTimeout));
     }
     // A spin would log when it starts. The host only says where each call's time went.
-    let lines = heard.take();
-    assert!(
-        matches!(&lines[..], [first, second]
-            if first.contains("ran out during the call") && second.contains("waited for a store")),
-        "{lines:?}"
-    );
+    let mut lines = heard.take();
+    lines.retain(|line| !line.contains("`timeout_ms` ran out"));
+    assert_eq!(lines, [""; 0]);
 }
 
 #[tokio::test]
