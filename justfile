@@ -50,7 +50,7 @@ lint-javascript:
 lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
-    .tools/bin/mypy --strict host/python/hookcell scripts/{check_layers,fetch_corpora}.py
+    .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 
 # Check the format of all C code, and compile it with warnings as errors
