@@ -13,7 +13,8 @@ from uuid import UUID
 from ._jobs import log
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """What stands for a value that `json` does not know. Raises `TypeError` if nothing does."""
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, date | time):
@@ -30,12 +31,19 @@ def _plain(value: Any) -> Any:
         return dict(value)  # Also the fields that a dump excludes.
     if type(value).__module__.startswith("pydantic"):
         return str(value)
-    log.warning("a value of the type %s has no JSON form, so its step is denied", type(value))
     raise TypeError
 
 
+def _plain_or_logged(value: Any) -> Any:
+    try:
+        return plain(value)
+    except TypeError:
+        log.warning("a value of the type %s has no JSON form, so its step is denied", type(value))
+        raise
+
+
 _ENCODER = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain_or_logged
 )
 
 

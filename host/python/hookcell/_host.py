@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from os import PathLike
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Self, TypeAlias, TypedDict, Unpack, overload
 
 from . import _native
 from ._approval import ApprovalRequest, Resolution
@@ -93,9 +93,21 @@ class Host:
         """
         return Session(self._native, id, agent, framework, tools, stored=True)
 
-    def guard(self, tool: Tool) -> Tool:
+    @overload
+    def guard(
+        self, tool: Tool, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Tool: ...
+
+    @overload
+    def guard(
+        self, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Callable[[Tool], Tool]: ...
+
+    def guard(
+        self, tool: Any = None, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Any:
         """As `Session.guard`, in the session whose `with` block the function is called in."""
-        return guarded(tool, lambda: current(self._native))
+        return guarded(tool, lambda: current(self._native), name, exclude)
 
     def judge(self, context: Context) -> Outcome:
         """Judges a whole context that you built."""

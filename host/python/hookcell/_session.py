@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from . import _native
 from ._encoding import encode
@@ -65,9 +65,24 @@ class Session:
         """As `judge`."""
         return Outcome(await run_async(self._job(step)))
 
-    def guard(self, tool: Tool) -> Tool:
-        """A decorator that emits each call of a function in this session, before and after."""
-        return guarded(tool, lambda: self)
+    @overload
+    def guard(
+        self, tool: Tool, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Tool: ...
+
+    @overload
+    def guard(
+        self, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Callable[[Tool], Tool]: ...
+
+    def guard(
+        self, tool: Any = None, *, name: str | None = None, exclude: Iterable[str] = ()
+    ) -> Any:
+        """A decorator that emits each call of a function in this session, before and after.
+
+        `name` is the tool's name for interceptors. They do not see the arguments in `exclude`.
+        """
+        return guarded(tool, lambda: self, name, exclude)
 
     def stream(
         self, model: str, *, hold_back: int | None = None, step: int | None = None

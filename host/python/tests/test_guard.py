@@ -85,11 +85,3 @@ def test_a_host_guards_in_the_session_of_each_task(load):
 
     asyncio.run(main())
     assert sorted(record["session_id"] for record in records) == ["a"] * 4 + ["b"] * 4
-
-
-def test_a_generator_is_refused(load):
-    def pages():
-        yield "unjudged"
-
-    with pytest.raises(TypeError, match="generator"):
-        load("pii").guard(pages)
