@@ -26,12 +26,14 @@ KEY = "made-up-key"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 PATIENCE_SECONDS = 300
 
-# Analytics and plugins would wait for a network that is not there.
+# Analytics and plugins would wait for a network that is not there. The sandbox makes and removes
+# mount points in each writable root, so two runs that shared /tmp would break each other's commands.
 CODEX_CONFIG = """
 model = "gpt-5.5"
 model_provider = "mock"
 analytics.enabled = false
 features.plugins = false
+sandbox_workspace_write.exclude_slash_tmp = true
 model_providers.mock.name = "mock"
 model_providers.mock.base_url = "{url}/v1"
 model_providers.mock.env_key = "MOCK_KEY"
