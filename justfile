@@ -86,6 +86,10 @@ test-python *flags: guests
     cp target/debug/lib_native.so target/python/hookcell/_native.abi3.so
     PYTHONPATH="$PWD/target/python" .tools/python-host/bin/python -B -m pytest --quiet host/python {{ flags }}
 
+# Run the agent frameworks' scenarios in every way of calling and streaming (slow)
+test-frameworks *flags:
+    HOOKCELL_ALL_MODES=1 {{ quote(just_executable()) }} test-python -k frameworks {{ flags }}
+
 # Run the guests' unit tests and doctests, natively
 test-guests:
     for dir in {{ guest_workspaces }}; do {{ guest_dir }} cargo test --workspace --locked --manifest-path $dir/Cargo.toml; done

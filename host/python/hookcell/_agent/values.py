@@ -12,7 +12,7 @@ Message: TypeAlias = dict[str, Any]
 
 
 def message(role: str, content: Any, **members: Any) -> Message:
-    """A message for `pre_model_call`. Members that are empty, such as `tool_calls`, are left out."""
+    """A message for `pre_model_call`. Empty members, such as `tool_calls`, are left out."""
     return {"role": role, "content": content} | {key: it for key, it in members.items() if it}
 
 
