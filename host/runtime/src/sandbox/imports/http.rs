@@ -3,32 +3,21 @@
 use wasmparser::{Parser, Payload};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
-use crate::sandbox::guest::Guest;
+use crate::sandbox::guest::{Guest, Setup};
 use crate::sandbox::http::HttpCall;
-use crate::sandbox::wasi::Wasi;
 
 impl WasiHttpView for Guest {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
-        let late = self.is_late();
-        let wasi = self
-            .wasi
-            .get_or_insert_with(|| Box::new(Wasi::new(&self.log)));
-        // As for the rest of WASI: without its handles, a late guest's call traps.
-        if late {
-            wasi.drop_handles();
+        if self.spent.http.is_none() {
+            let Setup {
+                http, name, events, ..
+            } = &*self.setup;
+            let may_send = self.context.is_some() && !self.is_late();
+            let call = HttpCall::new(http, name, events, &self.log, may_send);
+            self.spent.http = Some(Box::new(call));
         }
-        let (setup, may_send) = (&self.setup, self.context.is_some() && !late);
-        let call = self.spent.http.get_or_insert_with(|| {
-            let (name, events) = (&setup.name, &setup.events);
-            Box::new(HttpCall::new(
-                &setup.http,
-                name,
-                events,
-                &self.log,
-                may_send,
-            ))
-        });
-        call.view(wasi.view().table)
+        let (wasi, call) = self.wasi_for_call();
+        call.as_mut().expect("made above").view(wasi.table)
     }
 }
 
