@@ -94,7 +94,9 @@ fn load(
         (None, Some(directory)) => Ok(Config::from_dir(directory)),
         (None, None) => Ok(Config::default_policy()),
     };
-    let mut builder = hookcell::Host::builder_with(read).on_event(callbacks::listener(listener));
+    let mut builder = hookcell::Host::builder_with(read)
+        .without_signal_handlers()
+        .on_event(callbacks::listener(listener));
     if let Some(resolver) = resolver {
         builder = builder.resolver(Callback::new(resolver));
     }

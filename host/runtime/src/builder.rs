@@ -16,6 +16,7 @@ use crate::host::Host;
 use crate::load::{self, ConfigSource, CurrentPolicy, Options};
 use crate::paths::PathError;
 use crate::policy::Config;
+use crate::sandbox::Traps;
 use crate::session::{Pipeline, RecordSink};
 
 /// Sets up a [`Host`]. Nothing that is set here counts toward the policy's digest.
@@ -187,6 +188,14 @@ impl Builder {
     /// quicker and each fresh store slower, which suits a process that emits a few times and ends.
     pub fn one_shot(mut self) -> Self {
         self.options.one_shot = true;
+        self
+    }
+
+    /// Compiles checks into guests, so that their traps need no signal handler. It is for a process
+    /// in which other code may handle `SIGSEGV`, `SIGBUS`, `SIGILL` or `SIGFPE`, as crash reporters
+    /// do: a trap would otherwise end it. Guests run more slowly.
+    pub fn without_signal_handlers(mut self) -> Self {
+        self.options.traps = Traps::Checks;
         self
     }
 

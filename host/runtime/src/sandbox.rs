@@ -25,6 +25,7 @@ mod violation;
 mod wasi;
 
 pub(crate) use self::compiler::{Compiled, Compiler};
+pub(crate) use self::engine::Traps;
 pub(crate) use self::http::{NameResolver, Responder, Services, Transport};
 pub use self::imports::imports_http;
 pub(crate) use self::plugin::{Code, Plugin};

@@ -164,6 +164,7 @@ fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
     let mut compiler = Compiler::new(
         options.cache_dir.clone(),
         policy.config.compile,
+        options.traps,
         options.events.clone(),
     );
     if let Some(directory) = &policy.config.plugins {
@@ -188,7 +189,7 @@ fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
         .iter()
         .map(|(plugin, _)| Some(plugin.code.as_ref()?.digest.as_str()));
     Ok(Prepared {
-        sandbox: Sandbox::new(pooled, options.events.clone()),
+        sandbox: Sandbox::new(pooled, options.traps, options.events.clone()),
         digest: policy.digest(components),
         plugins,
     })

@@ -8,7 +8,7 @@ use hookcell_core::{Annotator, Redactor, Resolver};
 
 use crate::event::Events;
 use crate::policy::InterceptorConfig;
-use crate::sandbox::{NameResolver, Responder};
+use crate::sandbox::{NameResolver, Responder, Traps};
 
 /// Each member is set by the `Builder` method of the same name.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(crate) struct Options {
     pub max_approval_wait: Option<Duration>,
     pub protect: Vec<PathBuf>,
     pub cache_dir: Option<PathBuf>,
+    /// Set by `without_signal_handlers`.
+    pub traps: Traps,
     pub one_shot: bool,
     pub only_for: Option<OnlyStep>,
     pub across_processes: bool,

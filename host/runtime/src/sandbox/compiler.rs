@@ -8,13 +8,14 @@ use wasmtime::component::Component;
 use super::cache::Cache;
 use super::cache_file::CacheFile;
 use super::compiler_process::{Job, Output};
-use super::engine;
+use super::engine::{self, Traps};
 use super::limiter::{MAX_MEMORIES, MAX_TABLES};
 use super::plugin::Code;
 use crate::event::{Event, Events};
 use crate::policy::CompileLimits;
 
 pub(crate) struct Compiler {
+    engine: &'static Engine,
     cache: Option<Cache>,
     limits: CompileLimits,
     events: Events,
@@ -29,7 +30,13 @@ pub(crate) struct Compiled {
 }
 
 impl Compiler {
-    pub fn new(cache_dir: Option<PathBuf>, limits: CompileLimits, events: Events) -> Self {
+    pub fn new(
+        cache_dir: Option<PathBuf>,
+        limits: CompileLimits,
+        traps: Traps,
+        events: Events,
+    ) -> Self {
+        let engine = engine::shared(traps);
         let cache = cache_dir.and_then(|directory| {
             let unusable = |error: &_| {
                 events.fault(&format!(
@@ -37,11 +44,10 @@ impl Compiler {
                     directory.display()
                 ))
             };
-            Cache::open(&directory, engine::shared())
-                .inspect_err(unusable)
-                .ok()
+            Cache::open(&directory, engine).inspect_err(unusable).ok()
         });
         Self {
+            engine,
             cache,
             limits,
             events,
@@ -92,7 +98,7 @@ impl Compiler {
     /// The code, or the refusal, that an earlier compilation left.
     fn cached(&self, file: Option<&CacheFile>) -> Result<Option<Component>, String> {
         let Some(file) = file else { return Ok(None) };
-        match file.load(engine::shared()) {
+        match file.load(self.engine) {
             Ok(component) => Ok(Some(component)),
             Err(_) => file.refusal(self.limits).map_or(Ok(None), Err),
         }
@@ -106,6 +112,7 @@ impl Compiler {
         }
         let place = self.cache.as_ref().zip(file);
         let job = Job {
+            engine: self.engine,
             component: &code.bytes,
             limits: self.limits,
             place,
@@ -123,7 +130,7 @@ impl Compiler {
         }
         // SAFETY: wasmtime made these bytes in our own child, and they came through our own pipe.
         #[expect(unsafe_code, reason = "loading compiled code has no safe form")]
-        unsafe { Component::deserialize(engine::shared(), code) }
+        unsafe { Component::deserialize(self.engine, code) }
             .map_err(|error| format!("its compiled code cannot be loaded: {error:#}"))
     }
 }

@@ -11,10 +11,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use wasmtime::Engine;
 
 use super::cache::Cache;
 use super::cache_file::CacheFile;
-use super::{engine, fork, interruptible};
+use super::{fork, interruptible};
 use crate::files::MIB;
 use crate::policy::CompileLimits;
 
@@ -30,6 +31,7 @@ const MAX_THREADS: usize = 8;
 
 /// One component to compile.
 pub(super) struct Job<'a> {
+    pub engine: &'static Engine,
     pub component: &'a [u8],
     pub limits: CompileLimits,
     /// Where the result goes.
@@ -63,8 +65,6 @@ enum Progress {
 impl Job<'_> {
     /// The error is for the operator, and follows the component's name.
     pub fn run(&self) -> Result<Output, String> {
-        // Made before the fork, so that the child needs no lock for it.
-        engine::shared();
         let parent = std::process::id();
         for _ in 0..ATTEMPTS {
             let child = fork::fork(self.lock.map(File::as_raw_fd), |output| {
@@ -112,7 +112,7 @@ impl Job<'_> {
     /// Returns while the compiler's threads may still be running. They end with the process.
     fn compile_within_limits(&self, parent: u32) -> Result<Vec<u8>, Report> {
         let (_, inherited) = fork::usage();
-        let progress = start(self.component.to_vec())
+        let progress = start(self.engine, self.component.to_vec())
             .map_err(|error| Report::Refused(format!("its compiler could not start: {error}")))?;
         let CompileLimits { time, memory_bytes } = self.limits;
         let (mut has_started, mut ticks) = (false, 0);
@@ -158,7 +158,10 @@ impl Job<'_> {
 }
 
 /// Compiles on threads of this process's own: a pool that the parent had has no threads here.
-fn start(component: Vec<u8>) -> Result<mpsc::Receiver<Progress>, rayon::ThreadPoolBuildError> {
+fn start(
+    engine: &'static Engine,
+    component: Vec<u8>,
+) -> Result<mpsc::Receiver<Progress>, rayon::ThreadPoolBuildError> {
     let threads = std::thread::available_parallelism()
         .map_or(1, usize::from)
         .min(MAX_THREADS);
@@ -171,17 +174,19 @@ fn start(component: Vec<u8>) -> Result<mpsc::Receiver<Progress>, rayon::ThreadPo
     pool.spawn(move || {
         rayon::broadcast(|_| ());
         sender.send(Progress::Started).ok();
-        sender.send(Progress::Done(compile(&component))).ok();
+        sender
+            .send(Progress::Done(compile(engine, &component)))
+            .ok();
     });
     Ok(receiver)
 }
 
-fn compile(component: &[u8]) -> Result<Vec<u8>, String> {
+fn compile(engine: &Engine, component: &[u8]) -> Result<Vec<u8>, String> {
     let damaged = |cause: &dyn std::fmt::Display| {
         format!("it is cut short or damaged ({cause}): copy or build it again")
     };
     let component = interruptible::rewrite(component).map_err(|error| damaged(&error))?;
-    engine::shared()
+    engine
         .precompile_component(&component)
         .map_err(|error| damaged(&error.root_cause()))
 }

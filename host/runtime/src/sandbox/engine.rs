@@ -1,6 +1,6 @@
 //! How wasmtime is set up.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
@@ -8,6 +8,21 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 use super::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 use super::ticker;
 use crate::files::MIB;
+
+/// How a guest's trap is caught. Code is compiled for one way, and the cache keeps the two apart.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Traps {
+    /// The processor faults, and wasmtime's signal handler recovers. That makes the quickest code,
+    /// but a trap ends the process once anything else has replaced the handler.
+    #[default]
+    Signals,
+    /// The code checks each memory access, division and call, and needs no handler.
+    Checks,
+}
+
+/// With [`Traps::Checks`] a function reserves its frame before it checks the stack's limit, so the
+/// stack needs room for the largest frame beyond that limit. Unused pages take no memory.
+const CHECKED_STACK: usize = 128 * MIB;
 
 /// What the stores of one policy can hold at once.
 #[derive(Default)]
@@ -34,7 +49,7 @@ fn is_cramped() -> bool {
     *CRAMPED
 }
 
-fn config() -> Config {
+fn config(traps: Traps) -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_memory64(false);
     // Interpreter snapshots stay copy-on-write up to this size, and are otherwise copied each time.
@@ -43,6 +58,12 @@ fn config() -> Config {
     config.native_unwind_info(false);
     // Twice the default, since the checks that `interruptible` adds make a small frame larger.
     config.max_wasm_stack(MIB);
+    if traps == Traps::Checks {
+        config.signals_based_traps(false);
+        if !is_cramped() {
+            config.async_stack_size(CHECKED_STACK);
+        }
+    }
     if is_cramped() {
         // Each memory otherwise reserves 4 GiB, to spare its code the bounds checks.
         config
@@ -58,15 +79,14 @@ fn start(config: &Config) -> wasmtime::Result<Engine> {
 }
 
 /// The engine that compiles. It maps memory as each store needs it.
-pub(super) fn shared() -> &'static Engine {
-    static ENGINE: LazyLock<Engine> =
-        LazyLock::new(|| start(&config()).expect("a fixed configuration"));
-    &ENGINE
+pub(super) fn shared(traps: Traps) -> &'static Engine {
+    static ENGINES: [OnceLock<Engine>; 2] = [const { OnceLock::new() }; 2];
+    ENGINES[traps as usize].get_or_init(|| start(&config(traps)).expect("a fixed configuration"))
 }
 
 /// An engine with a slot for every store that a policy may have, so that no plugin can take
 /// another's. Fails where the address space, 4 GiB for each memory, cannot be reserved.
-pub(super) fn pooled(demand: &Demand) -> wasmtime::Result<Engine> {
+pub(super) fn pooled(demand: &Demand, traps: Traps) -> wasmtime::Result<Engine> {
     wasmtime::ensure!(!is_cramped(), "a pool would use up the address space");
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(demand.stores)
@@ -84,5 +104,5 @@ pub(super) fn pooled(demand: &Demand) -> wasmtime::Result<Engine> {
         .pagemap_scan(Enabled::Auto)
         .linear_memory_keep_resident(2 * MIB)
         .table_keep_resident(64 * 1024);
-    start(config().allocation_strategy(pool))
+    start(config(traps).allocation_strategy(pool))
 }

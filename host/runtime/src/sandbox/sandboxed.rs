@@ -9,7 +9,7 @@ use wasmtime::component::Linker;
 
 use super::bindings::InterceptorPre;
 use super::compiler::Compiled;
-use super::engine::{self, Demand};
+use super::engine::{self, Demand, Traps};
 use super::guest::{Guest, Setup};
 use super::imports::WasiLevel;
 use super::instance::Instance;
@@ -34,14 +34,20 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     /// Reserves a pool for `pooled`: components, each with the most stores that it may have.
     /// With none, or where the reservation is refused, each store maps its own memory.
-    pub fn new<'a>(pooled: impl Iterator<Item = (&'a Compiled, u32)>, events: Events) -> Self {
+    pub fn new<'a>(
+        pooled: impl Iterator<Item = (&'a Compiled, u32)>,
+        traps: Traps,
+        events: Events,
+    ) -> Self {
         let mut demand = Demand::default();
         for (compiled, stores) in pooled {
             demand.add(stores, compiled.memories, compiled.tables);
         }
-        let pool = (demand.stores > 0).then(|| engine::pooled(&demand).ok());
+        let pool = (demand.stores > 0).then(|| engine::pooled(&demand, traps).ok());
         Self {
-            engine: pool.flatten().unwrap_or_else(|| engine::shared().clone()),
+            engine: pool
+                .flatten()
+                .unwrap_or_else(|| engine::shared(traps).clone()),
             linkers: Default::default(),
             events,
         }

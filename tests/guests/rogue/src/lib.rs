@@ -7,6 +7,7 @@
 mod escape;
 mod exhaust;
 
+use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use hookcell::interceptor::state::Scope;
@@ -86,6 +87,10 @@ fn act(action: &str, args: &Value) -> Result<Verdict, String> {
     Ok(match action {
         "error" => return Err(format!("cannot use {args}")),
         "trap" => std::arch::wasm32::unreachable(),
+        // SAFETY: none. These are here to trap, as Rust's own checks would keep them from doing.
+        "out_of_bounds" => allow(unsafe { ((usize::MAX - n) as *const u8).read_volatile() }),
+        "divide_by_zero" => allow(unsafe { n.checked_div(black_box(0)).unwrap_unchecked() }),
+        "draw" => allow(wasip2::random::random::get_random_u64()),
         "escalate" => verdict(Decision::Escalate("{}".into()), "ask"),
         "transform" => verdict(rewrite("0".into()), "rewritten"),
         "broken_json" => verdict(rewrite("{".into()), "rewritten"),
