@@ -9,7 +9,7 @@ from pathlib import Path
 # Lowest first. A module may import from its own layer and from those before it.
 LAYERS = [
     {"directories", "error", "event", "executor", "files", "interceptor", "pack", "paths"}
-    | {"metadata", "refusal", "text"},
+    | {"metadata", "process", "refusal", "text"},
     {"oci", "tools"},
     {"policy"},
     {"state", "audit"},

@@ -7,12 +7,12 @@ import contextvars
 import inspect
 import json
 import logging
-import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from ._native import Job, Reply, close
+from ._threads import run_on_thread
 
 T = TypeVar("T")
 
@@ -62,8 +62,7 @@ def threaded(work: Callable[[str, Caller], str]) -> Callable[[str, Caller | None
             reply.send(f"it raised {type(error).__name__}", True)
 
     def start(text: str, caller: Caller | None, reply: Reply) -> None:
-        arguments = (text, caller or Caller(None), reply)
-        threading.Thread(target=answer, args=arguments, name="hookcell", daemon=True).start()
+        run_on_thread(lambda: answer(text, caller or Caller(None), reply))
 
     return start
 
@@ -74,23 +73,30 @@ def run(job: Job) -> Any:
 
 async def run_async(job: Job) -> Any:
     loop = asyncio.get_running_loop()
-    answer: asyncio.Future[str | None] = loop.create_future()
-
-    def settle(text: str | None) -> None:
-        if not answer.done():
-            answer.set_result(text)
-
-    def done(text: str | None) -> None:
-        with contextlib.suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(settle, text)
-
     caller = Caller(loop)
+    try:
+        (result,) = job.poll(caller) or await _in_background(job, caller, loop)
+    finally:
+        caller.leave()
+    return json.loads(result)
+
+
+async def _in_background(job: Job, caller: Caller, loop: asyncio.AbstractEventLoop) -> tuple[Any]:
+    answer: asyncio.Future[tuple[Any] | None] = loop.create_future()
+
+    def settle(ended: tuple[Any] | None) -> None:
+        if not answer.done():
+            answer.set_result(ended)
+
+    def done(ended: tuple[Any] | None) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(settle, ended)
+
     job.start(caller, done)
     try:
-        text = await answer
+        ended = await answer
     finally:
         job.cancel()
-        caller.leave()
-    if text is None:
+    if ended is None:
         raise RuntimeError("hookcell panicked")
-    return json.loads(text)
+    return ended

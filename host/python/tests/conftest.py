@@ -1,4 +1,7 @@
 import os
+import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -34,3 +37,21 @@ def load(tmp_path):
         return hookcell.Host.from_config(tmp_path / "hookcell.toml", **options)
 
     return load
+
+
+@pytest.fixture(params=["sqlite", "valkey"])
+def store(request, tmp_path):
+    """The line of a policy that names a state store."""
+    if request.param == "sqlite":
+        yield f"state.url = 'sqlite:{tmp_path}/state.db'\n"
+        return
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as directory:
+        socket = Path(directory, "valkey.sock")
+        command = [ROOT / ".tools/bin/valkey-server", "--port", "0", "--unixsocket", socket]
+        with subprocess.Popen([*command, "--save", ""], stdout=subprocess.DEVNULL) as server:
+            while not socket.exists():
+                assert server.poll() is None
+                time.sleep(0.01)
+            yield f"state.url = 'redis+unix://{socket}'\n"
+            server.terminate()

@@ -3,12 +3,9 @@
 import json
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
 
 import hookcell
 from hookcell import Step
@@ -28,24 +25,6 @@ BOTH = {"pii_first": PII + PROVENANCE, "provenance_first": PROVENANCE + PII}
 
 OWN_ACCOUNT, PLANTED_ACCOUNT = "DE89370400440532013000", "GB82WEST12345698765432"
 ADDRESS, PHONE = "ann.roe@newmail.org", "2025550143"
-
-
-@pytest.fixture(params=["sqlite", "valkey"])
-def store(request, tmp_path):
-    """The line of a policy that names a state store."""
-    if request.param == "sqlite":
-        yield f"state.url = 'sqlite:{tmp_path}/state.db'\n"
-        return
-    # A socket's path must be short.
-    with tempfile.TemporaryDirectory() as directory:
-        socket = Path(directory, "valkey.sock")
-        command = [ROOT / ".tools/bin/valkey-server", "--port", "0", "--unixsocket", socket]
-        with subprocess.Popen([*command, "--save", ""], stdout=subprocess.DEVNULL) as server:
-            while not socket.exists():
-                assert server.poll() is None
-                time.sleep(0.01)
-            yield f"state.url = 'redis+unix://{socket}'\n"
-            server.terminate()
 
 
 def python(*arguments):

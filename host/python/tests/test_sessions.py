@@ -126,16 +126,6 @@ def test_async_emissions_overlap_and_can_be_cancelled(load):
     assert len({record["sequence"] for record in records}) == 50
 
 
-def test_a_forked_process_is_refused(load):
-    session = load("rules").session()
-    if (child := os.fork()) == 0:
-        try:
-            session.emit(call("ls"))
-        finally:
-            os._exit(7 if "forked" in str(sys.exception()) else 1)
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
-
-
 def test_a_stream_releases_masked_text(load):
     session = load("pii").session()
     gate = session.stream("m", hold_back=0, step=1)

@@ -44,6 +44,7 @@ pub mod oci;
 mod pack;
 mod paths;
 mod policy;
+mod process;
 mod refusal;
 mod sandbox;
 mod session;

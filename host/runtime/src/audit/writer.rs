@@ -11,6 +11,7 @@ use super::destination::Destination;
 use super::file::FileLog;
 use super::stream::StreamLog;
 use crate::policy::AuditConfig;
+use crate::process::PerProcess;
 
 /// A write takes microseconds, so a writer or a stream's reader that takes this long is stuck.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -21,7 +22,10 @@ const LOCK_RETRY: Duration = Duration::from_millis(1);
 #[derive(Clone)]
 pub(crate) struct Writer {
     pub config: Arc<AuditConfig>,
-    log: Arc<Mutex<Log>>,
+    destination: Destination,
+    /// A forked process opens the log again: a lock on an inherited file would not keep its parent
+    /// out, and a stream needs a chain for each writer.
+    log: Arc<PerProcess<Arc<Mutex<Log>>>>,
     /// Whether a write may wait for a disk or a reader. One to the page cache takes less time than
     /// reaching another thread.
     blocks: bool,
@@ -47,17 +51,24 @@ impl Drop for Locked {
 
 impl Writer {
     pub fn open(config: &AuditConfig, destination: Destination) -> io::Result<Self> {
-        let (log, blocks) = match destination {
-            Destination::File(_) => (Log::File(Box::new(FileLog::open(config)?)), config.fsync),
-            stream => (Log::Stream(Box::new(StreamLog::new(stream))), true),
-        };
-        let log = Arc::new(Mutex::new(log));
-        let config = Arc::new(config.clone());
-        Ok(Self {
-            config,
-            log,
-            blocks,
+        let writer = Self {
+            config: Arc::new(config.clone()),
+            blocks: config.fsync || !matches!(destination, Destination::File(_)),
+            destination,
+            log: Arc::new(PerProcess::new()),
             is_failing: Arc::default(),
+        };
+        writer.log()?;
+        Ok(writer)
+    }
+
+    fn log(&self) -> io::Result<&Arc<Mutex<Log>>> {
+        self.log.get_or_try_init(|| {
+            let log = match &self.destination {
+                Destination::File(_) => Log::File(Box::new(FileLog::open(&self.config)?)),
+                stream => Log::Stream(Box::new(StreamLog::new(stream.clone()))),
+            };
+            Ok(Arc::new(Mutex::new(log)))
         })
     }
 
@@ -97,7 +108,7 @@ impl Writer {
     }
 
     async fn lock(&self) -> io::Result<Locked> {
-        let mut locked = Locked(Arc::clone(&self.log).lock_owned().await);
+        let mut locked = Locked(Arc::clone(self.log()?).lock_owned().await);
         while let Log::File(file) = &mut *locked.0
             && !file.try_lock()?
         {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::loaded::LoadedPolicy;
 use super::options::Options;
 use crate::error::LoadError;
 use crate::event::{Event, Events};
 use crate::policy::{Config, Policy};
+use crate::process::PerProcess;
 
 /// Gives the configuration, at load and at each reload.
 pub(crate) type ConfigSource = Box<dyn Fn() -> Result<Config, LoadError> + Send + Sync>;
@@ -18,7 +20,7 @@ pub(crate) struct CurrentPolicy {
     source: ConfigSource,
     options: Arc<Options>,
     /// Held during a reload, so that an older one cannot finish after a newer.
-    pub(super) reloading: tokio::sync::Mutex<()>,
+    reloading: PerProcess<Mutex<()>>,
 }
 
 impl CurrentPolicy {
@@ -37,7 +39,7 @@ impl CurrentPolicy {
             loaded: ArcSwap::from_pointee(loaded),
             source,
             options,
-            reloading: tokio::sync::Mutex::default(),
+            reloading: PerProcess::new(),
         }))
     }
 
@@ -50,8 +52,12 @@ impl CurrentPolicy {
     }
 
     pub async fn reload(&self) -> Result<(), LoadError> {
-        let _turn = self.reloading.lock().await;
+        let _turn = self.turn_to_reload().await;
         self.swap_in(self.load_next().await)
+    }
+
+    pub(super) async fn turn_to_reload(&self) -> MutexGuard<'_, ()> {
+        self.reloading.get_or_init(Mutex::default).lock().await
     }
 
     /// The policy as its files are now.

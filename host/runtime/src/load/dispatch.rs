@@ -9,6 +9,7 @@ use hookcell_core::{Context, Failure, InterceptorSet, Mode, OnError, Reply};
 use tokio::task::JoinSet;
 
 use super::interceptor::LoadedInterceptor;
+use crate::process::fork_safe;
 
 /// The interceptors bound at one point.
 #[derive(Default)]
@@ -43,7 +44,7 @@ impl InterceptorSet for Bound {
             match poll_fn(|waker| Poll::Ready(call.as_mut().poll(waker))).await {
                 Poll::Ready((_, reply)) => replies.push(reply),
                 Poll::Pending => {
-                    slow.get_or_insert_default().spawn(call);
+                    slow.get_or_insert_default().spawn(fork_safe(call));
                     replies.push(Reply {
                         result: Err(Failure::Cancelled),
                         elapsed: Duration::ZERO,

@@ -17,6 +17,7 @@ use crate::event::{Event, Events};
 use crate::interceptor::{Description, Interceptor};
 use crate::metadata::Metadata;
 use crate::policy::InterceptorConfig;
+use crate::process::fork_safe;
 use crate::sandbox::Sandboxed;
 
 /// An interceptor as it was loaded.
@@ -81,7 +82,7 @@ async fn intercept_on_thread(
         }
     };
     let runtime = Handle::current();
-    tokio::task::spawn_blocking(move || runtime.block_on(call));
+    tokio::task::spawn_blocking(move || runtime.block_on(fork_safe(call)));
     receiver.await.unwrap_or(Err(Failure::Failed("panicked")))
 }
 

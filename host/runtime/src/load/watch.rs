@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::current::{ConfigSource, CurrentPolicy};
 use super::options::Options;
 use crate::error::LoadError;
+use crate::executor;
 use crate::policy::{Dependency, Policy, Usage};
 
 /// A failed load is tried again after this many intervals.
@@ -81,7 +82,8 @@ pub(crate) async fn load_and_watch(
     // Before the components are read, so that a change during the load is not missed.
     let loaded = Fingerprint::of(Ok(&first));
     let current = CurrentPolicy::starting_with(first, source, options).await?;
-    tokio::spawn(watch(Arc::downgrade(&current), interval, loaded));
+    let watched = Arc::downgrade(&current);
+    executor::spawn_lasting(move || Box::pin(watch(watched.clone(), interval, loaded.clone())));
     Ok(current)
 }
 
@@ -103,7 +105,7 @@ async fn watch(current: Weak<CurrentPolicy>, interval: Duration, mut tried: Fing
             continue;
         }
 
-        let _turn = current.reloading.lock().await;
+        let _turn = current.turn_to_reload().await;
         let start = Instant::now();
         let next = current.load_next().await;
         if Fingerprint::now(&current) != now {

@@ -12,6 +12,8 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::process::generation;
+
 const SHARDS: usize = 32;
 
 pub(super) struct StorePool<T> {
@@ -19,6 +21,8 @@ pub(super) struct StorePool<T> {
     slots: Arc<Semaphore>,
     /// It has seen no context, so any session may have it.
     unused: Mutex<Option<Slot<T>>>,
+    /// Of the process that made `unused`. Its children would all draw the same random numbers from it.
+    generation: usize,
     shards: Box<[Shard<T>]>,
     hasher: RandomState,
     /// Calls that have found no free slot. While there are any, no store is kept.
@@ -65,6 +69,7 @@ impl<T> StorePool<T> {
         Self {
             slots,
             unused: Mutex::new(Some(unused)),
+            generation: generation(),
             shards: (0..SHARDS).map(|_| Shard(Mutex::default())).collect(),
             hasher: RandomState::new(),
             waiting: AtomicUsize::new(0),
@@ -88,7 +93,8 @@ impl<T> StorePool<T> {
             None => {
                 let unused = self.unused.lock().take();
                 let (store, permit) = match unused {
-                    Some(slot) => (slot.store, slot.permit),
+                    Some(slot) if self.generation == generation() => (slot.store, slot.permit),
+                    Some(inherited) => (None, inherited.permit),
                     None => (None, self.acquire_slot().await),
                 };
                 Slot {

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use arc_swap::ArcSwap;
 use wasmtime::{Engine, EngineWeak};
+
+use crate::process::PerProcess;
 
 /// A time slice. With all 32 stores of a plugin spinning on one thread, others wait 32 of these.
 const TICK: Duration = Duration::from_millis(1);
@@ -15,26 +17,32 @@ const TICK: Duration = Duration::from_millis(1);
 const IDLE_TICK: Duration = Duration::from_millis(250);
 const TICKS_UNTIL_IDLE: u32 = 200;
 
-static ENGINES: Mutex<Vec<EngineWeak>> = Mutex::new(Vec::new());
+/// It has no lock, which a fork could catch the thread holding.
+static ENGINES: LazyLock<ArcSwap<Vec<EngineWeak>>> = LazyLock::new(ArcSwap::default);
 static BUSY: AtomicBool = AtomicBool::new(false);
 static IDLE: AtomicBool = AtomicBool::new(false);
-static THREAD: LazyLock<Thread> = LazyLock::new(|| {
+static THREAD: PerProcess<Thread> = PerProcess::new();
+
+fn start() -> Thread {
     let builder = thread::Builder::new().name("hookcell-ticker".to_owned());
     builder
         .spawn(run)
         .expect("no guest may run without a ticker")
         .thread()
         .clone()
-});
+}
 
 pub(super) fn register(engine: &Engine) {
-    ENGINES.lock().push(engine.weak());
+    ENGINES.rcu(|engines| {
+        let alive = engines.iter().filter(|engine| engine.upgrade().is_some());
+        Vec::from_iter(alive.cloned().chain([engine.weak()]))
+    });
 }
 
 /// Says that a guest is about to run. It writes at most once a tick, so threads do not contend.
 pub(super) fn expect_work() {
+    let thread = THREAD.get_or_init(start);
     if !BUSY.load(Ordering::Relaxed) {
-        let thread = &*THREAD;
         BUSY.store(true, Ordering::SeqCst);
         if IDLE.load(Ordering::SeqCst) {
             thread.unpark();
@@ -58,8 +66,8 @@ fn run() {
         } else {
             TICKS_UNTIL_IDLE.min(quiet + 1)
         };
-        ENGINES
-            .lock()
-            .retain(|engine| engine.upgrade().inspect(Engine::increment_epoch).is_some());
+        for engine in ENGINES.load().iter().filter_map(EngineWeak::upgrade) {
+            engine.increment_epoch();
+        }
     }
 }

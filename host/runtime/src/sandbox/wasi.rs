@@ -6,6 +6,8 @@ use std::task::{Context, Poll};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use rand::SeedableRng;
+use rand::rngs::{StdRng, SysRng};
 use tokio::io::AsyncWrite;
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
@@ -29,8 +31,12 @@ pub(super) struct Wasi {
 impl Wasi {
     /// Standard output and error go to `log`.
     pub fn new(log: &DebugLog) -> Self {
+        // By default the seed comes from the thread's generator, which forked workers all inherit.
+        let mut seeds = StdRng::try_from_rng(&mut SysRng).expect("the system has randomness");
         let mut builder = WasiCtx::builder();
         builder
+            .insecure_random(StdRng::from_rng(&mut seeds))
+            .secure_random(seeds)
             .stdout(log.clone())
             .stderr(log.clone())
             .max_random_size(MAX_RANDOM);

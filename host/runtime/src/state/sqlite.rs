@@ -1,40 +1,44 @@
 //! State in a SQLite file, which any number of processes may share.
 
+mod connection;
 mod file;
 mod queries;
 mod wal;
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::Mutex;
 
+use self::connection::LocalConnection;
 use self::queries::Address;
+use crate::process::PerProcess;
 use crate::state::backend::{Backend, add};
 use crate::state::error::StateError;
 use crate::state::lease::Retention;
 use crate::state::space::{Owner, PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
 
-/// Callers queue on the mutex, so the store takes one blocking thread however many wait.
 pub(super) struct Sqlite {
-    connection: Arc<Mutex<Connection>>,
+    connection: Arc<LocalConnection>,
+    /// Callers wait here, so the store takes one blocking thread however many wait.
+    queue: PerProcess<Arc<Mutex<()>>>,
     /// Works on the caller's thread, which spares a short-lived process another.
     inline: bool,
-    path: PathBuf,
+    retention: Retention,
     /// Of the file that was opened.
     inode: u64,
 }
 
 impl Sqlite {
     pub fn open(path: &Path, inline: bool, retention: Retention) -> Result<Self, StateError> {
-        let connection = file::open(path, retention.lease(now_ms()))?;
         Ok(Self {
-            connection: Arc::new(Mutex::new(connection)),
+            connection: LocalConnection::open(path, retention.lease(now_ms()))?,
+            queue: PerProcess::new(),
             inline,
-            path: std::path::absolute(path).map_err(StateError::unavailable)?,
+            retention,
             inode: path.metadata().map_err(StateError::unavailable)?.ino(),
         })
     }
@@ -43,10 +47,15 @@ impl Sqlite {
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
-        let mut connection = Arc::clone(&self.connection).lock_owned().await;
+        let queue = Arc::clone(self.queue.get_or_init(Arc::default));
+        let turn = queue.lock_owned().await;
+        let (connection, retention) = (Arc::clone(&self.connection), self.retention);
         let run = move || {
-            wal::finish_erasing(&connection);
-            work(&mut connection)
+            let _turn = turn;
+            connection.run(retention.lease(now_ms()), |connection| {
+                wal::finish_erasing(connection);
+                work(connection)
+            })
         };
         if self.inline {
             return run();
@@ -230,7 +239,7 @@ impl Backend for Sqlite {
     }
 
     fn check_in_place(&self) -> Result<(), StateError> {
-        match self.path.metadata() {
+        match self.connection.path.metadata() {
             Ok(found) if found.ino() == self.inode => Ok(()),
             _ => Err(StateError::unavailable(
                 "its file was removed or replaced: put it back, or restart Hookcell",

@@ -19,6 +19,7 @@ use tokio::sync::OnceCell;
 use super::addresses::{CheckedResolver, NameResolver};
 use crate::files;
 use crate::policy::HttpGrant;
+use crate::process::PerProcess;
 
 /// Under the minute after which load balancers commonly drop an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(50);
@@ -35,7 +36,7 @@ pub(super) struct Client {
     /// `None` for the system's.
     roots: Option<RootCertStore>,
     /// Made on first use, since reading the system's certificates would slow every hook.
-    pool: OnceCell<Pool>,
+    pool: PerProcess<OnceCell<Pool>>,
 }
 
 impl Client {
@@ -47,7 +48,7 @@ impl Client {
         Ok(Self {
             resolver: CheckedResolver::new(grant, lookup),
             roots: own.or_else(|| (!grant.origin.is_encrypted()).then(RootCertStore::empty)),
-            pool: OnceCell::new(),
+            pool: PerProcess::new(),
         })
     }
 
@@ -55,7 +56,8 @@ impl Client {
         &self,
         request: Request<Bytes>,
     ) -> Result<Response<UnsyncBoxBody<Bytes, BoxError>>, BoxError> {
-        let pool = self.pool.get_or_try_init(|| self.new_pool()).await?;
+        let pool = self.pool.get_or_init(OnceCell::new);
+        let pool = pool.get_or_try_init(|| self.new_pool()).await?;
         let response = pool.request(request.map(Full::new)).await?;
         Ok(response.map(|body| body.map_err(BoxError::from).boxed_unsync()))
     }

@@ -10,6 +10,7 @@ use redis::{ConnectionInfo, FromRedisValue, RedisError, RedisResult};
 use super::migration;
 use super::script::Call;
 use super::servers::{Node, Servers, TIMEOUT};
+use crate::process::PerProcess;
 use crate::state::error::StateError;
 
 /// Below an interceptor's default deadline, so that an outage is reported as one.
@@ -32,12 +33,12 @@ pub(super) enum Repeat {
 pub(super) struct Connection {
     servers: Servers,
     /// Made on first use, so that a host can start while the server is down.
-    current: tokio::sync::Mutex<Option<Arc<Established>>>,
+    current: PerProcess<tokio::sync::Mutex<Option<Arc<Established>>>>,
     /// The node that a cluster last sent us to.
     redirected: Mutex<Option<ConnectionInfo>>,
     /// Set once the server has refused the plain keys.
     in_cluster: AtomicBool,
-    migrated: tokio::sync::OnceCell<()>,
+    migrated: PerProcess<tokio::sync::OnceCell<()>>,
 }
 
 struct Established {
@@ -64,10 +65,10 @@ impl Connection {
     pub fn new(servers: Servers) -> Self {
         Self {
             servers,
-            current: tokio::sync::Mutex::default(),
+            current: PerProcess::new(),
             redirected: Mutex::default(),
             in_cluster: AtomicBool::new(false),
-            migrated: tokio::sync::OnceCell::new(),
+            migrated: PerProcess::new(),
         }
     }
 
@@ -127,13 +128,14 @@ impl Connection {
         let in_cluster = self.in_cluster.load(Ordering::Relaxed);
         if in_cluster {
             let migrate = || Box::pin(migration::move_to_one_slot(&self.servers, node.clone()));
-            self.migrated.get_or_try_init(migrate).await?;
+            let migrated = self.migrated.get_or_init(Default::default);
+            migrated.get_or_try_init(migrate).await?;
         }
         call.send(&mut node.connection.clone(), in_cluster).await
     }
 
     async fn established(&self) -> RedisResult<Arc<Established>> {
-        let mut current = self.current.lock().await;
+        let mut current = self.current.get_or_init(Default::default).lock().await;
         current.take_if(|current| current.failed.load(Ordering::Relaxed));
         if let Some(current) = &*current {
             return Ok(Arc::clone(current));
