@@ -18,6 +18,7 @@ LAYERS = [
     {"load"},
     {"session"},
     {"host", "builder"},
+    {"facade"},
 ]
 
 Module = tuple[str, ...]

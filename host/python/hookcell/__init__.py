@@ -2,11 +2,12 @@
 
 from ._approval import ApprovalRequest, Resolution
 from ._host import Host, Interceptor
+from ._interceptors import Native
 from ._native import LoadError
 from ._outcome import Blocked, Outcome, Record, Verdict
-from ._session import Session
+from ._session import Session, SessionOptions, User
 from ._step import Step
-from ._stream import StreamEnd, StreamGate
+from ._stream import Released, StreamEnd, StreamGate
 from ._tools import ToolError
 
 __all__ = [
@@ -15,13 +16,17 @@ __all__ = [
     "Host",
     "Interceptor",
     "LoadError",
+    "Native",
     "Outcome",
     "Record",
+    "Released",
     "Resolution",
     "Session",
+    "SessionOptions",
     "Step",
     "StreamEnd",
     "StreamGate",
     "ToolError",
+    "User",
     "Verdict",
 ]

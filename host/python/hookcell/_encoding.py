@@ -55,3 +55,11 @@ def encode(value: Any) -> str | None:
         return None
     # Half of a surrogate pair has no UTF-8 form. Python's escape for it is also JSON's.
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def encode_options(options: Mapping[str, Any]) -> str:
+    """Raises `ValueError` for an option that has no JSON form."""
+    try:
+        return json.dumps(options, allow_nan=False, default=plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError("an option holds a value that has no JSON form") from error

@@ -8,10 +8,11 @@ from typing import Any, Self, TypeAlias, TypedDict, Unpack, overload
 
 from . import _native
 from ._approval import ApprovalRequest, Resolution
-from ._encoding import encode
+from ._encoding import encode, encode_options
+from ._interceptors import Intercept, Native, caller_of, describe, guest_log
 from ._jobs import Caller, log, run, run_async, threaded
 from ._outcome import Outcome, Record
-from ._session import Session, current
+from ._session import Session, SessionOptions, current
 from ._tools import Tool, guarded
 
 Path: TypeAlias = str | PathLike[str]
@@ -27,6 +28,12 @@ class Options(TypedDict, total=False):
     """Gets each record before its verdict is released. An exception denies the action."""
     watch: bool
     """Reloads the policy when its files change."""
+    interceptors: Iterable[Intercept | Native]
+    """Python functions that run beside the policy's interceptors, under its profile and log."""
+    guest_logs: bool
+    """Logs interceptors' output and tracebacks, which may hold payload, to `hookcell.guest`."""
+    state: str | None
+    """Where sessions are kept, in place of the policy's `state.url`."""
 
 
 def _bytes(context: Context) -> bytes:
@@ -41,7 +48,8 @@ class Interceptor:
 
     async def intercept(self, context: Context, /) -> dict[str, Any]:
         """Its verdict. A failure is a deny, with a reason such as `hookcell:interceptor_failed`."""
-        verdict: dict[str, Any] = await run_async(self._native.intercept(_bytes(context)))
+        text = await run_async(self._native.intercept(_bytes(context)))
+        verdict: dict[str, Any] = json.loads(text)
         return verdict
 
 
@@ -66,32 +74,17 @@ class Host:
         """Loads the built-in policy."""
         return cls(_load(None, None, **options))
 
-    def session(
-        self,
-        id: str | None = None,
-        *,
-        tools: Iterable[str] = (),
-        agent: str = "agent",
-        framework: str = "hookcell",
-    ) -> Session:
+    def session(self, id: str | None = None, **options: Unpack[SessionOptions]) -> Session:
         """Opens a session. Sessions with one id share state and labels; the default is random."""
-        id = uuid.uuid4().hex if id is None else id
-        return Session(self._native, id, agent, framework, tools)
+        return Session(self._native, uuid.uuid4().hex if id is None else id, options, stored=False)
 
-    def stored_session(
-        self,
-        id: str,
-        *,
-        tools: Iterable[str] = (),
-        agent: str = "agent",
-        framework: str = "hookcell",
-    ) -> Session:
-        """Opens a session that spans requests, processes or machines, which share a state store.
+    def stored_session(self, id: str, **options: Unpack[SessionOptions]) -> Session:
+        """Opens one turn of a conversation, whose labels and numbering are in the state store.
 
-        Its numbering is kept in that store, and leaving its `with` block does not end it.
-        `Step.agent_shutdown()` does.
+        Processes and machines share it if the store is SQLite or Redis. Leaving its `with` block
+        does not end it. `Step.agent_shutdown()` does.
         """
-        return Session(self._native, id, agent, framework, tools, stored=True)
+        return Session(self._native, id, options, stored=True)
 
     @overload
     def guard(
@@ -111,11 +104,11 @@ class Host:
 
     def judge(self, context: Context) -> Outcome:
         """Judges a whole context that you built."""
-        return Outcome(run(self._native.emit(_bytes(context))))
+        return Outcome(run(self._native.judge(_bytes(context))))
 
     async def judge_async(self, context: Context) -> Outcome:
         """As `judge`."""
-        return Outcome(await run_async(self._native.emit(_bytes(context))))
+        return Outcome(await run_async(self._native.judge(_bytes(context))))
 
     def interceptors(self) -> dict[str, Interceptor]:
         """Each interceptor by itself, in running order, for another host to compose and record."""
@@ -133,6 +126,9 @@ def _load(
     resolver: Resolver | None = None,
     sink: Sink | None = None,
     watch: bool = False,
+    interceptors: Iterable[Intercept | Native] = (),
+    guest_logs: bool = False,
+    state: str | None = None,
 ) -> _native.Host:
     def resolve(text: str, caller: Caller) -> str:
         assert resolver is not None
@@ -146,14 +142,26 @@ def _load(
         caller.call(sink, json.loads(text))
         return ""
 
-    host = _native.load(
+    natives = [one if isinstance(one, Native) else Native(one) for one in interceptors]
+    options = {
+        "watch": bool(watch),
+        "guest_logs": bool(guest_logs),
+        "state": state,
+        "interceptors": [describe(one) for one in natives],
+    }
+    return _native.load(
         config=config,
         plugins=plugins,
+        options=encode_options(options),
         resolver=None if resolver is None else threaded(resolve),
         sink=None if sink is None else threaded(record),
-        listener=lambda level, line: log.log(level, "%s", line),
-        watch=watch,
+        interceptors=[threaded(caller_of(one, guest_logs)) for one in natives],
+        log=_log,
     )
-    for warning in host.warnings():
-        log.warning("%s", warning)
-    return host
+
+
+def _log(level: int, guest: str | None, text: str) -> None:
+    if guest is None:
+        log.log(level, "%s", text)
+    else:
+        guest_log(guest).log(level, "%s: %s", guest, text)

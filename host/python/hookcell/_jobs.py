@@ -5,7 +5,6 @@ import atexit
 import contextlib
 import contextvars
 import inspect
-import json
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -68,7 +67,7 @@ def threaded(work: Callable[[str, Caller], str]) -> Callable[[str, Caller | None
 
 
 def run(job: Job) -> Any:
-    return json.loads(job.wait(Caller(None)))
+    return job.wait(Caller(None))
 
 
 async def run_async(job: Job) -> Any:
@@ -78,7 +77,7 @@ async def run_async(job: Job) -> Any:
         (result,) = job.poll(caller) or await _in_background(job, caller, loop)
     finally:
         caller.leave()
-    return json.loads(result)
+    return result
 
 
 async def _in_background(job: Job, caller: Caller, loop: asyncio.AbstractEventLoop) -> tuple[Any]:

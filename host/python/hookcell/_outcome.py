@@ -1,11 +1,17 @@
 """What the host decided."""
 
+import json
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from ._jobs import log
 
 Record: TypeAlias = dict[str, Any]
 """The contract's interception record. It holds no payload."""
+
+Report: TypeAlias = tuple[str | None, str | None, str, str, bool, list[str]]
+"""The target or else the error, the verdict, the record, whether it is rewritten, and notices."""
 
 
 class Verdict(TypedDict):
@@ -33,26 +39,43 @@ class Blocked(Exception):  # noqa: N818 - it is a decision, and often no error
         return str(self.args[0])
 
 
+def log_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        log.warning("%s", notice)
+
+
 class Outcome:
-    """The decision on one step. It is true only if the action proceeds."""
+    """The decision on one step. It is true only if the action proceeds.
 
-    def __init__(self, report: dict[str, Any]) -> None:
-        self._report = report
-        self.proceeds: bool = "error" not in report
-        self.rewritten: bool = report["rewritten"]
-        self.verdict: Verdict = report["verdict"]
-        self.record: Record = report["record"]
-        self.notices: list[str] = report["notices"]
+    The target, the verdict and the record are each decoded when they are first read.
+    """
+
+    def __init__(self, report: Report) -> None:
+        self._target, self._error, self._verdict, self._record, rewritten, notices = report
+        self.proceeds: bool = self._target is not None
+        self.rewritten: bool = rewritten
+        self.notices: list[str] = notices
         """A line for each control that failed and was passed over. They are also logged."""
-        for notice in self.notices:
-            log.warning("%s", notice)
+        log_notices(notices)
 
-    @property
+    @cached_property
     def target(self) -> Any:
         """What the action must use, after every transform. Raises `Blocked` if it is blocked."""
-        if not self.proceeds:
-            raise Blocked(self._report["error"], self.verdict, self.record)
-        return self._report["target"]
+        if self._target is None:
+            raise Blocked(self._error or "blocked", self.verdict, self.record)
+        return json.loads(self._target)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The combined verdict."""
+        verdict: Verdict = json.loads(self._verdict)
+        return verdict
+
+    @cached_property
+    def record(self) -> Record:
+        """The record, which is safe to keep."""
+        record: Record = json.loads(self._record)
+        return record
 
     def __bool__(self) -> bool:
         return self.proceeds

@@ -3,17 +3,39 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
-from typing import Any, Self, overload
+from typing import Any, Self, TypeAlias, TypedDict, overload
 
 from . import _native
-from ._encoding import encode
+from ._encoding import encode, encode_options
 from ._jobs import run, run_async
 from ._outcome import Outcome
 from ._step import Step
 from ._stream import StreamGate
 from ._tools import Tool, guarded
+
+User: TypeAlias = str | Mapping[str, Any]
+"""An id, or `{"id", "roles", "kind"}` with any further members. Only the id is required."""
+
+
+class SessionOptions(TypedDict, total=False):
+    """What a session tells interceptors. None of it is stored, so each turn gives it again."""
+
+    tools: Iterable[str]
+    """The names of the tools on offer, for the start-up that `with` emits."""
+    agent: str
+    """The agent's id."""
+    framework: str
+    """What the agent runs on, in `a-z`, `0-9`, `_` and `-`."""
+    user: User | None
+    """Who is asking. It becomes each context's `actor`."""
+    cwd: str | os.PathLike[str] | None
+    """What guards count relative paths from."""
+    extensions: Mapping[str, Any] | None
+    """Facts of your own, by namespace. `hookcell` is the host's, and is refused."""
+
 
 _entered: ContextVar[tuple[Session, ...]] = ContextVar("hookcell.sessions", default=())
 
@@ -33,21 +55,17 @@ class Session:
     A stored session is left open, for the next request or process.
     """
 
-    def __init__(
-        self,
-        host: _native.Host,
-        id: str,
-        agent: str,
-        framework: str,
-        tools: Iterable[str],
-        *,
-        stored: bool = False,
-    ) -> None:
+    def __init__(self, host: _native.Host, id: str, options: SessionOptions, stored: bool) -> None:
+        if unknown := options.keys() - SessionOptions.__annotations__.keys():
+            raise TypeError(f"a session has no option {min(unknown)!r}")
+        wire: dict[str, Any] = {**options, "id": id, "stored": stored}
+        self._startup = Step.agent_startup(wire.pop("tools", ()))
+        if wire.get("cwd") is not None:
+            wire["cwd"] = os.fspath(wire["cwd"])
         self.id = id
         self._host = host
         self._stored = stored
-        self._native = (host.stored_session if stored else host.session)(id, agent, framework)
-        self._startup = Step.agent_startup(tools)
+        self._native = host.session(encode_options(wire))
 
     def emit(self, step: Step) -> Any:
         """Returns the target that the action must use, or raises `Blocked`."""
@@ -91,7 +109,7 @@ class Session:
         return StreamGate(self._native.stream(model, hold_back, step))
 
     def _job(self, step: Step) -> _native.Job:
-        return self._native.emit(step.point, encode(step._members))
+        return self._native.emit(step.point, step._members, encode)
 
     def __enter__(self) -> Self:
         started = self.judge(self._startup)

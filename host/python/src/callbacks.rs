@@ -1,12 +1,9 @@
-//! Python callables as resolvers, sinks and listeners.
+//! Python callables as the facade's callbacks.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use hookcell::{
-    ApprovalRequest, BoxError, Event, Json, Record, RecordSink, Resolution, Resolver, async_trait,
-    printable,
-};
+use hookcell::facade::{self, Level, LogLine};
+use hookcell::{BoxError, async_trait};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use tokio::sync::oneshot;
@@ -14,12 +11,9 @@ use tokio::sync::oneshot;
 use crate::interpreter::attach;
 use crate::job::CALLER;
 
-/// How long a sink may hold up a verdict.
-const SINK_TIMEOUT: Duration = Duration::from_secs(30);
-
 /// A function of JSON text, the job's caller and a [`Reply`]. It starts the user's callable on a
 /// thread of Python's own, which can be left running at exit.
-pub struct Callback(Arc<Py<PyAny>>);
+struct Callback(Arc<Py<PyAny>>);
 
 /// Takes a callable's answer.
 #[pyclass(frozen)]
@@ -35,11 +29,12 @@ impl Reply {
     }
 }
 
-impl Callback {
-    pub fn new(function: Py<PyAny>) -> Self {
-        Self(Arc::new(function))
-    }
+pub fn callback(function: Py<PyAny>) -> Arc<dyn facade::Callback> {
+    Arc::new(Callback(Arc::new(function)))
+}
 
+#[async_trait]
+impl facade::Callback for Callback {
     async fn call(&self, argument: String) -> Result<String, BoxError> {
         let (function, caller) = (Arc::clone(&self.0), CALLER.try_get().ok());
         let (sender, answer) = oneshot::channel();
@@ -57,38 +52,15 @@ impl Callback {
     }
 }
 
-#[async_trait]
-impl Resolver for Callback {
-    async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
-        let answer = self.call(serde_json::to_string(request)?).await?;
-        Ok(Resolution::from_json(&Json::parse(answer)?))
-    }
-}
-
-#[async_trait]
-impl RecordSink for Callback {
-    async fn record(&self, record: &Record) -> Result<(), BoxError> {
-        let written = self.call(serde_json::to_string(record)?);
-        tokio::time::timeout(SINK_TIMEOUT, written).await?.map(drop)
-    }
-}
-
-/// Calls `log` with a level of `logging` and a line. Guests' logs may hold payload, and are left out.
-pub fn listener(log: Py<PyAny>) -> impl Fn(Event<'_>) + Send + Sync {
+/// Calls `log` with a level of `logging`, the name of a guest or `None`, and a text.
+pub fn logger(log: Py<PyAny>) -> Arc<dyn Fn(LogLine) + Send + Sync> {
     const INFO: u8 = 20;
     const WARNING: u8 = 30;
-    move |event| {
-        let (level, line) = match event {
-            Event::Compiling { name, .. } => {
-                (INFO, format!("compiling {name}; later runs reuse it"))
-            }
-            Event::Reloaded => (INFO, "the policy was reloaded".to_owned()),
-            Event::ReloadFailed { error } => {
-                (WARNING, format!("the old policy stays in force: {error}"))
-            }
-            Event::Fault { text } => (WARNING, text.to_owned()),
-            _ => return,
+    Arc::new(move |line| {
+        let level = match line.level {
+            Level::Info => INFO,
+            Level::Warning => WARNING,
         };
-        attach(|py| log.call1(py, (level, &*printable(&line))).ok());
-    }
+        attach(|py| log.call1(py, (level, line.guest, line.text)).is_ok());
+    })
 }

@@ -1,21 +1,18 @@
-//! `hookcell._native`. Values cross as JSON text, and the Python modules give them their types.
+//! `hookcell._native`: the runtime's facade, in Python's types. Values cross as JSON text, and the
+//! Python modules give them their meaning.
 
 mod callbacks;
+mod encoding;
 mod interpreter;
 mod job;
-mod step;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
-use hookcell::{Agent, Blocked, Config, Json, Outcome, Verdict};
-use pyo3::exceptions::PyException;
+use futures_util::FutureExt;
+use hookcell::facade::{self, Callbacks, PolicySource, Report};
+use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
-use serde::Serialize;
-use tokio::sync::Mutex;
 
-use self::callbacks::Callback;
 use self::job::Job;
 
 pyo3::create_exception!(
@@ -33,104 +30,74 @@ mod _native {
     use super::{callbacks::Reply, interpreter::close};
 }
 
-/// What `Outcome` is made from. A blocked action has `error` in place of `target`.
-#[derive(Serialize)]
-struct Report<'a> {
-    verdict: &'a Verdict,
-    record: &'a hookcell::Record,
-    rewritten: bool,
-    notices: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<&'a Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+fn exception(error: facade::Error) -> PyErr {
+    match error {
+        facade::Error::Load(error) => LoadError::new_err(error.to_string()),
+        facade::Error::Invalid(message) => PyValueError::new_err(message),
+    }
 }
 
-fn text(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("verdicts, records and targets are JSON")
-}
+/// What `Outcome` is made from: target, error, verdict, record, rewritten and notices. Python
+/// decodes each JSON text only if it is read.
+#[derive(IntoPyObject)]
+struct ReportTuple(
+    Option<String>,
+    Option<String>,
+    String,
+    String,
+    bool,
+    Vec<String>,
+);
 
-fn report(outcome: Outcome) -> String {
-    let Some(target) = outcome.target() else {
-        return blocked(outcome.into_target().expect_err("it has no target"));
-    };
-    text(&Report {
-        verdict: outcome.verdict(),
-        record: outcome.record(),
-        rewritten: outcome.is_rewritten(),
-        notices: outcome.notices().collect(),
-        target: Some(target),
-        error: None,
-    })
-}
-
-fn blocked(blocked: Blocked) -> String {
-    text(&Report {
-        verdict: blocked.verdict(),
-        record: blocked.record(),
-        rewritten: false,
-        notices: blocked.notices().collect(),
-        target: None,
-        error: Some(blocked.to_string()),
-    })
+impl From<Report> for ReportTuple {
+    fn from(report: Report) -> Self {
+        Self(
+            report.target().map(str::to_owned),
+            report.error(),
+            report.verdict(),
+            report.record(),
+            report.rewritten(),
+            report.notices().into_iter().map(str::to_owned).collect(),
+        )
+    }
 }
 
 #[pyfunction]
-#[pyo3(signature = (*, config, plugins, resolver, sink, listener, watch))]
+#[pyo3(signature = (*, config, plugins, options, resolver, sink, interceptors, log))]
 fn load(
-    py: Python<'_>,
     config: Option<PathBuf>,
     plugins: Option<PathBuf>,
+    options: &str,
     resolver: Option<Py<PyAny>>,
     sink: Option<Py<PyAny>>,
-    listener: Py<PyAny>,
-    watch: bool,
+    interceptors: Vec<Py<PyAny>>,
+    log: Bound<'_, PyAny>,
 ) -> PyResult<Host> {
-    // A reload must find the same files, wherever the program has moved to.
-    let absolute = |path: Option<PathBuf>| path.map(std::path::absolute).transpose();
-    let (config, plugins) = (absolute(config)?, absolute(plugins)?);
-    let read = move || match (&config, &plugins) {
-        (Some(file), _) => Config::from_file(file),
-        (None, Some(directory)) => Ok(Config::from_dir(directory)),
-        (None, None) => Ok(Config::default_policy()),
+    let source = (config.map(PolicySource::File))
+        .or(plugins.map(PolicySource::Directory))
+        .unwrap_or(PolicySource::Default);
+    let py = log.py();
+    let callbacks = Callbacks {
+        resolver: resolver.map(callbacks::callback),
+        sink: sink.map(callbacks::callback),
+        interceptors: interceptors.into_iter().map(callbacks::callback).collect(),
+        log: Some(callbacks::logger(log.unbind())),
     };
-    let mut builder = hookcell::Host::builder_with(read)
-        .without_signal_handlers()
-        .on_event(callbacks::listener(listener));
-    if let Some(resolver) = resolver {
-        builder = builder.resolver(Callback::new(resolver));
-    }
-    if let Some(sink) = sink {
-        builder = builder.sink(Callback::new(sink));
-    }
-    if watch {
-        builder = builder.watch(Duration::from_millis(500));
-    }
-    job::block_on(py, builder.load())?
-        .map(Host)
-        .map_err(load_error)
-}
-
-fn load_error(error: hookcell::LoadError) -> PyErr {
-    LoadError::new_err(error.to_string())
+    let loaded = job::block_on(py, facade::Host::load(source, options, callbacks))?;
+    loaded.map(Host).map_err(exception)
 }
 
 #[pyclass(frozen)]
-struct Host(hookcell::Host);
+struct Host(facade::Host);
 
 #[pymethods]
 impl Host {
-    fn session(&self, id: &str, agent: &str, framework: &str) -> Session {
-        Session(self.0.session_for(Agent::new(agent, framework), id))
+    fn session(&self, options: &str) -> PyResult<Session> {
+        self.0.session(options).map(Session).map_err(exception)
     }
 
-    fn stored_session(&self, id: &str, agent: &str, framework: &str) -> Session {
-        Session(self.0.stored_session(Agent::new(agent, framework), id))
-    }
-
-    fn emit(&self, context: Vec<u8>) -> Job {
-        let host = self.0.clone();
-        Job::new(async move { report(host.emit_json(&context).await) })
+    fn judge(&self, context: &[u8]) -> Job {
+        Job::new(self.0.judge(context.to_vec()).map(ReportTuple::from))
     }
 
     fn standalone(&self) -> Vec<Standalone> {
@@ -138,93 +105,62 @@ impl Host {
     }
 
     fn reload(&self, py: Python<'_>) -> PyResult<()> {
-        job::block_on(py, self.0.reload())?.map_err(load_error)
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.0.config().warnings.clone()
+        job::block_on(py, self.0.reload())?.map_err(exception)
     }
 }
 
 #[pyclass(frozen)]
-struct Session(hookcell::Session);
+struct Session(facade::Session);
 
 #[pymethods]
 impl Session {
-    fn emit(&self, point: &str, members: Option<String>) -> PyResult<Job> {
-        let (session, point) = (self.0.clone(), step::point(point)?);
-        Ok(Job::new(async move {
-            report(session.emit(step::read(point, members)).await)
-        }))
+    fn emit(
+        &self,
+        point: &str,
+        members: &Bound<'_, PyAny>,
+        encode: &Bound<'_, PyAny>,
+    ) -> PyResult<Job> {
+        let report = self.0.emit(point, encoding::json(members, encode)?);
+        Ok(Job::new(report.map_err(exception)?.map(ReportTuple::from)))
     }
 
     fn stream(&self, model: &str, hold_back: Option<usize>, step: Option<usize>) -> Gate {
-        let mut gate = self.0.stream(model);
-        if let Some(bytes) = hold_back {
-            gate = gate.hold_back(bytes);
-        }
-        if let Some(bytes) = step {
-            gate = gate.step(bytes);
-        }
-        Gate(Arc::new(Mutex::new(Some(gate))))
+        Gate(self.0.stream(model, hold_back, step))
     }
 }
 
-/// Each job gives `{"released", "response"}`, the report of a deny, or `null` if it has ended.
 #[pyclass(frozen)]
-struct Gate(Arc<Mutex<Option<hookcell::StreamGate>>>);
-
-fn released(released: String, response: Option<Json>) -> String {
-    #[derive(Serialize)]
-    struct Released {
-        released: String,
-        response: Option<Json>,
-    }
-    text(&Released { released, response })
-}
+struct Gate(facade::Gate);
 
 #[pymethods]
 impl Gate {
     fn push(&self, chunk: String) -> Job {
-        let gate = Arc::clone(&self.0);
-        Job::new(async move {
-            match gate.lock().await.as_mut() {
-                Some(gate) => gate
-                    .push(&chunk)
-                    .await
-                    .map_or_else(blocked, |text| released(text, None)),
-                None => text(&()),
-            }
-        })
+        Job::new(self.0.push(chunk))
+    }
+
+    fn push_part(&self, part: String, kind: String, chunk: String) -> Job {
+        Job::new(self.0.push_part(part, kind, chunk))
+    }
+
+    fn end_part(&self, part: String) -> Job {
+        Job::new(self.0.end_part(part))
+    }
+
+    fn push_tool_call(&self, call: String, id: String, name: String, arguments: String) -> Job {
+        Job::new(self.0.push_tool_call(call, id, name, arguments))
     }
 
     fn finish(&self, tool_calls: Option<String>, finish_reason: String) -> Job {
-        let gate = Arc::clone(&self.0);
-        Job::new(async move {
-            let Some(gate) = gate.lock().await.take() else {
-                return text(&());
-            };
-            let calls = tool_calls.and_then(|text| Json::parse_lossy(text).ok());
-            let end = gate
-                .finish(step::Part(calls.as_ref().map(Json::view)), &finish_reason)
-                .await;
-            end.map_or_else(blocked, |end| released(end.rest, Some(end.response)))
-        })
+        Job::new(self.0.finish(tool_calls, finish_reason))
     }
 
     fn abort(&self) -> Job {
-        let gate = Arc::clone(&self.0);
-        Job::new(async move {
-            match gate.lock().await.take() {
-                Some(gate) => report(gate.abort().await),
-                None => text(&()),
-            }
-        })
+        Job::new(self.0.abort().map(|report| report.map(ReportTuple::from)))
     }
 }
 
 #[pyclass(frozen)]
-struct Standalone(hookcell::Standalone);
+struct Standalone(facade::Standalone);
 
 #[pymethods]
 impl Standalone {
@@ -232,8 +168,7 @@ impl Standalone {
         self.0.name()
     }
 
-    fn intercept(&self, context: Vec<u8>) -> Job {
-        let one = self.0.clone();
-        Job::new(async move { text(&one.intercept_json(&context).await) })
+    fn intercept(&self, context: &[u8]) -> Job {
+        Job::new(self.0.intercept(context.to_vec()))
     }
 }

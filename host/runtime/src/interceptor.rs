@@ -12,6 +12,11 @@ pub trait Interceptor: Send + Sync {
     async fn intercept(&self, context: &Context) -> Result<Verdict, BoxError>;
 }
 
+/// The error of native code whose answer was no verdict. It counts as `verdict_invalid`.
+#[derive(Debug, thiserror::Error)]
+#[error("its answer is no verdict: {0}")]
+pub(crate) struct NoVerdict(pub serde_json::Error);
+
 /// What a component says of itself, given its settings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

@@ -34,6 +34,8 @@ mod error;
 mod event;
 #[doc(hidden)]
 pub mod executor;
+#[doc(hidden)]
+pub mod facade;
 mod files;
 mod host;
 mod interceptor;
@@ -81,7 +83,8 @@ pub use interceptor::{Description, Interceptor, Needs};
 pub use load::InterceptorInfo;
 pub use metadata::{Metadata, MetadataError};
 pub use paths::{PathError, resolve_path};
-pub use session::{RecordSink, Session, SessionError, Standalone, StreamEnd, StreamGate};
+pub use session::{CallerError, RecordSink, Session, SessionError, Standalone, User};
+pub use session::{Released, StreamEnd, StreamGate, ToolCallFragment};
 
 pub use text::printable;
 pub use tools::{Tool, ToolNames, ToolNamesError};

@@ -4,6 +4,7 @@
 //! and nowhere else, so that a step gets one verdict whichever adapter it comes from.
 
 mod author;
+mod caller;
 mod fault;
 mod handle;
 mod labels;
@@ -18,9 +19,10 @@ mod stream;
 mod values;
 
 pub(crate) use self::author::Numbering;
+pub use self::caller::{CallerError, User};
 pub use self::handle::Session;
 pub use self::notes::SessionError;
 pub(crate) use self::pipeline::Pipeline;
 pub use self::record::RecordSink;
 pub use self::standalone::Standalone;
-pub use self::stream::{StreamEnd, StreamGate};
+pub use self::stream::{Released, StreamEnd, StreamGate, ToolCallFragment};

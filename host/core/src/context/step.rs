@@ -197,6 +197,23 @@ impl Step {
             return self;
         }
         let value = self.defect.serialize(value);
+        self.set(key, value);
+        self
+    }
+
+    /// As [`Self::with`], but what the step already has takes precedence.
+    #[doc(hidden)]
+    pub fn with_default(mut self, key: &str, value: impl Serialize) -> Self {
+        let own = self.optional.iter().position(|(known, _)| known == key);
+        let own = own.map(|index| self.optional.remove(index).1);
+        let mut step = self.with(key, value);
+        if let Some(own) = own {
+            step.set(key, own);
+        }
+        step
+    }
+
+    fn set(&mut self, key: &str, value: Unparsed) {
         match self.optional.iter_mut().find(|(known, _)| known == key) {
             None => self.optional.push((key.to_owned(), value)),
             Some((_, earlier)) if key == "extensions" => match earlier.merged_with(&value, 2) {
@@ -205,7 +222,6 @@ impl Step {
             },
             Some((_, earlier)) => *earlier = value,
         }
-        self
     }
 
     /// Writes each integer beyond ±(2⁵³ − 1) as a decimal string, since a context that holds one

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use tokio::time::error::Elapsed;
 
 use crate::event::{Event, Events};
-use crate::interceptor::{Description, Interceptor};
+use crate::interceptor::{Description, Interceptor, NoVerdict};
 use crate::metadata::Metadata;
 use crate::policy::InterceptorConfig;
 use crate::process::fork_safe;
@@ -155,7 +155,10 @@ impl LoadedInterceptor {
                     name: &self.name,
                     text: &error.to_string(),
                 });
-                Failure::Failed("returned an error")
+                match error.is::<NoVerdict>() {
+                    true => Failure::Invalid("returned something that is no verdict"),
+                    false => Failure::Failed("returned an error"),
+                }
             }),
             Runner::Skipped => Err(Failure::Failed("was not started for this tool")),
         }

@@ -1,10 +1,10 @@
 //! The `[state]`, `[approval]` and `[audit]` tables.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hookcell_core::{Json, TargetPath};
+use hookcell_core::{BoxError, Json, TargetPath};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -12,6 +12,7 @@ use toml::Spanned;
 use super::toml_source::{Positive, TomlSource};
 use crate::error::{LoadError, Place};
 use crate::files::MIB;
+use crate::paths::resolve_path;
 
 /// Where a host keeps what outlasts a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +50,21 @@ pub enum StateUrl {
     Sqlite(PathBuf),
     /// A Valkey or Redis server, which machines can share. A password in the URL is never shown.
     Redis(String),
+}
+
+impl StateUrl {
+    /// Reads the value of `state.url`. A relative file counts from `directory`.
+    pub(crate) fn parse(url: &str, directory: &Path) -> Result<Self, BoxError> {
+        match url.split_once(':') {
+            Some(("memory", "")) => Ok(Self::Memory),
+            Some(("sqlite", path)) if !path.is_empty() && path != ":memory:" => {
+                let path = Path::new(path.strip_prefix("//").unwrap_or(path));
+                Ok(Self::Sqlite(resolve_path(path, directory)?))
+            }
+            Some((scheme, _)) if redis_uses_tls(scheme).is_some() => Ok(Self::Redis(url.to_owned())),
+            _ => Err("use \"memory:\", \"sqlite:<file>\" or \"redis://<host>\". Redis also has the schemes rediss, redis+sentinel and redis+cluster".into()),
+        }
+    }
 }
 
 impl fmt::Display for StateUrl {
@@ -97,21 +113,8 @@ impl StateTable {
             config.session_ttl = Duration::from_hours(hours.0.into());
         }
         if let Some(url) = &self.url {
-            config.url = match url.get_ref().split_once(':') {
-                Some(("memory", "")) => StateUrl::Memory,
-                Some(("sqlite", path)) if !path.is_empty() && path != ":memory:" => {
-                    let path = path.strip_prefix("//").unwrap_or(path);
-                    StateUrl::Sqlite(source.resolve(path, source.at(url, "state.url"))?)
-                }
-                Some((scheme, _)) if redis_uses_tls(scheme).is_some() => {
-                    StateUrl::Redis(url.get_ref().clone())
-                }
-                _ => {
-                    return Err(source.at(url, "state.url").error(
-                        "use \"memory:\", \"sqlite:<file>\" or \"redis://<host>\". Redis also has the schemes rediss, redis+sentinel and redis+cluster",
-                    ));
-                }
-            };
+            config.url = StateUrl::parse(url.get_ref(), source.directory())
+                .map_err(|error| source.at(url, "state.url").error(error))?;
         }
         if let Some(file) = &self.ca_file {
             let scheme = self

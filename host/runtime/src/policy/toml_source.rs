@@ -72,8 +72,12 @@ impl<'a> TomlSource<'a> {
 
     /// A path that the file gives at `place`.
     pub fn resolve(&self, path: impl AsRef<Path>, place: Place) -> Result<PathBuf, LoadError> {
-        let directory = self.path.parent().unwrap_or(Path::new(""));
-        paths::resolve_path(path.as_ref(), directory).map_err(|error| place.error(error))
+        paths::resolve_path(path.as_ref(), self.directory()).map_err(|error| place.error(error))
+    }
+
+    /// What the file's relative paths count from.
+    pub fn directory(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
     }
 
     /// The path that is the value of `key`.

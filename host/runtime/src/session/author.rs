@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hookcell_core::{Agent, Point, Step};
 
+use super::caller::Caller;
 use super::values::STEPS;
 use crate::audit::Handling;
 use crate::state::{State, StateError};
@@ -23,6 +24,7 @@ pub(super) struct Author<'a> {
     pub agent: &'a Agent,
     pub id: &'a str,
     pub numbering: &'a Numbering,
+    pub caller: Option<&'a Caller>,
     /// The start-up to judge first, if the session has no verdict on one.
     pub startup: Option<&'a Step>,
     /// What the caller says of its step, which is at this point. It does not hold for `startup`.

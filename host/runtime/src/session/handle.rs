@@ -1,11 +1,14 @@
 //! One run of an agent.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use hookcell_core::{Agent, HostError, InvalidContext, Outcome, Point, Step};
+use serde::Serialize;
 
 use super::author::{Author, Numbering};
+use super::caller::{Caller, CallerError, User};
 use super::pipeline::{Pipeline, Unasked};
 use crate::audit::Handling;
 use crate::load::LoadedPolicy;
@@ -18,6 +21,7 @@ use crate::load::LoadedPolicy;
 pub struct Session {
     shared: Arc<Shared>,
     startup: Option<Arc<Step>>,
+    caller: Option<Arc<Caller>>,
 }
 
 struct Shared {
@@ -43,6 +47,7 @@ impl Session {
         Self {
             shared: Arc::new(shared),
             startup: None,
+            caller: None,
         }
     }
 
@@ -54,6 +59,41 @@ impl Session {
             startup: Some(Arc::new(startup)),
             ..self
         }
+    }
+
+    /// Says who is asking. Each step of this handle then has `user` as its context's `actor`.
+    #[must_use]
+    pub fn with_user(mut self, user: User) -> Self {
+        self.caller_mut().set_user(user);
+        self
+    }
+
+    /// Says where the agent works, which is what guards count relative paths from. `~` is this
+    /// process's home directory.
+    ///
+    /// # Errors
+    /// If the path is empty or not UTF-8, or is relative and the process has no working directory.
+    pub fn with_cwd(mut self, directory: impl AsRef<Path>) -> Result<Self, CallerError> {
+        self.caller_mut().set_cwd(directory.as_ref())?;
+        Ok(self)
+    }
+
+    /// Gives each step of this handle `value` as `extensions.<namespace>`.
+    ///
+    /// # Errors
+    /// If the namespace is `hookcell`, which is the host's own, or is not a name of `a-z`, `0-9`
+    /// and `_`. Also if the value has no JSON form.
+    pub fn with_extension(
+        mut self,
+        namespace: &str,
+        value: impl Serialize,
+    ) -> Result<Self, CallerError> {
+        self.caller_mut().set_extension(namespace, &value)?;
+        Ok(self)
+    }
+
+    fn caller_mut(&mut self) -> &mut Caller {
+        Arc::make_mut(self.caller.get_or_insert_default())
     }
 
     /// The session's id.
@@ -126,6 +166,7 @@ impl Session {
             agent,
             id,
             numbering,
+            caller: self.caller.as_deref(),
             startup: self.startup.as_deref(),
             handling: None,
         }

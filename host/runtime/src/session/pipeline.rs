@@ -174,6 +174,9 @@ impl Emission<'_> {
         memory: Result<Memory, Fault>,
     ) -> Outcome {
         let limit = self.policy.emitter.max_context_bytes;
+        if let Some(caller) = author.caller {
+            step = caller.describe(step);
+        }
         let original = step.quote_wide_integers(limit);
         let mut outcome = match self.number(author).await {
             Ok(sequence) => {

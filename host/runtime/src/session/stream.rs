@@ -1,22 +1,36 @@
 //! A model's answer that arrives in pieces (§12.1).
 
+mod boundary;
+mod calls;
+mod parts;
+
 use std::collections::BTreeMap;
 
-use hookcell_core::{Blocked, HostError, Json, JsonRef, Mode, Outcome, Point, Step};
+use hookcell_core::{Blocked, HostError, InvalidContext, Json, Mode, Outcome, Point, Step};
 use serde::Serialize;
 use tokio::runtime::Handle;
 
+use self::calls::Calls;
+pub use self::calls::ToolCallFragment;
+pub use self::parts::Released;
+use self::parts::{Parts, TEXT, Unreleased};
 use super::handle::Session;
 use crate::load::LoadedPolicy;
 
 const NO_CALLS: [(); 0] = [];
-const BROKE_OFF: &str = "the stream broke off before its end";
 
-/// Takes a model's text in chunks, and releases it only once a verdict covers it.
+/// A part's end brings the next judgement forward only while the bytes judged in all are under this
+/// multiple of the text. That keeps the cost of very many parts linear.
+const MAX_WORK: usize = 32;
+
+/// Takes a model's response in chunks, and releases it only once a verdict covers it.
 ///
 /// Interceptors judge all the text so far at `post_model_call`, with the finish reason
 /// `incremental`, then the whole response, and then its text at `output`. What is released is the
 /// text as they rewrote it. After a deny nothing more is released. Keep only what was released.
+///
+/// A response may have [several parts](Self::push_part) and [tool calls](Self::push_tool_call).
+/// Each of several alternative responses needs a gate of its own.
 ///
 /// ```
 /// # use hookcell::{Config, Host};
@@ -38,10 +52,13 @@ pub struct StreamGate {
     model: String,
     hold_back: usize,
     step: usize,
-    received: String,
-    /// How much of `received` has been judged.
+    parts: Parts,
+    calls: Calls,
+    /// The size of `parts` when they were last judged.
     judged: usize,
-    released: String,
+    /// The sum of those sizes.
+    work: usize,
+    notices: Vec<String>,
     blocked: Option<Blocked>,
     /// A person was asked about a part, and is asked again only about the whole.
     asked: bool,
@@ -53,10 +70,14 @@ pub struct StreamGate {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct StreamEnd {
-    /// The text that had not been released yet.
+    /// The text from [`StreamGate::push`] that had not been released yet.
     pub rest: String,
+    /// The last release of each named part that had not ended yet.
+    pub parts: Vec<Released>,
     /// The whole `{"content", "tool_calls", "finish_reason"}`, after every transform.
     pub response: Json,
+    /// The [notices](Outcome::notices) of the stream's emissions, each once.
+    pub notices: Vec<String>,
 }
 
 impl Session {
@@ -67,9 +88,11 @@ impl Session {
             model: model.to_owned(),
             hold_back: 128,
             step: 64,
-            received: String::new(),
+            parts: Parts::default(),
+            calls: Calls::default(),
             judged: 0,
-            released: String::new(),
+            work: 0,
+            notices: Vec::new(),
             blocked: None,
             asked: false,
             open: None,
@@ -79,7 +102,8 @@ impl Session {
 
 impl StreamGate {
     /// Withholds the last so many bytes of judged text, since what follows can turn them into
-    /// something to mask. The default is 128. A word that may still go on is always withheld.
+    /// something to mask. The default is 128. A word that may still go on is always withheld, and
+    /// so is a PEM block until its closing line.
     pub fn hold_back(mut self, bytes: usize) -> Self {
         self.hold_back = bytes;
         self
@@ -97,33 +121,61 @@ impl StreamGate {
     /// # Errors
     /// If this or an earlier part was denied, or a transform changes text that was released.
     pub async fn push(&mut self, chunk: &str) -> Result<String, Blocked> {
-        self.blocked.clone().map_or(Ok(()), Err)?;
         self.hold(chunk);
-        self.open.get_or_insert_with(Handle::current);
-        let policy = self.session.policy();
-        let is_due = self.received.len() - self.judged >= self.step.max(self.judged / 16);
-        // Text past the limit is judged in any case, which denies it and ends the stream.
-        let fits = self.received.len() <= policy.emitter.max_context_bytes;
-        if fits && (!is_due || self.asked || must_buffer(&policy)) {
-            return Ok(String::new());
-        }
-        let part = self.judge(self.response(NO_CALLS, "incremental")).await?;
-        self.judged = self.received.len();
-        let unreleased = self.unreleased(&part).await?;
-        let settled =
-            unreleased.floor_char_boundary(unreleased.len().saturating_sub(self.hold_back));
-        let text = unreleased[..settled].trim_end_matches(|c: char| c.is_ascii_graphic());
-        self.released += text;
-        Ok(text.to_owned())
+        Ok(match self.judge_if_due().await? {
+            Some(unreleased) => self.parts.release_unnamed(&unreleased, self.hold_back),
+            None => String::new(),
+        })
     }
 
     /// Takes a chunk without judging it yet, such as the one that comes with the stream's end.
     pub fn hold(&mut self, chunk: &str) {
-        self.received += chunk;
+        self.add(None, TEXT, chunk);
+    }
+
+    /// Takes a chunk of the part that you call `part`, and returns what may now be released of any
+    /// named part, in the order in which they began. Parts may be interleaved.
+    ///
+    /// `kind` is `text` for the answer proper, or another word, such as `thinking` or `refusal`.
+    /// A part keeps the kind of its first chunk. Interceptors see `content` as a string while there
+    /// is one part, of the kind `text`, and otherwise as a list of `{"type", "text"}`.
+    ///
+    /// # Errors
+    /// As [`Self::push`], and if the part has ended.
+    pub async fn push_part(
+        &mut self,
+        part: &str,
+        kind: &str,
+        chunk: &str,
+    ) -> Result<Vec<Released>, Blocked> {
+        self.add(Some(part), kind, chunk);
+        self.release_named().await
+    }
+
+    /// Says that `part` gets no more text. All of it is then released before any more of the parts
+    /// that began after it.
+    ///
+    /// # Errors
+    /// As [`Self::push`].
+    pub async fn end_part(&mut self, part: &str) -> Result<Vec<Released>, Blocked> {
+        self.parts.end(part);
+        self.release_named().await
+    }
+
+    /// Takes a piece of a tool call. Calls come out only whole, in [`StreamEnd::response`].
+    /// Arguments that do not add up to a JSON object deny the response there.
+    ///
+    /// # Errors
+    /// If an earlier part was denied, or the response has passed the limit on contexts.
+    pub async fn push_tool_call(&mut self, fragment: ToolCallFragment<'_>) -> Result<(), Blocked> {
+        if self.blocked.is_none() {
+            self.calls.add(fragment);
+        }
+        self.check().await
     }
 
     /// Judges the whole response, and then its text at `output` unless it has only tool calls.
-    /// `tool_calls` is a list of `{"id", "name", "args"}`.
+    /// `tool_calls` is a list of `{"id", "name", "args"}`. They follow any that came in fragments.
     ///
     /// # Errors
     /// As [`Self::push`].
@@ -132,9 +184,10 @@ impl StreamGate {
         tool_calls: impl Serialize,
         finish_reason: &str,
     ) -> Result<StreamEnd, Blocked> {
-        self.blocked.take().map_or(Ok(()), Err)?;
-        self.open.get_or_insert_with(Handle::current);
-        let response = self.judge(self.response(tool_calls, finish_reason)).await?;
+        self.check().await?;
+        let calls = std::mem::take(&mut self.calls).followed_by(tool_calls);
+        let whole = Step::post_model_call(&self.model, &self.parts, calls, finish_reason);
+        let response = self.judge(whole).await?;
         let content = response.get("content").filter(|content| !content.is_null());
         let calls = response
             .get("tool_calls")
@@ -143,46 +196,97 @@ impl StreamGate {
             true => response.clone(),
             false => self.judge(Step::output(content)).await?,
         };
-        let rest = self.unreleased(&shown).await?;
+        let unreleased = self.unreleased(&shown).await?;
+        let (rest, parts) = self.parts.release_all(unreleased);
         self.open = None;
-        let response = with_content_of(&shown, response);
-        Ok(StreamEnd { rest, response })
+        Ok(StreamEnd {
+            rest,
+            parts,
+            response: with_content_of(&shown, response),
+            notices: std::mem::take(&mut self.notices),
+        })
     }
 
     /// Records that the stream broke off, as a deny with `host_error:streaming_unsupported`. What
     /// was not released is lost. Dropping the gate does the same, in the background.
     pub async fn abort(mut self) -> Outcome {
         self.open = None;
-        fail(&self.session, BROKE_OFF).await
+        record_break(&self.session).await
     }
 
-    fn response(&self, calls: impl Serialize, reason: &str) -> Step {
-        let content = Some(&self.received).filter(|text| !text.is_empty());
-        Step::post_model_call(&self.model, content, calls, reason)
+    /// A gate that has denied keeps nothing more.
+    fn add(&mut self, part: Option<&str>, kind: &str, chunk: &str) {
+        if self.blocked.is_none() {
+            self.parts.add(part, kind, chunk);
+        }
+    }
+
+    async fn release_named(&mut self) -> Result<Vec<Released>, Blocked> {
+        Ok(match self.judge_if_due().await? {
+            Some(unreleased) => self.parts.release_named(&unreleased, self.hold_back),
+            None => Vec::new(),
+        })
+    }
+
+    /// Whether the stream may go on, as far as that can be told without asking interceptors.
+    async fn check(&mut self) -> Result<(), Blocked> {
+        self.blocked.clone().map_or(Ok(()), Err)?;
+        self.open.get_or_insert_with(Handle::current);
+        let policy = self.session.policy();
+        if policy.emitter.mode == Mode::EvaluateOnly {
+            return Ok(());
+        }
+        let limit = policy.emitter.max_context_bytes;
+        if self.parts.bytes() + self.calls.bytes() > limit {
+            let message = InvalidContext::too_large(limit).to_string();
+            return Err(self.deny(HostError::ContextInvalid, &message).await);
+        }
+        if self.parts.overran() {
+            let message = "text came for a part that had ended";
+            return Err(self.deny(HostError::StreamingUnsupported, message).await);
+        }
+        Ok(())
+    }
+
+    /// Judges the text so far, if enough has changed since the last time.
+    async fn judge_if_due(&mut self) -> Result<Option<Unreleased>, Blocked> {
+        self.check().await?;
+        let size = self.parts.bytes();
+        let is_due = size - self.judged >= self.step.max(self.judged / 16)
+            || (self.parts.has_one_waiting() && self.work < MAX_WORK * size);
+        if !is_due || self.asked || must_buffer(&self.session.policy()) {
+            return Ok(None);
+        }
+        let so_far = Step::post_model_call(&self.model, &self.parts, NO_CALLS, "incremental");
+        let target = self.judge(so_far).await?;
+        (self.judged, self.work) = (size, self.work + size);
+        self.unreleased(&target).await.map(Some)
     }
 
     async fn judge(&mut self, step: Step) -> Result<Json, Blocked> {
         let outcome = self.session.emit(step).await;
         self.asked |= outcome.record().resolved_by.is_some();
+        for notice in outcome.notices() {
+            if !self.notices.iter().any(|known| known == notice) {
+                self.notices.push(notice.to_owned());
+            }
+        }
         outcome.into_target().map_err(|blocked| self.block(blocked))
     }
 
-    /// The part of a target's `content` that has not been released.
-    async fn unreleased(&mut self, target: &Json) -> Result<String, Blocked> {
-        let content = target.get("content").filter(|content| !content.is_null());
-        let text = content.map_or(Some("".into()), JsonRef::as_str);
-        if let Some(rest) = text
-            .as_deref()
-            .and_then(|text| text.strip_prefix(&self.released))
-        {
-            return Ok(rest.to_owned());
+    /// What a target's `content` has that has not been released.
+    async fn unreleased(&mut self, target: &Json) -> Result<Unreleased, Blocked> {
+        match self.parts.unreleased(target.get("content")) {
+            Ok(unreleased) => Ok(unreleased),
+            Err(message) => Err(self.deny(HostError::StreamingUnsupported, message).await),
         }
-        let outcome = fail(
-            &self.session,
-            "a transform changed text that was already released",
-        )
-        .await;
-        Err(self.block(outcome.into_target().expect_err("it has no target")))
+    }
+
+    /// Ends the stream with a deny of the host's own.
+    async fn deny(&mut self, error: HostError, message: &str) -> Blocked {
+        let outcome = self.session.deny(Point::PostModelCall, error, message);
+        let blocked = outcome.await.into_target().expect_err("it has no target");
+        self.block(blocked)
     }
 
     fn block(&mut self, blocked: Blocked) -> Blocked {
@@ -217,7 +321,8 @@ fn must_buffer(policy: &LoadedPolicy) -> bool {
             .is_some_and(|one| !one.streams)
 }
 
-async fn fail(session: &Session, message: &str) -> Outcome {
+async fn record_break(session: &Session) -> Outcome {
+    let message = "the stream broke off before its end";
     session
         .deny(
             Point::PostModelCall,
@@ -231,7 +336,7 @@ impl Drop for StreamGate {
     fn drop(&mut self) {
         if let Some(runtime) = self.open.take() {
             let session = self.session.clone();
-            runtime.spawn(async move { drop(fail(&session, BROKE_OFF).await) });
+            runtime.spawn(async move { drop(record_break(&session).await) });
         }
     }
 }
@@ -240,8 +345,8 @@ impl Drop for StreamGate {
 impl std::fmt::Debug for StreamGate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("StreamGate")
-            .field("received", &self.received.len())
-            .field("released", &self.released.len())
+            .field("received", &(self.parts.bytes() + self.calls.bytes()))
+            .field("judged", &self.judged)
             .finish_non_exhaustive()
     }
 }
