@@ -5,8 +5,9 @@ is written once, as coroutines. For a framework's synchronous calls, a run that 
 `blocking=True` never suspends, so `complete` can drive it without an event loop.
 """
 
-from .blocking import awaitable, complete
+from .blocking import awaitable, complete, entered
 from .guard import Guard, GuardOptions
+from .reply import Piece, Reply
 from .run import Response, Run
 from .tool import ToolResult, call_tool, declaration
 from .values import Message, message, rewrite_each, same, tool_call, with_notice
@@ -15,6 +16,8 @@ __all__ = [
     "Guard",
     "GuardOptions",
     "Message",
+    "Piece",
+    "Reply",
     "Response",
     "Run",
     "ToolResult",
@@ -22,6 +25,7 @@ __all__ = [
     "call_tool",
     "complete",
     "declaration",
+    "entered",
     "message",
     "rewrite_each",
     "same",

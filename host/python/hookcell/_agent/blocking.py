@@ -1,6 +1,7 @@
 """Lets synchronous callers share code that is written as coroutines."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -25,3 +26,15 @@ def awaitable(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
         return function(*args, **kwargs)
 
     return call
+
+
+@contextmanager
+def entered(manager: AbstractAsyncContextManager[T]) -> Iterator[T]:
+    """`async with`, for a manager that never suspends and lets every exception through."""
+    value = complete(manager.__aenter__())
+    try:
+        yield value
+    except BaseException as error:
+        complete(manager.__aexit__(type(error), error, error.__traceback__))
+        raise
+    complete(manager.__aexit__(None, None, None))

@@ -18,6 +18,8 @@ PerRun: TypeAlias = T | Callable[[Any], T | None] | None
 class GuardOptions(TypedDict, total=False):
     agent: str
     """The agent's name, as interceptors and records show it."""
+    conversation: PerRun[str]
+    """The session's id, in place of the framework's own id of the conversation."""
     user: PerRun[str | Mapping[str, Any]]
     """Who is asking: an id, or `{"id", "roles"}`."""
     cwd: PerRun[str | PathLike[str]]
@@ -45,21 +47,32 @@ class Guard:
         *,
         tools: Iterable[str] = (),
         blocking: bool = False,
+        within: Run | None = None,
     ) -> Run:
         """A run in the stored session `conversation`. If that is None, it has a session to itself.
 
         A run that starts inside a guarded tool is a sub-agent's, and joins its caller's session
         whatever its own id is. Otherwise delegating would shed the session's labels and budgets.
+        So does one that the framework knows to be `within` another, as after a hand-off.
         """
-        call = current_call(self.host)
-        if call is not None:
-            return Run(self.host, call.run.session, blocking=blocking, caller_args=call.args)
-        options: dict[str, Any] = {
-            name: value(context) if callable(value) else value
-            for name, value in self._options.items()
-        }
-        is_stored = conversation is not None and conversation != ""
-        open_session = self.host.stored_session if is_stored else self.host.session
-        id = str(conversation) if is_stored else uuid.uuid4().hex
-        session = open_session(id, framework=self._framework, **options)
-        return Run(self.host, session, blocking=blocking, tools=tools, ends_session=not is_stored)
+        call = None if within else current_call(self.host)
+        outer = call.run if call else within
+        # The outer run says who is asking. An inner one has only its own name, and fills gaps.
+        options = {k: it for k, it in outer.options.items() if k != "agent"} if outer else {}
+        for name, option in self._options.items():
+            if name not in options and not (outer and name == "conversation"):
+                value = option(context) if callable(option) else option
+                options |= {} if value is None else {name: value}
+        if outer:
+            session = self.host.stored_session(
+                outer.session.id, framework=self._framework, **options
+            )
+            caller_args = call.args if call else outer.caller_args
+            return Run(self.host, session, options, blocking=blocking, caller_args=caller_args)
+        conversation = options.pop("conversation", conversation)
+        is_lone = conversation is None or conversation == ""
+        id = uuid.uuid4().hex if is_lone else str(conversation)
+        session = self.host.stored_session(id, framework=self._framework, **options)
+        return Run(
+            self.host, session, options, blocking=blocking, tools=tools, ends_session=is_lone
+        )

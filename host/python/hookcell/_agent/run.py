@@ -28,18 +28,24 @@ class Run:
         self,
         host: Host,
         session: Session,
+        options: Mapping[str, Any],
         *,
         blocking: bool = False,
-        tools: Iterable[str] = (),
+        tools: Iterable[str] | None = None,
         ends_session: bool = False,
         caller_args: Mapping[str, Any] | None = None,
     ) -> None:
+        """`tools` is None for a run inside another, whose session is under way.
+
+        `caller_args` are the arguments of the tool call that a sub-agent runs in.
+        """
         self.host = host
         self.session = session
+        self.options = options
         self.blocking = blocking
-        self._tools = list(tools)
+        self._startup = None if tools is None else Step.agent_startup(tools)
         self._ends_session = ends_session
-        self._caller_args = caller_args
+        self.caller_args = caller_args
 
     async def judge(self, step: Step) -> Outcome:
         """The outcome of any step. It raises nothing on a deny."""
@@ -48,10 +54,10 @@ class Run:
         return await self.session.judge_async(step)
 
     async def start(self) -> None:
-        """Emits `agent_startup`, unless this is a sub-agent's run, whose session is under way."""
-        if self._caller_args is not None:
+        """Emits `agent_startup`, unless this run is inside another."""
+        if self._startup is None:
             return
-        outcome = await self.judge(Step.agent_startup(self._tools))
+        outcome = await self.judge(self._startup)
         try:
             _ = outcome.target
         except Blocked as blocked:
@@ -79,10 +85,10 @@ class Run:
         self, content: Any, role: Literal["user", "system", "external"] = "user"
     ) -> Any:
         """Judges a message that arrives, and returns its content."""
-        if self._caller_args is not None:
+        if self.caller_args is not None:
             # A model wrote this request, so it must not count as the user's word. As an argument
             # it has been judged, and judging it as external text would void its placeholders.
-            if content in self._caller_args.values():
+            if content in self.caller_args.values():
                 return content
             role = "external"
         return await self._content(Step.input(content, role), content)

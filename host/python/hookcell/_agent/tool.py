@@ -9,8 +9,9 @@ from typing import Any
 from .._host import Host
 from .._outcome import Blocked, Outcome
 from .._step import Step
+from .._values import restore
 from .run import Run
-from .values import as_text, same
+from .values import as_text
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,7 @@ async def call_tool(
     if not before:
         return _denied(before, "This call was")
     if before.rewritten:
-        args = {
-            key: args[key] if key in args and same(args[key], value) else value
-            for key, value in before.target.items()
-        }
+        args = restore(args, before.target)
 
     original, error = await _execute(RunningCall(run, args), execute, passes)
     value, is_error = show(original) if error is None else (_describe(error), True)
@@ -91,7 +89,8 @@ async def call_tool(
 
     notices = [_notice("this call's arguments", before), _notice("this result", after)]
     notice = "\n".join(filter(None, notices)) or None
-    if not after.rewritten:
+    # A sub-agent's deny is for the model to read, and must not end its caller's run.
+    if not after.rewritten and not isinstance(error, Blocked):
         return ToolResult(value, is_error, False, original, error, notice)
     value = after.target if error is None else as_text(after.target)
     return ToolResult(value, is_error, True, original, None, notice)
