@@ -34,7 +34,7 @@ fn secret(random: &mut Rng) -> String {
     let comment = format!("\nComment: {}\n", "made on my laptop ".repeat(8));
     match random.usize(..7) {
         0 => format!("ghp_{}", noise(random, 36)),
-        1 => format!("postgres://app:{}@db/app", noise(random, 200)),
+        1 => format!("postgres://app:{0}é{0}@db/app", noise(random, 100)),
         2 => format!("sk-ant-api03-{}AA", noise(random, 93)),
         3 => armoured(random, "RSA PRIVATE KEY", "", "\n"),
         4 => armoured(random, "PRIVATE KEY", "", "\\n"),
@@ -226,10 +226,8 @@ impl Interceptor for Replaces {
 #[tokio::test]
 async fn a_transform_may_replace_all_parts_with_one_text_but_not_drop_one() {
     let finish = async |content: Value| {
-        let mut gate = with_native(Replaces(content))
-            .await
-            .session("s")
-            .stream("m");
+        let host = with_native(Replaces(content)).await;
+        let mut gate = host.session("s").stream("m").step(1000);
         gate.push_part("0", "thinking", "Hm.").await.unwrap();
         gate.push_part("1", "text", "Yes.").await.unwrap();
         gate.finish(NO_CALLS, "stop").await

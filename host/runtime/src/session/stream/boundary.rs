@@ -15,7 +15,12 @@ pub(super) fn settled<'a>(unreleased: &'a str, received: &str, hold_back: usize)
         return "";
     }
     let end = unreleased.floor_char_boundary(unreleased.len().saturating_sub(hold_back));
-    unreleased[..end].trim_end_matches(|c: char| c.is_ascii_graphic())
+    unreleased[..end].trim_end_matches(continues_word)
+}
+
+/// From Thai on, scripts may put no spaces between words, and a whole answer would count as one.
+fn continues_word(character: char) -> bool {
+    character < '\u{e00}' && !character.is_whitespace() && !character.is_control()
 }
 
 /// Whether `text` stops inside PEM or OpenPGP armour. Such a block is longer than any useful
