@@ -109,7 +109,7 @@ class Session:
         return StreamGate(self._native.stream(model, hold_back, step))
 
     def _job(self, step: Step) -> _native.Job:
-        return self._native.emit(step.point, step._members, encode)
+        return self._native.emit(step.point, encode(step._members))
 
     def __enter__(self) -> Self:
         started = self.judge(self._startup)

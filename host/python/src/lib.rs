@@ -2,7 +2,6 @@
 //! Python modules give them their meaning.
 
 mod callbacks;
-mod encoding;
 mod interpreter;
 mod job;
 
@@ -114,13 +113,8 @@ struct Session(facade::Session);
 
 #[pymethods]
 impl Session {
-    fn emit(
-        &self,
-        point: &str,
-        members: &Bound<'_, PyAny>,
-        encode: &Bound<'_, PyAny>,
-    ) -> PyResult<Job> {
-        let report = self.0.emit(point, encoding::json(members, encode)?);
+    fn emit(&self, point: &str, members: Option<String>) -> PyResult<Job> {
+        let report = self.0.emit(point, members);
         Ok(Job::new(report.map_err(exception)?.map(ReportTuple::from)))
     }
 

@@ -22,7 +22,7 @@ def call(tool, **args):
 def test_the_readme_examples_print_what_it_says(tmp_path):
     readme = (Path(__file__).parents[1] / "README.md").read_text()
     examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", readme, re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == readme.count("```python") >= 5
     for code, shown in examples:
         run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
         assert (run.stdout.decode(), run.stderr) == (shown, b"")
