@@ -96,6 +96,24 @@ async def call_tool(
     return ToolResult(value, is_error, True, original, None, notice)
 
 
+async def judge_call(run: Run, id: str, name: str, args: Mapping[str, Any]) -> ToolResult:
+    """Judges a call that runs somewhere else. Unless it is denied, `value` is its arguments."""
+    outcome = await run.judge(Step.pre_tool_call(id, name, args))
+    if not outcome:
+        return _denied(outcome, "This call was")
+    return ToolResult(outcome.target, changed=outcome.rewritten)
+
+
+async def judge_result(
+    run: Run, id: str, name: str, args: Mapping[str, Any], value: Any, is_error: bool
+) -> ToolResult:
+    """Judges a result that did not come through `call_tool`."""
+    outcome = await run.judge(Step.post_tool_call(id, name, args, value, is_error))
+    if not outcome:
+        return _denied(outcome, "The tool ran, but its result was")
+    return ToolResult(outcome.target, is_error, outcome.rewritten, value)
+
+
 async def _execute(
     call: RunningCall,
     execute: Callable[[dict[str, Any]], Awaitable[Any]],
