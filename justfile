@@ -32,7 +32,7 @@ format *flags:
 format-check: (format "--check")
 
 # Lint every language, with clippy on each Rust workspace
-lint: lint-layers lint-python lint-javascript lint-c lint-go
+lint: lint-layers lint-python lint-javascript lint-node lint-c lint-go
     for dir in {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     {{ guest_dir }} cargo clippy --all-targets --locked --manifest-path fuzz/Cargo.toml -- -D warnings
     cargo clippy --workspace --all-targets --locked -- -D warnings
@@ -45,6 +45,12 @@ lint-layers:
 lint-javascript:
     .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
+
+# Run prettier, eslint and tsc on the npm package
+lint-node:
+    cd host/node && npx --no -- prettier --log-level warn --check lib tests *.mjs
+    .tools/bin/eslint --config host/node/eslint.config.mjs --max-warnings 0 host/node
+    cd host/node && npx --no -- tsc && npx --no -- tsc --project tests
 
 # Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
 lint-python:
@@ -72,7 +78,7 @@ test-go:
     export {{ go }}; go test -C example-interceptors/go-result-cap .
 
 # Run every unit test, integration test and doctest
-test: test-guests test-python-sdk test-javascript-sdk test-go test-host test-python
+test: test-guests test-python-sdk test-javascript-sdk test-go test-host test-python test-node
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
@@ -89,6 +95,21 @@ test-python *flags: guests
 # Run the agent frameworks' scenarios in every way of calling and streaming (slow)
 test-frameworks *flags:
     HOOKCELL_ALL_MODES=1 {{ quote(just_executable()) }} test-python -k frameworks {{ flags }}
+
+# Run the npm package's tests, on a debug build of its native part
+test-node *flags: node-package
+    cd host/node && node --test --test-reporter=dot {{ flags }} tests/*.test.mjs
+
+# Run them with version 7 of the AI SDK, in every mode. It needs Node 22 on the path (slow)
+test-node-ai-7: node-package
+    rm -rf target/node && mkdir target/node && cp -R host/node/{README.md,dist,package.json,tests} target/node/
+    cd target/node && npm install --silent --ignore-scripts --save-dev ai@7.1.5 @ai-sdk/openai-compatible@3.0.103
+    cd target/node && npx --no -- tsc --project tests && HOOKCELL_ALL_MODES=1 node --test --test-reporter=dot tests/*.test.mjs
+
+[private]
+node-package: guests
+    cargo build --workspace --locked --lib --bins --tests
+    HOOKCELL_PREBUILT=target/debug node host/node/build.mjs
 
 # Run the guests' unit tests and doctests, natively
 test-guests:
@@ -151,6 +172,10 @@ install-check:
 # Install the Python package from a wheel and from git, and run its example outside the checkout (slow)
 wheel-check:
     scripts/wheel-check
+
+# Install the npm package from a tarball and from git, and run its example outside the checkout (slow)
+npm-check:
+    scripts/npm-check
 
 # Measure Hookcell beside its peers, or only the parts named (slow)
 bench *parts: guests peers

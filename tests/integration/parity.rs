@@ -1,7 +1,7 @@
 //! One table of cases, `tests/cases/parity.toml`, gives one verdict at every adapter.
 //!
 //! To add an adapter, write a function that plays a [`Trial`]'s steps through it and returns
-//! `step.compare(…)` for each, and list it below. The Python package reads the table in its own tests.
+//! `step.compare(…)` for each, and list it below. The Python and npm packages read the table in their tests.
 
 mod cases_file;
 mod contexts;
@@ -18,7 +18,7 @@ use trial::Trial;
 
 macro_rules! adapters {
     ($($name:ident => $driver:expr,)*) => {
-        const ADAPTERS: &[&str] = &[$(stringify!($name),)* "python"];
+        const ADAPTERS: &[&str] = &[$(stringify!($name),)* "python", "node"];
         $(#[test]
         fn $name() {
             assert_table_holds(stringify!($name), $driver);
