@@ -1,12 +1,13 @@
 """One reply of a model, which arrives whole or as a stream."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from .._outcome import Blocked
 from .._stream import Released, StreamGate
-from .blocks import DETAILS, TEXT, Block, texts_of, with_texts
+from .blocks import DETAILS, TEXT, THINKING, Block, texts_of, with_texts
 from .run import Run
 from .values import as_text, same
 
@@ -77,6 +78,30 @@ class Reply:
             texts = _texts(content)
         return JudgedReply(blocks if texts == raw else with_texts(blocks, texts), calls, rest)
 
+    async def finish_structured(
+        self, blocks: Sequence[Block], tool_calls: Sequence[Any], finish_reason: str | None
+    ) -> JudgedReply:
+        """As `finish`, for an answer in JSON, of which nothing was pushed.
+
+        At `output` it is judged as data, so that no escape hides a value and no rewrite breaks it.
+        """
+        raw = texts_of(blocks)
+        content, calls = await self._run.response(
+            self._model, _content(raw), tool_calls, finish_reason, is_output=False
+        )
+        texts = {kind: await self._output(kind, text) for kind, text in _texts(content).items()}
+        return JudgedReply(blocks if texts == raw else with_texts(blocks, texts), calls, [])
+
+    async def _output(self, kind: str, text: str) -> str:
+        try:
+            value = text if kind == THINKING else json.loads(text)
+        except (ValueError, RecursionError):
+            value = text
+        judged = await self._run.output(value)
+        if judged is value:
+            return text
+        return as_text(judged) if value is text else json.dumps(judged, ensure_ascii=False)
+
     async def _finish_stream(
         self, raw: dict[str, str], tool_calls: Sequence[Any], reason: str
     ) -> tuple[dict[str, str], Sequence[Any], list[Piece]]:
@@ -123,6 +148,16 @@ class Reply:
         # A deny has its record already, and a gate that is cancelled records that itself.
         if self._gate and isinstance(error, Exception) and not isinstance(error, Blocked):
             await self._ask_gate("abort")
+
+
+def show_blocks(blocks: Sequence[Block]) -> Any:
+    """An earlier reply's content, as a message of `pre_model_call` has it."""
+    return _content(texts_of(blocks))
+
+
+def judged_blocks(blocks: Sequence[Block], content: Any) -> list[Block | None]:
+    """What becomes of each block, given what interceptors made of `show_blocks`."""
+    return with_texts(blocks, _texts(content))
 
 
 def _content(texts: dict[str, str]) -> Any:

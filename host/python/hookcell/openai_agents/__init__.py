@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from typing import Any, Unpack
 
-from agents import Agent, RunResult, RunResultStreaming, RunState, Session
-from agents.items import ItemHelpers
+from agents import Agent, RunResult, RunResultStreaming, RunState
 from agents.run import AgentRunner
 from agents.run_internal.run_steps import QueueCompleteSentinel
 
@@ -15,6 +14,7 @@ from .._agent import Guard, GuardOptions
 from .._host import Host
 from .._outcome import Blocked
 from . import _patches
+from ._history import StoredTurn
 from ._items import judge_input
 
 __all__ = ["HookcellRunner"]
@@ -59,14 +59,16 @@ class HookcellRunner(AgentRunner):
         conversation = await _conversation(options, state)
         run = self._guard.open(conversation, context, tools=[tool.name for tool in agent.tools])
         async with run:
+            turn = None
             if input is not None:
                 input = await judge_input(run, input, is_all_new=session is not None)
+                turn = None if session is None else await StoredTurn.begin(session, context, input)
             try:
                 with _patches.guarding(run):
                     yield input
             except Blocked as blocked:
-                if session and input and blocked.record["interception_point"] == "pre_model_call":
-                    await _forget_turn(session, input)
+                if turn and blocked.record["interception_point"] == "pre_model_call":
+                    await turn.forget()
                 raise
 
 
@@ -84,15 +86,6 @@ async def _conversation(options: Mapping[str, Any], state: RunState[Any] | None)
     if state is not None:
         group = state._conversation_id or group or getattr(state._trace_state, "group_id", None)
     return options.get("conversation_id") or group
-
-
-async def _forget_turn(session: Session, input: Any) -> None:
-    """Takes a turn out of the history, where it would have every later request denied too."""
-    new = ItemHelpers.input_to_new_input_list(input)
-    newest_first = (await session.get_items())[::-1]
-    if new[-1] in newest_first:
-        for _ in range(newest_first.index(new[-1]) + len(new)):
-            await session.pop_item()
 
 
 async def _start_streaming(original: Any, **kwargs: Any) -> None:

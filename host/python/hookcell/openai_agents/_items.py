@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .._agent import Message, Run, message, rewrite_each, same, tool_call
-from .._agent.parts import Part, as_content, texts_of
 from .._agent.values import as_text
 
 Item: TypeAlias = dict[str, Any]
@@ -26,6 +25,7 @@ class Slot(NamedTuple):
     """A place in an item that holds text."""
 
     kind: str
+    """`text` or `thinking`."""
     field: str
     """The member of the item: `content`, `summary` or `output`."""
     at: int | None
@@ -54,25 +54,37 @@ def _slots(item: Item) -> Iterator[Slot]:
         for at, block in enumerate(value if isinstance(value, list | tuple) else ()):
             for key in ("text", "refusal", "stdout", "stderr"):
                 if isinstance(block.get(key), str):
-                    yield Slot("refusal" if key == "refusal" else kind, field, at, key)
+                    yield Slot(kind, field, at, key)
 
 
-def parts(item: Item) -> list[Part]:
-    return [Part(slot.kind, slot.holder(item)[slot.key]) for slot in slots(item)]
+def texts_in(item: Item) -> list[str]:
+    return [slot.holder(item)[slot.key] for slot in slots(item)]
+
+
+def _content(item: Item) -> Any:
+    pairs = zip(slots(item), texts_in(item), strict=True)
+    blocks = [{"type": slot.kind, "text": text} for slot, text in pairs]
+    return blocks[0]["text"] if [it["type"] for it in blocks] == ["text"] else blocks or None
+
+
+def _texts(content: Any, count: int) -> list[str]:
+    """So many texts from judged content. If it has another number, all go into the last."""
+    blocks = content if isinstance(content, list) else [content or ""]
+    texts = [as_text(it.get("text", it) if isinstance(it, dict) else it) for it in blocks]
+    return texts if len(texts) == count else [""] * (count - 1) + ["".join(texts)]
 
 
 def with_texts(item: Item, texts: Sequence[str]) -> Item:
-    """`item` with a text for each of its `slots`. It is the same object if none differs."""
-    if [part.text for part in parts(item)] == list(texts):
-        return item
+    """A copy of `item` with a text for each of its `slots`."""
     item = copy.deepcopy(item)
     for slot, text in zip(slots(item), texts, strict=False):
         holder = slot.holder(item)
         holder[slot.key] = text
         # These repeat the old text, or point into it.
         holder |= {key: [] for key in ("annotations", "logprobs") if key in holder}
-    for key in ("encrypted_content", "provider_data"):
-        item.pop(key, None)
+    # Another provider's thinking is kept there too, with a signature that no longer matches.
+    if item.pop("provider_data", None):
+        item.pop("encrypted_content", None)
     return item
 
 
@@ -99,15 +111,15 @@ def _show(item: Item) -> Message:
         return message("assistant", None, tool_calls=[call])
     role = item.get("role") or ("assistant" if item.get("type") == "reasoning" else "tool")
     role = "system" if role == "developer" else role
-    return message(role, as_content(parts(item)), tool_call_id=item.get("call_id"))
+    return message(role, _content(item), tool_call_id=item.get("call_id"))
 
 
 def _rebuild(item: Item | None, seen: Message) -> Item:
     if seen.get("tool_calls"):
         return with_call(item if item and show_call(item) else None, seen["tool_calls"][0])
     if item is not None and slots(item):
-        return with_texts(item, texts_of(seen.get("content"), parts(item)))
-    text = "".join(texts_of(seen.get("content"), []))
+        return with_texts(item, _texts(seen.get("content"), len(slots(item))))
+    [text] = _texts(seen.get("content"), 1)
     if "tool_call_id" in seen:
         return {"type": "function_call_output", "call_id": seen["tool_call_id"], "output": text}
     return {"role": seen["role"], "content": text}
@@ -126,7 +138,7 @@ async def judge_request(
         return instructions, input
     result = rewrite_each(given, shown, judged, _rebuild)
     if system and result and result[0].get("role") == "system":
-        return "".join(part.text for part in parts(result[0])), result[1:]
+        return "".join(texts_in(result[0])), result[1:]
     return None, result
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from agents import Model, ModelResponse, ModelTracing, custom_span
 
-from .._agent import Run
-from .._agent.parts import judge_parts
+from .._agent import Reply, Run
 from ._items import as_item, judge_request
 from ._response import Output
 from ._stream import GatedStream
@@ -38,9 +37,12 @@ class GuardedModel:
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
         request, tracing = await self._request(args, kwargs)
         response = await self._model.get_response(**request)
-        output = await self._judge(response.output, _is_structured(request))
-        _trace(tracing, request, output)
-        return replace(response, output=output)
+        reply, output = Reply(self._run, self._name), Output(response.output)
+        finish = reply.finish_structured if _is_structured(request) else reply.finish
+        blocks, calls, _ = await finish(output.blocks, output.calls, None)
+        items = output.rebuild(blocks, calls)
+        _trace(tracing, request, items)
+        return replace(response, output=items)
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         request, tracing = await self._request(args, kwargs)
@@ -48,9 +50,8 @@ class GuardedModel:
         positional = [request[name] for name in _REQUEST]
         options = {name: value for name, value in request.items() if name not in _REQUEST}
         raw: Any = self._model.stream_response(*positional, **options)
-        stream = GatedStream(self._run, self._name, raw)
-        is_structured = _is_structured(request)
-        events = stream.whole(lambda it: self._judge(it, True)) if is_structured else stream.gated()
+        stream = GatedStream(Reply(self._run, self._name), _is_structured(request))
+        events = stream.events(raw)
         async with aclosing(raw), aclosing(events):
             async for event in events:
                 if event.type == "response.completed":
@@ -68,13 +69,6 @@ class GuardedModel:
         if tracing.include_data():  # The model's own span would hold the response unjudged.
             request["tracing"] = ModelTracing.ENABLED_WITHOUT_DATA
         return request, tracing
-
-    async def _judge(self, items: list[Any], is_structured: bool) -> list[Any]:
-        output = Output(items)
-        texts, calls = await judge_parts(
-            self._run, self._name, output.parts, output.calls, is_structured=is_structured
-        )
-        return output.rebuild(texts, calls)
 
 
 def _is_structured(request: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""A model's response as texts and calls, and the way back."""
+"""A model's response as content blocks and calls, and the way back."""
 
 import uuid
 from collections.abc import Sequence
@@ -8,12 +8,14 @@ from typing import Any
 from openai.types.responses import Response
 
 from .._agent import rewrite_each
-from .._agent.parts import Part
-from ._items import Item, as_item, parts, show_call, with_call, with_texts
+from .._agent.blocks import Block
+from ._items import Item, as_item, show_call, slots, with_call, with_texts
+
+# These say what the provider's own tools did and found.
+_HOSTED = ("web_search_call", "file_search_call", "code_interpreter_call", "mcp_call")
 
 
 def has_text(item: Item) -> bool:
-    """Other items are calls, or say what the provider's own tools did."""
     return item["type"] in ("message", "reasoning")
 
 
@@ -22,30 +24,48 @@ def typed(item: Item) -> Any:
     return Response.construct(output=[item]).output[0]
 
 
+def _blocks(item: Item) -> list[Block]:
+    if not has_text(item):
+        return [item] if item["type"] in _HOSTED else []
+    holders = [(slot, slot.holder(item)) for slot in slots(item)]
+    return [
+        {"type": slot.kind, slot.kind: it[slot.key], "annotations": it.get("annotations")}
+        for slot, it in holders
+    ]
+
+
+def _with_blocks(item: Item, blocks: list[Block | None]) -> Item | None:
+    if blocks == _blocks(item):
+        return item
+    if not has_text(item):
+        return blocks[0]
+    return with_texts(item, [block[block["type"]] if block else "" for block in blocks])
+
+
 class Output:
     """The items of one response."""
 
     def __init__(self, originals: Sequence[Any]) -> None:
         self._originals = originals
-        self.items = [as_item(item) for item in originals]
-        self.parts: list[Part] = [p for item in self.items if has_text(item) for p in parts(item)]
-        self._call_items = [item for item in self.items if show_call(item)]
+        self._items = [as_item(item) for item in originals]
+        self._call_items = [item for item in self._items if show_call(item)]
+        self.blocks = [block for item in self._items for block in _blocks(item)]
         self.calls = [show_call(item) for item in self._call_items]
 
-    def rebuild(self, texts: Sequence[str], calls: Sequence[Any]) -> list[Any]:
-        """The items with a text for each of `parts`, and with the judged calls."""
-        rest = iter(texts)
+    def rebuild(self, blocks: Sequence[Block | None], calls: Sequence[Any]) -> list[Any]:
+        """The items with the judged blocks and calls."""
+        rest = iter(blocks)
         judged = iter(rewrite_each(self._call_items, self.calls, calls, with_call))
         result = []
-        for original, item in zip(self._originals, self.items, strict=True):
-            new: Item | None = item
-            if has_text(item):
-                new = with_texts(item, list(islice(rest, len(parts(item)))))
-            elif show_call(item):
+        for original, item in zip(self._originals, self._items, strict=True):
+            if show_call(item):
                 new = next(judged, None)
+            else:
+                new = _with_blocks(item, list(islice(rest, len(_blocks(item)))))
             if new is not None:
                 result.append(original if new is item else typed(new))
-        return result + [typed(item) for item in (*map(_message, rest), *judged)]
+        added = [_message(block["text"]) for block in rest if block]
+        return result + [typed(item) for item in (*added, *judged)]
 
 
 def _message(text: str) -> Item:

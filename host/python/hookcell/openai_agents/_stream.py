@@ -5,99 +5,74 @@ anew from the judged response at the end.
 """
 
 import itertools
-from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from typing import Any
 
 from openai._models import construct_type
 from openai.types.responses import ResponseStreamEvent
 
-from .._agent import Run
-from .._agent.parts import PartGate
-from ._items import Item, Slot, as_item, parts, slots
+from .._agent import Piece, Reply
+from ._items import Item, Slot, as_item, slots
 from ._response import Output, has_text
 
 # The events that carry text, less `.delta` or `.done`, and the kind of that text.
 _KINDS = {
     "response.output_text": "text",
-    "response.refusal": "refusal",
+    "response.refusal": "text",
     "response.reasoning_text": "thinking",
     "response.reasoning_summary_text": "thinking",
 }
 # An event that has only these members reports progress, as of a web search.
 _PLACE = {"type", "sequence_number", "item_id", "output_index", "content_index", "summary_index"}
 
-Key: TypeAlias = tuple[str, int]
-"""A part of the response: its kind of event, and how many such parts came before it."""
-
 
 def _event_of(slot: Slot) -> str:
     if slot.kind == "thinking":
         return f"response.reasoning_{'summary_' if slot.field == 'summary' else ''}text"
-    return "response.refusal" if slot.kind == "refusal" else "response.output_text"
+    return "response.refusal" if slot.key == "refusal" else "response.output_text"
 
 
 class GatedStream:
-    def __init__(self, run: Run, model: str, raw: AsyncIterator[Any]) -> None:
-        self._run, self._model, self._raw = run, model, raw
+    """A structured answer is held until it is complete, since it is judged as data."""
+
+    def __init__(self, reply: Reply, is_structured: bool) -> None:
+        self._reply, self._is_structured = reply, is_structured
+        self._has_pushed = False
         self._numbers = itertools.count()
-        self._keys: dict[tuple[Any, ...], Key] = {}
-        self._counts: Counter[str] = Counter()
-        self._places: dict[Key, dict[str, Any]] = {}
         self._announced: set[int] = set()
         self._done: list[Any] = []
 
-    async def gated(self) -> AsyncGenerator[Any]:
-        async with PartGate(self._run, self._model) as gate:
-            async for event in self._raw:
+    async def events(self, raw: AsyncIterator[Any]) -> AsyncGenerator[Any]:
+        async with self._reply:
+            async for event in raw:
                 name, _, stage = event.type.rpartition(".")
                 if name in _KINDS and stage == "delta":
-                    key = self._key(name, event)
-                    events = self._deltas(await gate.push(key, _KINDS[name], event.delta))
+                    events = await self._push(_KINDS[name], event)
                 elif event.type == "response.completed":
-                    events = await self._finish(gate, event)
+                    events = await self._finish(event)
                 else:
                     events = self._harmless(event)
                 for one in events:
                     yield one
 
-    async def whole(
-        self, judge: Callable[[list[Any]], Awaitable[list[Any]]]
-    ) -> AsyncGenerator[Any]:
-        """For a structured answer, which is judged as data once it is complete."""
-        async for event in self._raw:
-            if event.type == "response.completed":
-                items = await judge(event.response.output or self._done)
-                for key, place, text in _texts(items):
-                    self._places[key] = place
-                    for one in self._deltas([(key, text)]):
-                        yield one
-                events = self._ending(event, items)
-            else:
-                events = self._harmless(event)
-            for one in events:
-                yield one
+    async def _push(self, kind: str, event: Any) -> Iterator[Any]:
+        if self._is_structured or not event.delta:
+            return iter(())
+        self._has_pushed = True
+        place = {key: value for key, value in event if key in _PLACE}
+        return self._deltas(await self._reply.push(kind, event.delta, place))
 
-    def _key(self, name: str, event: Any) -> Key:
-        """Parts are matched with the response's by order: not every model numbers them alike."""
-        place = {key: value for key, value in event if key in _PLACE - {"type", "sequence_number"}}
-        identity = (name, *place.values())
-        if identity not in self._keys and event.delta:
-            self._keys[identity] = key = (name, self._counts[name])
-            self._counts[name] += 1
-            self._places[key] = place
-        return self._keys.get(identity, (name, -1))
-
-    async def _finish(self, gate: PartGate, event: Any) -> Iterator[Any]:
-        originals = event.response.output or self._done
-        output, keys, released = Output(originals), [], []
-        for (key, place, _), part in zip(_texts(originals), output.parts, strict=True):
-            keys.append(key)
-            self._places.setdefault(key, place)
-            released += await gate.push_rest(key, part)
-        last, calls = await gate.finish(output.calls)
-        items = output.rebuild([*map(gate.text, keys)], calls)
-        return itertools.chain(self._deltas(released + last), self._ending(event, items))
+    async def _finish(self, event: Any) -> Iterator[Any]:
+        reply, output = self._reply, Output(event.response.output or self._done)
+        finish = reply.finish_structured if self._is_structured else reply.finish
+        blocks, calls, rest = await finish(output.blocks, output.calls, None)
+        items = output.rebuild(blocks, calls)
+        whole = list(_pieces(items))
+        if self._has_pushed:
+            # Text that no event of the model carried belongs to the last part of its kind.
+            places = {piece.kind: piece.origin for piece in whole}
+            whole = [it._replace(origin=it.origin or places.get(it.kind)) for it in rest]
+        return itertools.chain(self._deltas(whole), self._ending(event, items))
 
     def _harmless(self, event: Any) -> Iterator[Any]:
         """What can go out of an event that is neither text nor the end."""
@@ -118,10 +93,10 @@ class GatedStream:
         elif event.type in ("error", "response.error") or members.keys() <= _PLACE:
             yield self._event(members)
 
-    def _deltas(self, released: list[tuple[Key, str]]) -> Iterator[Any]:
-        for key, text in released:
-            members = {"type": f"{key[0]}.delta", "delta": text, "logprobs": []}
-            yield self._event(self._places[key] | members)
+    def _deltas(self, pieces: list[Piece]) -> Iterator[Any]:
+        for piece in pieces:
+            if piece.text and piece.origin:
+                yield self._event(piece.origin | {"delta": piece.text, "logprobs": []})
 
     def _ending(self, completed: Any, items: list[Any]) -> Iterator[Any]:
         for index, item in enumerate(map(as_item, items)):
@@ -148,14 +123,12 @@ def _place(index: int, item: Item, slot: Slot) -> dict[str, Any]:
     return {"item_id": item.get("id"), "output_index": index, f"{slot.field}_index": slot.at}
 
 
-def _texts(items: list[Any]) -> Iterator[tuple[Key, dict[str, Any], str]]:
-    """The key, the place and the text of each part of a whole response."""
-    counts: Counter[str] = Counter()
+def _pieces(items: list[Any]) -> Iterator[Piece]:
+    """Each text of a whole response, as if it had been streamed in one piece."""
     for index, item in enumerate(map(as_item, items)):
-        for slot, part in zip(slots(item), parts(item), strict=True) if has_text(item) else ():
-            name = _event_of(slot)
-            yield (name, counts[name]), _place(index, item, slot), part.text
-            counts[name] += 1
+        for slot in slots(item) if has_text(item) else ():
+            place = _place(index, item, slot) | {"type": f"{_event_of(slot)}.delta"}
+            yield Piece(slot.kind, slot.holder(item)[slot.key], place, ends_intact=False)
 
 
 def _closing_events(index: int, item: Item) -> Iterator[dict[str, Any]]:

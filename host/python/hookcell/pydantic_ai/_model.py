@@ -1,6 +1,6 @@
 """Judges a model's response before any other part of Pydantic AI has it."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -13,8 +13,8 @@ from pydantic_ai.messages import (
     ModelResponseStreamEvent,
     PartDeltaEvent,
     PartStartEvent,
-    TextPart,
     TextPartDelta,
+    ThinkingPart,
     ThinkingPartDelta,
     ToolCallPart,
 )
@@ -23,17 +23,21 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from .._agent import Run
-from .._agent.parts import PartGate, judge_parts
-from ._response import Textual, as_part, rebuild_response, show_call, show_calls, text_parts
-
-_FINISH_REASONS = {"tool_call": "tool_calls"}
+from .._agent import Piece, Reply, Run
+from ._response import Textual, blocks_of, rebuild_response, show_call, show_calls
 
 
-def _finish_reason(response: ModelResponse) -> str | None:
-    return response.finish_reason and _FINISH_REASONS.get(
-        response.finish_reason, response.finish_reason
-    )
+def _chunk(event: ModelResponseStreamEvent) -> tuple[str, str, int] | None:
+    """The kind of text that an event adds, the text, and the index of its part."""
+    if isinstance(event, PartStartEvent) and isinstance(event.part, Textual):
+        kind, text = event.part.part_kind, event.part.content
+    elif isinstance(event, PartDeltaEvent) and isinstance(
+        event.delta, TextPartDelta | ThinkingPartDelta
+    ):
+        kind, text = event.delta.part_delta_kind, event.delta.content_delta or ""
+    else:
+        return None
+    return (kind, text, event.index) if text else None
 
 
 class GuardedModel(WrapperModel):
@@ -75,15 +79,11 @@ class GuardedModel(WrapperModel):
         parameters: ModelRequestParameters,
     ) -> ModelResponse:
         self.has_answered = True
-        texts, calls = await judge_parts(
-            self.run,
-            self.model_name,
-            list(text_parts(response).values()),
-            show_calls(response),
-            _finish_reason(response),
-            is_structured=self.is_structured(settings, parameters),
-        )
-        return await self.judge_answers(rebuild_response(response, texts, calls), parameters)
+        reply = Reply(self.run, self.model_name)
+        is_structured = self.is_structured(settings, parameters)
+        finish = reply.finish_structured if is_structured else reply.finish
+        judged, _ = await self.finish(finish, response, parameters)
+        return judged
 
     def is_structured(
         self, settings: ModelSettings | None, parameters: ModelRequestParameters
@@ -93,10 +93,14 @@ class GuardedModel(WrapperModel):
             _, parameters = self.prepare_request(settings, parameters)
         return parameters.output_mode in ("native", "prompted")
 
-    async def judge_answers(
-        self, response: ModelResponse, parameters: ModelRequestParameters
-    ) -> ModelResponse:
-        """The arguments of an output tool are the agent's answer, so they are judged as output."""
+    async def finish(
+        self, finish: Any, response: ModelResponse, parameters: ModelRequestParameters
+    ) -> tuple[ModelResponse, list[Piece]]:
+        """The judged response, and what a stream has not shown of it yet."""
+        reason = "tool_calls" if response.finish_reason == "tool_call" else response.finish_reason
+        blocks, calls, rest = await finish(blocks_of(response), show_calls(response), reason)
+        response = rebuild_response(response, blocks, calls)
+        # The arguments of an output tool are the agent's answer.
         names = {tool.name for tool in parameters.output_tools}
         parts = list(response.parts)
         for index, part in enumerate(parts):
@@ -104,7 +108,7 @@ class GuardedModel(WrapperModel):
                 args = show_call(part)["args"]
                 if (judged := await self.run.output(args)) is not args:
                     parts[index] = replace(part, args=judged)
-        return replace(response, parts=parts)
+        return replace(response, parts=parts), rest
 
 
 class _GatedStream(StreamedResponse):
@@ -120,76 +124,48 @@ class _GatedStream(StreamedResponse):
         super().__init__(raw.model_request_parameters)
         self._model, self._raw, self._settings, self._parameters = model, raw, settings, parameters
         self._judged: ModelResponse | None = None
-        self._kinds: dict[int, type[Textual]] = {}
-        self._latest: int | None = None
-        self.events = self._whole() if model.is_structured(settings, parameters) else self._gated()
+        self.events = self._events()
 
     def _get_event_iterator(self) -> AsyncIterator[ModelResponseStreamEvent]:
         return self.events
 
-    async def _whole(self) -> AsyncGenerator[ModelResponseStreamEvent]:
-        async for _ in self._raw:
-            pass
-        judged = await self._model.judge(self._raw.get(), self._settings, self._parameters)
-        for event in self._start_each(judged.parts):
-            yield event
-        self._judged = judged
-
-    async def _gated(self) -> AsyncGenerator[ModelResponseStreamEvent]:
-        async with PartGate(self._model.run, self._model.model_name) as gate:
+    async def _events(self) -> AsyncGenerator[ModelResponseStreamEvent]:
+        model, has_pushed = self._model, False
+        is_structured = model.is_structured(self._settings, self._parameters)
+        async with Reply(model.run, model.model_name) as reply:
             async for raw_event in self._raw:
-                for event in self._show(await self._push(gate, raw_event)):
-                    yield event
+                if not is_structured and (chunk := _chunk(raw_event)):
+                    has_pushed = True
+                    for event in self._show(await reply.push(*chunk)):
+                        yield event
             if self._raw.cancelled:
                 return
-            response = self._raw.get()
-            released = []
-            for index, part in text_parts(response).items():
-                self._kinds[index] = type(response.parts[index])  # type: ignore[assignment]
-                released += await gate.push_rest(index, part)
-            last, calls = await gate.finish(show_calls(response), _finish_reason(response))
-        judged = rebuild_response(response, [*map(gate.text, text_parts(response))], calls)
-        judged = await self._model.judge_answers(judged, self._parameters)
-        for event in self._show(released + last):
+            finish = reply.finish_structured if is_structured else reply.finish
+            judged, rest = await model.finish(finish, self._raw.get(), self._parameters)
+        for event in self._show(rest):
             yield event
-        self._complete_latest()
-        for event in self._start_each(it for it in judged.parts if not isinstance(it, Textual)):
-            yield event
+        for part in judged.parts:
+            if not (has_pushed and isinstance(part, Textual)):
+                yield self._parts_manager.handle_part(vendor_part_id=None, part=part)
         self._judged = judged
 
-    async def _push(self, gate: PartGate, event: ModelResponseStreamEvent) -> list[tuple[int, str]]:
-        if isinstance(event, PartStartEvent) and isinstance(event.part, Textual):
-            self._kinds[event.index] = type(event.part)
-            return await gate.push_rest(event.index, as_part(event.part))
-        if isinstance(event, PartDeltaEvent):
-            if isinstance(event.delta, TextPartDelta):
-                return await gate.push(event.index, "text", event.delta.content_delta)
-            if isinstance(event.delta, ThinkingPartDelta):
-                return await gate.push(event.index, "thinking", event.delta.content_delta or "")
-        return []
-
-    def _show(self, released: list[tuple[int, str]]) -> Iterator[ModelResponseStreamEvent]:
+    def _show(self, pieces: list[Piece]) -> Iterator[ModelResponseStreamEvent]:
+        """With no id, text continues the latest part if that is of its kind."""
         parts = self._parts_manager
-        for index, text in released:
-            if index != self._latest:
-                self._complete_latest()
-                self._latest = index
-            if self._kinds[index] is TextPart:
-                yield from parts.handle_text_delta(vendor_part_id=index, content=text)
-            else:
-                yield from parts.handle_thinking_delta(vendor_part_id=index, content=text)
-
-    def _complete_latest(self) -> None:
-        """Gives a part that passed unchanged its signature and citations, for its end event."""
-        shown = self._parts_manager.get_part_by_vendor_id(self._latest)
-        if isinstance(shown, Textual) and self._latest is not None:
-            raw = self._raw.get().parts[self._latest]
-            if isinstance(raw, Textual) and raw.content == shown.content:
-                self._parts_manager.handle_part(vendor_part_id=self._latest, part=raw)
-
-    def _start_each(self, parts: Iterable[Any]) -> Iterator[ModelResponseStreamEvent]:
-        for part in parts:
-            yield self._parts_manager.handle_part(vendor_part_id=None, part=part)
+        for kind, text, index, ends_intact in pieces:
+            if kind == "text":
+                yield from (
+                    parts.handle_text_delta(vendor_part_id=None, content=text) if text else ()
+                )
+                continue
+            if text:
+                yield from parts.handle_thinking_delta(vendor_part_id=None, content=text)
+            # A front end sends thinking back, and the provider then wants its signature.
+            raw = self._raw.get().parts[index] if ends_intact and index is not None else None
+            if isinstance(raw, ThinkingPart) and raw.signature:
+                yield from parts.handle_thinking_delta(
+                    vendor_part_id=None, signature=raw.signature, provider_name=raw.provider_name
+                )
 
     def get(self) -> ModelResponse:
         if self._judged is not None:

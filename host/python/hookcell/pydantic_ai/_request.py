@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic_ai.messages import (
@@ -18,10 +19,10 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 
 from .._agent import Message, Run, message, rewrite_each
-from .._agent.parts import as_content, texts_of
+from .._agent.reply import judged_blocks, show_blocks
 from .._agent.values import as_text
 from ._content import rebuild, rebuild_prompt, show, show_prompt
-from ._response import rebuild_response, show_calls, text_parts
+from ._response import blocks_of, rebuild_response, show_calls
 
 _SYSTEM = (InstructionPart, InstructionDeltaPart, SystemPromptPart)
 
@@ -75,8 +76,7 @@ def _has_content(part: Any) -> bool:
 
 def _show(item: Any) -> Message:
     if isinstance(item, ModelResponse):
-        content = as_content(list(text_parts(item).values()))
-        return message("assistant", content, tool_calls=show_calls(item))
+        return message("assistant", show_blocks(blocks_of(item)), tool_calls=show_calls(item))
     if isinstance(item, InstructionBaselinePart):
         return message("system", show_prompt([_instruction(one) for one in item.instructions]))
     if isinstance(item, ToolReturnPart):
@@ -92,8 +92,8 @@ def _rebuild(entry: _Entry | None, seen: Message) -> _Entry:
     item, request = entry or _Entry(_blank(seen))
     content = seen.get("content")
     if isinstance(item, ModelResponse):
-        texts = texts_of(content, list(text_parts(item).values()))
-        item = rebuild_response(item, texts, seen.get("tool_calls", []))
+        blocks = judged_blocks(blocks_of(item), content)
+        item = rebuild_response(item, blocks, seen.get("tool_calls", []))
     elif isinstance(item, InstructionBaselinePart):
         texts = rebuild_prompt([_instruction(one) for one in item.instructions], content)
         pairs = zip(item.instructions, texts, strict=True)
@@ -119,24 +119,30 @@ def _blank(seen: Message) -> Any:
 
 def _messages(entries: list[_Entry], originals: list[ModelMessage]) -> list[ModelMessage]:
     """Puts the parts back into requests, with the notes that interceptors were not shown."""
-    notes = {
-        id(one): [part for part in one.parts if not _has_content(part)]
-        for one in originals
-        if isinstance(one, ModelRequest)
-    }
-    messages: list[Any] = []
-    previous = None
-    for item, request in entries:
-        if isinstance(item, ModelResponse):
-            messages.append(item)
-        elif request is not None and request is previous:
-            messages[-1].parts.append(item)
+    notes, unplaced = _notes(originals)
+    messages: list[ModelMessage] = []
+    for _, group in groupby(entries, key=lambda entry: id(entry.request or entry.item)):
+        first, *rest = group
+        if isinstance(first.item, ModelResponse):
+            messages.append(first.item)
         else:
-            messages.append(replace(request or ModelRequest([]), parts=[item]))
-        previous = request
-        if request is not None:
-            messages[-1].parts += notes.pop(id(request), [])
-    # With nothing new to say, a run ends its history with a request that has no parts.
-    if isinstance(last := originals[-1], ModelRequest) and id(last) in notes:
-        messages.append(replace(last, parts=notes[id(last)]))
+            parts = [first.item, *(entry.item for entry in rest), *notes.pop(id(first.request), [])]
+            messages.append(replace(first.request or ModelRequest([]), parts=parts))
+    last = originals[-1]
+    if isinstance(last, ModelRequest) and not any(map(_has_content, last.parts)):
+        messages.append(replace(last, parts=unplaced))
     return messages
+
+
+def _notes(messages: list[ModelMessage]) -> tuple[dict[int, list[Any]], list[Any]]:
+    """The notes of each request, by its `id`, and those after the last request with content.
+
+    The notes of a request that has nothing else go with the next one.
+    """
+    notes, pending = {}, []
+    for one in messages:
+        if isinstance(one, ModelRequest):
+            pending += [part for part in one.parts if not _has_content(part)]
+            if any(map(_has_content, one.parts)):
+                notes[id(one)], pending = pending, []
+    return notes, pending

@@ -1,28 +1,45 @@
-"""A model's response as texts and calls, and the way back."""
+"""A model's response as content blocks and calls, and the way back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
+from pydantic_ai.messages import (
+    CompactionPart,
+    ModelResponse,
+    NativeToolCallPart,
+    NativeToolReturnPart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+)
 
 from .._agent import rewrite_each, tool_call
-from .._agent.parts import Part
+from .._agent.blocks import Block
+from ._content import rebuild, show
 
 Textual: TypeAlias = TextPart | ThinkingPart
 
 
-def as_part(part: Textual) -> Part:
-    return Part("text" if isinstance(part, TextPart) else "thinking", part.content)
+def _block(part: Any) -> Block:
+    if isinstance(part, TextPart):
+        return {"type": "text", "text": part.content, "citations": show(part.citations)}
+    if isinstance(part, ThinkingPart):
+        raw = (part.provider_details or {}).get("raw_content")
+        return {"type": "thinking", "thinking": part.content, "raw_content": raw}
+    if isinstance(part, NativeToolCallPart):
+        return {"args": show_call(part)["args"]}
+    if isinstance(part, NativeToolReturnPart | CompactionPart):
+        return {"content": show(part.content)}
+    return {}
 
 
-def text_parts(response: ModelResponse) -> dict[int, Part]:
-    """The parts that have text, by their index."""
-    parts = enumerate(response.parts)
-    return {at: as_part(part) for at, part in parts if isinstance(part, Textual) and part.content}
+def blocks_of(response: ModelResponse) -> list[Block]:
+    """One for each part. That of a call or a file is empty."""
+    return [_block(part) for part in response.parts]
 
 
-def show_call(call: ToolCallPart) -> dict[str, Any]:
+def show_call(call: ToolCallPart | NativeToolCallPart) -> dict[str, Any]:
     return tool_call(call.tool_call_id, call.tool_name, call.args)
 
 
@@ -30,29 +47,38 @@ def show_calls(response: ModelResponse) -> list[dict[str, Any]]:
     return [show_call(call) for call in response.tool_calls]
 
 
-def with_text(part: Any, text: str) -> Any:
-    """A rewritten part is bare: its citations, signature and details belong to the old text."""
-    return part if part.content == text else type(part)(text)
-
-
-def rebuild_response(response: ModelResponse, texts: Sequence[str], calls: Sequence[Any]) -> Any:
-    """`response` with a text for each of its `text_parts`, and with the judged calls."""
-    by_index = dict(zip(text_parts(response), texts, strict=False))
+def rebuild_response(
+    response: ModelResponse, blocks: Sequence[Block | None], calls: Sequence[Any]
+) -> ModelResponse:
+    """`response` with the judged blocks and calls."""
     judged = iter(rewrite_each(response.tool_calls, show_calls(response), calls, _rebuild_call))
-    parts: list[Any] = []
-    for index, part in enumerate(response.parts):
-        if isinstance(part, ToolCallPart):
-            parts.append(next(judged, None))
-        elif index in by_index:
-            parts.append(with_text(part, by_index[index]) if by_index[index] else None)
-        else:
-            parts.append(part)
-    parts = [*filter(None, parts), *map(TextPart, texts[len(by_index) :]), *judged]
+    parts: list[Any] = [
+        next(judged, None) if isinstance(part, ToolCallPart) else _rebuild_part(part, block)
+        for part, block in zip(response.parts, blocks, strict=False)
+    ]
+    added = [TextPart(block["text"]) for block in blocks[len(parts) :] if block]
+    parts = [*filter(None, parts), *added, *judged]
     if parts == list(response.parts):
         return response
+    # With these ids, a provider that stores responses would go on from the original.
+    parts = [
+        replace(it, id=None) if isinstance(it, TextPart | ToolCallPart) else it for it in parts
+    ]
     details = {k: v for k, v in (response.provider_details or {}).items() if k != "logprobs"}
-    # Given the id, a provider that stores responses would go on from the original.
     return replace(response, parts=parts, provider_details=details, provider_response_id=None)
+
+
+def _rebuild_part(part: Any, block: Block | None) -> Any:
+    if block is None:
+        return None
+    if block == _block(part):
+        return part
+    if isinstance(part, Textual):
+        # It is bare: its citations, signature and details belong to the old text.
+        return type(part)(block[block["type"]])
+    if "args" in block:
+        return replace(part, args=block["args"])
+    return replace(part, content=rebuild(part.content, block["content"]))
 
 
 def _rebuild_call(original: ToolCallPart | None, call: Any) -> ToolCallPart:

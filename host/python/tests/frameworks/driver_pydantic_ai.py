@@ -3,6 +3,7 @@
 import asyncio
 import functools
 
+import httpx2
 from pydantic_ai import Agent, AgentRunResultEvent, ToolReturn, capture_run_messages
 from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models.openai import OpenAIChatModel
@@ -12,7 +13,9 @@ from hookcell.pydantic_ai import HookcellCapability
 
 
 def chat_model(url):
-    return OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=url, api_key="made-up"))
+    http = httpx2.AsyncClient(verify=False)  # The URL is plain HTTP, and certificates load slowly.
+    provider = OpenAIProvider(base_url=url, api_key="made-up", http_client=http)
+    return OpenAIChatModel("scripted", provider=provider)
 
 
 def with_artifact(function):

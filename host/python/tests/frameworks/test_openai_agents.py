@@ -6,15 +6,20 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Literal
+from unittest import mock
 
+import httpx2
 import pytest
 from agents import (
     Agent,
     ApplyPatchTool,
+    Computer,
+    ComputerTool,
     CustomTool,
     LocalShellTool,
     Model,
     ModelResponse,
+    OpenAIResponsesModel,
     Runner,
     RunState,
     ShellCommandOutput,
@@ -31,6 +36,7 @@ from agents import (
 from agents.mcp import MCPServerStdio
 from agents.tracing.provider import DefaultTraceProvider
 from driver_openai_agents import chat_model
+from openai import AsyncOpenAI
 from openai.types.responses import Response
 from scenario import Contact
 
@@ -267,3 +273,70 @@ def test_a_history_that_the_application_keeps_lasts_by_group_id(agent, model, po
         history = runner.run_sync(main, history, run_config={"group_id": "chat"}).to_input_list()
         assert ("budget_exceeded" in model.received()) is is_spent
     assert [record["interception_point"] for record in records].count("input") == 2
+
+
+@pytest.mark.parametrize("turns", [1, 6])
+def test_a_denied_request_takes_only_its_own_turn_out_of_the_history(agent, model, runner, turns):
+    session = SQLiteSession("chat")
+    model.script([DONE] * turns)
+    for _ in range(turns):
+        runner.run_sync(agent(), "Yes", session=session)
+    before = asyncio.run(session.get_items())
+    with pytest.raises(hookcell.Blocked, match="bad_prompt"):
+        runner.run_sync(agent(instructions="BAD_PROMPT"), "Yes", session=session)
+    assert asyncio.run(session.get_items()) == before
+
+
+def test_a_denied_computer_action_ends_the_run(tmp_path):
+    (tmp_path / "hookcell.toml").write_text("""[[interceptor]]
+        source = 'builtin:rules'
+        [[interceptor.settings.rule]]
+        when = 'point == "pre_tool_call" && target.action.type == "type"'
+        verdict = { decision = 'deny', reason = 'no_typing' }""")
+    runner = HookcellRunner(hookcell.Host.from_config(tmp_path / "hookcell.toml"))
+    screen = mock.create_autospec(Computer, instance=True)
+    screen.screenshot.return_value = "iVBORw0KGgo="
+
+    def act(**action):
+        model = ItemModel({"type": "computer_call", "action": action, "pending_safety_checks": []})
+        return runner.run_sync(Agent("a", model=model, tools=[ComputerTool(screen)]), "Go")
+
+    assert act(type="wait").final_output == "Done"
+    with pytest.raises(hookcell.Blocked, match="no_typing"):
+        act(type="type", text="hello")
+    assert (screen.wait.call_count, screen.type.call_count) == (1, 0)
+
+
+def test_a_stream_of_the_responses_api_shows_nothing_raw(runner):
+    cited = {"type": "url_citation", "url": "u", "title": RAW, "start_index": 0, "end_index": 3}
+    part = {"type": "output_text", "text": f"Ask {RAW}", "annotations": [cited]}
+    search = {"id": "ws", "type": "web_search_call", "action": {"type": "search", "query": RAW}}
+    answer = {"id": "msg", "type": "message", "role": "assistant", "content": [part]}
+    at = {"item_id": "msg", "output_index": 1, "content_index": 0}
+    sent = [
+        ("created", {"response": {"id": "r", "output": []}}),
+        ("web_search_call.searching", {"item_id": "ws", "output_index": 0}),
+        ("output_item.done", {"output_index": 0, "item": search}),
+        ("output_item.added", {"output_index": 1, "item": answer}),
+        ("content_part.added", at | {"part": part}),
+        ("output_text.delta", at | {"delta": "Ask pat@", "logprobs": [{"token": "pat@"}]}),
+        ("output_text.delta", at | {"delta": "shop.org"}),
+        ("output_text.annotation.added", at | {"annotation": cited}),
+        ("output_text.done", at | {"text": part["text"]}),
+        ("output_item.done", {"output_index": 1, "item": answer}),
+        ("completed", {"response": {"id": "r", "output": [search, answer]}}),
+    ]
+    body = "".join(
+        f"data: {json.dumps(it | {'type': f'response.{kind}'})}\n\n" for kind, it in sent
+    )
+    http = httpx2.AsyncClient(
+        transport=httpx2.MockTransport(lambda _: httpx2.Response(200, text=body))
+    )
+    client = AsyncOpenAI(base_url="http://127.0.0.1/v1", api_key="made-up", http_client=http)
+    main = Agent("a", model=OpenAIResponsesModel("scripted", client))
+    events, result = asyncio.run(streamed(runner, main, "Who?"))
+    data = [event.data for event in events if event.type == "raw_response_event"]
+    assert "".join(getattr(it, "delta", "") for it in data) == result.final_output == f"Ask {MASK}"
+    assert "response.web_search_call.searching" in [it.type for it in data]
+    assert result.to_input_list()[1]["action"]["query"] == MASK
+    assert "pat@" not in repr([data, result.to_input_list()])

@@ -21,7 +21,15 @@ from pydantic_ai import (
     ToolReturn,
 )
 from pydantic_ai.capabilities import Instrumentation
-from pydantic_ai.messages import ModelRequest, PartEndEvent, ThinkingPart, UserPromptPart
+from pydantic_ai.messages import (
+    ModelRequest,
+    ModelResponse,
+    NativeToolReturnPart,
+    PartEndEvent,
+    TextPart,
+    ThinkingPart,
+    UserPromptPart,
+)
 from pydantic_ai.models.function import DeltaThinkingPart, FunctionModel
 from pydantic_ai.models.instrumented import InstrumentationSettings
 from scenario import Contact, Shown
@@ -259,3 +267,11 @@ def test_an_output_function_hands_off_in_the_same_session(agent, model, policy):
     assert result.output == Contact(name="Done", email=MASK)
     assert "no_wires" in model.received()
     assert len({record["session_id"] for record in records}) == 1
+
+
+def test_split_text_and_the_providers_own_tools_are_judged(policy):
+    found = NativeToolReturnPart("web_search", [{"title": RAW}], "1")
+    parts = [found, TextPart("Ask pat@"), TextPart("shop.org")]
+    model = FunctionModel(lambda _messages, _info: ModelResponse(parts))
+    result = Agent(model, capabilities=[HookcellCapability(policy("pii"))]).run_sync("Who?")
+    assert (result.output, result.response.parts[0].content) == (f"Ask {MASK}", [{"title": MASK}])
