@@ -24,7 +24,7 @@ const SHELLS: &[&str] = &[
 /// Names that other kinds of tool have too. They are shells only in a call that has a command.
 #[rustfmt::skip]
 const AMBIGUOUS: &[&str] = &[
-    "terminal", "exec", "execute", "monitor", "startprocess", "runprocess",
+    "terminal", "exec", "execute", "monitor", "startprocess", "runprocess", "startcommand",
 ];
 
 /// Claude Code's tool, which is surely a shell when it is spelt just so.

@@ -83,7 +83,7 @@ fn assert_cases(toml: &str, cases: &str) {
 fn a_shell_is_known_through_any_prefix_case_and_separators() {
     let names = "Bash bash sh shell Monitor PowerShell shell_command local_shell exec_command \
         execute_command execute-command run_command RunCommand run_shell run_shell_command \
-        runShellCommand run_terminal_cmd shell_execute start_process terminal exec";
+        runShellCommand run_terminal_cmd shell_execute start_process start_command terminal exec";
     for name in names.split_whitespace() {
         for prefix in
             "|mcp__box__|mcp__my_box__|mcp_box_|mcp_my_box_|box-|box_|box.|box/".split('|')
