@@ -35,7 +35,10 @@ class ToolResult:
 
 @dataclass
 class RunningCall:
+    """A guard that lets other code change the call on its way keeps `name` and `args` true."""
+
     run: Run
+    name: str
     args: Mapping[str, Any]
     is_running: bool = True
 
@@ -80,9 +83,10 @@ async def call_tool(
     if before.rewritten:
         args = restore(args, before.target)
 
-    original, error = await _execute(RunningCall(run, args), execute, passes)
+    call = RunningCall(run, name, args)
+    original, error = await _execute(call, execute, passes)
     value, is_error = show(original) if error is None else (_describe(error), True)
-    step = Step.post_tool_call(id, name, args, value, is_error)
+    step = Step.post_tool_call(id, call.name, call.args, value, is_error)
     after = await run.judge(step.with_members(**optional))
     if not after:
         return _denied(after, "The tool ran, but its result was")

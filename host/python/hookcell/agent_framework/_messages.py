@@ -12,6 +12,7 @@ from .._agent.values import as_text
 
 # Contents that steer the framework, and that no model reads.
 _CONTROL = ("function_approval_request", "function_approval_response", "usage")
+_LOST = "The run was stopped, and this call's result was not kept. It may have run."
 
 
 def is_call(content: Content) -> bool:
@@ -95,6 +96,26 @@ def split_results(messages: Sequence[Message]) -> list[Message]:
             else [it]
         )
     ]
+
+
+def close_calls(messages: Sequence[Message]) -> Sequence[Message]:
+    """Gives a result to each call of an earlier turn that has none, as providers require.
+
+    History that is stored at each step is left with such a call when a deny ends the run.
+    """
+    contents = [content for it in messages for content in it.contents]
+    answered = {it.call_id for it in contents if not is_call(it)}
+    closed: list[Message] = []
+    unanswered: list[str] = []
+    for it in messages:
+        if it.role == "user" and unanswered:
+            results = [Content.from_function_result(id, result=_LOST) for id in unanswered]
+            closed.append(Message("tool", results))
+            unanswered = []
+        ids = [content.call_id for content in it.contents if is_call(content)]
+        unanswered += [id for id in ids if id and id not in answered]
+        closed.append(it)
+    return messages if len(closed) == len(messages) else closed
 
 
 def _result(it: Message) -> Content | None:

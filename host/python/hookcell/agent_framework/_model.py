@@ -32,6 +32,7 @@ class ModelGuard(ChatMiddleware):
         options = dict(context.options or {})
         model = options.get("model") or getattr(context.client, "model", None)
         model = str(model or type(context.client).__name__)
+        context.messages = messages.close_calls(context.messages)
         await self._judge_request(model, context, options)
         await call_next()
         reply, format = Reply(self._run, model), options.get("response_format")
@@ -43,9 +44,9 @@ class ModelGuard(ChatMiddleware):
     async def _judge_request(
         self, model: str, context: ChatContext, options: dict[str, Any]
     ) -> None:
-        instructions = options.pop("instructions", None)
-        texts = [instructions] if isinstance(instructions, str) else instructions
-        system = [Message("system", list(texts))] if instructions and texts else []
+        instructions = options.pop("instructions", None) or []
+        texts = [instructions] if isinstance(instructions, str) else list(instructions)
+        system = [Message("system", texts)] if texts else []
         originals = system + messages.split_results(context.messages)
         shown = [messages.show(it) for it in originals]
         judged = await self._run.request(model, shown)

@@ -5,6 +5,7 @@ nothing of a run that fails. So this module wraps `stream` and `astream` of comp
 every other way to run one goes through. A graph with no guarded agent in it runs as before.
 """
 
+import abc
 import contextlib
 import copy
 import dataclasses
@@ -51,7 +52,7 @@ class Turn(NamedTuple):
     """The content of each message that has passed `input`."""
 
 
-class GraphGuard(AgentMiddleware[Any, Any, Any]):
+class GraphGuard(AgentMiddleware[Any, Any, Any], abc.ABC):
     """The part of the middleware by which a graph is known to be guarded."""
 
     def __init__(self, host: Host, options: GuardOptions) -> None:
@@ -60,6 +61,10 @@ class GraphGuard(AgentMiddleware[Any, Any, Any]):
     def before_agent(self, state: Any, runtime: Any) -> None:
         """Gives the graph the node that `_own_guards` looks for."""
 
+    @abc.abstractmethod
+    def attach(self, graph: Any) -> None:
+        """Is called before each run of the agent."""
+
     def run_in(self, config: RunnableConfig) -> Run:
         turn: Turn | None = (config["configurable"].get(TURNS) or {}).get(self.guard.host)
         if turn is None:
@@ -67,10 +72,10 @@ class GraphGuard(AgentMiddleware[Any, Any, Any]):
         return turn.run
 
 
-def _own_guards(graph: Any) -> list[Guard]:
+def _own_guards(graph: Any) -> list[GraphGuard]:
     functions = (getattr(node.bound, "func", None) for node in graph.nodes.values())
     owners = (getattr(function, "__self__", None) for function in functions)
-    return [owner.guard for owner in owners if isinstance(owner, GraphGuard)]
+    return [owner for owner in owners if isinstance(owner, GraphGuard)]
 
 
 def _inner_graphs(graph: Any) -> list[Any]:
@@ -80,9 +85,9 @@ def _inner_graphs(graph: Any) -> list[Any]:
 
 def _guards(graph: Any) -> list[Guard]:
     """An agent's own guards. A graph of agents has theirs, if they agree on the host."""
-    if guards := _own_guards(graph):
-        return guards
-    guards = [guard for inner in _inner_graphs(graph) for guard in _own_guards(inner)]
+    if own := _own_guards(graph):
+        return [it.guard for it in own]
+    guards = [it.guard for inner in _inner_graphs(graph) for it in _own_guards(inner)]
     return guards[:1] if len({guard.host for guard in guards}) == 1 else []
 
 
@@ -101,6 +106,8 @@ async def _guarded(
         merged |= config.get("configurable") or {}
     thread, turns = merged.get("thread_id"), dict(merged.get(TURNS) or {})
     asked = RunContext(given | {"configurable": merged}, context)
+    for middleware in _own_guards(graph):
+        middleware.attach(graph)
     async with contextlib.AsyncExitStack() as runs:
         for guard in _guards(graph):
             outer = turns.get(guard.host)

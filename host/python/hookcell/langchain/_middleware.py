@@ -1,5 +1,6 @@
 """The middleware, whose hooks each have a synchronous and an asynchronous form."""
 
+import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, Unpack
 
@@ -10,7 +11,7 @@ from .._agent import GuardOptions, Run, awaitable, complete
 from .._host import Host
 from ._graph import GraphGuard
 from ._model import call_model
-from ._tools import run_tool
+from ._tools import run_checked, run_tool
 
 
 class HookcellMiddleware(GraphGuard):
@@ -40,6 +41,21 @@ class HookcellMiddleware(GraphGuard):
         self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]]
     ) -> Any:
         return await run_tool(self._run(), request, handler)
+
+    def attach(self, graph: Any) -> None:
+        """Adds a last check between all the middleware and the tools, whatever their order."""
+        node, host = graph.nodes["tools"].bound, self.guard.host
+        attached = vars(node).setdefault("_hookcell_hosts", set())
+        if host in attached:
+            return
+        wrap, awrap = node._wrap_tool_call, node._awrap_tool_call
+        node._wrap_tool_call = lambda request, execute: wrap(
+            request, lambda last: complete(run_checked(host, awaitable(execute), last))
+        )
+        node._awrap_tool_call = lambda request, execute: awrap(
+            request, functools.partial(run_checked, host, execute)
+        )
+        attached.add(host)
 
     def _run(self) -> Run:
         return self.run_in(get_config())

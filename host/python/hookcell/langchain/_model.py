@@ -4,13 +4,15 @@ Streams, event APIs and tracers all hear from the model's callbacks, before midd
 reply. So the agent is given a copy of its model that judges the reply before it calls them.
 """
 
+import contextlib
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.structured_output import AutoStrategy, ProviderStrategy, ToolStrategy
+from langchain_core.exceptions import ModelError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -24,6 +26,10 @@ from ._messages import blocks_of, calls_of, rebuild, show, with_blocks, with_cal
 from ._streaming import Relay
 
 
+class ModelCallBlocked(Blocked, ModelError):  # noqa: N818 - as `Blocked`
+    """LangChain does not retry a `ModelError`, which would ask for a verdict again and again."""
+
+
 class ModelCall:
     """One step of the agent. Middleware may try it again, or with another model."""
 
@@ -33,6 +39,14 @@ class ModelCall:
         self.reply_ids: set[str | None] = set()
         self._response_format = response_format
         self._request: list[BaseMessage] | None = None
+
+    @contextlib.contextmanager
+    def keeping_deny(self) -> Iterator[None]:
+        try:
+            yield
+        except Blocked as blocked:
+            self.blocked = ModelCallBlocked(*blocked.args)
+            raise self.blocked from None
 
     async def judge_request(self, model: str, messages: list[BaseMessage]) -> list[BaseMessage]:
         if messages != self._request:
@@ -46,15 +60,12 @@ class ModelCall:
     ) -> ChatResult:
         if self.blocked:  # Trying again must not get round a deny.
             raise self.blocked
-        try:
+        with self.keeping_deny():
             messages = await self.judge_request(_name(model), messages)
             async with Reply(self.run, _name(model)) as reply:
                 relay = Relay(reply, manager, blocking=self.run.blocking)
                 result = await generate(messages, run_manager=relay.manager_for_model())
                 message = await self.judge_reply(reply, result.generations[0].message, relay)
-        except Blocked as blocked:
-            self.blocked = blocked
-            raise
         self.reply_ids.add(message.id)
         return ChatResult(
             generations=[ChatGeneration(message=message)], llm_output=result.llm_output
@@ -97,7 +108,8 @@ async def call_model(
 ) -> ModelResponse[Any]:
     call, model = ModelCall(run, request.response_format), _judging(request.model)
     system = [request.system_message] if request.system_message else []
-    messages = await call.judge_request(_name(model), [*system, *request.messages])
+    with call.keeping_deny():
+        messages = await call.judge_request(_name(model), [*system, *request.messages])
     has_system = system and messages and isinstance(messages[0], SystemMessage)
     members: dict[str, Any] = {"system_message": messages.pop(0) if has_system else None}
     token = _calls.set(call)

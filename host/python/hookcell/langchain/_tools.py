@@ -12,8 +12,10 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command, Overwrite
 
-from .._agent import Run, ToolResult, call_tool, declaration, with_notice
+from .._agent import Run, ToolResult, call_tool, declaration, same, with_notice
+from .._agent.tool import current_call, judge_call
 from .._agent.values import as_text
+from .._host import Host
 from .._outcome import Blocked
 from .._values import has_json_form, restore, show
 from ._graph import LISTENERS, TURNS
@@ -54,6 +56,20 @@ async def run_tool(
     return result
 
 
+async def run_checked(
+    host: Host, execute: Callable[[Any], Awaitable[Any]], request: ToolCallRequest
+) -> Any:
+    """Judges a call again if later middleware has changed it, as a reviewer's edit does."""
+    running, call = current_call(host), request.tool_call
+    if running is None or (running.name == call["name"] and same(running.args, call["args"])):
+        return await execute(request)
+    judged = await judge_call(running.run, call["id"] or call["name"], call["name"], call["args"])
+    if judged.blocked:
+        return _Results(request).rebuild(judged, notice=None)
+    running.name, running.args = call["name"], judged.value
+    return await execute(request.override(tool_call=call | {"args": judged.value}))
+
+
 def _declared(request: ToolCallRequest) -> dict[str, Any] | None:
     if request.tool is None:
         return None
@@ -77,11 +93,17 @@ class _Results:
         self._call = request.tool_call
         state = request.state
         history = state.get("messages") if isinstance(state, dict) else None
+        self._count = 0
         self._earlier = {it.id: it for it in history or [] if isinstance(it, BaseMessage)}
 
     def show(self, result: Any) -> tuple[Any, bool]:
         messages: list[BaseMessage] = []
-        self._map(result, lambda it: messages.append(it) or it)  # type: ignore[func-returns-value]
+
+        def collect(message: BaseMessage) -> BaseMessage:
+            messages.append(message)
+            return message
+
+        self._map(result, collect)
         values = [_value(it) for it in messages]
         self._count = len(values)
         is_error = any(getattr(it, "status", None) == "error" for it in messages)

@@ -24,7 +24,7 @@ class Driver:
     modes = ("async", "stream", "async-each-call", "stream-each-call")
     lacks = {  # noqa: RUF012
         "artifact": "its tools have no artifacts",
-        "handoff": "it hands off in workflows, which test_agent_framework_guard.py covers",
+        "handoff": "it hands off in workflows, which test_agent_framework.py covers",
     }
 
     def __init__(self, host, setup):

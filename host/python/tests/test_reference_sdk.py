@@ -1,4 +1,4 @@
-"""Our interceptors in Microsoft Agent Framework, with a scripted model."""
+"""`host.interceptors()` in another host: the reference SDK, as Agent Framework runs it."""
 
 import asyncio
 
