@@ -25,3 +25,4 @@ mod sessions;
 mod standalone;
 mod stream_parts;
 mod streams;
+mod traps;

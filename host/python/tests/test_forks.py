@@ -4,6 +4,7 @@ import asyncio
 import json
 import multiprocessing
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -246,3 +247,9 @@ def test_gunicorn_serves_a_preloaded_host_from_every_worker(policy, store, tmp_p
     assert sorted(int(one["verdicts"][0]["reason"]) for one in counted) == list(range(2, 42))
     assert len({one["worker"] for one in counted}) > 3
     assert verified_lines(tmp_path / "audit.jsonl") == 43
+
+
+def test_the_manuals_example_prints_what_it_says(tmp_path):
+    page = (ROOT / "docs/processes.md").read_text()
+    ((code, shown),) = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", page, re.DOTALL)
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == shown

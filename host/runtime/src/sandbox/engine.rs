@@ -21,8 +21,11 @@ pub(crate) enum Traps {
 }
 
 /// With [`Traps::Checks`] a function reserves its frame before it checks the stack's limit, so the
-/// stack needs room for the largest frame beyond that limit. Unused pages take no memory.
-const CHECKED_STACK: usize = 128 * MIB;
+/// stack needs room for the largest frame beyond that limit. Compiling a frame takes about 80 times
+/// its size, so the compiler's default memory allows about 20 MiB. Unused pages take no memory.
+fn checked_stack_bytes() -> usize {
+    if is_cramped() { 32 * MIB } else { 128 * MIB }
+}
 
 /// What the stores of one policy can hold at once.
 #[derive(Default)]
@@ -59,10 +62,9 @@ fn config(traps: Traps) -> Config {
     // Twice the default, since the checks that `interruptible` adds make a small frame larger.
     config.max_wasm_stack(MIB);
     if traps == Traps::Checks {
-        config.signals_based_traps(false);
-        if !is_cramped() {
-            config.async_stack_size(CHECKED_STACK);
-        }
+        config
+            .signals_based_traps(false)
+            .async_stack_size(checked_stack_bytes());
     }
     if is_cramped() {
         // Each memory otherwise reserves 4 GiB, to spare its code the bounds checks.
