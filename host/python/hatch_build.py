@@ -27,7 +27,7 @@ class NativeParts(BuildHookInterface):  # type: ignore[type-arg]
         root = Path(self.root).resolve()
         workspace = root / WORKSPACE if (root / WORKSPACE).is_dir() else root.parents[1]
         if self.target_name == "sdist":
-            for name in _tracked_files(workspace):
+            for name in _sources(workspace):
                 build_data["force_include"][str(workspace / name)] = f"{WORKSPACE}/{name}"
             return
 
@@ -43,9 +43,16 @@ class NativeParts(BuildHookInterface):  # type: ignore[type-arg]
         build_data["tag"] = f"cp311-abi3-{_platform()}"
 
 
-def _tracked_files(workspace: Path) -> list[str]:
+def _sources(workspace: Path) -> list[str]:
+    """The checkout's files that an sdist needs to build the workspace."""
     listing = subprocess.check_output(["git", "ls-files", "-z"], cwd=workspace, text=True)
-    return listing.rstrip("\0").split("\0")
+    return [name for name in listing.rstrip("\0").split("\0") if _is_source(name)]
+
+
+def _is_source(name: str) -> bool:
+    if name.startswith("host/python/"):  # The rest of it is at the top of an sdist.
+        return name.endswith((".rs", "Cargo.toml"))
+    return not name.endswith("/sdk")  # An example's link, whose copy would hold broken links.
 
 
 def _compile(workspace: Path) -> Path:
