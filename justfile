@@ -12,8 +12,8 @@ wasm := 'PATH="$PWD/.tools/rust-wasm/bin:$PATH"'
 guest_dir := 'CARGO_TARGET_DIR="$PWD/target/guests" CARGO_PROFILE_DEV_DEBUG=false'
 guest_workspaces := "guest-sdk/rust guest-sdk/rust/http example-interceptors/standard tests/guests"
 peers := "tests/peers"
-# With these packages alone, dependencies get the features that `cargo install` gives them.
-release := "--locked --package hookcell-cli --package hookcell-benchmarks"
+# The binary, the wheel and the npm package all come from these, so they share one build of wasmtime.
+release := "--locked --package hookcell-cli --package hookcell-python --package hookcell-node"
 rust_plugins := "example-interceptors/rust-read-only-sql tests/languages/rust tests/http/post-rust"
 
 [private]
@@ -57,6 +57,7 @@ lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
     .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
+    MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 
 # Check the format of all C code, and compile it with warnings as errors
@@ -169,7 +170,7 @@ test-servers:
 install-check:
     scripts/install-check
 
-# Install the Python package from a wheel and from git, and run its example outside the checkout (slow)
+# Install the Python package from a wheel and from git, and run its examples and its command outside the checkout (slow)
 wheel-check:
     scripts/wheel-check
 
@@ -186,8 +187,8 @@ load seconds="60": (measure "load" seconds)
 
 [private]
 measure name *arguments:
-    cargo build --release {{ release }} --bins --bench {{ name }}
-    cargo bench {{ release }} --bench {{ name }} -- {{ arguments }}
+    cargo build --release {{ release }} --package hookcell-benchmarks --lib --bins --bench {{ name }}
+    cargo bench {{ release }} --package hookcell-benchmarks --bench {{ name }} -- {{ arguments }}
 
 [private]
 peers:

@@ -1,5 +1,6 @@
 //! `just bench`: Hookcell and each peer, taking turns in one run. Arguments name the parts to run.
 
+mod bindings;
 mod contexts;
 mod emissions;
 mod extism;
@@ -14,8 +15,9 @@ use tokio::runtime::Runtime;
 type Part = fn(&Runtime);
 
 fn main() {
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("emissions", emissions::run),
+        ("bindings", bindings::run),
         ("extism", extism::run),
         ("hook", processes::run),
         ("maskers", maskers::run),

@@ -21,6 +21,7 @@ pub fn run(runtime: &Runtime) {
         // Twice, since a mask can make a number beside it look like a match too.
         let clean = masked(runtime, &host, &masked(runtime, &host, &TEXT));
         compare(runtime, &host, name, &clean, "with nothing to mask");
+        compare_with_checks(runtime, &host, name, &clean);
         let found = format!("{clean} postgres://app:correct-horse-7@db/app pat@example.com");
         compare(runtime, &host, name, &found, "that it rewrites");
     }
@@ -72,4 +73,20 @@ fn compare(runtime: &Runtime, host: &Host, name: &str, text: &str, effect: &str)
         &them,
     );
     native.wait().unwrap();
+}
+
+/// What the bindings pay for catching traps without signal handlers.
+fn compare_with_checks(runtime: &Runtime, host: &Host, name: &str, text: &str) {
+    let builder = hookcell_tests::builder(Config::clone(&host.config()));
+    let checked = runtime.block_on(builder.without_signal_handlers().load());
+    let context = result(text, 0);
+    let time = |host: &Host| {
+        let guest = host.standalone().remove(0);
+        let call = guest.intercept(context.clone());
+        timed(|| assert!(runtime.block_on(call).permits()))
+    };
+    let checked = checked.unwrap();
+    let [us, them] = race([&mut |_| time(&checked), &mut |_| time(host)]);
+    let work = format!("`{name}` on 1 MB, with checks as in the bindings");
+    row(&work, &us, "With signal handlers", &them);
 }
