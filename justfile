@@ -49,7 +49,7 @@ lint-javascript:
 # Run prettier, eslint and tsc on the npm package
 lint-node:
     cd host/node && npx --no -- prettier --log-level warn --check lib tests *.mjs
-    .tools/bin/eslint --config host/node/eslint.config.mjs --max-warnings 0 host/node
+    .tools/bin/eslint --config host/node/eslint.config.mjs --max-warnings 0 host/node tests/benchmarks/bindings
     cd host/node && npx --no -- tsc && npx --no -- tsc --project tests
 
 # Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
