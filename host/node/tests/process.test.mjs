@@ -76,7 +76,7 @@ test("a host that is no longer used frees its callbacks", async () => {
       registry.register(sink);
       await (await Host.fromConfig(file, { sink, watch: true })).session().emit(call("search"));
     })();
-    while (!isFreed) await new Promise((resolve) => setTimeout(resolve, 10)).then(gc);
+    while (!isFreed) await new Promise((resolve) => setTimeout(resolve, 10)).then(() => gc());
     console.log("freed");`,
     ["--expose-gc"],
   );
