@@ -80,7 +80,8 @@ async def _judge_reply(
     contents = [content for message in response.messages for content in message.contents]
     originals = list(filter(messages.is_content, contents))
     blocks, calls = [messages.block_of(it) for it in originals], messages.calls_of(contents)
-    judged = await reply.finish(blocks, calls, response.finish_reason)
+    finish = reply.finish if format is None else reply.finish_structured
+    judged = await finish(blocks, calls, response.finish_reason)
     if judged.blocks is blocks and judged.tool_calls is calls:
         return response, judged.rest
     kept = rewrite_each(originals, blocks, judged.blocks, messages.from_block)
@@ -104,7 +105,7 @@ async def _judge_reply(
 
 
 def _gated(reply: Reply, stream: ResponseStream[Any, Any], format: Any) -> ResponseStream[Any, Any]:
-    """Only prose streams. Tool calls and all else wait for the verdict on the whole reply."""
+    """Only prose streams. Tool calls and a structured answer wait for the whole reply's verdict."""
     final: list[ChatResponse[Any]] = []
 
     async def updates() -> AsyncIterator[ChatResponseUpdate]:
@@ -112,7 +113,7 @@ def _gated(reply: Reply, stream: ResponseStream[Any, Any], format: Any) -> Respo
             async for update in stream:
                 for content in update.contents:
                     kind = _KINDS.get(content.type)
-                    if kind and (content.text or content.protected_data):
+                    if format is None and kind and (content.text or content.protected_data):
                         for piece in await reply.push(kind, content.text or "", (update, content)):
                             yield _update(piece)
             response, rest = await _judge_reply(reply, await stream.get_final_response(), format)
@@ -120,7 +121,8 @@ def _gated(reply: Reply, stream: ResponseStream[Any, Any], format: Any) -> Respo
         for piece in rest:
             yield _update(piece)
         for update in response.to_updates():
-            update.contents = list(filter(None, map(_unstreamed, update.contents)))
+            if format is None:
+                update.contents = list(filter(None, map(_unstreamed, update.contents)))
             yield update
 
     return ResponseStream(updates(), finalizer=lambda _: final[0])

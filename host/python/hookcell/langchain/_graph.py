@@ -29,7 +29,7 @@ from langgraph.types import Command, Overwrite
 from .._agent import Guard, GuardOptions, Run, awaitable, entered
 from .._host import Host
 from .._outcome import Blocked
-from ._messages import role_of
+from ._messages import role_of, with_content
 
 # Keys of `configurable`. LangGraph leaves those with this prefix out of what it stores and streams.
 TURNS = "__pregel_hookcell_turns"
@@ -146,16 +146,32 @@ def _carrying(config: Any, turns: Mapping[Host, Turn], listeners: Any) -> Any:
 
 
 async def _judge_input(turn: Turn, input: Any, *, is_inner: bool) -> Any:
-    """A copy of the input, in which each new message of the user or the system is as judged."""
+    """The input, or a copy of it in which the messages are as they were judged."""
     if isinstance(input, Command):
         update = await _judge_input(turn, input.update, is_inner=is_inner)
         return dataclasses.replace(input, update=update)
-    is_mapping = isinstance(input, Mapping)
-    given = input.get("messages") if is_mapping else getattr(input, "messages", None)
-    if given is None:
-        return input
+    given = (
+        input.get("messages") if isinstance(input, Mapping) else getattr(input, "messages", None)
+    )
     items = given.value if isinstance(given, Overwrite) else given
-    messages = convert_to_messages(items if isinstance(items, list) else [items])
+    judged: Any = await _judge_messages(turn, items, is_inner=is_inner)
+    if judged is items:
+        return input
+    judged = Overwrite(judged) if isinstance(given, Overwrite) else judged
+    if isinstance(input, Mapping):
+        return {**input, "messages": judged}
+    input = copy.copy(input)
+    object.__setattr__(input, "messages", judged)  # Its class may be frozen.
+    return input
+
+
+async def _judge_messages(turn: Turn, given: Any, *, is_inner: bool) -> Any:
+    """Judges each new message of the user or the system, in whichever form it was given."""
+    items = list(given) if isinstance(given, list) else [given]
+    try:
+        messages = convert_to_messages(items)
+    except (ValueError, NotImplementedError):
+        return given  # An agent refuses these itself, and another graph may mean something else.
     # A graph inside another is handed the whole conversation, of which only the end can be new.
     start = len(messages) - len(_unanswered(messages)) if is_inner else 0
     is_changed = False
@@ -166,15 +182,10 @@ async def _judge_input(turn: Turn, input: Any, *, is_inner: bool) -> Any:
         content = await turn.run.input(message.content, "system" if role == "system" else "user")
         turn.judged.append(content)
         if content is not message.content:
-            messages[index], is_changed = message.model_copy(update={"content": content}), True
+            items[index], is_changed = with_content(items[index], message, content), True
     if not is_changed:
-        return input
-    update = {"messages": Overwrite(messages) if isinstance(given, Overwrite) else messages}
-    if is_mapping:
-        return {**input, **update}
-    input = copy.copy(input)
-    object.__setattr__(input, "messages", update["messages"])  # Its class may be frozen.
-    return input
+        return given
+    return items if isinstance(given, list) else items[0]
 
 
 def _unanswered(messages: list[BaseMessage]) -> list[BaseMessage]:

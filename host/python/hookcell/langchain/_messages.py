@@ -55,6 +55,17 @@ def rebuild(original: BaseMessage | None, judged: Message) -> BaseMessage:
     return with_calls(result, calls) if is_changed else result
 
 
+def with_content(given: Any, parsed: BaseMessage, content: Any) -> Any:
+    """`given` with new content. It keeps its form, since a graph's own nodes may rely on that."""
+    if isinstance(given, dict) and "content" in given:
+        return given | {"content": content}
+    if isinstance(given, tuple):
+        return (given[0], content)
+    if isinstance(given, str) and isinstance(content, str):
+        return content
+    return parsed.model_copy(update={"content": content})
+
+
 def with_calls(reply: Any, calls: Sequence[Any]) -> Any:
     """Providers write their own form of the calls anew from `tool_calls`, if it is missing."""
     invalid = {call["id"]: call for call in reply.invalid_tool_calls}

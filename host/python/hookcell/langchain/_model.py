@@ -63,7 +63,8 @@ class ModelCall:
         with self.keeping_deny():
             messages = await self.judge_request(_name(model), messages)
             async with Reply(self.run, _name(model)) as reply:
-                relay = Relay(reply, manager, blocking=self.run.blocking)
+                streams = self._response_format is None
+                relay = Relay(reply, manager, blocking=self.run.blocking, streams=streams)
                 result = await generate(messages, run_manager=relay.manager_for_model())
                 message = await self.judge_reply(reply, result.generations[0].message, relay)
         self.reply_ids.add(message.id)
@@ -74,7 +75,8 @@ class ModelCall:
     async def judge_reply(self, reply: Reply, message: Any, relay: Relay | None = None) -> Any:
         blocks, calls, metadata = blocks_of(message), calls_of(message), message.response_metadata
         reason = metadata.get("finish_reason") or metadata.get("stop_reason")
-        judged = await reply.finish(blocks, calls, reason)
+        finish = reply.finish if self._response_format is None else reply.finish_structured
+        judged = await finish(blocks, calls, reason)
         if judged.blocks is not blocks:
             message = with_blocks(message, judged.blocks)
         # A structured answer may come as the arguments of a call that no tool runs.

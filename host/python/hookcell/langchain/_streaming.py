@@ -51,7 +51,8 @@ class _AsyncTokens(AsyncCallbackManagerForLLMRun):
 class Relay:
     """Stands between a model and `manager`, its run's callbacks, which get only judged text."""
 
-    def __init__(self, reply: Reply, manager: Any, *, blocking: bool) -> None:
+    def __init__(self, reply: Reply, manager: Any, *, blocking: bool, streams: bool) -> None:
+        self._streams = streams
         self._reply = reply
         self._manager = manager
         self._blocking = blocking
@@ -62,7 +63,8 @@ class Relay:
     def manager_for_model(self) -> Any:
         if self._manager is None:
             return None
-        handlers: list[Any] = [_AsksForStream()] if any(map(is_listener, self._handlers)) else []
+        is_heard = self._streams and any(map(is_listener, self._handlers))
+        handlers: list[Any] = [_AsksForStream()] if is_heard else []
         kind = _Tokens if self._blocking else _AsyncTokens
         manager = kind(run_id=self._manager.run_id, handlers=handlers, inheritable_handlers=[])
         manager.relay = self
@@ -75,7 +77,8 @@ class Relay:
     async def take(self, chunk: Any) -> None:
         """Only prose streams. Tool calls and all else wait for the verdict on the whole reply."""
         message = getattr(chunk, "message", None)
-        if message is None:
+        # Without an id, LangGraph could not tell that the whole reply repeats the chunks.
+        if not self._streams or message is None or message.id is None:
             return
         self._id = self._id or message.id
         for key in ("model_provider", "output_version"):

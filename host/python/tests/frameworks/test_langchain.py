@@ -20,7 +20,7 @@ from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import generate_from_stream
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
-from langchain_core.outputs import ChatGenerationChunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
@@ -325,6 +325,36 @@ def test_an_agent_as_a_node_judges_each_message_once(build, model):
         graph.invoke({"messages": [("user", PAT)]}, THREAD)
     assert [it["interception_point"] for it in records].count("input") == 2
     assert PAT not in stored_text(graph.checkpointer)
+
+
+@pytest.mark.parametrize(("given", "kept"), [([PAT], [MASK]), ([{"text": 1}], [{"text": 1}])])
+def test_a_graph_with_its_own_kind_of_messages_keeps_their_form(build, model, given, kept):
+    agent = build("pii", checkpointer=None)
+
+    def answer(state):
+        return state | {"answer": agent.invoke(GO)["messages"][-1].text}
+
+    graph = StateGraph(dict).add_node(answer).add_edge(START, "answer").compile()
+    model.script([DONE])
+    assert graph.invoke({"messages": given}) == {"messages": kept, "answer": "Done"}
+
+
+def test_conversations_that_run_at_once_keep_their_own_budgets(policy):
+    class Caller(BaseChatModel):
+        _llm_type = "caller"
+
+        def bind_tools(self, tools, **kwargs):
+            return self
+
+        def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+            calls = [{"id": id, "name": "weather", "args": {"city": id}} for id in "abc"]
+            reply = AIMessage("", tool_calls=calls if len(messages) == 1 else [])
+            return ChatResult(generations=[ChatGeneration(message=reply)])
+
+    ran, guard = [], HookcellMiddleware(policy("budget"))
+    agent = create_agent(Caller(), [make_tool("weather", ran)], middleware=[guard])
+    states = agent.batch([GO] * 4, [{"configurable": {"thread_id": it}} for it in range(4)])
+    assert [[it.text for it in state["messages"]].count("Sunny") for state in states] == [1] * 4
 
 
 @pytest.mark.parametrize("ending", ["error", "closed", "closed async"])
