@@ -107,6 +107,21 @@ test("reasoning and raw chunks show nothing unjudged", async () => {
   }
 });
 
+test("a structured answer is judged as data, so an escape hides nothing", async () => {
+  const { host } = await load(["pii"]);
+  const reply = { text: String.raw`{"email": "pat\u0040shop.org"}` };
+  const call = {
+    model,
+    prompt: "Who?",
+    output: ai.Output.object({ schema: z.object({ email: z.string() }) }),
+  };
+  server.script([reply, reply]);
+  for (const entry of [ai.generateText, ai.streamText]) {
+    const result = await guard(host, entry)(call);
+    assert.deepEqual(await result.output, { email: "[REDACTED:email]" });
+  }
+});
+
 test("each result of a streaming tool is judged", async () => {
   const { host } = await load(["pii"]);
   async function* execute() {

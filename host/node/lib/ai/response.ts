@@ -1,8 +1,10 @@
 /** `post_model_call` and `output`, for a response that arrives whole. */
 
 import { Blocked } from "../errors.js";
+import type { Session } from "../session.js";
 import { Step } from "../step.js";
 import type { ModelResponse } from "../types.js";
+import { asText } from "../values.js";
 import type { Arrivals } from "./arrivals.js";
 import {
   hasText,
@@ -15,7 +17,7 @@ import {
 } from "./content.js";
 import type { Run } from "./run.js";
 import { CALL_DENIED, explained, RESULT_DENIED } from "./tools.js";
-import type { FinishReason, Metadata, ModelResult, Part } from "./types.js";
+import type { FinishReason, Metadata, ModelRequest, ModelResult, Part } from "./types.js";
 
 /** The SDK writes `tool-calls` where the contract has `tool_calls`. */
 export function showFinishReason(reason: FinishReason | undefined): string {
@@ -37,9 +39,10 @@ export async function judgeResponse(
   arrivals: Arrivals,
   model: string,
   result: ModelResult,
-  signal: AbortSignal | undefined,
+  request: ModelRequest,
 ): Promise<ModelResult> {
   const { session } = run;
+  const signal = request.abortSignal;
   const texts = result.content.filter((part) => hasText(part) && part.text);
   const calls = result.content.filter(isCall).map(showCall);
   const reason = showFinishReason(result.finishReason);
@@ -47,11 +50,15 @@ export async function judgeResponse(
   const response = await session.emit(step, { signal });
   // Text beside a tool call counts as output, since applications show it.
   const hasOutput = response.content !== null || response.tool_calls.length === 0;
-  const output = hasOutput
-    ? await session.emit(Step.output(response.content), { signal })
-    : response;
+  let answer = rebuildContent(texts, response.content);
+  if (isStructured(request) && answer.length > 0) {
+    answer = await judgeData(session, answer, signal);
+  } else if (hasOutput) {
+    const output = await session.emit(Step.output(response.content), { signal });
+    answer = rebuildContent(answer, output.content);
+  }
 
-  const withText = substitute(result.content, texts, rebuildContent(texts, output.content));
+  const withText = substitute(result.content, texts, answer);
   const parts = await judgeToolParts(run, withText, response);
   const first = parts.find((part) => isCall(part) || (part.type === "text" && part.text));
   const content = parts.map((part) => (part === first ? arrivals.annotate(part) : part));
@@ -66,6 +73,35 @@ export async function judgeResponse(
     providerMetadata,
     response: { ...result.response, body: undefined },
   };
+}
+
+export function isStructured(request: ModelRequest): boolean {
+  return request.responseFormat?.type === "json";
+}
+
+/** JSON is judged at `output` as data, so that no escape hides a value and no rewrite breaks it. */
+async function judgeData(
+  session: Session,
+  parts: Part[],
+  signal: AbortSignal | undefined,
+): Promise<Part[]> {
+  const judged: Part[] = [];
+  for (const part of parts) {
+    const data = part.type === "text" ? parseJson(part.text) : undefined;
+    const step = Step.output(data === undefined ? part.text : data);
+    const { target, rewritten } = await session.judge(step, { signal });
+    const text = data === undefined ? asText(target.content) : JSON.stringify(target.content);
+    judged.push(rewritten ? { type: part.type, text } : part);
+  }
+  return judged;
+}
+
+function parseJson(text = ""): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Applies the judged calls to `parts`, and judges the tools that have no `execute` to wrap. */

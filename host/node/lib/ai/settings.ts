@@ -5,11 +5,11 @@ import { createRequire } from "node:module";
 import { Blocked } from "../errors.js";
 import { Arrivals } from "./arrivals.js";
 import { judgePrompt } from "./prompt.js";
-import { judgeResponse } from "./response.js";
+import { isStructured, judgeResponse } from "./response.js";
 import type { Run } from "./run.js";
-import { gateStream } from "./stream.js";
+import { bufferStream, gateStream } from "./stream.js";
 import { guardTool } from "./tools.js";
-import type { Model, ModelRequest, Part, Settings } from "./types.js";
+import type { Model, ModelRequest, ModelResult, Part, Settings } from "./types.js";
 
 interface Provider {
   languageModel(id: string): Model;
@@ -44,10 +44,15 @@ function guardModel(run: Run, arrivals: Arrivals, model: Model): Model {
   return withMethods(model, {
     async doGenerate(request) {
       const result = await model.doGenerate(await admit(request));
-      return judgeResponse(run, arrivals, model.modelId, result, request.abortSignal);
+      return judgeResponse(run, arrivals, model.modelId, result, request);
     },
     async doStream(request) {
       const result = await model.doStream(await admit(request));
+      if (isStructured(request)) {
+        const judge = (whole: ModelResult): Promise<ModelResult> =>
+          judgeResponse(run, arrivals, model.modelId, whole, request);
+        return { ...result, stream: bufferStream(result.stream, judge) };
+      }
       const gate = run.session.stream(model.modelId, { signal: request.abortSignal });
       return { ...result, stream: gateStream(run, arrivals, gate, result.stream) };
     },

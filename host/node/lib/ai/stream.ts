@@ -3,10 +3,10 @@
 import { Blocked } from "../errors.js";
 import type { Released, StreamGate } from "../stream.js";
 import type { Arrivals } from "./arrivals.js";
-import { isCall, kindOf, showCall } from "./content.js";
+import { hasText, isCall, kindOf, showCall } from "./content.js";
 import { judgeToolParts, showFinishReason, withoutLogprobs } from "./response.js";
 import type { Run } from "./run.js";
-import type { Metadata, Part } from "./types.js";
+import type { Metadata, ModelResult, Part } from "./types.js";
 
 /** A block of text or of reasoning. */
 interface Block {
@@ -21,6 +21,7 @@ interface Block {
   isClosed?: boolean;
 }
 
+const BROKE_OFF = "the model's stream broke off before its end";
 const BLOCK_CHUNK = /^(text|reasoning)-(start|delta|end)$/;
 /** Chunks that hold nothing of the model's response. */
 const PASSED = ["stream-start", "response-metadata", "error"];
@@ -50,7 +51,7 @@ class GatedStream {
         if (chunk.type === "finish") finish = chunk;
         else yield* this.#take(chunk);
       }
-      if (!finish) throw new Error("the model's stream broke off before its end");
+      if (!finish) throw new Error(BROKE_OFF);
       yield* this.#finish(finish);
     } catch (error) {
       if (!(error instanceof Blocked)) throw error;
@@ -153,4 +154,51 @@ export function gateStream(
   source: ReadableStream<Part>,
 ): ReadableStream<Part> {
   return ReadableStream.from(new GatedStream(run, arrivals, gate).chunks(source));
+}
+
+/** Holds a whole response, and streams it once `judge` has passed it. */
+export function bufferStream(
+  source: ReadableStream<Part>,
+  judge: (whole: ModelResult) => Promise<ModelResult>,
+): ReadableStream<Part> {
+  async function* chunks(): AsyncGenerator<Part> {
+    const content: Part[] = [];
+    const open = new Map<string, Part>();
+    let finish: Part | undefined;
+    for await (const chunk of source) {
+      const [, type, event] = BLOCK_CHUNK.exec(chunk.type) ?? [];
+      if (type) {
+        const key = `${type} ${chunk.id}`;
+        const part = open.get(key) ?? { type, text: "" };
+        if (!open.has(key)) content.push(part);
+        part.text += chunk.delta ?? "";
+        part.providerMetadata = chunk.providerMetadata ?? part.providerMetadata;
+        if (event === "end") open.delete(key);
+        else open.set(key, part);
+      } else if (chunk.type === "finish") finish = chunk;
+      else if (PASSED.includes(chunk.type)) yield chunk;
+      else if (![...DROPPED, "tool-input-start"].includes(chunk.type)) content.push(chunk);
+    }
+    if (!finish) throw new Error(BROKE_OFF);
+    try {
+      const { finishReason = "other", providerMetadata } = finish;
+      const judged = await judge({ content, finishReason, providerMetadata });
+      yield* judged.content.flatMap(chunksOf);
+      yield { ...finish, providerMetadata: judged.providerMetadata };
+    } catch (error) {
+      if (!(error instanceof Blocked)) throw error;
+      yield { type: "error", error };
+    }
+  }
+  return ReadableStream.from(chunks());
+}
+
+function chunksOf(part: Part, index: number): Part[] {
+  if (!hasText(part)) return [part];
+  const id = String(index);
+  return [
+    { type: `${part.type}-start`, id },
+    { type: `${part.type}-delta`, id, delta: part.text },
+    { type: `${part.type}-end`, id, providerMetadata: part.providerMetadata },
+  ];
 }

@@ -41,6 +41,7 @@ export type FinishReason = string | { unified: string; raw?: string | undefined 
 
 export interface ModelRequest {
   prompt: Message[];
+  responseFormat?: { type: string };
   tools?: { name: string; description?: string; inputSchema?: unknown }[];
   abortSignal?: AbortSignal;
 }
