@@ -26,7 +26,7 @@ def is_content(content: Content) -> bool:
 def block_of(content: Content) -> dict[str, Any]:
     # A result's `result` repeats the text of its `items`.
     repeats = {"result"} if content.items else set()
-    return content.to_dict(exclude={"additional_properties", *repeats})
+    return content.to_dict(exclude={"additional_properties", "merge_mode", *repeats})
 
 
 def from_block(original: Content | None, block: Any) -> Content:

@@ -110,12 +110,10 @@ def _gated(reply: Reply, stream: ResponseStream[Any, Any], format: Any) -> Respo
 
     async def updates() -> AsyncIterator[ChatResponseUpdate]:
         async with reply, stream:
-            async for update in stream:
-                for content in update.contents:
-                    kind = _KINDS.get(content.type)
-                    if format is None and kind and (content.text or content.protected_data):
-                        for piece in await reply.push(kind, content.text or "", (update, content)):
-                            yield _update(piece)
+            async for kind, text, origin in _prose(stream):
+                if format is None:
+                    for piece in await reply.push(kind, text, origin):
+                        yield _update(piece)
             response, rest = await _judge_reply(reply, await stream.get_final_response(), format)
         final.append(response)
         for piece in rest:
@@ -126,6 +124,23 @@ def _gated(reply: Reply, stream: ResponseStream[Any, Any], format: Any) -> Respo
             yield update
 
     return ResponseStream(updates(), finalizer=lambda _: final[0])
+
+
+async def _prose(stream: ResponseStream[Any, Any]) -> AsyncIterator[tuple[str, str, Any]]:
+    """Each new chunk of text or thinking: its kind, its text, and its update and content."""
+    appended: dict[str, list[str]] = {TEXT: [], THINKING: []}
+    async for update in stream:
+        for content in update.contents:
+            if not (kind := _KINDS.get(content.type)):
+                continue
+            text = content.text or ""
+            if content.merge_mode == "replace":  # It repeats the chunks that came before it.
+                start, appended[kind] = "".join(appended[kind]), []
+                text = text.removeprefix(start) if text.startswith(start) else ""
+            else:
+                appended[kind].append(text)
+            if text or content.protected_data or content.id:
+                yield kind, text, (update, content)
 
 
 def _update(piece: Piece) -> ChatResponseUpdate:

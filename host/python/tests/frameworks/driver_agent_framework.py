@@ -4,13 +4,14 @@ import asyncio
 import json
 
 from agent_framework import Agent, AgentSession, Content, InMemoryHistoryProvider, Message
-from agent_framework.openai import OpenAIChatCompletionClient
+from agent_framework.openai import OpenAIChatClient, OpenAIChatCompletionClient
 
 from hookcell.agent_framework import HookcellMiddleware
 
 
-def chat_client(url):
-    return OpenAIChatCompletionClient(model="scripted", base_url=url, api_key="made-up")
+def chat_client(url, mode=""):
+    kind = OpenAIChatClient if "responses" in mode else OpenAIChatCompletionClient
+    return kind(model="scripted", base_url=url, api_key="made-up")
 
 
 def everything_in(response):
@@ -21,7 +22,14 @@ def everything_in(response):
 
 
 class Driver:
-    modes = ("async", "stream", "async-each-call", "stream-each-call")
+    modes = (
+        "async",
+        "stream-responses",
+        "stream",
+        "async-each-call",
+        "stream-each-call",
+        "async-responses",
+    )
     lacks = {  # noqa: RUF012
         "artifact": "its tools have no artifacts",
         "handoff": "it hands off in workflows, which test_agent_framework.py covers",
@@ -34,10 +42,12 @@ class Driver:
         return asyncio.run(self.run(content, **options))
 
     async def run(self, content, *, mode, conversation, user, shown):
-        setup, client = self.setup, chat_client(self.setup.url)
+        setup, client = self.setup, chat_client(self.setup.url, mode)
 
         def agent(tools, **options):
             guards = [HookcellMiddleware(self.host, user=lambda _: user)] if self.host else []
+            if "responses" in mode:  # The scripted model keeps no history.
+                options["default_options"] = options.get("default_options", {}) | {"store": False}
             if "each-call" in mode:
                 options["require_per_service_call_history_persistence"] = True
                 options["context_providers"] = [InMemoryHistoryProvider()]

@@ -43,6 +43,8 @@ class Driver:
         "stream-events-v2",
         "stream-events-v3",
         "async-stream-events-v3",
+        "sync-responses",
+        "async-stream-responses",
     )
     lacks = {}  # noqa: RUF012
 
@@ -56,7 +58,7 @@ class Driver:
             *tools,
         ]
         guard = self.host and HookcellMiddleware(self.host, user=lambda run: run.context)
-        model = chat_model(self.setup.url)
+        model = chat_model(self.setup.url, use_responses_api=self.uses_responses)
         return create_agent(model, tools, middleware=[guard] if guard else [], **options)
 
     def graph(self, saver):
@@ -79,6 +81,7 @@ class Driver:
         return self.agent(setup.tools, *tools, checkpointer=saver, **options)
 
     def turn(self, content, *, mode, conversation, user, shown):
+        self.uses_responses, mode = "responses" in mode, mode.removesuffix("-responses")
         graph = self.graph(self.saver if conversation else None)
         config = {"configurable": {"thread_id": conversation}} if conversation else None
         given = {"messages": [{"role": "user", "content": content}]}

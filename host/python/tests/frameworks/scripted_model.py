@@ -1,10 +1,13 @@
-"""OpenAI's Chat Completions API on loopback, answering from a script."""
+"""OpenAI's Chat Completions and Responses APIs on loopback, answering from a script."""
 
+import contextlib
 import json
 import re
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from responses_api import as_chat_request, events_for, response_for
 
 # Short enough that every value to mask is split over chunks.
 CHUNK = 7
@@ -84,6 +87,23 @@ def deltas_of(message):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 
+def chat_reply(message, request):
+    """The whole reply, the events of its stream, and the last of those."""
+    head = {"id": f"chatcmpl-{uuid.uuid4().hex[:8]}", "created": 1, "model": request["model"]}
+    usage = {"usage": {"prompt_tokens": 3, "completion_tokens": 2, "total_tokens": 5}}
+    end = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+    whole = head | {"object": "chat.completion", "choices": [end | {"message": message}]} | usage
+    head["object"] = "chat.completion.chunk"
+    events = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas_of(message)]
+    return whole, events, head | {"choices": [end | {"delta": {}}]} | usage
+
+
+def responses_reply(message, request):
+    whole = response_for(message, request)
+    last = {"type": "response.completed", "sequence_number": 0, "response": whole}
+    return whole, events_for(whole, pieces), last
+
+
 def unanswered_calls(messages):
     """The real API refuses a history in which a call has no result."""
     asked = {call["id"] for message in messages for call in message.get("tool_calls") or []}
@@ -93,30 +113,27 @@ def unanswered_calls(messages):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        is_responses = self.path.endswith("/responses")
+        request = as_chat_request(request) if is_responses else request
         self.server.requests.append(request)
-        if unanswered_calls(request["messages"]):
+        if not request.get("previous_response_id") and unanswered_calls(request["messages"]):
             return self.send_json(400, {"error": {"message": "calls and results do not match"}})
         reply = self.server.replies.pop(0) if self.server.replies else {"error": "no reply left"}
         if "error" in reply:
             return self.send_json(400, {"error": {"message": reply["error"]}})
         message = message_for(reply, request)
-        head = {"id": f"chatcmpl-{uuid.uuid4().hex[:8]}", "created": 1, "model": request["model"]}
-        usage = {"usage": {"prompt_tokens": 3, "completion_tokens": 2, "total_tokens": 5}}
-        end = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+        whole, events, last = (responses_reply if is_responses else chat_reply)(message, request)
         if not request.get("stream"):
-            whole = {"object": "chat.completion", "choices": [end | {"message": message}]}
-            return self.send_json(200, head | whole | usage)
-        head["object"] = "chat.completion.chunk"
-        try:
+            return self.send_json(200, whole)
+        # A guard hangs up on a reply that it denies.
+        with contextlib.suppress(ConnectionError):
             self.begin(200, "text/event-stream")
-            for delta in deltas_of(message):
-                self.send_event(head | {"choices": [{"index": 0, "delta": delta}]})
+            for event in events:
+                self.send_event(event)
             if reply.get("waits_for_reader") and self.server.reader:
                 self.server.reader_was_late = not self.server.reader.wait(60)
-            self.send_event(head | {"choices": [end | {"delta": {}}]} | usage)
+            self.send_event(last)
             self.wfile.write(b"data: [DONE]\n\n")
-        except ConnectionError:
-            pass  # A guard hung up on a reply that it denied.
         return None
 
     def begin(self, status, content_type):

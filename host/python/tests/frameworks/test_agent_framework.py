@@ -93,6 +93,27 @@ def test_a_deny_after_a_tool_ran_does_not_block_later_turns(model, policy, mode,
     assert "BAD_REPLY" not in json.dumps(session.to_dict())
 
 
+@pytest.mark.parametrize("mode", ["async", "stream"])
+def test_history_at_the_provider_goes_on_from_before_a_deny(model, policy, mode):
+    client, guard = chat_client(model.url, "responses"), HookcellMiddleware(policy("rules", "pii"))
+    agent = Agent(client, tools=[make_tool("weather", [])], middleware=[guard])
+    model.script([{"text": PAT}, call("weather", city="Oslo"), {"text": "BAD_REPLY"}, DONE])
+    session = agent.create_session()
+
+    async def run():
+        await ask(agent, "Hello", session, mode, Shown())
+        with pytest.raises(Blocked, match="bad_reply"):
+            await ask(agent, "Go", session, mode, Shown())
+        await ask(agent, "Again", session, mode, Shown())
+
+    asyncio.run(run())
+    _, denied_turn, in_that_turn, next_turn = (
+        it.get("previous_response_id") for it in model.requests
+    )
+    assert denied_turn == next_turn != in_that_turn
+    assert next_turn is not None
+
+
 def test_an_exception_that_passes_is_handled_as_without_the_guard(model, policy):
     guard = HookcellMiddleware(policy("rules"))
     agent = Agent(chat_client(model.url), tools=[make_tool("crash", [])], middleware=[guard])
@@ -113,7 +134,7 @@ def test_a_guard_for_one_run_leaves_the_next_unguarded(model, policy):
 
 
 class Thinker(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
-    """Streams contents in the form of Anthropic's client."""
+    """Streams contents as providers' clients do, with a signature after the thinking."""
 
     def __init__(self, thought):
         super().__init__()
@@ -122,6 +143,7 @@ class Thinker(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
     def _inner_get_response(self, *, messages, stream, options, **kwargs):
         contents = [
             Content.from_text_reasoning(text=self.thought),
+            Content.from_text_reasoning(text=self.thought, merge_mode="replace"),
             Content.from_text_reasoning(protected_data="signed"),
             Content.from_text("Ask pat@"),
             Content.from_text("shop.org now"),
@@ -136,11 +158,11 @@ class Thinker(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
 
 
 @pytest.mark.parametrize("mode", ["async", "stream"])
-@pytest.mark.parametrize("thought", ["Let me see", f"It is {PAT}"])
+@pytest.mark.parametrize("thought", ["", "Let me see", f"It is {PAT}"])
 def test_thinking_is_masked_and_stays_signed_only_if_intact(policy, mode, thought):
     agent, shown = Agent(Thinker(thought), middleware=[HookcellMiddleware(policy("pii"))]), Shown()
     (reply,) = asyncio.run(ask(agent, "Go", None, mode, shown)).messages
     assert reply.text == f"Ask {MASK} now"
-    signed = [(it.text, it.protected_data) for it in reply.contents if it.protected_data]
+    signed = [(it.text or "", it.protected_data) for it in reply.contents if it.protected_data]
     assert signed == ([] if PAT in thought else [(thought, "signed")])
     assert "pat@" not in json.dumps(reply.to_dict()) + str(shown)

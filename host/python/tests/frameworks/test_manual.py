@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-from agents.models import _openai_shared
 
 PAGE = (Path(__file__).parents[4] / "docs/frameworks.md").read_text()
 
@@ -18,7 +17,6 @@ def scripted_openai(model, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
-    monkeypatch.setattr(_openai_shared, "_use_responses_by_default", False)
 
 
 def test_the_support_agent_prints_what_the_page_shows(model, capsys):
