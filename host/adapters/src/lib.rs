@@ -16,3 +16,4 @@ pub mod mcp;
 pub mod replay;
 pub mod rewrite;
 pub mod service;
+pub mod sse;
