@@ -4,6 +4,7 @@ mod agents;
 mod cli;
 mod conformance;
 mod differential;
+mod gateway;
 mod host;
 mod http;
 mod languages;

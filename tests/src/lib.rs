@@ -2,6 +2,7 @@
 
 pub mod accuracy;
 pub mod components;
+pub mod gateway;
 pub mod plugins;
 pub mod samples;
 pub mod service;

@@ -40,7 +40,7 @@ impl Drop for Process {
     }
 }
 
-/// One `hookcell serve`.
+/// One `hookcell serve` or `hookcell gateway`.
 pub struct Replica {
     process: Process,
     log: tempfile::NamedTempFile,
@@ -73,10 +73,15 @@ impl Replica {
 
     /// As [`Self::start`], with a `command` that runs the binary.
     pub fn start_with(mut command: Command, flags: &[&str]) -> Self {
-        let log = tempfile::NamedTempFile::new().unwrap();
         command
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(flags);
+        Self::spawn(command)
+    }
+
+    /// Starts any server that prints its address first.
+    pub fn spawn(mut command: Command) -> Self {
+        let log = tempfile::NamedTempFile::new().unwrap();
         command
             .stdout(Stdio::piped())
             .stderr(File::create(&log).unwrap());
@@ -146,6 +151,11 @@ impl Replica {
     /// What it has written to stderr.
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.process.0.id()
     }
 
     /// Sends it SIGTERM.

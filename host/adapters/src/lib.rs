@@ -6,6 +6,7 @@
 
 pub mod agents;
 pub mod cases;
+pub mod gateway;
 pub mod handover;
 pub mod history;
 pub mod http;

@@ -1,0 +1,1 @@
+//! `hookcell gateway`, in front of a mock model.
