@@ -14,6 +14,7 @@ pub mod input;
 pub mod json;
 pub mod location;
 pub mod mcp;
+mod models;
 pub mod replay;
 pub mod rewrite;
 pub mod service;

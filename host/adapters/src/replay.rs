@@ -4,13 +4,11 @@
 //! entry of a coding agent's transcript (`transcript`), and what no reader took is searched for calls
 //! (`coverage`). Each conversation is then played through a session (`player`), and counted (`report`).
 
-pub(crate) mod call;
 mod changes;
 pub(crate) mod conversation;
 pub(crate) mod coverage;
 mod emission;
 pub(crate) mod error;
-pub(crate) mod fields;
 pub(crate) mod formats;
 mod json_report;
 mod layout;

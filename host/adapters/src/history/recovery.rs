@@ -13,7 +13,7 @@ use super::entry::{Entry, LoggedRecord};
 use super::recent::Incident;
 use crate::input::Lines;
 use crate::location::located_in_project;
-use crate::replay::call::{Call, ToolResult};
+use crate::models::call::{Call, ToolResult};
 use crate::replay::coverage::Coverage;
 use crate::replay::masks::Originals;
 use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent};

@@ -3,8 +3,8 @@
 use hookcell::{Json, JsonKind};
 use serde::Deserialize;
 
-use super::call::{Call, ToolResult};
-use super::fields::{is_reasoning, join};
+use crate::models::call::{Call, ToolResult};
+use crate::models::fields::{is_reasoning, join};
 
 pub struct Conversation {
     pub id: Option<String>,

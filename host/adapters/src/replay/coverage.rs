@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use hookcell::{JsonKind, JsonRef};
 
 use super::error::FormatError;
-use super::fields::{member, text};
 use super::unread::{Unread, UnreadKind};
+use crate::models::fields::{member, text};
 
 /// Keys that hold a call or a list of them, in lower case and without separators.
 const CALL_KEYS: [&str; 12] = [

@@ -2,15 +2,14 @@
 //!
 //! Real recordings mix them: a LangChain message may hold Anthropic's blocks or OpenAI's items. So
 //! no format is chosen for a file. Each message and each part is recognised by its own shape.
+//! The calls and results of the three APIs that the gateway speaks are read by [`crate::models`].
 
 mod envelope;
 mod langchain;
 mod message;
 mod parts;
-mod responses;
 #[cfg(test)]
 mod tests;
 
 pub use envelope::{is_conversation, read_conversation};
 pub use message::{is_message, read_message};
-pub use responses::read_item;

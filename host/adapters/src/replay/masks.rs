@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashMap};
 use hookcell::Json;
 use serde::Serialize;
 
-use super::call::ToolResult;
 use super::emission::Place;
+use crate::models::call::ToolResult;
 
 const MASK_START: &str = "[REDACTED:";
 /// Longer than any kind of the pack.

@@ -6,10 +6,10 @@ use std::time::Instant;
 use hookcell::{Agent, Host, Json, JsonRef, Session, Step};
 use serde::Serialize;
 
-use super::call::{Call, ToolResult};
 use super::conversation::{Conversation, Response, Turn};
 use super::emission::{Emission, Position};
 use super::error::ReplayError;
+use crate::models::call::{Call, ToolResult};
 
 type Result<T> = std::result::Result<T, ReplayError>;
 

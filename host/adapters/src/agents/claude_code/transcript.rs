@@ -2,10 +2,10 @@
 
 use hookcell::{Json, JsonRef};
 
+use crate::models::fields::{flag, text};
 use crate::replay::conversation::Turn;
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
-use crate::replay::fields::{flag, text};
 use crate::replay::formats::read_message;
 use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 

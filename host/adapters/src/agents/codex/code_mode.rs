@@ -6,7 +6,7 @@
 use hookcell::{Json, JsonKind};
 
 use super::js_literal::{is_word_char, read_argument};
-use crate::replay::call::one_argument;
+use crate::models::call::one_argument;
 
 const TOOLS: &str = "tools";
 

@@ -3,11 +3,11 @@
 use hookcell::{Json, JsonRef};
 
 use super::code_mode::calls_in_script;
-use crate::replay::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
+use crate::models::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
+use crate::models::fields::{content, text};
+use crate::models::responses::items::read_item;
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
-use crate::replay::fields::{content, text};
-use crate::replay::formats::read_item;
 use crate::replay::transcript::entry::{TranscriptEntry, TranscriptEvent, TranscriptFormat};
 
 pub const FORMAT: TranscriptFormat = TranscriptFormat { recognises, read };

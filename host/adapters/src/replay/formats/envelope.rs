@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use hookcell::{JsonKind, JsonRef};
 
 use super::message::{is_message, read_message};
-use crate::replay::call::Call;
+use crate::models::call::Call;
+use crate::models::fields::{
+    content, first_member, first_text, identifier, member, shorten_id, text,
+};
 use crate::replay::conversation::{Conversation, Turn};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
-use crate::replay::fields::{
-    content, first_member, first_text, identifier, member, shorten_id, text,
-};
 
 const SYSTEM_KEYS: [&str; 4] = [
     "system",

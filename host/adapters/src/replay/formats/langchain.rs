@@ -2,7 +2,7 @@
 
 use hookcell::JsonRef;
 
-use crate::replay::fields::{first_member, member, text};
+use crate::models::fields::{first_member, member, text};
 
 /// The role and the fields of a message as `dumpd`, `messages_to_dict` or `model_dump` writes it.
 pub fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {

@@ -3,13 +3,14 @@
 use hookcell::{Json, JsonKind, JsonRef};
 
 use super::langchain;
-use super::parts::{read_listed_call, read_part};
-use super::responses::{is_bookkeeping, read_item};
-use crate::replay::call::{Call, ToolEvent, ToolResult};
+use super::parts::read_part;
+use crate::models::call::{Call, ToolEvent, ToolResult};
+use crate::models::chat::calls::read_listed_call;
+use crate::models::fields::{content, first_member, first_text, join, member, text};
+use crate::models::responses::items::{is_bookkeeping, read_item};
 use crate::replay::conversation::{Response, Turn};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
-use crate::replay::fields::{content, first_member, first_text, join, member, text};
 
 /// The members that list a message's calls beside its content.
 const CALL_KEYS: [&str; 6] = [

@@ -5,31 +5,23 @@
 
 use hookcell::JsonRef;
 
-use super::responses::read_item;
-use crate::replay::call::{Call, ToolEvent, ToolResult, call_id};
-use crate::replay::fields::{content, first_member, member, text};
+use crate::models::call::{Call, ToolEvent, ToolResult, with_result};
+use crate::models::chat::calls::read_listed_call;
+use crate::models::fields::{content, first_member, member, text};
+use crate::models::messages::blocks::read_block;
+use crate::models::responses::items::read_item;
 
 /// The tool that Gemini's `executableCode` stands for.
 const CODE_EXECUTION: &str = "code_execution";
 
 pub fn read_part(part: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
     match text(part, "type") {
-        Some(kind) => anthropic(&kind, part)
+        Some(kind) => read_block(&kind, part)
             .or_else(|| ai_sdk(&kind, part))
             .or_else(|| neutral(&kind, part))
             .or_else(|| read_item(part)),
         None => gemini(part).or_else(|| bedrock(part)),
     }
-}
-
-/// An item of `tool_calls` or the like. OpenAI wraps the name and arguments, and others do not.
-pub fn read_listed_call(listed: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
-    let Some(inner) = first_member(listed, &["function", "custom"]) else {
-        return with_result(Call::read(listed)?, listed);
-    };
-    let mut read = Call::read(inner)?;
-    read.id = call_id(listed).unwrap_or(read.id);
-    call(read)
 }
 
 fn call(call: Call) -> Option<Vec<ToolEvent>> {
@@ -38,21 +30,6 @@ fn call(call: Call) -> Option<Vec<ToolEvent>> {
 
 fn result(result: ToolResult) -> Option<Vec<ToolEvent>> {
     Some(vec![ToolEvent::Result(result)])
-}
-
-fn with_result(call: Call, object: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
-    let result = ToolResult::beside(&call, object).map(ToolEvent::Result);
-    Some([ToolEvent::Call(call)].into_iter().chain(result).collect())
-}
-
-fn anthropic(kind: &str, part: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
-    match kind {
-        "tool_use" | "server_tool_use" => call(Call::read(part)?),
-        "mcp_tool_use" => call(Call::read(part)?.on_mcp_server(&text(part, "server_name")?)),
-        // Each server tool has a type of its own, such as `web_search_tool_result`.
-        _ if kind.ends_with("tool_result") => result(ToolResult::read(part)),
-        _ => None,
-    }
 }
 
 /// Vercel's AI SDK: the parts of its messages for models, and of those for user interfaces.
@@ -70,12 +47,12 @@ fn ai_sdk(kind: &str, part: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
             result(read)
         }
         "tool-invocation" => read_listed_call(member(part, "toolInvocation")?),
-        "dynamic-tool" => with_result(Call::read(part)?, part),
+        "dynamic-tool" => Some(with_result(Call::read(part)?, part)),
         "step-start" | "tool-approval-request" | "tool-approval-response" => Some(Vec::new()),
-        _ => with_result(
-            Call::read_as(kind.strip_prefix("tool-")?.to_owned(), part)?,
-            part,
-        ),
+        _ => {
+            let call = Call::read_as(kind.strip_prefix("tool-")?.to_owned(), part)?;
+            Some(with_result(call, part))
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use hookcell::Json;
 
 use super::entry::{TranscriptEntry, TranscriptEvent};
+use crate::models::fields::shorten_id;
 use crate::replay::conversation::{Conversation, Response, Turn};
-use crate::replay::fields::shorten_id;
 use crate::replay::masks::Originals;
 
 /// The session that is being read.

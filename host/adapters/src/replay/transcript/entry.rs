@@ -2,7 +2,7 @@
 
 use hookcell::{Json, JsonRef};
 
-use crate::replay::call::{Call, ToolResult};
+use crate::models::call::{Call, ToolResult};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
 

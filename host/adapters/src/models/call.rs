@@ -155,6 +155,12 @@ impl ToolResult {
     }
 }
 
+/// A call, and its result if `object` has one too.
+pub fn with_result(call: Call, object: JsonRef<'_>) -> Vec<ToolEvent> {
+    let result = ToolResult::beside(&call, object).map(ToolEvent::Result);
+    [ToolEvent::Call(call)].into_iter().chain(result).collect()
+}
+
 pub fn call_id(object: JsonRef<'_>) -> Option<String> {
     identifier(object, &ID_KEYS)
 }

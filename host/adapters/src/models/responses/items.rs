@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use hookcell::{Json, JsonRef};
 
-use crate::replay::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
-use crate::replay::fields::{content, first_member, member, text};
+use crate::models::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
+use crate::models::fields::{content, first_member, member, text};
 
 /// Whether `item` is one that no point shows, and that holds no call.
 pub fn is_bookkeeping(item: JsonRef<'_>) -> bool {

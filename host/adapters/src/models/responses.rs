@@ -1,0 +1,3 @@
+//! OpenAI Responses.
+
+pub mod items;
