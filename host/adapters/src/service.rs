@@ -12,4 +12,4 @@ mod server;
 mod state;
 
 pub use self::access::{Access, AccessError};
-pub use self::server::{Limits, Service};
+pub use self::server::Service;

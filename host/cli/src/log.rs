@@ -62,8 +62,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         true => Scope::everywhere(),
         false => Scope::here(&recent.projects).context("cannot find the working directory")?,
     };
-    let (mut incidents, elsewhere): (Vec<Incident>, Vec<Incident>) = (recent.incidents.into_iter())
-        .partition(|incident| scope.holds(incident.entry.project.as_deref()));
+    let (mut incidents, elsewhere): (Vec<Incident>, Vec<Incident>) =
+        (recent.incidents.into_iter()).partition(|incident| scope.holds(&incident.entry));
     let usual = (args.since.is_none() && !args.json).then_some(USUAL_LIMIT);
     let limit = args
         .limit

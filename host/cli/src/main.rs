@@ -11,6 +11,7 @@ mod demo;
 mod doctor;
 mod eval;
 mod explain;
+mod gateway;
 mod hook;
 mod init;
 mod inspect;
@@ -25,6 +26,7 @@ mod rehearsal;
 mod replay;
 mod schema;
 mod serve;
+mod server;
 mod settings_schema;
 mod signals;
 mod terminal;
@@ -75,6 +77,7 @@ enum Command {
     Allow(allow::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
+    Gateway(gateway::Args),
     Serve(serve::Args),
     Log(log::Args),
     Approvals(approvals::Args),
@@ -105,6 +108,7 @@ fn main() -> ExitCode {
         Command::Allow(args) => allow::run(args, &policy),
         Command::Hook(args) => hook::run(args, &policy),
         Command::Mcp(args) => mcp::run(args, &policy),
+        Command::Gateway(args) => gateway::run(args, &policy),
         Command::Serve(args) => serve::run(args, &policy),
         Command::Log(args) => log::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),

@@ -26,7 +26,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Flags {
     /// The configuration [default: that of the installed hook, else
     /// ~/.config/hookcell/hookcell.toml, else the built-in policy. For check, eval, replay, serve,
-    /// add, pull, audit and approvals, ./hookcell.toml comes first]
+    /// gateway, add, pull, audit and approvals, ./hookcell.toml comes first]
     #[arg(long, global = true, value_name = "FILE", value_parser = path_parser())]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`

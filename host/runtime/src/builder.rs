@@ -213,6 +213,16 @@ impl Builder {
         self
     }
 
+    /// Calls `listener` with each outcome once it is recorded, and the time that it took. It must not block.
+    #[doc(hidden)]
+    pub fn on_outcome(
+        mut self,
+        listener: impl Fn(&hookcell_core::Outcome, Duration) + Send + Sync + 'static,
+    ) -> Self {
+        self.options.events.listen_to_outcomes(listener);
+        self
+    }
+
     /// Reads, compiles and configures every interceptor.
     ///
     /// # Errors

@@ -1,6 +1,9 @@
 //! What a host has to tell its operator, apart from records.
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use hookcell_core::Outcome;
 
 use crate::error::LoadError;
 
@@ -51,17 +54,35 @@ pub enum Event<'a> {
 }
 
 type Listener = dyn Fn(Event<'_>) + Send + Sync;
+type OutcomeListener = dyn Fn(&Outcome, Duration) + Send + Sync;
 
 #[derive(Clone, Default)]
-pub(crate) struct Events(Vec<Arc<Listener>>);
+pub(crate) struct Events {
+    listeners: Vec<Arc<Listener>>,
+    /// Apart from the others, since an outcome holds payload and an [`Event`] may be logged whole.
+    outcome_listeners: Vec<Arc<OutcomeListener>>,
+}
 
 impl Events {
     pub fn listen(&mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) {
-        self.0.push(Arc::new(listener));
+        self.listeners.push(Arc::new(listener));
+    }
+
+    pub fn listen_to_outcomes(
+        &mut self,
+        listener: impl Fn(&Outcome, Duration) + Send + Sync + 'static,
+    ) {
+        self.outcome_listeners.push(Arc::new(listener));
+    }
+
+    pub fn judged(&self, outcome: &Outcome, elapsed: Duration) {
+        for listener in &self.outcome_listeners {
+            listener(outcome, elapsed);
+        }
     }
 
     pub fn send(&self, event: Event<'_>) {
-        self.0.iter().for_each(|listener| listener(event));
+        self.listeners.iter().for_each(|listener| listener(event));
     }
 
     pub fn unlogged(&self, path: &std::path::Path, cause: &std::io::Error) {

@@ -8,6 +8,7 @@ mod caller;
 mod fault;
 mod handle;
 mod labels;
+mod links;
 mod memory;
 mod notes;
 mod pipeline;

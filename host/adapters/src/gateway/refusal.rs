@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::Api;
 use crate::http::RefusalCode;
+use crate::http::limits::BodyError;
 
 /// Why a request or its reply goes no further.
 #[derive(Clone, Debug)]
@@ -57,6 +58,11 @@ impl Refusal {
         Self::new(500, "hookcell_failed", why)
     }
 
+    pub(super) fn shutting_down() -> Self {
+        let why = "the gateway stopped before the call was over: try again";
+        Self::new(503, "shutting_down", why)
+    }
+
     /// The event that ends a stream which has begun.
     pub fn to_event(&self, api: Api) -> String {
         let mut body = self.to_json(api);
@@ -65,8 +71,9 @@ impl Refusal {
             Api::Messages => format!("event: error\ndata: {body}\n\n"),
             Api::Responses => {
                 // The SDK raises for the member `error`. Codex reads only `response.failed`, and
-                // tries again unless its code is one that it knows to be final.
-                let code = match self.may_retry() {
+                // tries again unless its code is one that it knows to be final. A stream
+                // that the upstream cut short (502) is worth another try, as it is with no gateway.
+                let code = match self.may_retry() || self.status == 502 {
                     true => "server_error",
                     false => "invalid_prompt",
                 };
@@ -121,6 +128,18 @@ impl Refusal {
             Api::Chat | Api::Responses => {
                 json!({"error": {"message": message, "type": kind, "param": null, "code": code}})
             }
+        }
+    }
+}
+
+impl From<BodyError> for Refusal {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::TooLarge => {
+                Self::new(413, "too_large", "the body is larger than max_context_mb")
+            }
+            BodyError::Incomplete => Self::new(408, "broken_body", error),
+            BodyError::Full(_) => Self::new(503, "overloaded", error),
         }
     }
 }

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
+use hookcell::{BoxError, before_each_question};
 use parking_lot::Mutex;
+
+const TOO_MANY_QUESTIONS: &str =
+    "too many questions are waiting: answer them, or raise --max-waiting or --max-bodies-mb";
 
 /// Room for so many requests and bytes. Clones share it.
 #[derive(Clone)]
@@ -98,6 +102,54 @@ impl Drop for Permit {
         let mut used = self.capacity.used.lock();
         used.requests -= self.held.requests;
         used.bytes -= self.held.bytes;
+    }
+}
+
+/// A [`Permit`] that moves when its request asks a person, and so leaves room for those that do not.
+/// It lasts until every clone is dropped.
+#[derive(Clone)]
+pub struct SharedPermit {
+    permit: Arc<Mutex<Permit>>,
+    questions: Capacity,
+}
+
+impl SharedPermit {
+    /// `questions` is the room for requests that have asked a person.
+    pub fn new(permit: Permit, questions: &Capacity) -> Self {
+        Self {
+            permit: Arc::new(Mutex::new(permit)),
+            questions: questions.clone(),
+        }
+    }
+
+    /// Runs the request's emissions. A question for which there is no room is not asked, and denies.
+    pub async fn asking<F: Future>(&self, emissions: F) -> F::Output {
+        let Self { permit, questions } = self.clone();
+        let make_room = move || {
+            let moved = permit.lock().move_to(&questions);
+            moved.map_err(|_| BoxError::from(TOO_MANY_QUESTIONS))
+        };
+        before_each_question(emissions, make_room).await
+    }
+
+    /// As [`Permit::grow`].
+    ///
+    /// # Errors
+    /// If the bytes do not fit.
+    pub fn grow(&self, bytes: usize) -> Result<(), Full> {
+        self.permit.lock().grow(bytes)
+    }
+
+    /// As [`Permit::keep_only_bytes`].
+    pub fn keep_only_bytes(&self) {
+        self.permit.lock().keep_only_bytes();
+    }
+
+    /// Stops counting the bytes, and goes on counting the request.
+    pub fn free_bytes(&self) {
+        let mut permit = self.permit.lock();
+        let bytes = std::mem::take(&mut permit.held.bytes);
+        permit.capacity.used.lock().bytes -= bytes;
     }
 }
 

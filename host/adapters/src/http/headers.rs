@@ -6,6 +6,11 @@ use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use axum::http::uri::Authority;
 
+/// Whether a server that is not for browsers must refuse it. A token makes any `Host` safe.
+pub fn may_be_from_browser(headers: &HeaderMap, needs_token: bool) -> bool {
+    is_from_web_page(headers) || !(needs_token || is_for_loopback(headers))
+}
+
 /// Whether a browser sent it on behalf of a page, and not for an address that the user typed.
 pub fn is_from_web_page(headers: &HeaderMap) -> bool {
     let site = headers.get("sec-fetch-site");
@@ -20,7 +25,7 @@ pub fn is_for_loopback(headers: &HeaderMap) -> bool {
     })
 }
 
-fn is_loopback(host: &str) -> bool {
+pub(super) fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost")
         || address.is_ok_and(|address| address.to_canonical().is_loopback())

@@ -1,14 +1,15 @@
 //! Bounds on the time and memory that clients can take up.
 
 use std::convert::Infallible;
+use std::num::NonZeroU16;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::{BodyExt, Limited};
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::time::timeout;
 
-use super::capacity::{Capacity, Full, Permit};
+use super::capacity::{Capacity, Full, Permit, SharedPermit};
 use crate::input::BYTE_ORDER_MARK;
 
 /// The most that a request head may take, which bounds the memory of a connection.
@@ -25,6 +26,44 @@ const PART_BYTES: usize = 256 << 10;
 /// The state store, the audit log, reloads and approval commands need descriptors too. They get a
 /// quarter of the limit, and at least this many.
 const MIN_SPARE_DESCRIPTORS: u64 = 64;
+
+/// What clients may take up.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most requests at once, apart from those that have asked a person.
+    pub max_concurrent: NonZeroU16,
+    /// The most requests that have asked a person.
+    pub max_waiting: NonZeroU16,
+    /// The most bytes in the bodies of each of those two groups.
+    pub max_body_bytes: usize,
+    /// How long a connection may go without a whole request head.
+    pub idle: Duration,
+}
+
+impl Limits {
+    /// The room for requests that have asked nobody.
+    pub fn running(&self) -> Capacity {
+        Capacity::new(self.max_concurrent.get().into(), self.max_body_bytes)
+    }
+
+    /// The room for requests that have asked a person.
+    pub fn waiting(&self) -> Capacity {
+        Capacity::new(self.max_waiting.get().into(), self.max_body_bytes)
+    }
+}
+
+/// Takes the file descriptors that the system allows. The usual 1,024 are too few for a proxy,
+/// which needs two for each call.
+pub fn raise_descriptor_limit() {
+    /// macOS refuses more, also where its hard limit is infinite.
+    const WANTED: u64 = 10_240;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.map_or(WANTED, |most| most.min(WANTED));
+    if current.is_some_and(|current| current < wanted) {
+        let current = Some(wanted);
+        setrlimit(Resource::Nofile, Rlimit { current, maximum }).ok();
+    }
+}
 
 /// How many connections this process's limit on file descriptors leaves room for.
 pub(super) fn max_connections() -> usize {
@@ -107,7 +146,7 @@ async fn discard(body: &mut Body) {
 
 /// A body that keeps its request's bytes counted until the client has taken it, or the time for that
 /// has run out. Send it with a `Content-Length`, so that a client can tell if it was cut short.
-pub fn response_body(text: String, mut permit: Permit) -> Body {
+pub fn response_body(text: Bytes, permit: SharedPermit) -> Body {
     if text.len() <= PART_BYTES {
         return text.into();
     }
@@ -115,7 +154,7 @@ pub fn response_body(text: String, mut permit: Permit) -> Body {
     let (sender, mut parts) = tokio::sync::mpsc::channel(1);
     tokio::spawn(timeout(BODY_TIMEOUT, async move {
         let _permit = permit;
-        for part in text.as_bytes().chunks(PART_BYTES) {
+        for part in text.chunks(PART_BYTES) {
             let part = Ok::<_, Infallible>(Bytes::copy_from_slice(part));
             if sender.send(part).await.is_err() {
                 break;

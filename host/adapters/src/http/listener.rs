@@ -68,7 +68,11 @@ impl ListenAddress {
         let socket = TcpListener::bind(self.resolved).await;
         let socket = socket.map_err(cannot_listen(&self.given))?;
         let address = socket.local_addr().map_err(cannot_listen(&self.given))?;
-        Ok(Listener { socket, address })
+        Ok(Listener {
+            socket,
+            address,
+            max_connections: max_connections(),
+        })
     }
 }
 
@@ -83,9 +87,17 @@ fn cannot_listen(address: &str) -> impl FnOnce(io::Error) -> ListenError {
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
+    max_connections: usize,
 }
 
 impl Listener {
+    /// Leaves each connection a file descriptor for another one to an upstream.
+    #[must_use]
+    pub fn with_upstream_connections(mut self) -> Self {
+        self.max_connections = self.max_connections.div_ceil(2);
+        self
+    }
+
     /// Where it listens, with the port that it got.
     pub fn address(&self) -> SocketAddr {
         self.address
@@ -95,7 +107,7 @@ impl Listener {
     /// no whole request head for `idle_limit` is closed.
     pub async fn serve(self, routes: Router, idle_limit: Duration, shutdown: &Shutdown) {
         let (connections, stop) = (TaskTracker::new(), &shutdown.begun);
-        let places = Arc::new(Semaphore::new(max_connections()));
+        let places = Arc::new(Semaphore::new(self.max_connections));
         let mut close = stop.child_token();
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
             match accepted {

@@ -134,8 +134,13 @@ impl Metrics {
     /// Counts a response, if it has a [`RefusalCode`].
     pub fn count_response(&self, response: &Response) {
         if let Some(RefusalCode(code)) = response.extensions().get() {
-            self.refusals.get_or_create(&[("code", code)]).inc();
+            self.count_refusal(code);
         }
+    }
+
+    /// Counts a refusal that is no response of its own, such as one that ends a stream.
+    pub fn count_refusal(&self, code: &'static str) {
+        self.refusals.get_or_create(&[("code", code)]).inc();
     }
 
     /// Every series, as OpenMetrics text.

@@ -1,5 +1,6 @@
 //! The secrets that clients present.
 
+use std::net::IpAddr;
 use std::str::FromStr;
 
 use ctutils::CtEq;
@@ -18,6 +19,24 @@ pub struct Token([u8; 32]);
     "a token is {MIN_LENGTH} or more ASCII characters, with no spaces: make one with `openssl rand -hex 32`"
 )]
 pub struct InvalidToken;
+
+/// A server has no token, and this address is not loopback.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "other machines could reach {0}, so it needs a token: pass --token-file, or set HOOKCELL_TOKEN"
+)]
+pub struct TokenNeeded(IpAddr);
+
+impl TokenNeeded {
+    /// Checks that a server with this `token` may listen on `address`.
+    ///
+    /// # Errors
+    /// If it may not.
+    pub fn check(token: Option<&Token>, address: IpAddr) -> Result<(), Self> {
+        let is_safe = token.is_some() || address.to_canonical().is_loopback();
+        is_safe.then_some(()).ok_or(Self(address))
+    }
+}
 
 impl Token {
     /// Whether a client presented this token, in constant time.

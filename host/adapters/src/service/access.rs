@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::refusal::Refusal;
-use crate::http::{Token, headers};
+use crate::http::{Token, TokenNeeded, headers};
 
 /// Whom a route is for.
 #[derive(Clone, Copy)]
@@ -31,10 +31,8 @@ pub struct Access {
 #[derive(Debug, thiserror::Error)]
 pub enum AccessError {
     /// There is no emitter's token, and this address is not loopback.
-    #[error(
-        "other machines could reach {0}, so it needs a token: pass --token-file, or set HOOKCELL_TOKEN"
-    )]
-    TokenNeeded(IpAddr),
+    #[error(transparent)]
+    TokenNeeded(#[from] TokenNeeded),
     /// One token would both emit and approve.
     #[error("the two tokens are the same, so an agent could approve its own actions: make another")]
     SameTokens,
@@ -50,9 +48,7 @@ impl Access {
         approver: Option<Token>,
         address: IpAddr,
     ) -> Result<Self, AccessError> {
-        if emitter.is_none() && !address.to_canonical().is_loopback() {
-            return Err(AccessError::TokenNeeded(address));
-        }
+        TokenNeeded::check(emitter.as_ref(), address)?;
         if emitter.is_some() && emitter == approver {
             return Err(AccessError::SameTokens);
         }
@@ -65,7 +61,7 @@ impl Access {
 
     fn check(&self, role: Role, method: &Method, sent: &HeaderMap) -> Result<(), Refusal> {
         let open_to_all = self.emitter.is_none();
-        if headers::is_from_web_page(sent) || (open_to_all && !headers::is_for_loopback(sent)) {
+        if headers::may_be_from_browser(sent, !open_to_all) {
             return Err(Refusal::Browser);
         }
 

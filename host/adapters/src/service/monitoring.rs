@@ -2,13 +2,12 @@
 
 use axum::Json;
 use axum::response::Response;
-use hookcell::printable;
 use serde::Serialize;
-use tracing::warn;
 use utoipa::ToSchema;
 
 use super::refusal::Refusal;
 use super::state::Shared;
+use crate::http::is_ready;
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -48,8 +47,7 @@ pub async fn health(state: Shared) -> Json<Health> {
     responses((status = 200, body = Health, description = "They do.")),
 )]
 pub async fn readiness(state: Shared) -> Result<Json<Health>, Refusal> {
-    if let Err(error) = state.host.check_writable().await {
-        warn!("not ready: {}", printable(&error.to_string()));
+    if !is_ready(&state.host).await {
         return Err(Refusal::Unwritable);
     }
     Ok(health(state).await)

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use hookcell_adapters::gateway;
+use hookcell_adapters::history::Entry;
+
 /// The projects whose steps are shown. It displays as the end of a sentence.
 pub struct Scope(Option<Project>);
 
@@ -45,8 +48,12 @@ impl Scope {
         Ok(Self(Some(Project { root, names })))
     }
 
-    pub fn holds(&self, project: Option<&str>) -> bool {
-        (self.0.as_ref()).is_none_or(|here| project.is_some_and(|name| here.names.contains(name)))
+    /// The gateway is seldom told of a project, so its steps without one are shown in all.
+    pub fn holds(&self, entry: &Entry) -> bool {
+        self.0.as_ref().is_none_or(|here| match &entry.project {
+            Some(name) => here.names.contains(name),
+            None => entry.framework.as_deref() == Some(gateway::AGENT),
+        })
     }
 }
 

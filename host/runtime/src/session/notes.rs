@@ -12,7 +12,7 @@ use crate::state::StateError;
 /// The state store failed.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct SessionError(StateError);
+pub struct SessionError(pub(super) StateError);
 
 fn name(key: &str) -> String {
     format!("note:{key}")

@@ -358,6 +358,7 @@ impl Emission<'_> {
             self.start,
         )
         .await;
+        self.events().judged(outcome, self.start.elapsed());
     }
 }
 
