@@ -1,1 +1,6 @@
 //! `hookcell gateway`, in front of a mock model.
+
+mod routes;
+mod serving;
+mod sessions;
+mod wire;

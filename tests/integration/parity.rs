@@ -5,6 +5,7 @@
 
 mod cases_file;
 mod contexts;
+mod gateway;
 mod hook;
 mod leaks;
 mod library;
@@ -30,6 +31,7 @@ adapters! {
     claude_code_hook => |trial| hook::play(trial, "claude-code"),
     codex_hook => |trial| hook::play(trial, "codex"),
     mcp => mcp::play,
+    gateway => gateway::play,
     serve => contexts::play_serve,
     eval => contexts::play_eval,
     replay_of_a_chat => replay::play_chat,

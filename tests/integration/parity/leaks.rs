@@ -12,6 +12,7 @@ use hookcell::{ApprovalChoice, ApprovalQueue, Config, Event};
 use hookcell_tests::service::Replica;
 use serde_json::{Value, json};
 
+use super::gateway::Conversation;
 use super::step::Step;
 use super::trial::{SESSION, Trial};
 use super::{contexts, hook, library, replay};
@@ -189,6 +190,24 @@ impl Run {
         records + &replica.get("/metrics").text + &replica.log()
     }
 
+    /// The marker is the client's key too.
+    fn gateway(&self) -> String {
+        let mut conversation = Conversation::start(&self.trial, &self.marker);
+        for step in self.trial.steps() {
+            conversation.play(step);
+        }
+        let gateway = &conversation.gateway;
+        let body = json!({"messages": [{"role": "user", "content": self.marker}]}).to_string();
+        let repeated_key = format!(r#"{{"{0}": 1, "{0}": 2}}"#, self.marker);
+        for path in ["/v1/chat/completions", &format!("/v1/{0}?{0}", self.marker)] {
+            for body in [&body, &repeated_key] {
+                gateway.send("POST", path, &[("authorization", &self.marker)], body);
+            }
+        }
+        self.assert_no_file_holds_the_marker();
+        gateway.get("/metrics").text + &gateway.log()
+    }
+
     fn replay(&self) -> String {
         let messages = Vec::from_iter(self.trial.steps()[1..].iter().map(replay::message));
         let flags = ["replay", "-", "--records", "records.jsonl"];
@@ -299,6 +318,11 @@ fn mcp() {
 #[test]
 fn serve() {
     assert_nothing_leaks(3, true, Run::serve);
+}
+
+#[test]
+fn gateway() {
+    assert_nothing_leaks(18, true, Run::gateway);
 }
 
 #[test]
