@@ -9,6 +9,7 @@ mod framing;
 mod lifetime;
 mod log;
 mod official;
+mod over_http;
 mod results;
 mod rig;
 mod sessions;

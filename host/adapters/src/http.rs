@@ -15,7 +15,7 @@ mod shutdown;
 mod token;
 
 pub use self::capacity::{Capacity, Full, Permit, SharedPermit};
-pub use self::listener::{ListenAddress, ListenError, Listener};
+pub use self::listener::{ListenAddress, ListenError, Listener, PeerAddress};
 pub use self::metrics::{Metrics, RefusalCode};
 pub use self::served::{ServedPolicy, is_ready};
 pub use self::shutdown::Shutdown;

@@ -35,6 +35,15 @@ impl Frame {
         Self::of_lines(self.lines().filter(|line| field(line).0 != "data"), data)
     }
 
+    /// This frame with no data. Its id and `retry` still count, and clients see no event.
+    #[must_use]
+    pub fn without_data(&self) -> Self {
+        let lines = self.lines().filter(|line| field(line).0 != "data");
+        Self(String::from_iter(
+            lines.flat_map(|line| [line, "\n"]).chain(["\n"]),
+        ))
+    }
+
     fn of_lines(lines: impl IntoIterator<Item = impl AsRef<str>>, data: &str) -> Self {
         let mut text = String::with_capacity(data.len() + 64);
         for line in lines {

@@ -1,4 +1,7 @@
-//! `hookcell mcp`: stands between an MCP client and a stdio server.
+//! `hookcell mcp`: stands between an MCP client and a server.
+
+mod listen;
+mod remote;
 
 use std::ffi::OsString;
 use std::num::NonZeroU32;
@@ -8,11 +11,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use hookcell::{Config, StateUrl, directories};
-use hookcell_adapters::mcp::{Exit, Proxy, SessionId};
+use hookcell::{Builder, Config, StateUrl, directories};
+use hookcell_adapters::mcp::{Exit, HttpProxy, Proxy, SessionId, Target};
 use tokio::signal::unix::SignalKind;
 
-use crate::{logging, policy, signals, terminal};
+use crate::{logging, policy, server, signals, terminal};
 
 const SESSION_VARIABLE: &str = "HOOKCELL_SESSION";
 
@@ -23,9 +26,11 @@ a file in the working directory.
 
 Examples:
   hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
-  hookcell mcp --name web --session research -- uvx mcp-server-fetch";
+  hookcell mcp --name web --session research -- uvx mcp-server-fetch
+  hookcell mcp --name tracker --url https://tracker.example/mcp --header-file tracker.headers
+  hookcell mcp --name tracker --url https://tracker.example/mcp --listen 127.0.0.1:8486";
 
-/// Guard an MCP server that speaks over stdio
+/// Guard an MCP server that speaks over stdio or HTTP
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -33,7 +38,7 @@ pub struct Args {
     #[arg(long, default_value = "mcp", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: String,
     /// Proxies with one id share labels and budgets [default: $HOOKCELL_SESSION, else a session
-    /// that ends with this run]
+    /// that ends with this run, or with --listen one for each caller]
     #[arg(long, value_name = "ID")]
     session: Option<OsString>,
     /// Refuse a longer message, from either side [default: max_context_mb, and at least 64]
@@ -52,25 +57,21 @@ pub struct Args {
     #[arg(long, value_name = "AGENT")]
     wrapped_for: Option<String>,
     /// The server's command and its arguments
-    #[arg(last = true, required = true)]
+    #[arg(last = true)]
     server: Vec<OsString>,
+    #[command(flatten)]
+    remote: remote::Flags,
+    #[command(flatten)]
+    http: listen::Flags,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let mut server = args.server.into_iter();
-    let proxy = Proxy {
-        name: args.name,
-        session: session_id(args.session)?,
-        program: server
-            .next()
-            .context("name the server's command after --")?,
-        arguments: server.collect(),
-        max_message_bytes: args.max_message_mb.map(|mib| usize::from(mib) << 20),
-        stall_limit: Duration::from_secs(args.stall_seconds.get().into()),
-    };
+    let (name, session) = (args.name, session_id(args.session)?);
+    let max_message_bytes = args.max_message_mb.map(|mib| usize::from(mib) << 20);
     if let Some(directory) = args.state_dir {
         directories::move_state(std::path::absolute(directory)?);
     }
+    let remote = args.remote.remote()?;
     let policy = flags.user_policy()?;
     if !flags.given() {
         // The client decides on this process's environment, and so on what is found.
@@ -80,16 +81,49 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             policy.origin
         ));
     }
-    let mut builder = match proxy.session {
-        Some(_) => flags.watching(policy, |config| config).across_processes(),
-        None => flags.watching(policy, with_user_state),
+    let mut builder = match (&args.http.listen, &session) {
+        (Some(_), _) => flags.following(policy, |config| config),
+        (None, Some(_)) => flags.watching(policy, |config| config).across_processes(),
+        (None, None) => flags.watching(policy, with_user_state),
     };
+    builder = builder.default_audit_log();
     if args.cache_dir.is_some() {
         builder = builder.cache_dir(args.cache_dir);
     }
+
+    if let Some(address) = &args.http.listen {
+        let proxy = HttpProxy {
+            name,
+            session,
+            session_per: args.http.session_per(),
+            remote: remote.context("--listen needs --url")?,
+            max_message_bytes,
+        };
+        logging::show_log(flags.verbose);
+        return server::run(args.http.serve(address, proxy, builder));
+    }
+    let proxy = Proxy {
+        name,
+        session,
+        target: remote.map_or_else(|| command(args.server), |it| Ok(Target::Remote(it)))?,
+        max_message_bytes,
+        stall_limit: Duration::from_secs(args.stall_seconds.get().into()),
+    };
+    relay_stdio(&proxy, builder)
+}
+
+fn command(words: Vec<OsString>) -> Result<Target> {
+    let mut words = words.into_iter();
+    Ok(Target::Command {
+        program: words.next().context("name the server's command after --")?,
+        arguments: words.collect(),
+    })
+}
+
+fn relay_stdio(proxy: &Proxy, builder: Builder) -> Result<ExitCode> {
     logging::show_warnings();
     hookcell::executor::multi_threaded()?.block_on(async {
-        let host = policy::load(builder.default_audit_log()).await?;
+        let host = policy::load(builder).await?;
         let (cancel, signal) = signals::cancel_on(&[
             SignalKind::terminate(),
             SignalKind::interrupt(),

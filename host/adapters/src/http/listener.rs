@@ -1,13 +1,16 @@
 //! Accepts connections. `axum::serve` would let a silent client stay for good.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream, lookup_host};
@@ -83,6 +86,10 @@ fn cannot_listen(address: &str) -> impl FnOnce(io::Error) -> ListenError {
     }
 }
 
+/// The request extension that says where its connection came from.
+#[derive(Clone, Copy)]
+pub struct PeerAddress(pub IpAddr);
+
 /// A socket that listens.
 pub struct Listener {
     socket: TcpListener,
@@ -157,11 +164,19 @@ async fn serve_connection(
     stop: CancellationToken,
 ) {
     stream.set_nodelay(true).ok();
+    let peer = stream.peer_addr().map(|peer| PeerAddress(peer.ip())).ok();
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        if let Some(peer) = peer {
+            request.extensions_mut().insert(peer);
+        }
+        routes.call(request)
+    });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(idle_limit)
         .max_buf_size(MAX_HEAD_BYTES)
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
+        .serve_connection(TokioIo::new(stream), service);
     let mut connection = pin!(connection);
     if stop.run_until_cancelled(&mut connection).await.is_none() {
         connection.as_mut().graceful_shutdown();

@@ -34,6 +34,11 @@ impl Shutdown {
         self.overdue.run_until_cancelled(work).await
     }
 
+    /// Runs work that has no end of its own. `None` if it was dropped because the shutdown began.
+    pub async fn unless_begun<F: Future>(&self, work: F) -> Option<F::Output> {
+        self.begun.run_until_cancelled(work).await
+    }
+
     pub(super) async fn drain(&self, connections: TaskTracker) {
         info!("draining");
         connections.close();

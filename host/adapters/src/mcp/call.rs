@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hookcell::{Json, Step};
 use serde_json::json;
 
-use super::message::{BLOCKED, Body};
+use super::message::{BLOCKED, Body, Id};
 use super::object::{Object, normalized};
 use super::side::Side;
 
@@ -48,6 +48,11 @@ pub fn step_name(author: Side, method: &str) -> String {
 pub fn is_reserved(tool: &str) -> bool {
     let prefixes = [TASK_NOTIFICATIONS, "mcp:client:", "mcp:server:"];
     Method::of(tool).is_some() || prefixes.iter().any(|prefix| tool.starts_with(prefix))
+}
+
+/// The request that a `notifications/cancelled` is about.
+pub fn cancelled_id(message: &Object) -> Option<Id> {
+    Id::parse(message.object("params")?.get("requestId")?)
 }
 
 /// How a message is judged.

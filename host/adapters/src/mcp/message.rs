@@ -16,6 +16,8 @@ pub const INTERNAL_ERROR: i32 = -32603;
 /// Ours, and so outside the range that JSON-RPC and MCP reserve.
 pub const BLOCKED: i32 = 403;
 
+pub const ID_IS_TAKEN: &str = "an earlier request with this id may still be answered";
+
 /// A request's id, as JSON text in one spelling.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Id(String);
@@ -142,6 +144,13 @@ impl Line {
         }
     }
 
+    pub fn into_messages(self) -> Vec<Message> {
+        match self {
+            Self::One(message) => vec![message],
+            Self::Batch(messages) => messages,
+        }
+    }
+
     pub fn invalid(outline: Value, defect: Defect) -> Self {
         let invalid = |outline| Message::Invalid(Envelope::of(outline), defect);
         match outline.as_array().filter(|items| !items.is_empty()) {
@@ -158,6 +167,23 @@ fn outline(bytes: &[u8]) -> Value {
 }
 
 impl Message {
+    /// The id, if its sender waits for an answer.
+    pub fn request_id(&self) -> Option<&Id> {
+        match self {
+            Self::Request(id, ..) | Self::Invalid(Envelope::Request(id), _) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Turns a server's response that cannot be passed on into an error, so that nobody waits for it.
+    pub fn with_error_for_invalid_response(self) -> Self {
+        let Self::Invalid(Envelope::Response(id), defect) = &self else {
+            return self;
+        };
+        let error = Body::error(INTERNAL_ERROR, &format!("the server's answer {defect}"));
+        Self::parse(&error.to(Some(id)))
+    }
+
     fn parse(text: &str) -> Self {
         let invalid = || Self::Invalid(Envelope::of(&outline(text.as_bytes())), Defect::Unreadable);
         Self::read(text).unwrap_or_else(invalid)

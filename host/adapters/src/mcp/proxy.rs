@@ -13,7 +13,8 @@ use tracing::warn;
 use super::error::Error;
 use super::judge::Judge;
 use super::relay::Relay;
-use super::server::Server;
+use super::remote::{Bridge, Remote, Upstream};
+use super::server::{Pipes, Running, Server};
 use super::session::ProxySession;
 use super::session_id::SessionId;
 use super::{stderr, wire};
@@ -25,22 +26,33 @@ const KILL_TIMEOUT: Duration = Duration::from_secs(1);
 /// The default limit on a message, if the policy's limit on a context is lower.
 const MIN_MESSAGE_LIMIT: usize = 64 << 20;
 
-/// A proxy between a client on this process's standard streams and a server that it starts.
+/// A proxy between a client on this process's standard streams and a server.
 pub struct Proxy {
     /// What interceptors see as `agent.id`.
     pub name: String,
     /// The session to share with other proxies, for which the host must be built with
     /// [`across_processes`](hookcell::Builder::across_processes). With none, the run is a session.
     pub session: Option<SessionId>,
-    /// The server's program.
-    pub program: OsString,
-    /// The server's arguments.
-    pub arguments: Vec<OsString>,
+    /// The server.
+    pub target: Target,
     /// The longest message from either side. By default it follows the limit on a context.
     pub max_message_bytes: Option<usize>,
     /// How long the server may make no progress while the proxy waits for it: after the client's
     /// input has ended, or with too many requests open.
     pub stall_limit: Duration,
+}
+
+/// The server behind a proxy.
+pub enum Target {
+    /// One that the proxy starts, and that speaks over stdio.
+    Command {
+        /// Its program.
+        program: OsString,
+        /// Its arguments.
+        arguments: Vec<OsString>,
+    },
+    /// One that speaks Streamable HTTP.
+    Remote(Remote),
 }
 
 /// Why a proxy's run ended.
@@ -84,33 +96,59 @@ impl Proxy {
         session: ProxySession,
         cancel: &CancellationToken,
     ) -> Result<Exit, Error> {
-        let (mut server, pipes, log) = Server::start(&self.program, &self.arguments)?;
         let judge = Arc::new(Judge::new(session));
-        let mut log = tokio::spawn(stderr::relay(log, Arc::clone(&judge)));
-        let by_policy = host.config().max_context_bytes.max(MIN_MESSAGE_LIMIT);
-        let max_line = self.max_message_bytes.unwrap_or(by_policy);
-        let mut relay = Relay::new(judge, pipes, max_line, self.stall_limit);
-        let relayed = relay_to_end(&mut relay, &mut server);
-        let exit = cancel.run_until_cancelled(relayed).await;
-        relay.close_server();
-        relay.cancel_jobs().await;
-        if exit.is_none() {
-            stop(&mut relay, &mut server).await;
-            // The server's last answers may have started more.
-            relay.cancel_jobs().await;
-        }
-        // The server's last words often say why it ended.
-        let patience = exit.map_or(KILL_TIMEOUT, |_| DRAIN_TIMEOUT);
-        if timeout(patience, &mut log).await.is_err() {
-            log.abort();
-            log.await.ok();
-        }
+        let max_line = message_limit(host, self.max_message_bytes);
+        let relay =
+            |pipes: Pipes| Relay::new(Arc::clone(&judge), pipes, max_line, self.stall_limit);
+        let exit = match &self.target {
+            Target::Command { program, arguments } => {
+                let (server, pipes, log) = Server::start(program, arguments)?;
+                let mut log = tokio::spawn(stderr::relay(log, Arc::clone(&judge)));
+                let exit = relay_until_cancelled(relay(pipes), server, cancel).await;
+                // The server's last words often say why it ended.
+                let patience = exit.map_or(KILL_TIMEOUT, |_| DRAIN_TIMEOUT);
+                if timeout(patience, &mut log).await.is_err() {
+                    log.abort();
+                    log.await.ok();
+                }
+                exit
+            }
+            Target::Remote(remote) => {
+                let upstream = Upstream::new(remote, max_line)?;
+                let (bridge, pipes) = Bridge::start(upstream, Arc::clone(&judge), self.stall_limit)
+                    .map_err(|error| Error::Client(error.into()))?;
+                relay_until_cancelled(relay(pipes), bridge, cancel).await
+            }
+        };
         Ok(exit.unwrap_or(Exit::Cancelled))
     }
 }
 
+/// The longest message from either side, if the operator has `chosen` none.
+pub(super) fn message_limit(host: &Host, chosen: Option<usize>) -> usize {
+    chosen.unwrap_or_else(|| host.config().max_context_bytes.max(MIN_MESSAGE_LIMIT))
+}
+
+/// `None` if it was cancelled. Either way, the server has ended.
+async fn relay_until_cancelled(
+    mut relay: Relay,
+    mut server: impl Running,
+    cancel: &CancellationToken,
+) -> Option<Exit> {
+    let relayed = relay_to_end(&mut relay, &mut server);
+    let exit = cancel.run_until_cancelled(relayed).await;
+    relay.close_server();
+    relay.cancel_jobs().await;
+    if exit.is_none() {
+        stop(&mut relay, &mut server).await;
+        // The server's last answers may have started more.
+        relay.cancel_jobs().await;
+    }
+    exit
+}
+
 /// Relays until either side ends, and then delivers what is still on its way.
-async fn relay_to_end(relay: &mut Relay, server: &mut Server) -> Exit {
+async fn relay_to_end(relay: &mut Relay, server: &mut impl Running) -> Exit {
     let client_ended = |relay: &Relay| relay.client.ended || relay.client_left();
     let server_ended = |relay: &Relay| relay.server.ended || !relay.server.writer.is_open();
     tokio::select! {
@@ -193,7 +231,7 @@ async fn read_rest(relay: &mut Relay) {
     }
 }
 
-async fn stop(relay: &mut Relay, server: &mut Server) {
+async fn stop(relay: &mut Relay, server: &mut impl Running) {
     server.terminate();
     // The output stays open while a process that the server started, as npx does, is still there.
     let gone = async {

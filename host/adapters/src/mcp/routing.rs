@@ -6,9 +6,10 @@ use hookcell::printable;
 use tokio::time::sleep_until;
 use tracing::warn;
 
-use super::call::{CANCELLED, Method, PROGRESS};
+use super::call::{CANCELLED, Method, PROGRESS, cancelled_id};
 use super::message::{
-    Body, Defect, Envelope, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message, PARSE_ERROR,
+    Body, Defect, Envelope, ID_IS_TAKEN, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message,
+    PARSE_ERROR,
 };
 use super::object::Object;
 use super::relay::{Peer, Relay, takes_no_requests};
@@ -94,8 +95,7 @@ impl Relay {
         // The server is never paused, since its responses would wait behind its requests.
         let can_pause = from == Client && !self.stalled;
         if self.peer(from).requests.is_taken(id) {
-            let why = "an earlier request with this id may still be answered";
-            Some(Body::error(INVALID_REQUEST, why))
+            Some(Body::error(INVALID_REQUEST, ID_IS_TAKEN))
         } else if !self.peer(from.other()).writer.is_open() {
             let why = takes_no_requests(from.other());
             Some(Body::error(INTERNAL_ERROR, &why))
@@ -128,9 +128,8 @@ impl Relay {
             self.last_progress = Instant::now();
         }
         if method == CANCELLED {
-            let (params, peer) = (message.object("params"), self.peer(from));
-            let id = params.and_then(|params| Id::parse(params.get("requestId")?));
-            if let Some(reply_to) = id.and_then(|id| peer.requests.take(&id)) {
+            let peer = self.peer(from);
+            if let Some(reply_to) = cancelled_id(&message).and_then(|id| peer.requests.take(&id)) {
                 reply_to.finish(None, &peer.writer);
             }
         }

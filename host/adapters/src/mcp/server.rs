@@ -14,6 +14,17 @@ const SHELL: &str = "/bin/sh";
 /// it closes even if the proxy gets SIGKILL.
 const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read line; kill -s KILL 0";
 
+/// A server that the proxy has started, and must see to the end of.
+pub trait Running {
+    async fn exited(&mut self);
+    /// `None` while it runs.
+    fn status(&mut self) -> Option<ExitStatus>;
+    /// Asks it to end.
+    fn terminate(&self);
+    /// Ends it.
+    async fn kill(&mut self);
+}
+
 pub struct Server {
     process: Child,
     /// It leads the group, so the group's id cannot be reused until it has been waited for.
@@ -53,30 +64,32 @@ impl Server {
         Ok((Self { process, watchdog }, Pipes { input, output }, stderr))
     }
 
-    pub async fn exited(&mut self) {
-        self.process.wait().await.ok();
-    }
-
-    pub fn status(&mut self) -> Option<ExitStatus> {
-        self.process.try_wait().ok().flatten()
-    }
-
-    pub fn terminate(&self) {
-        self.signal(Signal::TERM);
-    }
-
-    pub async fn kill(&mut self) {
-        self.signal(Signal::KILL);
-        // It may have left the group.
-        self.process.kill().await.ok();
-        self.watchdog.wait().await.ok();
-    }
-
     fn signal(&self, signal: Signal) {
         let leader = self.watchdog.id().map(u32::cast_signed);
         if let Some(group) = leader.and_then(Pid::from_raw) {
             kill_process_group(group, signal).ok();
         }
+    }
+}
+
+impl Running for Server {
+    async fn exited(&mut self) {
+        self.process.wait().await.ok();
+    }
+
+    fn status(&mut self) -> Option<ExitStatus> {
+        self.process.try_wait().ok().flatten()
+    }
+
+    fn terminate(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    async fn kill(&mut self) {
+        self.signal(Signal::KILL);
+        // It may have left the group.
+        self.process.kill().await.ok();
+        self.watchdog.wait().await.ok();
     }
 }
 

@@ -1,14 +1,16 @@
 //! Turns each kind of message into steps, and outcomes back into messages.
 
-use hookcell::{Step, printable};
+use hookcell::{Blocked, Json, Step, printable};
 use tracing::warn;
 
 use super::content::{self, Withheld};
 use super::declarations::Declarations;
 use super::tasks::Tasks;
 use super::{inputs, results};
-use crate::mcp::call::{CANCELLED, Call, Method, TASK_NOTIFICATIONS, is_reserved, step_name};
-use crate::mcp::message::{BLOCKED, Body, INVALID_PARAMS, Id};
+use crate::mcp::call::{
+    CANCELLED, Call, Method, TASK_NOTIFICATIONS, cancelled_id, is_reserved, step_name,
+};
+use crate::mcp::message::{BLOCKED, Body, INVALID_PARAMS};
 use crate::mcp::object::{Object, Verbatim, quoted};
 use crate::mcp::session::ProxySession;
 use crate::mcp::side::Side;
@@ -34,6 +36,21 @@ impl Judge {
             tasks: Tasks::new(session.clone()),
             session,
         }
+    }
+
+    /// Has the server's start-up judged, unless it has passed.
+    pub async fn ensure_started(&self) -> Result<(), Blocked> {
+        self.session.ensure_started().await
+    }
+
+    /// Warns of something that may happen at every call, the first time that it does.
+    pub fn warn_once(&self, line: &str) {
+        self.session.warn_once(line);
+    }
+
+    /// The tool, as the client was last told of it.
+    pub fn declaration(&self, tool: &str) -> Option<Json> {
+        self.declarations.get(tool)
     }
 
     /// The request for the other side, or the answer that `from` gets at once.
@@ -187,14 +204,23 @@ impl Judge {
 
     /// What may be shown of some lines of the server's stderr.
     pub async fn stderr(&self, text: &str) -> Option<String> {
-        let name = step_name(Side::Server, "stderr");
+        self.plain_text("stderr", text).await
+    }
+
+    /// What may be shown of an HTTP error's body that is no JSON-RPC message.
+    pub async fn error_page(&self, text: &str) -> Option<String> {
+        self.plain_text("error", text).await
+    }
+
+    async fn plain_text(&self, kind: &str, text: &str) -> Option<String> {
+        let name = step_name(Side::Server, kind);
         let call = self.session.new_call(Method::Params, &name, "{}");
         let body = Body::Result(quoted(text));
         let shown = match without_questions(content::judge(&self.session, &call, &body)).await {
             Ok(None) => return Some(text.to_owned()),
             Ok(Some(rewritten)) => rewritten,
             Err(withheld) => {
-                warn!("some of the server's stderr {withheld}");
+                warn!("some of the server's {kind} {withheld}");
                 return None;
             }
         };
@@ -222,7 +248,7 @@ fn read_params(method: Method, message: &Object) -> Result<Object, Body> {
 
 /// A cancellation must arrive even if its reason may not, or the work would go on.
 fn bare_cancellation(message: Object) -> Option<Object> {
-    let id = Id::parse(message.object("params")?.get("requestId")?)?.to_string();
+    let id = cancelled_id(&message)?.to_string();
     Some(message.with("params", Object::of([("requestId", id.as_str())]).text()))
 }
 

@@ -1,0 +1,112 @@
+//! The flags of `hookcell mcp` that name a remote server, and sign in to it.
+//!
+//! A secret may have been put where it does not belong, so no message here repeats a value.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use hookcell_adapters::input::read_text;
+use hookcell_adapters::mcp::Remote;
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+
+use crate::{policy, terminal};
+
+/// The headers that the proxy sets itself, besides those that start with `mcp-`.
+const RESERVED: [&str; 8] = [
+    "accept",
+    "accept-encoding",
+    "connection",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "last-event-id",
+    "transfer-encoding",
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "A remote server")]
+#[group(id = "remote", conflicts_with = "server")]
+pub struct Flags {
+    /// Guard the Streamable HTTP server at this URL, in place of a command
+    #[arg(long, required_unless_present = "server")]
+    url: Option<String>,
+    /// Send the server the headers in this file, one `Name: value` on each line
+    #[arg(long, value_name = "FILE", value_parser = policy::path_parser())]
+    header_file: Option<PathBuf>,
+    /// Send the server a header whose value is in this environment variable; may be repeated
+    #[arg(long, value_name = "NAME=VARIABLE")]
+    header_env: Vec<String>,
+}
+
+impl Flags {
+    /// `None` if the server is a command.
+    pub fn remote(&self) -> Result<Option<Remote>> {
+        let Some(url) = &self.url else {
+            return Ok(None);
+        };
+        Ok(Some(Remote {
+            url: parse_url(url)?,
+            credential: Arc::new(self.headers()?),
+        }))
+    }
+
+    fn headers(&self) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        if let Some(file) = &self.header_file {
+            let name = terminal::path(file);
+            let text = read_text(file).with_context(|| format!("cannot read {name}"))?;
+            let text = text.trim_start_matches('\u{feff}');
+            for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+                if !line.is_empty() && !line.starts_with('#') {
+                    add_line(&mut headers, line)
+                        .with_context(|| format!("{name}, line {number}"))?;
+                }
+            }
+            ensure!(!headers.is_empty(), "{name} holds no header");
+        }
+        for pair in &self.header_env {
+            add_variable(&mut headers, pair).context("--header-env")?;
+        }
+        Ok(headers)
+    }
+}
+
+fn parse_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text).ok();
+    let url = (url.filter(|url| matches!(url.scheme(), "http" | "https")))
+        .context("--url must be a URL that starts with https:// or http://")?;
+    ensure!(
+        url.username().is_empty() && url.password().is_none(),
+        "--url must hold no user or password: give a header with --header-file or --header-env"
+    );
+    Ok(url)
+}
+
+fn add_line(headers: &mut HeaderMap, line: &str) -> Result<()> {
+    let (name, value) = (line.split_once(':'))
+        .context("write `Name: value`, as in `Authorization: Bearer <token>`")?;
+    add(headers, name, value)
+}
+
+fn add_variable(headers: &mut HeaderMap, pair: &str) -> Result<()> {
+    let (name, variable) =
+        (pair.split_once('=')).context("write NAME=VARIABLE, as in Authorization=TRACKER_AUTH")?;
+    let value = std::env::var(variable).ok();
+    let value = value.context("it names no variable that is set: give the name, with no `$`")?;
+    add(headers, name, &value)
+}
+
+fn add(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
+    let name = HeaderName::try_from(name.trim()).context("that is no header's name")?;
+    let is_reserved = RESERVED.contains(&name.as_str()) || name.as_str().starts_with("mcp-");
+    ensure!(!is_reserved, "the proxy sets {name} itself");
+    let mut value = (HeaderValue::try_from(value.trim()))
+        .with_context(|| format!("the value of {name} has a control character"))?;
+    ensure!(!value.is_empty(), "the value of {name} is empty");
+    value.set_sensitive(true);
+    let earlier = headers.insert(&name, value);
+    ensure!(earlier.is_none(), "{name} is given twice");
+    Ok(())
+}

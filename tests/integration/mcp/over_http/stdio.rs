@@ -1,0 +1,217 @@
+//! A client on stdio, and a remote server.
+
+use super::super::rig::Proxy;
+use super::*;
+
+struct Bridged {
+    proxy: Proxy,
+    server: Upstream,
+    home: TempDir,
+}
+
+fn start(home: &TempDir, url: &str) -> Proxy {
+    Proxy::start(hookcell_tests::hookcell(home.path()).args(["mcp", "--url", url]))
+}
+
+fn handshake(session: &str) -> Answer {
+    Answer::json(response(0, json!({"protocolVersion": "2025-11-25"}))).header(SESSION.0, session)
+}
+
+impl Bridged {
+    fn new(policy: &str) -> Self {
+        let (home, server) = (home(&format!("{AUDIT}{policy}")), Upstream::start());
+        let proxy = start(&home, &server.url);
+        Self {
+            proxy,
+            server,
+            home,
+        }
+    }
+
+    /// After a handshake of three requests, whose last is a GET that gets `stream`. The client does
+    /// not wait for the answer to `initialize`.
+    fn in_session(policy: &str, stream: Answer) -> Self {
+        let mut rig = Self::new(policy);
+        for answer in [handshake(SESSION.1), empty(202), stream] {
+            rig.server.answer(answer);
+        }
+        let client = &mut rig.proxy.client;
+        client.send(request(0, "initialize", json!({})));
+        client.send(notification("notifications/initialized", json!({})));
+        assert_eq!(client.get()["id"], 0);
+        assert_eq!(received(&rig.server, 2).method, "GET");
+        rig
+    }
+
+    fn exchange(&mut self, asked: Value, answers: impl IntoIterator<Item = Answer>) -> Value {
+        answers.into_iter().for_each(|it| self.server.answer(it));
+        self.proxy.client.send(asked);
+        self.proxy.client.get()
+    }
+}
+
+#[test]
+fn a_session_is_opened_used_and_deleted() {
+    let mut rig = Bridged::in_session(PII, empty(405));
+    let (asked, result) = (
+        call(1, "t", json!({"to": ADDRESS})),
+        response(1, text(ADDRESS)),
+    );
+    let pretty = Answer::json(format!("{result:#}\n"));
+    assert_eq!(rig.exchange(asked.clone(), [pretty]), masked(&result));
+    assert_eq!(rig.server.last().json(), masked(&asked));
+
+    // What the client wrote before its input ended is still answered.
+    rig.server
+        .answer(Answer::events([event("", response(2, text("ok")))]));
+    rig.proxy.client.send(json!([call(2, "t", json!({}))]));
+    rig.proxy.client.close();
+    assert_eq!(rig.proxy.client.get(), json!([response(2, text("ok"))]));
+    assert_eq!(rig.proxy.ends(), Some(0));
+    assert_eq!(rig.server.last().method, "DELETE");
+    for got in &rig.server.requests()[1..] {
+        assert_eq!(got.header(SESSION.0), Some(SESSION.1));
+        assert_eq!(got.header(MODERN.0), Some("2025-11-25"));
+    }
+}
+
+#[test]
+fn the_manuals_session_gives_what_it_shows() {
+    let manual = include_str!("../../../../docs/mcp.md");
+    let shown = |mark| {
+        manual
+            .lines()
+            .find_map(|line| line.strip_prefix(mark))
+            .unwrap()
+    };
+    let json = |mark| serde_json::from_str::<Value>(shown(mark)).unwrap();
+    let (home, server) = (tempfile::tempdir().unwrap(), Upstream::start());
+    let mut proxy = start(&home, &server.url);
+    server.answer(Answer::json(json("server: ")));
+    proxy.client.send(json("client: "));
+    assert_eq!(proxy.client.get_whole(), json("proxy:  "));
+}
+
+#[test]
+fn a_broken_stream_is_resumed_and_its_result_is_judged_once() {
+    let mut rig = Bridged::in_session(PII, empty(405));
+    let before = emissions(&rig.home, "post_tool_call");
+    let result = response(1, text(ADDRESS));
+    let answers = [
+        Answer::events(["id: e1\nretry: 1\ndata:\n\n"]),
+        empty(503),
+        Answer::events([event("e2", &result), event("e2", &result)]),
+    ];
+    assert_eq!(
+        rig.exchange(call(1, "t", json!({})), answers),
+        masked(&result)
+    );
+    assert_eq!(rig.server.last().header("last-event-id"), Some("e1"));
+    rig.proxy.client.close();
+    assert_eq!(rig.proxy.client.line(), None);
+    assert_eq!(emissions(&rig.home, "post_tool_call"), before + 1);
+}
+
+#[test]
+fn what_the_server_says_unasked_is_judged_and_answered() {
+    let (answer, stream) = Answer::live();
+    let mut rig = Bridged::in_session(PII, answer);
+    let question = request(5, "elicitation/create", json!({"message": ADDRESS}));
+    stream
+        .send(format!("retry: 1\n{}", event("g1", &question)).into())
+        .unwrap();
+    assert_eq!(rig.proxy.client.get(), masked(&question));
+    let answer = response(5, json!({"action": "accept", "content": {"mail": ADDRESS}}));
+    rig.proxy.client.send(&answer);
+    assert_eq!(received(&rig.server, 3).json(), masked(&answer));
+    drop(stream);
+    assert_eq!(received(&rig.server, 4).header("last-event-id"), Some("g1"));
+}
+
+#[test]
+fn a_session_that_expired_is_replaced_unseen() {
+    let mut rig = Bridged::in_session(ALLOW, empty(405));
+    // The new GET and the call race, so both get the result.
+    let result = || Answer::events([event("", response(1, text("ok")))]);
+    let answers = [empty(404), handshake("s-2"), empty(202), result(), result()];
+    assert_eq!(
+        rig.exchange(call(1, "t", json!({})), answers),
+        response(1, text("ok"))
+    );
+    let [first, second] = [0, 4].map(|number| received(&rig.server, number));
+    assert_eq!(
+        (&first.body, None),
+        (&second.body, second.header(SESSION.0))
+    );
+    assert_eq!(received(&rig.server, 6).header(SESSION.0), Some("s-2"));
+}
+
+#[test]
+fn in_2026_headers_mirror_the_masked_body() {
+    let mut rig = Bridged::new(PII);
+    let list = modern(request(1, "tools/list", json!({})));
+    rig.exchange(list, [Answer::json(response(1, listing()))]);
+    let args = json!({"to": ADDRESS, "via": {"city": "Zürich"}});
+    rig.exchange(modern(call(2, "send", args)), [ok(2)]);
+    for (name, value) in [
+        MODERN,
+        ("mcp-method", "tools/call"),
+        ("mcp-name", "send"),
+        ("mcp-param-to", MASKED),
+        ("mcp-param-city", "=?base64?WsO8cmljaA==?="),
+    ] {
+        assert_eq!(rig.server.last().header(name), Some(value));
+    }
+}
+
+#[test]
+fn a_cancellation_is_posted_in_2025_and_is_a_hang_up_in_2026() {
+    let asked = call(1, "t", json!({}));
+    for (mut rig, asked, posted) in [
+        (
+            Bridged::in_session(ALLOW, empty(405)),
+            asked.clone(),
+            Some(cancel(1)),
+        ),
+        (Bridged::new(ALLOW), modern(asked), None),
+    ] {
+        let ((answer, stream), earlier) = (Answer::live(), rig.server.requests().len());
+        rig.server.answer(answer);
+        rig.proxy.client.send(asked);
+        received(&rig.server, earlier);
+        rig.proxy.client.send(cancel(1));
+        wait_for_hang_up(&stream);
+        rig.proxy.client.close();
+        assert_eq!(rig.proxy.ends(), Some(0));
+        let next = rig.server.requests().get(earlier + 1).map(Received::json);
+        assert_eq!(next, posted);
+    }
+}
+
+#[test]
+fn each_failure_of_the_server_answers_its_request() {
+    let mut rig = Bridged::new(ALLOW);
+    let refusal =
+        json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32022, "message": "Old"}});
+    for (answer, cause) in [
+        (Answer::json(refusal).status(400), "-32022"),
+        (empty(404), "answered 404 Not Found"),
+        (empty(401), "refused the proxy"),
+        (Answer::json("<html>"), "no readable answer"),
+        (Answer::events([": bye\n\n"]), "no readable answer"),
+    ] {
+        let got = rig.exchange(call(1, "t", json!({})), [answer]);
+        assert!(
+            got["id"] == 1 && got["error"].to_string().contains(cause),
+            "{got}"
+        );
+    }
+    let (_socket, url) = dead_url();
+    let mut proxy = start(&rig.home, &url);
+    proxy.client.send(request(0, "initialize", json!({})));
+    let error = proxy.client.get()["error"].to_string();
+    assert!(
+        error.contains("Connection refused") && !error.contains("hunter2"),
+        "{error}"
+    );
+}
