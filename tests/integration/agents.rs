@@ -22,6 +22,7 @@ mod read_only;
 mod reinstall;
 mod results;
 mod rewrites;
+mod routing;
 mod state;
 mod stops;
 mod view;
@@ -169,6 +170,7 @@ impl Home {
         let mut command = hookcell_tests::hookcell(&self.0.path().canonicalize().unwrap());
         command.args(args).current_dir(self.path("project"));
         for inherited in [
+            "ANTHROPIC_BASE_URL",
             "CLAUDE_CONFIG_DIR",
             "CLAUDE_PROJECT_DIR",
             "CODEX_HOME",

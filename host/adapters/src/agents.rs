@@ -20,11 +20,13 @@ mod payload;
 mod policy_paths;
 mod program;
 mod reply;
+pub mod route;
 pub mod servers;
 mod settings;
 mod shell_line;
 mod splice;
 pub mod timeouts;
+mod toml_text;
 
 pub use agent::CodingAgent;
 pub use check::{Check, Invocation, Reaction, Sample, SampleKind};

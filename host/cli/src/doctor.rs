@@ -1,6 +1,7 @@
 //! `hookcell doctor`: whether an agent is really guarded.
 
 mod finding;
+mod gateway;
 mod policy;
 mod resolver;
 mod servers;
@@ -49,6 +50,7 @@ pub fn run(args: Args, flags: &Flags) -> Result<ExitCode> {
     let (mut guarded, mut problems) = (false, false);
     for &agent in agents {
         let (title, name) = (agent.title(), agent.name());
+        let mut route = Vec::new();
         let checks = match diagnose(agent, &args.forbidden)? {
             Diagnosis::NotInstalled(file) => {
                 let file = terminal::path(&file);
@@ -62,6 +64,7 @@ pub fn run(args: Args, flags: &Flags) -> Result<ExitCode> {
                 writeln!(out, "{title}: {}", terminal::path(&file))?;
                 let mut found = around_the_hook(agent, &SettingsFile::read(file)?)?;
                 found.extend(checks.into_iter().map(Finding::from));
+                route = gateway::check(agent);
                 found
             }
             Diagnosis::Unreadable(error) => {
@@ -70,13 +73,18 @@ pub fn run(args: Args, flags: &Flags) -> Result<ExitCode> {
             }
         };
         guarded = true;
-        for check in checks {
-            problems |= matches!(check, Finding::Problem(_));
+        let is_problem = |finding: &Finding| matches!(finding, Finding::Problem(_));
+        let is_routed = !route.is_empty() && !route.iter().any(is_problem);
+        for check in checks.into_iter().chain(route) {
+            problems |= is_problem(&check);
             writeln!(out, "  {check}")?;
         }
         writeln!(out, "\n  What its hooks cannot cover:")?;
         for gap in agent.gaps() {
             writeln!(out, "  - {gap}")?;
+        }
+        if !is_routed {
+            gateway::suggest(agent, &mut out)?;
         }
         writeln!(out)?;
     }

@@ -1,5 +1,6 @@
 //! `hookcell install` and `hookcell uninstall`: Hookcell's entries in an agent's settings.
 
+mod route;
 mod servers;
 
 use std::io::{self, Write};
@@ -8,6 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use hookcell::{Config, Mode, printable};
+use hookcell_adapters::agents::route::GatewayUrl;
 use hookcell_adapters::agents::servers::ProxyCommand;
 use hookcell_adapters::agents::timeouts::DEFAULT_TIMEOUT_SECONDS;
 use hookcell_adapters::agents::{
@@ -15,6 +17,7 @@ use hookcell_adapters::agents::{
 };
 use similar::TextDiff;
 
+use self::route::RouteChange;
 use self::servers::ServerFile;
 use crate::policy::{FoundBy, Location, Policy};
 use crate::{agent, init, policy, terminal};
@@ -26,11 +29,12 @@ const EXAMPLES: &str = "\
 It edits ~/.claude/settings.json or ~/.codex/hooks.json, or that file in $CLAUDE_CONFIG_DIR or
 $CODEX_HOME, and keeps everything else there. The policy is --config, else the one that is installed,
 else ~/.config/hookcell/hookcell.toml, else the built-in one. A second run also keeps the timeout,
-and whatever you chained to the hook.
+the gateway, and whatever you chained to the hook.
 
 Examples:
   hookcell install claude-code
   hookcell install claude-code --mcp              Also guard its MCP servers
+  hookcell install claude-code --gateway http://127.0.0.1:8485
   hookcell install codex --config team.toml --dry-run
   hookcell install codex --timeout-seconds 600    Leave time for a person to approve";
 
@@ -50,12 +54,15 @@ pub struct Args {
     /// Also put `hookcell mcp` in front of each MCP server in your own settings
     #[arg(long)]
     mcp: bool,
+    /// Also send its model calls through the `hookcell gateway` at this URL
+    #[arg(long, value_name = "URL")]
+    gateway: Option<GatewayUrl>,
     /// Keep nothing of the installed hook: not its policy, its timeout or what is chained to it
     #[arg(long)]
     reset: bool,
 }
 
-/// Take the hook out of a coding agent's settings, and unwrap its MCP servers
+/// Take the hook out of a coding agent's settings, unwrap its MCP servers, and restore its base URL
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookcell uninstall codex --dry-run")]
 pub struct UninstallArgs {
@@ -67,6 +74,9 @@ pub struct UninstallArgs {
     /// Only unwrap the MCP servers, and leave the hook
     #[arg(long)]
     mcp: bool,
+    /// Only restore the base URL, and leave the hook
+    #[arg(long)]
+    gateway: bool,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
@@ -109,6 +119,11 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         }
         None => None,
     };
+    let mut edits = vec![(&file, &edit)];
+    edits.extend(wrapping.iter().map(|(servers, edit)| (&servers.file, edit)));
+    let route = (args.gateway.as_ref())
+        .map(|gateway| RouteChange::add(agent, gateway, &edits))
+        .transpose()?;
     if args.dry_run {
         if let Some(path) = &new_file {
             terminal::note(&format!(
@@ -116,10 +131,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
                 path.display()
             ));
         }
-        let wrapping = wrapping
-            .as_ref()
-            .map(|(servers, edit)| (&servers.file, edit));
-        return show([(&file, &edit)].into_iter().chain(wrapping));
+        edits.extend(route.iter().map(RouteChange::as_edit));
+        return show(edits);
     }
 
     let origin = new_file.map_or(Ok(policy.origin), write_default_policy)?;
@@ -135,6 +148,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     )?;
     if let Some((servers, edit)) = &wrapping {
         servers.apply_wrap(edit)?;
+    }
+    if let Some(route) = &route {
+        route.apply_add(agent)?;
     }
 
     if policy.config.mode != Mode::Enforce {
@@ -204,21 +220,31 @@ fn name_other_policies(installed: &PolicyPaths) {
 
 pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
     let agent = args.agent;
+    let everything = !args.mcp && !args.gateway;
     let file = SettingsFile::read(agent.settings_path()?)?;
-    let removal = if args.mcp {
-        None
-    } else {
-        agent.remove_hook(&file)?
+    let removal = match everything {
+        true => agent.remove_hook(&file)?,
+        false => None,
     };
-    // A fault in the list of servers must not keep the user from taking the hook out.
-    let unwrapping = ServerFile::read(agent, false).and_then(|servers| {
-        let edit = |servers: ServerFile| Ok((servers.unwrap()?, servers.file));
-        servers.map(edit).transpose()
-    });
+    // A fault in another file must not keep the user from taking the hook out, so these two
+    // results are looked at last.
+    let unwrapping = match everything || args.mcp {
+        true => servers::unwrapping(agent),
+        false => Ok(None),
+    };
+    let mut edits = Vec::from_iter(removal.iter().map(|edit| (&file, edit)));
+    edits.extend(unwrapping.iter().flatten().map(|(file, edit)| (file, edit)));
+    let unrouting = match everything || args.gateway {
+        true => RouteChange::remove(agent, &edits),
+        false => Ok(None),
+    };
     if args.dry_run {
-        let unwrapping = unwrapping?;
-        let unwrapping = unwrapping.as_ref().map(|(edit, file)| (file, edit));
-        return show(removal.iter().map(|edit| (&file, edit)).chain(unwrapping));
+        let unrouting = unrouting?;
+        if let Err(error) = unwrapping {
+            return Err(error);
+        }
+        edits.extend(unrouting.iter().map(RouteChange::as_edit));
+        return show(edits);
     }
     let path = terminal::path(file.path());
     if let Some(edit) = removal {
@@ -227,21 +253,16 @@ pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
         writeln!(io::stdout(), "Removed from {path}")?;
         earlier.iter().for_each(name_what_goes);
         edit.advice.into_iter().for_each(terminal::note);
-    } else if !args.mcp {
+    } else if everything {
         writeln!(io::stdout(), "Not installed in {path}")?;
     }
-    match unwrapping? {
-        Some((edit, file)) if file.apply(&edit)? => {
-            writeln!(
-                io::stdout(),
-                "Unwrapped the MCP servers in {}",
-                terminal::path(file.path())
-            )?;
-        }
-        _ if args.mcp => writeln!(io::stdout(), "No MCP server is wrapped")?,
-        _ => {}
+    let unwrapped = unwrapping.and_then(|edit| servers::apply_unwrap(edit, args.mcp));
+    match unrouting? {
+        Some(route) => route.apply_remove()?,
+        None if args.gateway => writeln!(io::stdout(), "Not routed through a gateway")?,
+        None => {}
     }
-    Ok(ExitCode::SUCCESS)
+    unwrapped.map(|()| ExitCode::SUCCESS)
 }
 
 /// Names what a later `install` would not bring back by itself.
@@ -260,7 +281,7 @@ fn name_what_goes(hook: &Installed) {
     }
 }
 
-fn show<'a>(edits: impl Iterator<Item = (&'a SettingsFile, &'a SettingsEdit)>) -> Result<ExitCode> {
+fn show(edits: Vec<(&SettingsFile, &SettingsEdit)>) -> Result<ExitCode> {
     let (mut out, mut changes) = (io::stdout().lock(), false);
     for (file, edit) in edits {
         let path = terminal::path(file.path());

@@ -12,6 +12,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::route::Routing;
 use crate::agents::servers::ServerSettings;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
@@ -82,6 +83,11 @@ pub trait CodingAgent: Sync {
         None
     }
 
+    /// How its model calls are sent through a gateway, if they can be.
+    fn routing(&self) -> Option<&'static dyn Routing> {
+        None
+    }
+
     /// Whether the agent will run the hook in `file` at every event, and wait for its reply.
     ///
     /// # Errors
@@ -97,7 +103,7 @@ pub trait CodingAgent: Sync {
     /// What the agent would do on the hook's reply to that event.
     fn reaction(&self, sample: Sample, reply: &Value) -> Reaction;
 
-    /// What its hooks cannot cover, as sentences for the user.
+    /// What neither its hooks nor a gateway can cover, as sentences for the user.
     fn gaps(&self) -> Vec<&'static str>;
 
     /// How `replay` reads the files in which it keeps its sessions, if they can be read.

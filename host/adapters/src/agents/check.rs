@@ -10,6 +10,8 @@ use serde_json::Value;
 pub enum Check {
     /// What was found to be right.
     Passed(String),
+    /// What may be wrong, or may be the user's choice.
+    Warning(String),
     /// What is wrong, and how to repair it.
     Problem(String),
 }

@@ -2,6 +2,7 @@
 
 mod exit_trap;
 mod reply;
+mod route;
 mod shape;
 mod transcript;
 
@@ -21,6 +22,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::{Exposure, HookEvent};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::route::Routing;
 use crate::agents::servers::{ServerFormat, ServerSettings};
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
@@ -46,18 +48,7 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::observing("SessionEnd"),
 ];
 
-const GAPS: &[&str] = &[
-    if cfg!(target_os = "linux") {
-        "A failed tool's output cannot be replaced, except that of a shell command which sets no exit \
-         trap of its own. The turn is stopped, but your next prompt sends it."
-    } else {
-        "A failed command's output cannot be replaced. The turn is stopped, but your next prompt sends it."
-    },
-    "A file named with @ in a prompt reaches the model with no tool hook.",
-    "When a command or you change a file that it has edited or searched with grep, the lines around \
-     the change reach the model unmasked. In its sandbox and outside Linux, also after cat.",
-    "A project's settings can turn all hooks off.",
-];
+const GAPS: &[&str] = &["A project's settings can turn all hooks off, or name another base URL."];
 
 pub struct ClaudeCode;
 
@@ -153,6 +144,10 @@ impl CodingAgent for ClaudeCode {
             project: ".mcp.json",
             format: ServerFormat::Json,
         })
+    }
+
+    fn routing(&self) -> Option<&'static dyn Routing> {
+        Some(&route::BaseUrl)
     }
 
     fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {

@@ -3,6 +3,7 @@
 mod code_mode;
 mod js_literal;
 mod reply;
+mod route;
 mod transcript;
 mod trust;
 
@@ -21,6 +22,7 @@ use crate::agents::directive::Directive;
 use crate::agents::event::HookEvent;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
+use crate::agents::route::Routing;
 use crate::agents::servers::{ServerFormat, ServerSettings};
 use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
 use crate::replay::transcript::entry::TranscriptFormat;
@@ -51,8 +53,6 @@ const TRUST_THE_OTHERS: &str = "Codex knows a hook by its place in the file: \
     see in /hooks that your others are still trusted.";
 
 const GAPS: &[&str] = &[
-    "The output of a command that is still running reaches the model with no hook.",
-    "What is typed into a running command (write_stdin) fires no hook.",
     "A hook that you have not trusted is skipped silently, and any edit to it withdraws the trust.",
     "It cannot ask you, so with no resolver a liftable deny is a deny.",
 ];
@@ -119,6 +119,10 @@ impl CodingAgent for Codex {
             project: ".codex/config.toml",
             format: ServerFormat::Toml,
         })
+    }
+
+    fn routing(&self) -> Option<&'static dyn Routing> {
+        Some(&route::BaseUrl)
     }
 
     fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {

@@ -1,12 +1,14 @@
 //! Finds out whether an agent is really guarded.
 
 mod disk;
+mod gateway;
 mod probe;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use self::disk::network_file_system;
+pub use self::gateway::{check_route, start_command};
 use crate::agents::agent::CodingAgent;
 use crate::agents::check::Check;
 use crate::agents::settings::{SettingsError, SettingsFile};

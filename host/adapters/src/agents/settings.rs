@@ -63,6 +63,14 @@ impl SettingsFile {
         &self.text
     }
 
+    /// The file as it will be once the edit is written.
+    pub fn after(&self, edit: &SettingsEdit) -> Self {
+        Self {
+            path: self.path.clone(),
+            text: edit.text.clone(),
+        }
+    }
+
     /// Writes the edit, and says whether that changed anything. The file keeps its owner and mode,
     /// and a link to it stays a link.
     ///

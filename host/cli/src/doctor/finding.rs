@@ -18,6 +18,7 @@ impl From<Check> for Finding {
     fn from(check: Check) -> Self {
         match check {
             Check::Passed(text) => Self::Passed(text),
+            Check::Warning(text) => Self::Warning(text),
             Check::Problem(text) => Self::Problem(text),
         }
     }

@@ -51,10 +51,6 @@ impl ServerFile {
         Ok(self.format.wrap(&self.file, proxy, self.all)?)
     }
 
-    pub fn unwrap(&self) -> Result<SettingsEdit> {
-        Ok(self.format.unwrap(&self.file)?)
-    }
-
     /// Makes an edit from [`Self::wrap`], and says what became of each server.
     pub fn apply_wrap(&self, edit: &SettingsEdit) -> Result<()> {
         let did = match self.file.apply(edit)? {
@@ -85,6 +81,28 @@ impl ServerFile {
         let titles = Vec::from_iter(servers.map(|server| printable(&server.title)));
         (!titles.is_empty()).then(|| titles.join(", "))
     }
+}
+
+/// The file of the wrapped servers, if there are any, and the edit that unwraps them.
+pub fn unwrapping(agent: &dyn CodingAgent) -> Result<Option<(SettingsFile, SettingsEdit)>> {
+    let Some(servers) = ServerFile::read(agent, false)? else {
+        return Ok(None);
+    };
+    let edit = servers.format.unwrap(&servers.file)?;
+    Ok(Some((servers.file, edit)))
+}
+
+/// Makes an edit from [`unwrapping`]. That there is none is said only if the user `asked` for it.
+pub fn apply_unwrap(edit: Option<(SettingsFile, SettingsEdit)>, asked: bool) -> Result<()> {
+    match edit {
+        Some((file, edit)) if file.apply(&edit)? => {
+            let path = terminal::path(file.path());
+            writeln!(io::stdout(), "Unwrapped the MCP servers in {path}")?;
+        }
+        _ if asked => writeln!(io::stdout(), "No MCP server is wrapped")?,
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Points to `--mcp` if that would wrap anything.

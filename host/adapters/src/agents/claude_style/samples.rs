@@ -11,8 +11,7 @@ use crate::agents::timeouts::DEFAULT_TIMEOUT_SECONDS;
 /// What no hook in this format can cover.
 pub const GAPS: &[&str] = &[
     "A prompt can be blocked, but not rewritten.",
-    "The final answer is shown before it is judged, so you are only warned.",
-    "Model calls have no hook, and neither has what a permitted command goes on to do.",
+    "What a permitted command goes on to do has no hook.",
 ];
 
 /// `tool_response` puts a line of output in the shape that the agent's shell tool gives it.

@@ -260,7 +260,7 @@ impl<'a> HookSettings<'a> {
     }
 }
 
-fn parse(text: &str) -> Result<CstRootNode, BoxError> {
+pub fn parse(text: &str) -> Result<CstRootNode, BoxError> {
     let text = text.trim_start_matches('\u{feff}');
     let text = if text.trim().is_empty() { "{}\n" } else { text };
     // The editor accepts comments, which the agents do not. Of two equal keys it sees the first,
@@ -284,7 +284,7 @@ fn objects(array: Option<CstArray>) -> impl Iterator<Item = (usize, CstObject)> 
     numbered.filter_map(|(index, node)| Some((index, node.as_object()?)))
 }
 
-fn value(node: &impl ToString) -> Value {
+pub fn value(node: &impl ToString) -> Value {
     serde_json::from_str(&node.to_string()).unwrap_or_default()
 }
 

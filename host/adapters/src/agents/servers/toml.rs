@@ -6,17 +6,13 @@ use toml::de::{DeString, DeTable, DeValue};
 
 use super::entry::{Args, Entry, Launch};
 use crate::agents::shell_line::Word;
+use crate::agents::toml_text;
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
 pub fn entries(text: &str) -> Result<Vec<Entry>, BoxError> {
-    let top = DeTable::parse(text).map_err(|error| {
-        // The error's own text quotes the line, which may hold a token.
-        let before = error.span().and_then(|span| text.get(..span.start));
-        let line = before.unwrap_or_default().matches('\n').count() + 1;
-        format!("line {line}: {}", error.message())
-    })?;
-    let servers = get(top.get_ref(), "mcp_servers").and_then(DeValue::as_table);
+    let top = toml_text::parse(text)?;
+    let servers = get(&top, "mcp_servers").and_then(DeValue::as_table);
     let entry = |(name, server): (&Spanned<DeString>, &Value)| {
         let table = server.get_ref().as_table()?;
         let is_inline = text[server.span()].starts_with('{');
