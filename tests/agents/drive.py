@@ -3,16 +3,16 @@
     unshare --map-root-user --net env -i HOME=… PATH=… python3 drive.py AGENT PROGRAM SCRIPT
 
 SCRIPT is JSON: `prompt`, `calls`, `answer` and optionally `env`. Claude Code also takes `flags`,
-and Codex `trust`, `interactive` and, for its first run, `keep_config`. It prints `shown`, all that
-the client wrote, and `requests`, all that the model was sent.
+and Codex `trust`, `interactive`, `built_in_provider` and, for its first run, `keep_config`. It
+prints `shown`, all that the client wrote, and `requests`, all that the model was sent.
+
+With `gateway`, the path of `hookcell`, the agent is routed through a gateway by `install`, whose
+hook stays only with `hook`. `next_prompt` is then a second turn, after the gateway has restarted.
 """
 
-import fcntl
 import json
 import os
 import signal
-import socket
-import struct
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -20,34 +20,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from model import Model, Object
+from gateway import gateway
+from model import Model
+from network import raise_loopback
+from replies import Object
 
 KEY = "made-up-key"
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 PATIENCE_SECONDS = 300
 
 # Analytics and plugins would wait for a network that is not there. The sandbox makes and removes
-# mount points in each writable root, so two runs that shared /tmp would break each other's commands.
+# mount points in each writable root, so two runs that shared /tmp would break each other's
+# commands.
 CODEX_CONFIG = """
 model = "gpt-5.5"
-model_provider = "mock"
 analytics.enabled = false
 features.plugins = false
 sandbox_workspace_write.exclude_slash_tmp = true
+{provider}
+# The user's own settings follow.
+"""
+CODEX_PROVIDER = """
+model_provider = "mock"
 model_providers.mock.name = "mock"
 model_providers.mock.base_url = "{url}/v1"
 model_providers.mock.env_key = "MOCK_KEY"
 model_providers.mock.wire_api = "responses"
-# The user's own settings follow.
 """
-
-
-def raise_loopback() -> None:
-    interfaces = [name for _, name in socket.if_nameindex()]
-    if interfaces != ["lo"]:
-        sys.exit(f"this needs a network namespace with loopback only, and found {interfaces}")
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
 def run(*command: str) -> str:
@@ -62,14 +60,18 @@ def run(*command: str) -> str:
     ).stdout
 
 
-def claude_code(program: str, model: Model, script: Object) -> str:
+def set_up_claude_code(model: Model, _: Object) -> None:
     os.environ.update(
         ANTHROPIC_BASE_URL=model.url,
         ANTHROPIC_API_KEY=KEY,
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
     )
+
+
+def claude_code(program: str, script: Object) -> str:
     flags = script.get("flags", ["--allowedTools", "Bash,Read,Write,Edit,Grep,Glob"])
     output = ["--output-format", "stream-json", "--verbose"]
+    output += ["--continue"] if script.get("resume") else []
     return run(program, "-p", script["prompt"], "--permission-mode", "default", *output, *flags)
 
 
@@ -117,19 +119,49 @@ def converse(program: str, prompt: str) -> str:
     return "\n".join(shown)
 
 
-def codex(program: str, model: Model, script: Object) -> str:
-    os.environ["MOCK_KEY"] = KEY
+def set_up_codex(model: Model, script: Object) -> None:
     home = Path.home() / ".codex"
     home.mkdir(exist_ok=True)
     config = home / "config.toml"
     own = config.read_text() if script.get("keep_config") else ""
-    config.write_text(CODEX_CONFIG.format(url=model.url) + own)
+    built_in = script.get("built_in_provider")
+    os.environ["CODEX_API_KEY" if built_in else "MOCK_KEY"] = KEY
+    provider = "" if built_in else CODEX_PROVIDER.format(url=model.url)
+    config.write_text(CODEX_CONFIG.format(provider=provider) + own)
+
+
+def codex(program: str, script: Object) -> str:
     if script.get("trust", True):
         trust_hooks(program)
     if script.get("interactive"):
         return converse(program, script["prompt"])
     flags = ["--skip-git-repo-check", "-s", "workspace-write"]
+    flags += ["resume", "--last"] if script.get("resume") else []
     return run(program, "exec", *flags, script["prompt"])
+
+
+# How each agent is pointed at the model, how it takes a turn, and the file that holds its hooks.
+AGENTS = {
+    "claude-code": (set_up_claude_code, claude_code, ".claude/settings.json"),
+    "codex": (set_up_codex, codex, ".codex/hooks.json"),
+}
+
+
+def through_gateway(agent: str, program: str, model: Model, script: Object) -> str:
+    hookcell, (_, take_turn, hooks_file) = script["gateway"], AGENTS[agent]
+    with gateway(hookcell, model.url) as (url, _):
+        shown = run(hookcell, "install", agent, "--gateway", url)
+        if not script.get("hook"):
+            path = Path.home() / hooks_file
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"hooks": {}}))
+            script["trust"] = False
+        shown += take_turn(program, script)
+        if script.get("hook"):
+            shown += run(hookcell, "doctor", agent)
+    if prompt := script.get("next_prompt"):
+        with gateway(hookcell, model.url, url.removeprefix("http://")):
+            shown += take_turn(program, script | {"prompt": prompt, "resume": True})
+    return shown
 
 
 def main() -> None:
@@ -138,7 +170,12 @@ def main() -> None:
     raise_loopback()
     os.environ.update(script.get("env", {}))
     model = Model(script["calls"], script["answer"])
-    shown = {"claude-code": claude_code, "codex": codex}[agent](program, model, script)
+    set_up, take_turn, _ = AGENTS[agent]
+    set_up(model, script)
+    if "gateway" in script:
+        shown = through_gateway(agent, program, model, script)
+    else:
+        shown = take_turn(program, script)
     json.dump({"shown": shown, "requests": model.requests}, sys.stdout)
 
 

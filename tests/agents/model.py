@@ -5,70 +5,32 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-Object = dict[str, Any]
-
-
-def anthropic(call: Object | None, number: int, answer: str) -> list[Object]:
-    if call:
-        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call["name"], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call["input"])}
-    else:
-        block = {"type": "text", "text": ""}
-        delta = {"type": "text_delta", "text": answer}
-    usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {
-        "id": f"msg_{number}",
-        "type": "message",
-        "role": "assistant",
-        "model": "example-model",
-        "content": [],
-        "usage": usage,
-    }
-    stop = {"stop_reason": "tool_use" if call else "end_turn"}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": stop, "usage": usage},
-        {"type": "message_stop"},
-    ]
-
-
-def openai(call: Object | None, number: int, answer: str) -> list[Object]:
-    if not call:
-        content = [{"type": "output_text", "text": answer}]
-        item = {"type": "message", "role": "assistant", "content": content}
-    elif isinstance(call["input"], str):
-        item = {"type": "custom_tool_call", "call_id": f"call_{number}", **call}
-    else:
-        item = {"type": "function_call", "call_id": f"call_{number}", **call}
-        item["arguments"] = json.dumps(item.pop("input"))
-    response = {"id": f"resp_{number}"}
-    return [
-        {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": response},
-    ]
+from replies import ROUTES, Object, Reply
 
 
 class Handler(BaseHTTPRequestHandler):
+    server: "Model"
+
     def do_POST(self) -> None:
         model = self.server
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         model.requests.append(body)
-        dialects = {"/v1/messages": anthropic, "/v1/responses": openai}
-        dialect = dialects.get(self.path.partition("?")[0])
-        if not dialect:
+        route = ROUTES.get(self.path.partition("?")[0])
+        if not route:
             self.send_error(404)
             return
+        (whole, stream), request = route, json.loads(body)
         # A request without tools is a side errand, such as naming the conversation.
-        call = next(model.calls, None) if json.loads(body).get("tools") else None
+        call = next(model.calls, None) if request.get("tools") else None
+        reply = Reply(len(model.requests), call, model.answer)
+        if request.get("stream"):
+            kind, parts = "text/event-stream", list(stream(reply))
+        else:
+            kind, parts = "application/json", [json.dumps(whole(reply)).encode()]
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", kind)
         self.end_headers()
-        for event in dialect(call, len(model.requests), model.answer):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        self.wfile.writelines(parts)
 
     def log_message(self, *_: Any) -> None:
         pass
@@ -77,7 +39,10 @@ class Handler(BaseHTTPRequestHandler):
 class Model(ThreadingHTTPServer):
     def __init__(self, calls: list[Object], answer: str) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
-        self.calls, self.answer = iter(calls), answer
-        self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.start_over(calls, answer)
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def start_over(self, calls: list[Object], answer: str) -> None:
+        self.calls, self.answer = iter(calls), answer
+        self.requests: list[str] = []
