@@ -58,6 +58,7 @@ lint-python:
     .tools/bin/ruff check .
     .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
     MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
+    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{gateway,model}.py tests/benchmarks/gateway/*.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 
 # Check the format of all C code, and compile it with warnings as errors
@@ -180,6 +181,7 @@ npm-check:
 
 # Measure Hookcell beside its peers, or only the parts named (slow)
 bench *parts: guests peers
+    if [[ "{{ parts }}" =~ ^$|gateway ]]; then {{ quote(just_executable()) }} gateway-peers; fi
     EXTISM_CACHE_CONFIG= {{ quote(just_executable()) }} measure peers {{ parts }}
 
 # Load `hookcell serve` for so many seconds on each state store, with reloads going on (slow)
@@ -195,6 +197,11 @@ peers:
     [[ -d .tools/extism ]] || .tools/python/bin/pip install --quiet --no-deps --target .tools/extism extism-sys==1.41.0
     cargo build --release --locked --manifest-path {{ peers }}/Cargo.toml --target-dir target/peers --package native-pack
     {{ wasm }} cargo build --release --locked --manifest-path {{ peers }}/Cargo.toml --target-dir target/peers --package extism-reader --target wasm32-unknown-unknown
+
+[private]
+gateway-peers:
+    [[ -d .tools/gateway-peers ]] || python3 -m venv "$(realpath .tools)/gateway-peers"
+    .tools/gateway-peers/bin/pip install --quiet --disable-pip-version-check nemo-relay-cli-bin==0.10.4 'litellm[proxy]==1.108.22'
 
 # Measure memory and deadlines under load; a divisor shortens the run (slow)
 soak divisor="1": guests (measure "soak" divisor)

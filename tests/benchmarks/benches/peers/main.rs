@@ -4,6 +4,7 @@ mod bindings;
 mod contexts;
 mod emissions;
 mod extism;
+mod gateway;
 mod growth;
 mod maskers;
 mod processes;
@@ -15,7 +16,7 @@ use tokio::runtime::Runtime;
 type Part = fn(&Runtime);
 
 fn main() {
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("emissions", emissions::run),
         ("bindings", bindings::run),
         ("extism", extism::run),
@@ -23,6 +24,7 @@ fn main() {
         ("maskers", maskers::run),
         ("threads", growth::threads),
         ("growth", growth::run),
+        ("gateway", gateway::run),
     ];
     let named = Vec::from_iter(
         std::env::args()
