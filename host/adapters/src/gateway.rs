@@ -6,6 +6,7 @@ mod bodies;
 mod call;
 mod conversation;
 mod exchange;
+mod history;
 mod outlet;
 mod refusal;
 pub mod reply;

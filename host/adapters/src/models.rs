@@ -5,4 +5,6 @@ pub mod call;
 pub mod chat;
 pub mod fields;
 pub mod messages;
+pub mod request;
 pub mod responses;
+pub mod tools;

@@ -7,6 +7,7 @@ mod author;
 mod caller;
 mod fault;
 mod handle;
+mod history;
 mod labels;
 mod links;
 mod memory;

@@ -1,8 +1,26 @@
 //! Judges a request before it goes upstream.
+//!
+//! Its tools are declared at start-up (`startup`). What is new in it is emitted as `input` or
+//! `post_tool_call`, and what is old gets the treatment that it got then (`turns`). The result is
+//! emitted whole at `pre_model_call` (`model_call`).
+
+mod content;
+mod decision;
+mod emit;
+mod model_call;
+mod startup;
+mod turns;
+mod view;
 
 use axum::body::Bytes;
+use hookcell::{Json, JsonKind, Point};
 
-use super::{Call, Refusal};
+use self::emit::Stop;
+use self::turns::Turns;
+use super::history::{self, Memory};
+use super::{Api, Call, Refusal};
+use crate::models::request::Request;
+use crate::models::{self, chat, messages, responses};
 
 /// A request that may go upstream.
 pub struct Judged {
@@ -16,6 +34,81 @@ pub struct Judged {
 ///
 /// # Errors
 /// If it may not go upstream.
-pub async fn judge(_call: &Call, _body: Bytes) -> Result<Judged, Refusal> {
-    Err(Refusal::unsupported("requests cannot be judged"))
+pub async fn judge(call: &Call, body: Bytes) -> Result<Judged, Refusal> {
+    let mut request = read(call.api, &body)?;
+    let mut memory = Memory::new(&call.session);
+    judge_request(call, &mut memory, &mut request).await?;
+    memory.finish().await?;
+    Ok(Judged {
+        body: request.rewritten().map_or(body, Bytes::from),
+        model: request.model,
+    })
+}
+
+fn read(api: Api, body: &[u8]) -> Result<Request, Refusal> {
+    let text = str::from_utf8(body).map_err(|_| Refusal::invalid("the request is not UTF-8"))?;
+    let json = Json::parse_lossy(text)
+        .map_err(|error| Refusal::invalid(format_args!("the request cannot be read: {error}")))?;
+    if json.view().kind() != JsonKind::Object {
+        return Err(Refusal::invalid("the request must be a JSON object"));
+    }
+    Ok(match api {
+        Api::Chat => chat::request::read(&json),
+        Api::Responses => responses::request::read(&json),
+        Api::Messages => messages::request::read(&json),
+    })
+}
+
+async fn judge_request(
+    call: &Call,
+    memory: &mut Memory<'_>,
+    request: &mut Request,
+) -> Result<(), Refusal> {
+    let session = &call.session;
+    if let Some(why) = request.unsupported {
+        emit::refuse(session, Point::PreModelCall, why).await?;
+    }
+    let stored_calls = follow_references(call, memory, request).await?;
+    let mut turns = Turns::new(session, memory, request, &stored_calls);
+    // One read serves all three stages.
+    let keys = startup::keys(session, memory, &request.tools).into_iter();
+    let keys = keys.chain(turns.keys()).chain([model_call::key(memory)]);
+    memory.load(keys.collect()).await?;
+
+    startup::judge(session, memory, &request.tools).await?;
+    turns.judge(memory, request).await?;
+    let mut verdict = model_call::judge(session, memory, request).await?;
+    if verdict.as_ref().is_err_and(Stop::is_by_policy) && turns.withhold_unsent(request) {
+        verdict = model_call::judge(session, memory, request).await?;
+    }
+    match verdict {
+        Ok(()) => Ok(turns.note_sent(memory).await?),
+        Err(stop) => {
+            if stop.is_by_policy() {
+                turns.note_unsent(memory).await?;
+            }
+            Err(stop.into())
+        }
+    }
+}
+
+/// The calls in the stored responses that the request builds on. It may build only on those that
+/// this session has judged: of any other history, the guards would know nothing.
+async fn follow_references(
+    call: &Call,
+    memory: &mut Memory<'_>,
+    request: &Request,
+) -> Result<Vec<models::call::Call>, Refusal> {
+    let references = &request.references;
+    let ids = Vec::from_iter(references.iter().map(|reference| reference.id.as_str()));
+    let unknown = match history::recall_calls(memory, &ids).await? {
+        Ok(calls) => return Ok(calls),
+        Err(position) => references[position].by,
+    };
+    let why = format!(
+        "`{unknown}` names something that this session has not judged: send the history itself in \
+         `input`, or go on in the session that got the response"
+    );
+    emit::refuse(&call.session, Point::PreModelCall, &why).await?;
+    Ok(Vec::new())
 }

@@ -129,19 +129,10 @@ pub struct ToolResult {
 impl ToolResult {
     /// Reads an object with a call's id or name and a value, under any of their usual keys.
     pub fn read(object: JsonRef<'_>) -> Self {
-        let id = identifier(object, &ID_KEYS[..ID_KEYS.len() - 1]);
-        // A whole message has an `id` of its own, and then names its call by the tool.
-        let is_message = first_member(object, &["role", "content"]).is_some();
-        let id = id.or_else(|| call_id(object).filter(|_| !is_message));
         Self {
-            id: id
-                .or_else(|| first_text(object, &NAME_KEYS))
-                .unwrap_or_default(),
+            id: answered_call(object),
             value: content(first_member(object, &VALUE_KEYS)),
-            is_error: flag(object, "is_error")
-                || flag(object, "isError")
-                || matches!(text(object, "status").as_deref(), Some("error" | "failed"))
-                || first_member(object, &["error", "errorText"]).is_some(),
+            is_error: is_failure(object),
         }
     }
 
@@ -153,6 +144,24 @@ impl ToolResult {
             ..Self::read(object)
         })
     }
+}
+
+/// The id of the call that `result` answers, or else its tool's name. Empty if it has neither.
+pub fn answered_call(result: JsonRef<'_>) -> String {
+    // A whole message has an `id` of its own, and then names its call by the tool.
+    let is_message = first_member(result, &["role", "content"]).is_some();
+    identifier(result, &ID_KEYS[..ID_KEYS.len() - 1])
+        .or_else(|| call_id(result).filter(|_| !is_message))
+        .or_else(|| first_text(result, &NAME_KEYS))
+        .unwrap_or_default()
+}
+
+/// Whether `result` says that its tool failed.
+pub fn is_failure(result: JsonRef<'_>) -> bool {
+    flag(result, "is_error")
+        || flag(result, "isError")
+        || matches!(text(result, "status").as_deref(), Some("error" | "failed"))
+        || first_member(result, &["error", "errorText"]).is_some()
 }
 
 /// A call, and its result if `object` has one too.

@@ -1,3 +1,4 @@
 //! OpenAI Chat Completions.
 
 pub mod calls;
+pub mod request;

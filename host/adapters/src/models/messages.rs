@@ -1,3 +1,4 @@
 //! Anthropic Messages.
 
 pub mod blocks;
+pub mod request;

@@ -1,3 +1,4 @@
 //! OpenAI Responses.
 
 pub mod items;
+pub mod request;

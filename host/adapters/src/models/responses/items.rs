@@ -77,11 +77,15 @@ pub fn read_item(item: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
 
 /// Codex puts the tools of an MCP server in a namespace, and tells its hooks the joined name.
 fn in_namespace(call: Call, item: JsonRef<'_>) -> Call {
-    let namespace = text(item, "namespace").unwrap_or_default();
-    match namespace.strip_prefix("mcp__") {
-        Some(server) => call.on_mcp_server(server.trim_end_matches("__")),
+    match text(item, "namespace").as_deref().and_then(mcp_server) {
+        Some(server) => call.on_mcp_server(server),
         None => call,
     }
+}
+
+/// The MCP server whose tools are in `namespace`, if it is such a one.
+pub fn mcp_server(namespace: &str) -> Option<&str> {
+    Some(namespace.strip_prefix("mcp__")?.trim_end_matches("__"))
 }
 
 /// Each command runs in a shell of its own, so each is a call.

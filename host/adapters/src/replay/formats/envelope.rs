@@ -9,6 +9,7 @@ use crate::models::call::Call;
 use crate::models::fields::{
     content, first_member, first_text, identifier, member, shorten_id, text,
 };
+use crate::models::tools::declared_tools;
 use crate::replay::conversation::{Conversation, Turn};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
@@ -190,17 +191,4 @@ impl<'a> Reader<'a, '_> {
             }
         }
     }
-}
-
-fn declared_tools(request: JsonRef<'_>) -> Vec<String> {
-    let bedrock = member(request, "toolConfig").and_then(|config| config.get("tools"));
-    let lists = [request.get("tools"), request.get("functions"), bedrock];
-    let mut names = Vec::new();
-    for tool in lists.into_iter().flatten().flat_map(JsonRef::items) {
-        let gemini = first_member(tool, &["functionDeclarations", "function_declarations"]);
-        let one = first_member(tool, &["function", "custom", "toolSpec"]).unwrap_or(tool);
-        let declarations = gemini.into_iter().flat_map(JsonRef::items).chain([one]);
-        names.extend(declarations.filter_map(|declaration| text(declaration, "name")));
-    }
-    names
 }
