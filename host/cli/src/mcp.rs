@@ -115,7 +115,9 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 fn command(words: Vec<OsString>) -> Result<Target> {
     let mut words = words.into_iter();
     Ok(Target::Command {
-        program: words.next().context("name the server's command after --")?,
+        program: words
+            .next()
+            .context("name the server: its command after --, or its --url")?,
         arguments: words.collect(),
     })
 }

@@ -30,7 +30,7 @@ const RESERVED: [&str; 8] = [
 #[group(id = "remote", conflicts_with = "server")]
 pub struct Flags {
     /// Guard the Streamable HTTP server at this URL, in place of a command
-    #[arg(long, required_unless_present = "server")]
+    #[arg(long)]
     url: Option<String>,
     /// Send the server the headers in this file, one `Name: value` on each line
     #[arg(long, value_name = "FILE", value_parser = policy::path_parser())]

@@ -1,12 +1,15 @@
 //! What Streamable HTTP asks of a client, done for one that speaks stdio: the session, a POST for each
 //! message, the stream to listen on, and resuming.
 
+mod session;
+mod streams;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use parking_lot::Mutex;
 use reqwest::Response;
 use tokio::sync::{Semaphore, mpsc};
@@ -15,8 +18,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
+use self::session::SentSession;
 use super::mirror::{self, Mirror};
-use super::upstream::{Failure, LAST_EVENT_ID, SESSION_ID, Upstream, VERSION, is_event_stream};
+use super::upstream::{Failure, SESSION_ID, Upstream, VERSION, is_event_stream};
 use crate::mcp::call::{CANCELLED, cancelled_id};
 use crate::mcp::judge::Judge;
 use crate::mcp::message::{Body, Id, Line, Message};
@@ -29,14 +33,6 @@ const INITIALIZED: &str = "notifications/initialized";
 const MAX_CONNECTIONS: usize = 128;
 /// How long a reply is still read after its answer, so that its connection can be used again.
 const LINGER: Duration = Duration::from_secs(1);
-/// The pause before a stream is opened again, unless the server names one.
-const DEFAULT_RETRY: Duration = Duration::from_secs(1);
-/// Keeps a server that says `retry: 0` from being asked in a tight loop.
-const MIN_RETRY: Duration = Duration::from_millis(10);
-/// A request fails once its stream could not be resumed this many times in a row.
-const MAX_FAILED_RESUMES: u32 = 3;
-/// The longest pause between tries at the stream to listen on.
-const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 pub struct Conversation {
     upstream: Upstream,
@@ -68,19 +64,6 @@ struct OpenRequest {
     /// Tells the request's task that no answer is needed any more.
     _settled: DropGuard,
     hang_up: CancellationToken,
-}
-
-/// How far a stream has been read.
-#[derive(Default)]
-struct Position {
-    last_event: Option<HeaderValue>,
-    retry: Option<Duration>,
-}
-
-impl Position {
-    fn pause(&self) -> Duration {
-        self.retry.unwrap_or(DEFAULT_RETRY).max(MIN_RETRY)
-    }
 }
 
 impl Conversation {
@@ -122,15 +105,6 @@ impl Conversation {
     pub async fn all_done(&self) {
         self.posts.close();
         self.posts.wait().await;
-    }
-
-    /// The server is free to refuse this, and would let the session expire anyway.
-    pub async fn end_session(&self) {
-        let headers = self.headers();
-        if headers.contains_key(SESSION_ID) {
-            let request = self.upstream.send(Method::DELETE, &headers, Bytes::new());
-            request.await.ok();
-        }
     }
 
     fn spawn(&self, until: &CancellationToken, work: impl Future<Output = ()> + Send + 'static) {
@@ -263,134 +237,6 @@ impl Conversation {
         Ok(response)
     }
 
-    fn adopt_session(&self, session: Option<HeaderValue>) {
-        let headers = &mut self.state.lock().headers;
-        headers.remove(SESSION_ID);
-        headers.extend(session.map(|session| (SESSION_ID, session)));
-    }
-
-    /// A stdio client cannot know that its session has expired, so its handshake is repeated for it.
-    /// False if the request that got this 404 had no session.
-    async fn renew_session(self: &Arc<Self>, not_found: &Response) -> Result<bool, Failure> {
-        let initialize = self.state.lock().initialize.clone();
-        let (Some(SentSession(expired)), Some((_, initialize))) =
-            (not_found.extensions().get(), initialize)
-        else {
-            return Ok(false);
-        };
-        let _turn = self.renewing.lock().await;
-        let mut headers = self.headers();
-        if headers.remove(SESSION_ID).as_ref() != Some(expired) {
-            return Ok(true);
-        }
-        let (none, body) = (HeaderMap::new(), initialize.into_text().into());
-        let response = self.upstream.send(Method::POST, &none, body).await?;
-        if !response.status().is_success() {
-            return Err(Failure::Status(response.status()));
-        }
-        let session = response.headers().get(SESSION_ID).cloned();
-        self.skip_to_answer(response).await?;
-        headers.extend(session.clone().map(|session| (SESSION_ID, session)));
-        let body = format!(r#"{{"jsonrpc":"2.0","method":"{INITIALIZED}"}}"#).into();
-        self.upstream.send(Method::POST, &headers, body).await?;
-        self.adopt_session(session);
-        self.start_listening();
-        Ok(true)
-    }
-
-    async fn skip_to_answer(&self, response: Response) -> Result<(), Failure> {
-        if !is_event_stream(&response) {
-            return self.upstream.read(response).await.map(drop);
-        }
-        let mut frames = self.upstream.frames(response);
-        while let Some(frame) = frames.next().await? {
-            let data = frame.data().unwrap_or_default().into_owned();
-            if let Line::One(Message::Response(..)) = Line::parse(data.into_bytes()) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Reads a request's stream, and resumes it for as long as the request has no answer.
-    async fn follow_to_answer(
-        &self,
-        response: Response,
-        settled: &CancellationToken,
-    ) -> Result<(), Failure> {
-        let (mut position, mut failures) = (Position::default(), 0);
-        let mut end = self.follow(response, &mut position).await;
-        while !settled.is_cancelled()
-            && position.last_event.is_some()
-            && !mirror::is_stateless(self.headers().get(VERSION))
-            && !matches!(end, Err(Failure::TooLong | Failure::NoAnswer))
-            && failures < MAX_FAILED_RESUMES
-        {
-            sleep(position.pause()).await;
-            (end, failures) = match self.open_stream(&position).await {
-                Ok(response) => (self.follow(response, &mut position).await, 0),
-                Err(failure) => (Err(failure), failures + 1),
-            };
-        }
-        end
-    }
-
-    fn start_listening(self: &Arc<Self>) {
-        let (this, stop) = (Arc::clone(self), self.stop.child_token());
-        self.state.lock().listener = Some(stop.clone().drop_guard());
-        tokio::spawn(stop.run_until_cancelled_owned(async move { this.listen().await }));
-    }
-
-    /// Keeps a stream open for what the server says unasked, unless it offers none.
-    async fn listen(&self) {
-        let (mut position, mut backoff) = (Position::default(), Duration::ZERO);
-        loop {
-            match self.open_stream(&position).await {
-                Ok(response) => {
-                    backoff = Duration::ZERO;
-                    let end = self.follow(response, &mut position).await;
-                    if let Err(failure @ (Failure::TooLong | Failure::NoAnswer)) = end {
-                        warn!("{failure}");
-                        // Resuming would bring the same event again.
-                        position.last_event = None;
-                    }
-                }
-                Err(Failure::Status(status)) if !status.is_server_error() => break,
-                Err(_) => backoff = (backoff * 2).clamp(DEFAULT_RETRY, MAX_BACKOFF),
-            }
-            sleep(position.pause() + backoff).await;
-        }
-        self.state.lock().listener = None;
-    }
-
-    async fn open_stream(&self, position: &Position) -> Result<Response, Failure> {
-        let mut headers = self.headers();
-        headers.extend(position.last_event.clone().map(|id| (LAST_EVENT_ID, id)));
-        let request = self.upstream.send(Method::GET, &headers, Bytes::new());
-        match request.await? {
-            response if is_event_stream(&response) => Ok(response),
-            response => Err(Failure::Status(response.status())),
-        }
-    }
-
-    async fn follow(&self, response: Response, position: &mut Position) -> Result<(), Failure> {
-        let mut frames = self.upstream.frames(response);
-        while let Some(frame) = frames.next().await? {
-            for (name, value) in frame.fields() {
-                match name {
-                    "id" if value.is_empty() => position.last_event = None,
-                    "id" => position.last_event = HeaderValue::try_from(value).ok(),
-                    "retry" => position.retry = value.parse().ok().map(Duration::from_millis),
-                    _ => {}
-                }
-            }
-            if let Some(data) = frame.data() {
-                self.receive(data.into_owned().into_bytes()).await;
-            }
-        }
-        Ok(())
-    }
-
     /// Passes on the messages in one body or event.
     async fn receive(&self, data: Vec<u8>) {
         if data.trim_ascii().is_empty() {
@@ -412,19 +258,6 @@ impl Conversation {
         }
     }
 
-    fn note_version(&self, id: &Id, response: &Object) {
-        let mut state = self.state.lock();
-        let is_handshake = (state.initialize.as_ref())
-            .is_some_and(|(own, _)| own == id || Some(own) == id.unquoted().as_ref());
-        if is_handshake
-            && !state.headers.contains_key(VERSION)
-            && let Some(result) = response.object("result")
-            && let Some(Ok(version)) = result.string("protocolVersion").map(HeaderValue::try_from)
-        {
-            state.headers.insert(VERSION, version);
-        }
-    }
-
     /// Passes on the first answer to a request. A resumed stream may repeat it.
     async fn answer(&self, id: &Id, response: String) {
         let Ok(place) = self.output.reserve().await else {
@@ -440,10 +273,6 @@ impl Conversation {
         self.output.send(on_one_line(message)).await.ok();
     }
 }
-
-/// On a response: the session that its request named.
-#[derive(Clone)]
-struct SentSession(HeaderValue);
 
 async fn wait_for(barrier: Option<CancellationToken>) {
     if let Some(barrier) = barrier {
