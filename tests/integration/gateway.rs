@@ -1,5 +1,6 @@
 //! `hookcell gateway`, in front of a mock model.
 
+mod replies;
 mod routes;
 mod serving;
 mod sessions;

@@ -5,6 +5,7 @@ pub mod call;
 pub mod chat;
 pub mod fields;
 pub mod messages;
+pub mod reply;
 pub mod request;
 pub mod responses;
 pub mod tools;

@@ -5,6 +5,7 @@
 
 mod author;
 mod caller;
+mod draft;
 mod fault;
 mod handle;
 mod history;

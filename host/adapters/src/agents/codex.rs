@@ -1,7 +1,5 @@
 //! Codex.
 
-mod code_mode;
-mod js_literal;
 mod reply;
 mod route;
 mod transcript;

@@ -10,6 +10,7 @@ use futures_util::stream;
 use hookcell::JsonRef;
 use tokio::time::timeout;
 
+use super::call::answers_unknown_tools;
 use super::conversation;
 use super::outlet::{EVENT_STREAM, Outlet, Stop};
 use super::request::{self, Judged};
@@ -45,6 +46,7 @@ pub async fn judge(
             purpose,
             session,
             max_bytes,
+            answers_unknown_tools: answers_unknown_tools(headers),
         },
         permit,
         link,

@@ -5,10 +5,15 @@
 
 mod delta;
 mod memory;
+mod replies;
 mod responses;
 mod seal;
 
 pub use self::delta::Delta;
 pub use self::memory::Memory;
+pub use self::replies::{
+    CHANGED_THINKING, answer_dropped_calls, remember_dropped_calls, remember_thinking,
+    restore_thinking,
+};
 pub use self::responses::{recall_calls, remember_response};
 pub use self::seal::{Key, KeyBuilder};

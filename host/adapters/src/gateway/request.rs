@@ -38,9 +38,18 @@ pub async fn judge(call: &Call, body: Bytes) -> Result<Judged, Refusal> {
     let mut request = read(call.api, &body)?;
     let mut memory = Memory::new(&call.session);
     judge_request(call, &mut memory, &mut request).await?;
+    let body = request.rewritten().map_or(body, Bytes::from);
+    let previous = (request.references.iter()).find(|it| it.by == "previous_response_id");
+    let repaired = match (call.api, previous) {
+        (Api::Messages, _) => history::restore_thinking(&mut memory, &body).await?,
+        (_, Some(previous)) => {
+            history::answer_dropped_calls(&mut memory, &previous.id, &body).await?
+        }
+        (_, None) => None,
+    };
     memory.finish().await?;
     Ok(Judged {
-        body: request.rewritten().map_or(body, Bytes::from),
+        body: repaired.map_or(body, Bytes::from),
         model: request.model,
     })
 }

@@ -1,4 +1,5 @@
 //! OpenAI Chat Completions.
 
 pub mod calls;
+pub mod reply;
 pub mod request;

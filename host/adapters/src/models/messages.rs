@@ -1,4 +1,5 @@
 //! Anthropic Messages.
 
 pub mod blocks;
+pub mod reply;
 pub mod request;

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::author::{Author, Numbering};
 use super::caller::{Caller, CallerError, User};
+use super::draft::Draft;
 use super::pipeline::{Pipeline, Unasked};
 use crate::audit::Handling;
 use crate::load::LoadedPolicy;
@@ -109,7 +110,14 @@ impl Session {
     /// Interceptors are shown integers beyond ±(2⁵³ − 1) as decimal strings, and the outcome's
     /// target has the numbers again.
     pub async fn emit(&self, step: Step) -> Outcome {
-        self.shared.pipeline.emit_step(self.author(), step).await
+        self.emit_draft(step, None).await
+    }
+
+    pub(super) async fn emit_draft(&self, step: Step, draft: Option<Draft>) -> Outcome {
+        self.shared
+            .pipeline
+            .emit_step(self.author(), step, draft)
+            .await
     }
 
     /// As [`Self::emit`], for an adapter that tells the audit log what it does with the outcome.
@@ -118,7 +126,7 @@ impl Session {
             handling: Some((step.point(), handling)),
             ..self.author()
         };
-        self.shared.pipeline.emit_step(author, step).await
+        self.shared.pipeline.emit_step(author, step, None).await
     }
 
     /// Records the deny of a step that the caller could not put to its policy. It gets no number.

@@ -6,6 +6,7 @@ use std::time::Instant;
 use hookcell_core::{Context, HostError, InvalidContext, Json, Outcome, Point, Step};
 
 use super::author::Author;
+use super::draft::Draft;
 use super::fault::Fault;
 use super::labels;
 use super::memory::{Memory, Unprepared};
@@ -39,6 +40,7 @@ pub(super) struct Emission<'a> {
     pub policy: Arc<LoadedPolicy>,
     /// `None` if the caller builds and numbers the contexts.
     author: Option<Author<'a>>,
+    draft: Option<Draft>,
     start: Instant,
 }
 
@@ -66,10 +68,16 @@ impl Pipeline {
         }
     }
 
-    pub(super) async fn emit_step(&self, author: Author<'_>, step: Step) -> Outcome {
-        let emission = self.emission(Some(author));
+    pub(super) async fn emit_step(
+        &self,
+        author: Author<'_>,
+        step: Step,
+        draft: Option<Draft>,
+    ) -> Outcome {
+        let mut emission = self.emission(Some(author));
         // Before the step is numbered, since a start-up that is judged again comes first.
         let memory = emission.open(author.id, step.point()).await;
+        emission.draft = draft;
         emission.judge_step(author, step, memory).await
     }
 
@@ -78,6 +86,7 @@ impl Pipeline {
             pipeline: self,
             policy: self.current.get(),
             author,
+            draft: None,
             start: Instant::now(),
         }
     }
@@ -163,6 +172,9 @@ impl Emission<'_> {
     }
 
     pub async fn number(&self, author: Author<'_>) -> Result<u64, Fault> {
+        if let Some(sequence) = self.draft.and_then(|draft| draft.sequence) {
+            return Ok(sequence);
+        }
         let sequence = author.next_sequence(&self.policy.state).await;
         sequence.map_err(|error| self.report(Fault::UNNUMBERED, &error))
     }
@@ -348,9 +360,12 @@ impl Emission<'_> {
     async fn record(&self, outcome: &mut Outcome, subject: Subject<'_>) {
         let handling = self.author.and_then(|author| author.handling);
         let handling = handling.filter(|(point, _)| *point == outcome.record().interception_point);
-        record::write(
+        record::tell_sinks(&self.pipeline.sinks, self.events(), outcome).await;
+        if self.draft.is_some_and(|draft| !draft.is_logged(outcome)) {
+            return;
+        }
+        record::log(
             &self.policy,
-            &self.pipeline.sinks,
             self.events(),
             outcome,
             subject,

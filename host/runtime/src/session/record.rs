@@ -20,15 +20,10 @@ pub trait RecordSink: Send + Sync {
     async fn record(&self, record: &Record) -> Result<(), BoxError>;
 }
 
-/// The audit log comes last, so that its line shows a deny that a failed sink caused.
-pub(super) async fn write<'a>(
-    policy: &LoadedPolicy,
+pub(super) async fn tell_sinks(
     sinks: &[Box<dyn RecordSink>],
     events: &Events,
     outcome: &mut Outcome,
-    mut subject: Subject<'a>,
-    handling: Option<Handling<'a>>,
-    start: Instant,
 ) {
     for sink in sinks {
         let written = AssertUnwindSafe(async { sink.record(outcome.record()).await })
@@ -39,6 +34,17 @@ pub(super) async fn write<'a>(
             outcome.overrule(Fault::SINK.reason, Fault::SINK.message);
         }
     }
+}
+
+/// The audit log comes after the sinks, so that its line shows a deny that a failed sink caused.
+pub(super) async fn log<'a>(
+    policy: &LoadedPolicy,
+    events: &Events,
+    outcome: &mut Outcome,
+    mut subject: Subject<'a>,
+    handling: Option<Handling<'a>>,
+    start: Instant,
+) {
     let Some(log) = &policy.audit else { return };
     if let Some(handling) = handling {
         subject.add(handling);

@@ -3,6 +3,7 @@
 mod boundary;
 mod calls;
 mod parts;
+mod relay;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ use self::calls::Calls;
 pub use self::calls::ToolCallFragment;
 pub use self::parts::Released;
 use self::parts::{Parts, TEXT, Unreleased};
+use super::draft::Draft;
 use super::handle::Session;
 use crate::load::LoadedPolicy;
 
@@ -62,6 +64,8 @@ pub struct StreamGate {
     blocked: Option<Blocked>,
     /// A person was asked about a part, and is asked again only about the whole.
     asked: bool,
+    /// Set by [`Self::in_one_step`].
+    draft: Option<Draft>,
     /// Set while the stream is open, to record it if the gate is dropped.
     open: Option<Handle>,
 }
@@ -95,6 +99,7 @@ impl Session {
             notices: Vec::new(),
             blocked: None,
             asked: false,
+            draft: None,
             open: None,
         }
     }
@@ -187,14 +192,15 @@ impl StreamGate {
         self.check().await?;
         let calls = std::mem::take(&mut self.calls).followed_by(tool_calls);
         let whole = Step::post_model_call(&self.model, &self.parts, calls, finish_reason);
-        let response = self.judge(whole).await?;
+        let draft = self.draft.take().map(Draft::last);
+        let response = self.judge(whole, draft).await?;
         let content = response.get("content").filter(|content| !content.is_null());
         let calls = response
             .get("tool_calls")
             .map_or(0, |calls| calls.items().len());
         let shown = match content.is_none() && calls > 0 {
             true => response.clone(),
-            false => self.judge(Step::output(content)).await?,
+            false => self.judge(Step::output(content), None).await?,
         };
         let unreleased = self.unreleased(&shown).await?;
         let (rest, parts) = self.parts.release_all(unreleased);
@@ -258,13 +264,14 @@ impl StreamGate {
             return Ok(None);
         }
         let so_far = Step::post_model_call(&self.model, &self.parts, NO_CALLS, "incremental");
-        let target = self.judge(so_far).await?;
+        let target = self.judge(so_far, self.draft).await?;
         (self.judged, self.work) = (size, self.work + size);
         self.unreleased(&target).await.map(Some)
     }
 
-    async fn judge(&mut self, step: Step) -> Result<Json, Blocked> {
-        let outcome = self.session.emit(step).await;
+    async fn judge(&mut self, step: Step, draft: Option<Draft>) -> Result<Json, Blocked> {
+        let outcome = self.session.emit_draft(step, draft).await;
+        self.draft = self.draft.map(|_| Draft::after(&outcome));
         self.asked |= outcome.record().resolved_by.is_some();
         for notice in outcome.notices() {
             if !self.notices.iter().any(|known| known == notice) {

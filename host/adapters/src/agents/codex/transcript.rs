@@ -2,9 +2,9 @@
 
 use hookcell::{Json, JsonRef};
 
-use super::code_mode::calls_in_script;
 use crate::models::call::{Call, ToolEvent, ToolResult, call_id, number_parts, one_argument};
 use crate::models::fields::{content, text};
+use crate::models::responses::code_mode::calls_in_script;
 use crate::models::responses::items::read_item;
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;

@@ -8,6 +8,7 @@ use super::emit::{Cause, Stop, emit, refuse};
 use crate::gateway::Refusal;
 use crate::gateway::history::Delta;
 use crate::models::call::Call;
+use crate::models::reply::stand_in;
 use crate::models::request::{Kind, Part};
 use crate::rewrite::announcement;
 
@@ -100,6 +101,9 @@ pub async fn judge_result(
     call: Option<&Call>,
     is_error: bool,
 ) -> Result<Decision, Stop> {
+    if let Some(notice) = call.and_then(stand_in::notice_in) {
+        return Ok(Decision::Replaced(notice));
+    }
     if let Some(why) = &part.unreadable {
         refuse(session, Point::PostToolCall, why).await?;
     }

@@ -47,6 +47,9 @@ struct Part {
     released: String,
     #[serde(skip)]
     stage: Stage,
+    /// It came whole, and stands beside the other parts and not after them.
+    #[serde(skip)]
+    is_aside: bool,
 }
 
 /// The parts, in the order in which they began. At most one has no name.
@@ -57,10 +60,11 @@ pub(super) struct Parts {
     parts: Vec<Part>,
     positions: HashMap<Option<String>, usize>,
     bytes: usize,
-    /// The position of the last part that has text.
+    /// The position of the last part that has text and is no aside.
     last_with_text: usize,
     /// The position of the first part at [`Stage::Ended`].
     first_ended: Option<usize>,
+    has_new_aside: bool,
     overran: bool,
 }
 
@@ -77,9 +81,10 @@ impl Parts {
         self.overran
     }
 
-    /// Whether a part has ended and a later one has text, so that the first should go out now.
+    /// Whether a part should go out now: an aside, or one that has ended while a later one has text.
     pub fn has_one_waiting(&self) -> bool {
-        (self.first_ended).is_some_and(|position| position < self.last_with_text)
+        self.has_new_aside
+            || (self.first_ended).is_some_and(|position| position < self.last_with_text)
     }
 
     pub fn add(&mut self, name: Option<&str>, kind: &str, chunk: &str) {
@@ -92,6 +97,16 @@ impl Parts {
         part.received += chunk;
         self.bytes += chunk.len();
         self.last_with_text = self.last_with_text.max(position);
+    }
+
+    pub fn add_aside(&mut self, name: &str, kind: &str, text: &str) {
+        let position = self.position(Some(name), kind);
+        let part = &mut self.parts[position];
+        self.overran |= part.stage != Stage::Open;
+        part.received += text;
+        (part.stage, part.is_aside) = (Stage::Ended, true);
+        self.bytes += text.len();
+        self.has_new_aside = true;
     }
 
     pub fn end(&mut self, name: &str) {
@@ -113,6 +128,7 @@ impl Parts {
                 name: name.map(str::to_owned),
                 released: String::new(),
                 stage: Stage::Open,
+                is_aside: false,
             });
             self.parts.len() - 1
         })
@@ -177,7 +193,8 @@ impl Parts {
         let mut releases = Vec::new();
         for (position, (part, text)) in self.parts.iter_mut().zip(&unreleased.0).enumerate() {
             let Some(name) = &part.name else { continue };
-            let ended = part.stage == Stage::Ended && position < self.last_with_text;
+            let ended =
+                part.stage == Stage::Ended && (part.is_aside || position < self.last_with_text);
             let text = match ended {
                 true => text.as_str(),
                 false => boundary::settled(text, &part.received, hold_back),
@@ -195,6 +212,7 @@ impl Parts {
             }
         }
         self.first_ended = (self.parts.iter()).position(|part| part.stage == Stage::Ended);
+        self.has_new_aside = false;
         releases
     }
 

@@ -1,0 +1,147 @@
+//! Repairs the history after a reply that the client got in another form than the upstream wrote.
+
+use hookcell::{Json, JsonKind, JsonRef, Session, SessionError};
+
+use super::memory::Memory;
+use super::seal::Key;
+use crate::models::fields::{member, text};
+use crate::models::reply::{Object, list};
+
+/// What the client gets in front of the signature of a thinking text that the policy changed.
+pub const CHANGED_THINKING: &str = "hookcell:";
+
+fn thinking_key(memory: &Memory<'_>, signature: &str) -> Key {
+    memory.key("thinking").with(signature).finish()
+}
+
+fn dropped_key(memory: &Memory<'_>, response: &str) -> Key {
+    memory.key("dropped calls").with(response).finish()
+}
+
+/// Keeps the text for which `signature` holds.
+///
+/// # Errors
+/// If the state store cannot be written.
+pub async fn remember_thinking(
+    session: &Session,
+    signature: &str,
+    thinking: &str,
+) -> Result<(), SessionError> {
+    let mut memory = Memory::new(session);
+    memory
+        .put(thinking_key(&memory, signature), &thinking)
+        .await
+}
+
+/// Keeps the items that answer the calls in a stored response which the client never got.
+///
+/// # Errors
+/// If the state store cannot be written.
+pub async fn remember_dropped_calls(
+    session: &Session,
+    response: &str,
+    answers: &[String],
+) -> Result<(), SessionError> {
+    let mut memory = Memory::new(session);
+    memory.put(dropped_key(&memory, response), &answers).await
+}
+
+/// A request to Messages with each changed thinking block as the upstream signed it. A block that is
+/// not remembered is left out, since the API would refuse it. `None` if there is no such block.
+///
+/// # Errors
+/// If the state store cannot be read.
+pub async fn restore_thinking(
+    memory: &mut Memory<'_>,
+    body: &[u8],
+) -> Result<Option<String>, SessionError> {
+    let marked = str::from_utf8(body)
+        .ok()
+        .filter(|body| body.contains(CHANGED_THINKING));
+    let Some(request) = marked.and_then(|body| Json::parse_lossy(body).ok()) else {
+        return Ok(None);
+    };
+    let messages = || request.get("messages").into_iter().flat_map(JsonRef::items);
+    let signatures = messages().flat_map(blocks).filter_map(real_signature);
+    let keys = Vec::from_iter(signatures.map(|signature| thinking_key(memory, &signature)));
+    if keys.is_empty() {
+        return Ok(None);
+    }
+    memory.load(keys).await?;
+    let restore_block = |block: JsonRef<'_>| {
+        let Some(signature) = real_signature(block) else {
+            return Some(block.to_string());
+        };
+        let thinking: String = memory.get(thinking_key(memory, &signature))?;
+        let block = Object::of(block).string("thinking", &thinking);
+        Some(block.string("signature", &signature).to_string())
+    };
+    let restore = |message: JsonRef<'_>| {
+        if blocks(message).all(|block| real_signature(block).is_none()) {
+            return Some(message.to_string());
+        }
+        let content = Vec::from_iter(blocks(message).filter_map(restore_block));
+        (!content.is_empty()).then(|| {
+            Object::of(message)
+                .set("content", list(content))
+                .to_string()
+        })
+    };
+    let messages = list(messages().filter_map(restore));
+    Ok(Some(
+        Object::of(request.view())
+            .set("messages", messages)
+            .to_string(),
+    ))
+}
+
+fn blocks(message: JsonRef<'_>) -> impl Iterator<Item = JsonRef<'_>> {
+    message.get("content").into_iter().flat_map(JsonRef::items)
+}
+
+fn real_signature(block: JsonRef<'_>) -> Option<String> {
+    Some(
+        text(block, "signature")?
+            .strip_prefix(CHANGED_THINKING)?
+            .to_owned(),
+    )
+}
+
+/// A request to Responses that also answers the dropped calls of the `previous` response. The API
+/// refuses a history in which a call has no output. `None` if none was dropped.
+///
+/// # Errors
+/// If the state store cannot be read.
+pub async fn answer_dropped_calls(
+    memory: &mut Memory<'_>,
+    previous: &str,
+    body: &[u8],
+) -> Result<Option<String>, SessionError> {
+    let key = dropped_key(memory, previous);
+    memory.load(vec![key]).await?;
+    let with_answers = |mut items: Vec<String>| {
+        let request = Json::parse_lossy(str::from_utf8(body).ok()?).ok()?;
+        match member(request.view(), "input") {
+            Some(input) if input.kind() == JsonKind::String => {
+                items.push(
+                    Object::default()
+                        .string("role", "user")
+                        .set("content", input)
+                        .to_string(),
+                );
+            }
+            input => items.extend(
+                input
+                    .into_iter()
+                    .flat_map(JsonRef::items)
+                    .map(|it| it.to_string()),
+            ),
+        }
+        Some(
+            Object::of(request.view())
+                .set("input", list(items))
+                .to_string(),
+        )
+    };
+    Ok(memory.get(key).and_then(with_answers))
+}
