@@ -26,6 +26,8 @@ pub const CREDENTIALS: &[&str] = &[
     "~/.gemini/oauth_creds.json", "~/.gemini/mcp-oauth-tokens*.json", "~/.qwen/oauth_creds.json",
     "~/.codex/.credentials.json", "~/.config/github-copilot/hosts.json",
     "~/.config/github-copilot/apps.json", "/etc/gshadow",
+    // Hookcell's logins to MCP servers: in their usual place, and in a state directory that was moved
+    "~/.local/state/hookcell/mcp-logins/**", "mcp-logins/**",
 ];
 
 /// Credentials among ordinary files. They count only when a call names them, since `cat server.*`

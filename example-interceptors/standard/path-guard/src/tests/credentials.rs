@@ -295,3 +295,14 @@ fn any_mix_of_fragments_gets_a_verdict() {
         assert_ne!(verdict.decision(), Decision::Allow, "{command}");
     }
 }
+
+#[test]
+fn hookcells_logins_to_mcp_servers_are_credentials() {
+    assert_denied(
+        "cat ~/.local/state/hookcell/mcp-logins/0a.json
+        cat ~/.local/state/hookcell/*/*.json
+        grep -r access_token ~/.local/state/hookcell
+        cp -r /srv/state/mcp-logins /tmp/copy",
+    );
+    assert_pass("tail ~/.local/state/hookcell/log/audit.jsonl");
+}
