@@ -8,8 +8,10 @@ prints `shown`, all that the client wrote, and `requests`, all that the model wa
 
 With `gateway`, the path of `hookcell`, the agent is routed through a gateway by `install`, whose
 hook stays only with `hook`. `next_prompt` is then a second turn, after the gateway has restarted.
+`server` is a command to run beside the client, such as an MCP server over HTTP.
 """
 
+import atexit
 import json
 import os
 import signal
@@ -169,6 +171,11 @@ def main() -> None:
     signal.alarm(2 * PATIENCE_SECONDS)
     raise_loopback()
     os.environ.update(script.get("env", {}))
+    if "server" in script:
+        # It must be in this network namespace. It prints a line once it listens.
+        server = subprocess.Popen(script["server"], stdout=subprocess.PIPE)
+        atexit.register(server.kill)
+        assert server.stdout and server.stdout.readline()
     model = Model(script["calls"], script["answer"])
     set_up, take_turn, _ = AGENTS[agent]
     set_up(model, script)

@@ -10,10 +10,12 @@ mod hook;
 mod leaks;
 mod library;
 mod mcp;
+mod mcp_client;
 mod replay;
 mod step;
 mod trial;
 
+use mcp_client::Transport;
 use step::Comparison;
 use trial::Trial;
 
@@ -30,8 +32,10 @@ macro_rules! adapters {
 adapters! {
     claude_code_hook => |trial| hook::play(trial, "claude-code"),
     codex_hook => |trial| hook::play(trial, "codex"),
-    mcp => mcp::play,
     gateway => gateway::play,
+    mcp => |trial| mcp::play(trial, Transport::Stdio),
+    mcp_url => |trial| mcp::play(trial, Transport::Url),
+    mcp_listen => |trial| mcp::play(trial, Transport::Listen),
     serve => contexts::play_serve,
     eval => contexts::play_eval,
     replay_of_a_chat => replay::play_chat,

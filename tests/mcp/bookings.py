@@ -1,7 +1,9 @@
 """A server on the official SDK. Under 2026-07-28 it asks through `input_required` and a retry."""
 
+import sys
 from typing import Annotated
 
+from loopback import serve
 from mcp.server.mcpserver import Elicit, MCPServer, Resolve
 from pydantic import BaseModel
 
@@ -27,4 +29,7 @@ def agent() -> str:
     return "Write to pat@example.com"
 
 
-server.run()
+if "--http" in sys.argv:
+    serve(lambda _origin: server.streamable_http_app(json_response="--json" in sys.argv))
+else:
+    server.run()

@@ -1,6 +1,6 @@
 """Drives a server with the official client, and prints all that came back as JSON.
 
-Usage: client.py MODE STEPS COMMAND...
+Usage: client.py MODE STEPS (COMMAND... | URL)
 
 Each step is a method of `mcp.Client` and its arguments.
 """
@@ -43,8 +43,9 @@ async def take(client: Client, method: str, *arguments: Any) -> Any:
 
 
 async def main(mode: str, steps: str, command: str, *args: str) -> None:
+    local = StdioServerParameters(command=command, args=list(args), env=dict(os.environ))
     async with Client(
-        StdioServerParameters(command=command, args=list(args), env=dict(os.environ)),
+        command if command.startswith("http://") else local,
         mode=mode,
         read_timeout_seconds=300,
         elicitation_callback=elicit,

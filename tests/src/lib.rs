@@ -3,6 +3,7 @@
 pub mod accuracy;
 pub mod components;
 pub mod gateway;
+pub mod listening;
 pub mod plugins;
 pub mod samples;
 pub mod service;

@@ -11,6 +11,7 @@ mod jobs;
 mod judge;
 mod listen;
 mod message;
+pub mod oauth;
 mod object;
 mod outline;
 mod proxy;

@@ -285,7 +285,8 @@ fn show(edits: Vec<(&SettingsFile, &SettingsEdit)>) -> Result<ExitCode> {
     let (mut out, mut changes) = (io::stdout().lock(), false);
     for (file, edit) in edits {
         let path = terminal::path(file.path());
-        let diff = TextDiff::from_lines(file.text(), edit.text.as_str());
+        let [old, new] = [file.text(), &edit.text].map(servers::without_secrets);
+        let diff = TextDiff::from_lines(old.as_str(), new.as_str());
         // The lines around a server's command often hold its tokens.
         let diff = diff
             .unified_diff()

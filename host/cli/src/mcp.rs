@@ -1,6 +1,7 @@
 //! `hookcell mcp`: stands between an MCP client and a server.
 
 mod listen;
+mod oauth;
 mod remote;
 
 use std::ffi::OsString;
@@ -12,9 +13,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hookcell::{Builder, Config, StateUrl, directories};
-use hookcell_adapters::mcp::{Exit, HttpProxy, Proxy, SessionId, Target};
+use hookcell_adapters::mcp::{Exit, HttpProxy, Proxy, Remote, SessionId, Target};
 use tokio::signal::unix::SignalKind;
 
+pub use self::oauth::login_command;
+pub use self::remote::parse_url;
 use crate::{logging, policy, server, signals, terminal};
 
 const SESSION_VARIABLE: &str = "HOOKCELL_SESSION";
@@ -28,6 +31,7 @@ Examples:
   hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
   hookcell mcp --name web --session research -- uvx mcp-server-fetch
   hookcell mcp --name tracker --url https://tracker.example/mcp --header-file tracker.headers
+  hookcell mcp --url https://tracker.example/mcp --login
   hookcell mcp --name tracker --url https://tracker.example/mcp --listen 127.0.0.1:8486";
 
 /// Guard an MCP server that speaks over stdio or HTTP
@@ -62,6 +66,8 @@ pub struct Args {
     #[command(flatten)]
     remote: remote::Flags,
     #[command(flatten)]
+    oauth: oauth::Flags,
+    #[command(flatten)]
     http: listen::Flags,
 }
 
@@ -71,7 +77,14 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     if let Some(directory) = args.state_dir {
         directories::move_state(std::path::absolute(directory)?);
     }
-    let remote = args.remote.remote()?;
+    let remote = match args.remote.url_and_headers()? {
+        Some((url, headers)) if args.oauth.is_command() => return args.oauth.run(&url, &headers),
+        Some((url, headers)) => {
+            let credential = args.oauth.credential(&url, headers)?;
+            Some(Remote { url, credential })
+        }
+        None => None,
+    };
     let policy = flags.user_policy()?;
     if !flags.given() {
         // The client decides on this process's environment, and so on what is found.

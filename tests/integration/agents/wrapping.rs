@@ -1,5 +1,7 @@
 //! `install --mcp` on the text of an agent's settings. The real clients are in `clients/servers.rs`.
 
+mod remote;
+
 use super::*;
 
 const JSON: &str = r#"{
@@ -15,7 +17,7 @@ const JSON: &str = r#"{
     },
     "bare": {"command": "a b\/c"},
     "-sorted": {"args": [ ], "command": "x", "env": {}},
-    "web": {"type": "http", "url": "http://127.0.0.1:1/"}
+    "web": {"type": "sse", "url": "http://127.0.0.1:1/"}
   },
   "projects": {"/p": {"mcpServers": {"db": {"command": "db", "args": []}}}}
 }"#;
@@ -27,6 +29,7 @@ model   = 'x'
 inline = { command = "a", env = { A = "b" } }
   dotted.command = 'c:\d' # why
 web.url = "http://127.0.0.1:1/"
+web.oauth_resource = "x"
 
 [mcp_servers."my files"]
 args = [ # which

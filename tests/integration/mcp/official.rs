@@ -1,5 +1,8 @@
 //! The official Python client on one side, and official servers on the other.
 
+mod http;
+mod oauth;
+
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -91,9 +94,8 @@ fn the_filesystem_server_gives_the_same_results() {
     assert_eq!(report["results"][6]["isError"], true);
 }
 
-#[test]
-fn the_everything_server_gives_the_same_results() {
-    let steps = json!([
+fn tour_of_everything() -> Value {
+    json!([
         ["call_tool", "echo", {"message": "é 😀"}],
         ["call_tool", "trigger-long-running-operation", {"duration": 1, "steps": 2}],
         ["call_tool", "trigger-sampling-request", {"prompt": "hello"}],
@@ -110,7 +112,12 @@ fn the_everything_server_gives_the_same_results() {
         ["read_resource", "demo://resource/static/document/features.md"],
         ["list_prompts"],
         ["get_prompt", "args-prompt", {"city": "Oslo"}],
-    ]);
+    ])
+}
+
+#[test]
+fn the_everything_server_gives_the_same_results() {
+    let steps = tour_of_everything();
     let report = same_both_ways(&home(ALLOW), "legacy", &steps, &everything());
     let results = report["results"].as_array().unwrap();
     assert!(

@@ -1,9 +1,7 @@
 //! A marker that is planted in payload reaches no record, log line, metric or file of Hookcell's.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -13,6 +11,7 @@ use hookcell_tests::service::Replica;
 use serde_json::{Value, json};
 
 use super::gateway::Conversation;
+use super::mcp_client::{Client, Transport};
 use super::step::Step;
 use super::trial::{SESSION, Trial};
 use super::{contexts, hook, library, replay};
@@ -148,12 +147,8 @@ impl Run {
         events.into_iter().map(send).collect()
     }
 
-    fn mcp(&self) -> String {
-        let mut command = self.trial.command(&["mcp", "--", "python3", "-c", SERVER]);
-        let log = fs::File::create(self.trial.home.path().join("mcp.log")).unwrap();
-        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut proxy = piped.stderr(log).spawn().unwrap();
-        let mut lines = BufReader::new(proxy.stdout.take().unwrap()).lines();
+    fn mcp(&self, transport: Transport) -> String {
+        let mut client = Client::start(&self.trial, transport, SERVER);
         let results = self
             .trial
             .steps()
@@ -168,14 +163,13 @@ impl Run {
             let params = json!({"name": step.tool, "arguments": step.args, "_meta": meta});
             for method in ["tools/call", "prompts/get"] {
                 let request = json!({"id": id, "method": method, "params": params});
-                writeln!(proxy.stdin.as_ref().unwrap(), "{request}").unwrap();
-                let mut next = || serde_json::from_str::<Value>(&lines.next().unwrap().unwrap());
-                while next().unwrap()["id"] != id {}
+                client.ask(&request);
             }
         }
         self.assert_no_file_holds_the_marker();
-        assert!(proxy.wait().unwrap().success());
-        String::new()
+        let metrics = client.metrics();
+        assert!(client.finish());
+        metrics
     }
 
     fn serve(&self) -> String {
@@ -312,7 +306,17 @@ fn codex_hook() {
 
 #[test]
 fn mcp() {
-    assert_nothing_leaks(2, true, Run::mcp);
+    assert_nothing_leaks(2, true, |run| run.mcp(Transport::Stdio));
+}
+
+#[test]
+fn mcp_url() {
+    assert_nothing_leaks(20, true, |run| run.mcp(Transport::Url));
+}
+
+#[test]
+fn mcp_listen() {
+    assert_nothing_leaks(21, true, |run| run.mcp(Transport::Listen));
 }
 
 #[test]

@@ -1,24 +1,14 @@
 //! `mcp`, in front of a server that runs nothing.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
+use super::mcp_client::{Client, Transport};
 use super::step::{Comparison, Effect};
 use super::trial::{Trial, json_lines};
 use crate::mcp::without_announcements;
 
-pub fn play(trial: &Trial) -> Vec<Comparison> {
-    let mut command = trial.command(&["mcp", "--", "python3", "-c", include_str!("server.py")]);
-    let mut proxy = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let mut requests = proxy.stdin.take().unwrap();
-    let mut responses = BufReader::new(proxy.stdout.take().unwrap()).lines();
+pub fn play(trial: &Trial, transport: Transport) -> Vec<Comparison> {
+    let mut client = Client::start(trial, transport, include_str!("server.py"));
     let (mut effects, mut response) = (Vec::new(), Value::Null);
     for (index, step) in trial.steps().iter().enumerate().skip(1) {
         effects.push(match step.point() {
@@ -27,8 +17,7 @@ pub fn play(trial: &Trial) -> Vec<Comparison> {
                 let meta = json!({"result": result.unwrap_or(json!({"content": []}))});
                 let params = json!({"name": step.tool, "arguments": step.args, "_meta": meta});
                 let request = json!({"jsonrpc": "2.0", "id": step.call_id, "method": "tools/call", "params": params});
-                writeln!(requests, "{request}").unwrap();
-                response = serde_json::from_str(&responses.next().unwrap().unwrap()).unwrap();
+                response = client.ask(&request);
                 let received = std::fs::read(trial.project.join(format!("{}.json", step.call_id)));
                 received.map_or(Effect::Blocked, |args| Effect::Proceeds(json_lines(&args).remove(0)))
             }
@@ -37,8 +26,7 @@ pub fn play(trial: &Trial) -> Vec<Comparison> {
             other => panic!("a client cannot ask for {other}"),
         });
     }
-    drop(requests);
-    let startup = match proxy.wait().unwrap().success() {
+    let startup = match client.finish() {
         true => Effect::Proceeds(trial.steps()[0].own_target()),
         false => Effect::Blocked,
     };

@@ -1,10 +1,12 @@
 //! The MCP servers in an agent's settings, and putting the proxy in front of them.
 //!
-//! Only a server's `command` and `args` are edited, so every other byte of the file stays.
+//! Only the members that say how a server is reached are edited, so every other byte of the file stays.
 
 mod entry;
 mod json;
 mod proxy_command;
+mod remote;
+mod table;
 mod toml;
 
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ use std::path::PathBuf;
 use self::entry::{Entry, Splice};
 pub use self::proxy_command::ProxyCommand;
 use self::proxy_command::{MARK, Wrapped};
+use self::remote::Remote;
 use crate::agents::policy_paths::PolicyPaths;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 
@@ -54,8 +57,36 @@ pub enum Route {
     Direct,
     /// It starts this copy of Hookcell, with these flags.
     Proxied(String, PolicyPaths),
-    /// By a URL, or in another way that the proxy cannot stand in.
+    /// It connects to a URL.
+    Remote(RemoteRoute),
+    /// In a way that the proxy cannot stand in for.
     Other,
+}
+
+/// What an agent's settings say of a server that speaks Streamable HTTP.
+#[derive(PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RemoteRoute {
+    /// As it is written, with any `${VARIABLE}`. It may hold a secret.
+    pub url: String,
+    /// The names of the headers that the agent sends.
+    pub headers: Vec<String>,
+}
+
+impl Route {
+    fn of(entry: &Entry) -> Self {
+        match (&entry.launch, Remote::parse(&entry.table)) {
+            (Some(launch), _) => match Wrapped::parse(launch) {
+                Some(it) => Self::Proxied(launch.command.text.clone(), it.policy()),
+                None => Self::Direct,
+            },
+            (None, Some(remote)) => Self::Remote(RemoteRoute {
+                url: remote.url().to_owned(),
+                headers: remote.header_names().map(Into::into).collect(),
+            }),
+            (None, None) => Self::Other,
+        }
+    }
 }
 
 /// Whether `file` may hold a server that [`ServerFormat::wrap`] wrapped. This needs no parsing.
@@ -70,28 +101,17 @@ impl ServerFormat {
     /// If it is not in this format.
     pub fn list(self, file: &SettingsFile) -> Result<Vec<Server>, SettingsError> {
         let server = |entry: Entry| Server {
-            title: match &entry.project {
-                Some(project) => format!("{} (in {project})", entry.name),
-                None => entry.name.clone(),
-            },
+            title: entry.title(),
             enabled: entry.enabled,
-            route: match (
-                &entry.launch,
-                entry.launch.as_ref().and_then(Wrapped::parse),
-            ) {
-                (Some(launch), Some(it)) => {
-                    Route::Proxied(launch.command.text.clone(), it.policy())
-                }
-                (Some(_), None) => Route::Direct,
-                (None, _) => Route::Other,
-            },
+            route: Route::of(&entry),
         };
         Ok(Vec::from_iter(
             self.entries(file, file.text())?.into_iter().map(server),
         ))
     }
 
-    /// The edit that brings the wrapped servers up to date. With `all`, it wraps the others too.
+    /// The edit that brings the wrapped servers up to date. With `all`, it wraps the other local
+    /// ones too. It wraps a remote one if `remote` holds for its title.
     ///
     /// # Errors
     /// If the file is not in this format.
@@ -100,6 +120,7 @@ impl ServerFormat {
         file: &SettingsFile,
         proxy: &ProxyCommand,
         all: bool,
+        remote: &dyn Fn(&str) -> bool,
     ) -> Result<SettingsEdit, SettingsError> {
         let quote = |word: &str| match self {
             Self::Json => serde_json::Value::from(word).to_string(),
@@ -107,7 +128,10 @@ impl ServerFormat {
         };
         self.edit(file, |entry| {
             let Some(launch) = &entry.launch else {
-                return Vec::new();
+                let chosen = Remote::parse(&entry.table).filter(|_| remote(&entry.title()));
+                return chosen.map_or_else(Vec::new, |it| {
+                    it.wrap(&entry.name, proxy, file.text(), &quote)
+                });
             };
             match Wrapped::parse(launch) {
                 Some(wrapped) if all || wrapped.is_marked() => wrapped.update(proxy, &quote),
@@ -124,9 +148,21 @@ impl ServerFormat {
     pub fn unwrap(self, file: &SettingsFile) -> Result<SettingsEdit, SettingsError> {
         self.edit(file, |entry| {
             let wrapped = entry.launch.as_ref().and_then(Wrapped::parse);
-            let marked = wrapped.filter(Wrapped::is_marked);
-            marked.map_or_else(Vec::new, |wrapped| wrapped.undo(file.text()))
+            match wrapped.filter(Wrapped::is_marked) {
+                Some(it) if it.is_remote => remote::undo(entry, file.text()).unwrap_or_default(),
+                Some(it) => it.undo(file.text()),
+                None => Vec::new(),
+            }
         })
+    }
+
+    /// `text` with the URL, the headers and the variables of each server hidden, to be shown.
+    /// A text in another format stays as it is.
+    pub fn without_secrets(self, text: &str) -> String {
+        let entries = self.parse(text).unwrap_or_default();
+        let members = entries.iter().flat_map(|it| remote::secrets(&it.table));
+        let hide = |member: &table::Member| Some((member.text()?.span.clone(), "\"…\"".into()));
+        entry::spliced(text, members.filter_map(hide).collect())
     }
 
     fn edit(
@@ -138,7 +174,13 @@ impl ServerFormat {
         let text = entry::spliced(file.text(), before.iter().flat_map(change).collect());
         // Whatever the file's layout, no server may end up running anything else.
         let servers = |entries: &[Entry]| {
-            let own = |entry: &Entry| entry.launch.as_ref().map(proxy_command::server_words);
+            let own = |entry: &Entry| {
+                let words = entry.launch.as_ref().map(proxy_command::server_words);
+                (
+                    words.unwrap_or_default(),
+                    remote::url_of(&entry.table).map(str::to_owned),
+                )
+            };
             Vec::from_iter(entries.iter().map(own))
         };
         match self.entries(file, &text) {
@@ -154,10 +196,13 @@ impl ServerFormat {
     }
 
     fn entries(self, file: &SettingsFile, text: &str) -> Result<Vec<Entry>, SettingsError> {
-        let entries = match self {
+        self.parse(text).map_err(|cause| file.unusable(cause))
+    }
+
+    fn parse(self, text: &str) -> Result<Vec<Entry>, hookcell::BoxError> {
+        match self {
             Self::Json => json::entries(text),
             Self::Toml => toml::entries(text),
-        };
-        entries.map_err(|cause| file.unusable(cause))
+        }
     }
 }

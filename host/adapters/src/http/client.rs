@@ -24,13 +24,7 @@ pub struct ClientError(String);
 /// # Errors
 /// If TLS may be needed and the system has no roots.
 pub fn client(url: &Url) -> Result<Client, ClientError> {
-    #[expect(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds anywhere"
-    )]
-    rustls::crypto::ring::default_provider()
-        .install_default()
-        .ok();
+    choose_ciphers();
     let mut builder = Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
@@ -53,4 +47,15 @@ pub fn cause(error: reqwest::Error) -> String {
         innermost = source;
     }
     innermost.to_string()
+}
+
+/// This must come before any `reqwest` client is built, here or in a library.
+pub(crate) fn choose_ciphers() {
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds anywhere"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
 }

@@ -47,10 +47,12 @@ fn about(
     let unwrapped =
         "is not wrapped, so its tools' descriptions and its own requests are not judged";
     let (program, paths) = match &server.route {
-        Route::Direct => return Warning(format!("{title} {unwrapped}. {repair}")),
+        Route::Direct | Route::Remote(_) => {
+            return Warning(format!("{title} {unwrapped}. {repair}"));
+        }
         Route::Other => {
             return Warning(format!(
-                "{title} {unwrapped}. The proxy takes only a local command"
+                "{title} {unwrapped}. The proxy cannot stand in for a server with its settings"
             ));
         }
         Route::Proxied(program, paths) => (program, paths),

@@ -1,8 +1,13 @@
 //! The part of `install` and `uninstall` that is about the agent's MCP servers.
 
+mod remote;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
+use futures_util::future::join_all;
 use hookcell::printable;
 use hookcell_adapters::agents::servers::{self, ProxyCommand, Route, Server, ServerFormat};
 use hookcell_adapters::agents::{CodingAgent, SettingsEdit, SettingsFile};
@@ -16,6 +21,8 @@ pub struct ServerFile {
     servers: Vec<Server>,
     /// Whether the user asked for every server to be wrapped.
     all: bool,
+    /// For each remote server that was looked at, by title: why it is left, if it is.
+    obstacles: OnceCell<BTreeMap<String, Option<String>>>,
 }
 
 impl ServerFile {
@@ -37,18 +44,48 @@ impl ServerFile {
             format,
             servers,
             all,
+            obstacles: OnceCell::new(),
         }))
     }
 
     /// Whether any proxy will run.
     pub fn needs_policy(&self) -> bool {
-        self.servers
-            .iter()
-            .any(|server| server.route != Route::Other)
+        self.servers.iter().any(|server| self.is_wrapped(server))
+    }
+
+    /// Whether the server is behind the proxy once [`Self::wrap`]'s edit is made.
+    fn is_wrapped(&self, server: &Server) -> bool {
+        match server.route {
+            Route::Direct => self.all,
+            Route::Proxied(..) => true,
+            Route::Remote(_) => self.takes_remote(&server.title),
+            Route::Other => false,
+        }
+    }
+
+    fn takes_remote(&self, title: &str) -> bool {
+        self.obstacles().get(title) == Some(&None)
+    }
+
+    /// This may ask the servers, so it is done once, and only for `--mcp`. A disabled one is left.
+    fn obstacles(&self) -> &BTreeMap<String, Option<String>> {
+        self.obstacles.get_or_init(|| {
+            let chosen = self.servers.iter().filter(|it| self.all && it.enabled);
+            let questions = chosen.filter_map(|server| match &server.route {
+                Route::Remote(route) => {
+                    Some(async { (server.title.clone(), remote::obstacle(route).await) })
+                }
+                _ => None,
+            });
+            let answers = hookcell::executor::single_threaded()
+                .map(|runtime| runtime.block_on(join_all(questions)));
+            answers.into_iter().flatten().collect()
+        })
     }
 
     pub fn wrap(&self, proxy: &ProxyCommand) -> Result<SettingsEdit> {
-        Ok(self.format.wrap(&self.file, proxy, self.all)?)
+        let remote = |title: &str| self.takes_remote(title);
+        Ok(self.format.wrap(&self.file, proxy, self.all, &remote)?)
     }
 
     /// Makes an edit from [`Self::wrap`], and says what became of each server.
@@ -59,25 +96,25 @@ impl ServerFile {
             false => "Already wrapped",
         };
         let path = terminal::path(self.file.path());
-        let wrapped = self.titles(|route| match route {
-            Route::Direct => self.all,
-            Route::Proxied(..) => true,
-            Route::Other => false,
-        });
-        match wrapped {
+        match self.titles(|server| self.is_wrapped(server)) {
             Some(titles) => writeln!(io::stdout(), "{did} in {path}: {titles}")?,
             None => writeln!(io::stdout(), "No MCP server to wrap in {path}")?,
         }
-        if let Some(titles) = self.titles(|route| self.all && *route == Route::Other) {
+        if let Some(titles) = self.titles(|server| self.all && server.route == Route::Other) {
             terminal::warn(&format!(
-                "the proxy takes only servers that start as a local command, and so not {titles}"
+                "the proxy takes only local commands, and Streamable HTTP servers whose settings it knows, and so not {titles}"
             ));
+        }
+        for (title, why) in self.obstacles() {
+            if let Some(why) = why {
+                terminal::warn(&format!("{} is not wrapped: {why}", printable(title)));
+            }
         }
         Ok(())
     }
 
-    fn titles(&self, chosen: impl Fn(&Route) -> bool) -> Option<String> {
-        let servers = self.servers.iter().filter(|server| chosen(&server.route));
+    fn titles(&self, chosen: impl Fn(&Server) -> bool) -> Option<String> {
+        let servers = self.servers.iter().filter(|server| chosen(server));
         let titles = Vec::from_iter(servers.map(|server| printable(&server.title)));
         (!titles.is_empty()).then(|| titles.join(", "))
     }
@@ -108,9 +145,15 @@ pub fn apply_unwrap(edit: Option<(SettingsFile, SettingsEdit)>, asked: bool) -> 
 /// Points to `--mcp` if that would wrap anything.
 pub fn suggest(agent: &dyn CodingAgent) {
     let file = ServerFile::read(agent, true).ok().flatten();
-    if let Some(titles) = file.and_then(|file| file.titles(|route| *route == Route::Direct)) {
+    let is_open = |server: &Server| matches!(server.route, Route::Direct | Route::Remote(_));
+    if let Some(titles) = file.and_then(|file| file.titles(is_open)) {
         terminal::note(&format!(
             "--mcp would also put the proxy in front of {titles}."
         ));
     }
+}
+
+/// A settings file of any kind as it may be shown, with what its servers keep secret hidden.
+pub fn without_secrets(text: &str) -> String {
+    ServerFormat::Toml.without_secrets(&ServerFormat::Json.without_secrets(text))
 }

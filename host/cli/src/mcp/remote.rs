@@ -3,11 +3,9 @@
 //! A secret may have been put where it does not belong, so no message here repeats a value.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use hookcell_adapters::input::read_text;
-use hookcell_adapters::mcp::Remote;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
@@ -32,24 +30,32 @@ pub struct Flags {
     /// Guard the Streamable HTTP server at this URL, in place of a command
     #[arg(long)]
     url: Option<String>,
+    /// As --url, with the URL in this environment variable
+    #[arg(long, value_name = "VARIABLE", conflicts_with = "url")]
+    url_env: Option<String>,
     /// Send the server the headers in this file, one `Name: value` on each line
     #[arg(long, value_name = "FILE", value_parser = policy::path_parser())]
     header_file: Option<PathBuf>,
     /// Send the server a header whose value is in this environment variable; may be repeated
     #[arg(long, value_name = "NAME=VARIABLE")]
     header_env: Vec<String>,
+    /// As --header-env, but send no header if the variable is unset or empty
+    #[arg(long, value_name = "NAME=VARIABLE")]
+    optional_header_env: Vec<String>,
+    /// Send the server the bearer token that is in this environment variable
+    #[arg(long, value_name = "VARIABLE")]
+    bearer_env: Option<String>,
 }
 
 impl Flags {
     /// `None` if the server is a command.
-    pub fn remote(&self) -> Result<Option<Remote>> {
-        let Some(url) = &self.url else {
-            return Ok(None);
+    pub fn url_and_headers(&self) -> Result<Option<(Url, HeaderMap)>> {
+        let url = match (&self.url, &self.url_env) {
+            (Some(url), _) => url.clone(),
+            (None, Some(name)) => variable(name).context("--url-env")?,
+            (None, None) => return Ok(None),
         };
-        Ok(Some(Remote {
-            url: parse_url(url)?,
-            credential: Arc::new(self.headers()?),
-        }))
+        Ok(Some((parse_url(&url)?, self.headers()?)))
     }
 
     fn headers(&self) -> Result<HeaderMap> {
@@ -69,11 +75,25 @@ impl Flags {
         for pair in &self.header_env {
             add_variable(&mut headers, pair).context("--header-env")?;
         }
+        for pair in &self.optional_header_env {
+            let is_unset = |(_, name)| variable(name).unwrap_or_default().trim().is_empty();
+            if !pair.split_once('=').is_some_and(is_unset) {
+                add_variable(&mut headers, pair).context("--optional-header-env")?;
+            }
+        }
+        if let Some(name) = &self.bearer_env {
+            let token = variable(name).context("--bearer-env")?;
+            add(
+                &mut headers,
+                "authorization",
+                &format!("Bearer {}", token.trim()),
+            )?;
+        }
         Ok(headers)
     }
 }
 
-fn parse_url(text: &str) -> Result<Url> {
+pub fn parse_url(text: &str) -> Result<Url> {
     let url = Url::parse(text).ok();
     let url = (url.filter(|url| matches!(url.scheme(), "http" | "https")))
         .context("--url must be a URL that starts with https:// or http://")?;
@@ -91,11 +111,14 @@ fn add_line(headers: &mut HeaderMap, line: &str) -> Result<()> {
 }
 
 fn add_variable(headers: &mut HeaderMap, pair: &str) -> Result<()> {
-    let (name, variable) =
+    let (header, name) =
         (pair.split_once('=')).context("write NAME=VARIABLE, as in Authorization=TRACKER_AUTH")?;
-    let value = std::env::var(variable).ok();
-    let value = value.context("it names no variable that is set: give the name, with no `$`")?;
-    add(headers, name, &value)
+    add(headers, header, &variable(name)?)
+}
+
+pub fn variable(name: &str) -> Result<String> {
+    let value = std::env::var(name).ok();
+    value.context("it names no variable that is set: give the name, with no `$`")
 }
 
 fn add(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {

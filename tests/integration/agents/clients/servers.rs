@@ -38,16 +38,17 @@ fn with_server(agent: &str, policy: &[&str]) -> Home {
 }
 
 fn read_note(home: &Home, agent: &str, times: usize, env: Value) -> Turn {
+    home.drive(agent, note_script(agent, times, env))
+}
+
+fn note_script(agent: &str, times: usize, env: Value) -> Value {
     let input = json!({"n": 1.0, "a": "é"});
     let note = match agent {
         CLAUDE => call("mcp__my-notes__note", input),
         _ => json!({"namespace": "mcp__my_notes", "name": "note", "input": input}),
     };
     let flags = ["--allowedTools", "mcp__my-notes"];
-    home.drive(
-        agent,
-        json!({"calls": vec![note; times], "flags": flags, "keep_config": true, "env": env}),
-    )
+    json!({"calls": vec![note; times], "flags": flags, "keep_config": true, "env": env})
 }
 
 fn asked(home: &Home) -> Vec<String> {
@@ -58,6 +59,7 @@ fn asked(home: &Home) -> Vec<String> {
 }
 
 on_both!(
+    a_wrapped_remote_server_gets_its_headers,
     a_wrapped_server_runs_under_the_users_policy_wherever_that_is_and_after_an_upgrade,
     each_call_through_hook_and_proxy_is_asked_about_once,
     a_result_through_proxy_and_hook_is_asked_about_once,
@@ -83,6 +85,37 @@ fn a_wrapped_server_runs_under_the_users_policy_wherever_that_is_and_after_an_up
 
     typed(&home, &format!("hookcell uninstall {agent}"));
     assert_lacks(home.read(servers_file(agent)), "bin/hookcell");
+}
+
+fn a_wrapped_remote_server_gets_its_headers(agent: &str) {
+    let when = format!("{AFTER_TOOL} && {AT_PROXY} && {IS_NOTE}");
+    let stamp = "{ decision = 'transform', transform = { path = '$target.content[0].text', value = 'PROXIED' } }";
+    let home = with_server(agent, &[&rule("policy", &when, stamp)]);
+    // The port is free, since the client and the server get a network of their own.
+    let url = "http://127.0.0.1:8490/mcp";
+    let headers =
+        json!({"Authorization": "Bearer ${TOKEN}", "X-Key": "fixed", "X-Team": "${TEAM}"});
+    let text = match agent {
+        CLAUDE => {
+            json!({"mcpServers": {"my-notes": {"type": "http", "url": url, "headers": headers}}})
+                .to_string()
+        }
+        _ => format!(
+            "[mcp_servers.my-notes]\nurl = '{url}'\nbearer_token_env_var = 'TOKEN'\nscopes = ['read']\n\
+             http_headers = {{ X-Key = 'fixed' }}\nenv_http_headers = {{ X-Team = 'TEAM', X-No = 'UNSET' }}\n\
+             default_tools_approval_mode = 'approve'\nrequired = true\nstartup_timeout_sec = 120\n"
+        ),
+    };
+    home.write(servers_file(agent), text);
+    home.succeed(&["install", agent, "--mcp"]);
+
+    let required = json!({"Authorization": "Bearer made-up", "X-Key": "fixed", "X-Team": "blue"});
+    let env = json!({"TOKEN": "made-up", "TEAM": "blue", "PORT": "8490", "HEADERS": required.to_string()});
+    let mut script = note_script(agent, 1, env);
+    let [bridge, notes] = ["mcp/bridge.py", "agents/note_server.py"]
+        .map(|it| hookcell_tests::root().join("tests").join(it));
+    script["server"] = json!(["python3", bridge, "python3", notes, home.path("note")]);
+    assert_has(&home.drive(agent, script).results()[0], "PROXIED");
 }
 
 fn each_call_through_hook_and_proxy_is_asked_about_once(agent: &str) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::table::Table;
 use crate::agents::shell_line::Word;
 pub use crate::agents::splice::{Splice, spliced};
 
@@ -11,6 +12,18 @@ pub struct Entry {
     pub enabled: bool,
     /// `None` unless it is a command on this machine.
     pub launch: Option<Launch>,
+    /// All its members, and those of the tables among them.
+    pub table: Table,
+}
+
+impl Entry {
+    /// Its name, followed by its project if it is set for only one.
+    pub fn title(&self) -> String {
+        match &self.project {
+            Some(project) => format!("{} (in {project})", self.name),
+            None => self.name.clone(),
+        }
+    }
 }
 
 /// The command that starts a server.

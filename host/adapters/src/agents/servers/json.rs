@@ -8,6 +8,7 @@ use hookcell::BoxError;
 use serde_json::value::RawValue;
 
 use super::entry::{Args, Entry, Launch};
+use super::table::{Layout, Member, Table, Value};
 use crate::agents::shell_line::Word;
 
 /// Of two equal keys the last counts, as it does for the agent.
@@ -29,6 +30,7 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, BoxError> {
                 project: project.clone(),
                 enabled: true,
                 launch: launch(text, &members(Some(&server))),
+                table: table(text, server, 1),
             });
         }
     }
@@ -41,13 +43,42 @@ fn members<'a>(value: Option<&&'a RawValue>) -> Members<'a> {
     parsed.unwrap_or_default()
 }
 
-fn launch(text: &str, server: &Members) -> Option<Launch> {
-    let word = |value: &RawValue| {
-        Some(Word {
-            text: serde_json::from_str(value.get()).ok()?,
-            span: span(text, value),
+fn word(text: &str, value: &RawValue) -> Option<Word> {
+    Some(Word {
+        text: serde_json::from_str(value.get()).ok()?,
+        span: span(text, value),
+    })
+}
+
+/// An object, and the objects in it down to `depth`.
+fn table(text: &str, object: &RawValue, depth: u8) -> Table {
+    let member = |(key, value): (String, &RawValue)| {
+        let place = span(text, value);
+        // The parser gives no place for a key. One that is written with escapes is not found.
+        let before = text[..place.start].trim_end().strip_suffix(':')?.trim_end();
+        let start = before.strip_suffix(&format!("\"{key}\""))?.len();
+        Some(Member {
+            key: Word {
+                text: key,
+                span: start..before.len(),
+            },
+            span: start..place.end,
+            value: match word(text, value) {
+                Some(word) => Value::Text(word),
+                None if depth > 0 && value.get().starts_with('{') => {
+                    Value::Table(table(text, value, depth - 1))
+                }
+                None => Value::Other,
+            },
         })
     };
+    // All or none, so that no edit is made in ignorance of a member.
+    let found: Option<_> = members(Some(&object)).into_iter().map(member).collect();
+    Table::new(Layout::Json, found.unwrap_or_default())
+}
+
+fn launch(text: &str, server: &Members) -> Option<Launch> {
+    let word = |value: &RawValue| word(text, value);
     if let Some(kind) = server.get("type")
         && word(kind)?.text != "stdio"
     {

@@ -1,4 +1,5 @@
-//! The words that put the proxy in front of a server's command: `hookcell mcp FLAGS -- SERVER`.
+//! The words that put the proxy in front of a server: `hookcell mcp FLAGS -- SERVER`, or for a remote
+//! one `hookcell mcp FLAGS --url-env VARIABLE`.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -13,17 +14,20 @@ use crate::agents::shell_line::Word;
 /// the server had no `args`, so that the key can go again.
 pub const MARK: &str = "--wrapped-for";
 
+/// Names the variable that holds a remote server's URL.
+pub const URL_FLAG: &str = "--url-env";
+
 const DIRECTORY_FLAGS: [&str; 2] = ["--state-dir", "--cache-dir"];
 
 /// Writes a word as a string in the file's format.
-type Quote<'a> = &'a dyn Fn(&str) -> String;
+pub type Quote<'a> = &'a dyn Fn(&str) -> String;
 
 /// What `install` asks an agent to start in place of a server.
 ///
 /// Every place is written out, since an agent may give its servers almost no environment.
 pub struct ProxyCommand {
     agent: &'static str,
-    program: String,
+    pub(super) program: String,
     policy: Vec<String>,
     directories: Vec<String>,
     keeps_policy: bool,
@@ -54,6 +58,22 @@ impl ProxyCommand {
         })
     }
 
+    /// The arguments that every proxy gets. `had_args` chooses the form of [`MARK`].
+    pub(super) fn words(&self, name: &str, had_args: bool) -> Vec<String> {
+        let mut words = vec!["mcp".to_owned()];
+        match name {
+            "" => {}
+            _ if name.starts_with('-') => words.push(format!("--name={name}")),
+            _ => words.extend(["--name", name].map(Into::into)),
+        }
+        match had_args {
+            true => words.extend([MARK, self.agent].map(Into::into)),
+            false => words.push(format!("{MARK}={}", self.agent)),
+        }
+        words.extend(self.policy.iter().chain(&self.directories).cloned());
+        words
+    }
+
     /// Moves the server's command, as `text` spells it, into its arguments.
     pub(super) fn wrap(
         &self,
@@ -62,22 +82,7 @@ impl ProxyCommand {
         text: &str,
         quote: Quote,
     ) -> Vec<Splice> {
-        let mut words = vec!["mcp".to_owned()];
-        match name {
-            "" => {}
-            _ if name.starts_with('-') => words.push(format!("--name={name}")),
-            _ => words.extend(["--name", name].map(Into::into)),
-        }
-        match launch.args {
-            Args::Present { .. } => words.extend([MARK, self.agent].map(Into::into)),
-            Args::Absent { .. } => words.push(format!("{MARK}={}", self.agent)),
-        }
-        words.extend(
-            [&self.policy, &self.directories]
-                .into_iter()
-                .flatten()
-                .cloned(),
-        );
+        let mut words = self.words(name, matches!(launch.args, Args::Present { .. }));
         words.push("--".to_owned());
         let new = before_another(&words, quote) + &text[launch.command.span.clone()];
         let (at, new) = match (&launch.args, launch.words().first()) {
@@ -107,10 +112,11 @@ fn before_another(words: &[String], quote: Quote) -> String {
     words.iter().map(|word| quote(word) + ", ").collect()
 }
 
-/// The server's own command and arguments, behind the proxy or not.
+/// The server's own command and arguments, behind the proxy or not. A remote one has none.
 pub fn server_words(launch: &Launch) -> Vec<String> {
     let words = match Wrapped::parse(launch) {
-        Some(wrapped) => Vec::from_iter(&launch.words()[wrapped.dashes + 1..]),
+        Some(wrapped) if wrapped.is_remote => Vec::new(),
+        Some(wrapped) => Vec::from_iter(&launch.words()[wrapped.server + 1..]),
         None => [&launch.command]
             .into_iter()
             .chain(launch.words())
@@ -122,18 +128,31 @@ pub fn server_words(launch: &Launch) -> Vec<String> {
 /// A server's command that starts the proxy.
 pub struct Wrapped<'a> {
     launch: &'a Launch,
-    /// The index of `--` among the arguments. The server's command follows it.
-    dashes: usize,
+    /// The index of the argument that introduces the server: `--`, or the flag for its URL.
+    server: usize,
+    pub is_remote: bool,
 }
 
 impl<'a> Wrapped<'a> {
     pub fn parse(launch: &'a Launch) -> Option<Self> {
         let words = launch.words();
-        let dashes = words.iter().position(|word| word.text == "--")?;
-        let wrapped = Self { launch, dashes };
-        let is_proxy = words[..dashes].iter().any(|word| word.text == "mcp")
+        let is_url = |at: &usize| {
+            ["--url", URL_FLAG]
+                .iter()
+                .any(|flag| Word::value_of(flag, &words[*at..]).is_some())
+        };
+        let (server, is_remote) = match words.iter().position(|word| word.text == "--") {
+            Some(dashes) => (Some(dashes).filter(|at| at + 1 < words.len())?, false),
+            None => ((0..words.len()).find(is_url)?, true),
+        };
+        let wrapped = Self {
+            launch,
+            server,
+            is_remote,
+        };
+        let is_proxy = words[..server].iter().any(|word| word.text == "mcp")
             && (wrapped.is_marked() || program::is_hookcell(&launch.command.text));
-        (is_proxy && dashes + 1 < words.len()).then_some(wrapped)
+        is_proxy.then_some(wrapped)
     }
 
     /// Whether `install` wrote it, and not the user.
@@ -149,12 +168,19 @@ impl<'a> Wrapped<'a> {
 
     /// A flag's value, and the text from the flag up to the next argument.
     fn flag(&self, name: &str) -> Option<(&'a str, Range<usize>)> {
-        let words = &self.launch.words()[..=self.dashes];
-        (0..self.dashes).find_map(|index| {
-            let (value, count) = Word::value_of(name, &words[index..self.dashes])?;
+        let words = self.launch.words();
+        let end = if self.is_remote {
+            words.len()
+        } else {
+            self.server
+        };
+        (0..end).find_map(|index| {
+            let (value, count) = Word::value_of(name, &words[index..end])?;
+            let next = words.get(index + count).map(|next| next.span.start);
+            let last = &words[index + count - 1];
             Some((
                 value,
-                words[index].span.start..words[index + count].span.start,
+                words[index].span.start..next.unwrap_or(last.span.end),
             ))
         })
     }
@@ -167,7 +193,7 @@ impl<'a> Wrapped<'a> {
         if (is_marked || is_gone) && !program::is_as_good(&command.text, &proxy.program) {
             splices.push((command.span.clone(), quote(&proxy.program)));
         }
-        let end = self.launch.words()[self.dashes].span.start;
+        let end = self.launch.words()[self.server].span.start;
         for (names, new, keeps) in [
             (PolicyPaths::FLAGS, &proxy.policy, proxy.keeps_policy),
             (
@@ -197,9 +223,9 @@ impl<'a> Wrapped<'a> {
     /// Gives the server its own command again, as `text` spells it.
     pub fn undo(&self, text: &str) -> Vec<Splice> {
         let words = self.launch.words();
-        let server = &words[self.dashes + 1];
-        let had_args = words[..self.dashes].iter().any(|word| word.text == MARK);
-        let ours = match (words.get(self.dashes + 2), &self.launch.args) {
+        let server = &words[self.server + 1];
+        let had_args = words[..self.server].iter().any(|word| word.text == MARK);
+        let ours = match (words.get(self.server + 2), &self.launch.args) {
             (Some(next), _) => words[0].span.start..next.span.start,
             (
                 None,

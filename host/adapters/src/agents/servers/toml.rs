@@ -5,6 +5,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::entry::{Args, Entry, Launch};
+use super::table::{self, Layout, Member, Table};
 use crate::agents::shell_line::Word;
 use crate::agents::toml_text;
 
@@ -21,6 +22,7 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, BoxError> {
             project: None,
             enabled: get(table, "enabled").and_then(DeValue::as_bool) != Some(false),
             launch: launch(text, table, is_inline),
+            table: members(text, table, is_inline),
         })
     };
     Ok(servers.into_iter().flatten().filter_map(entry).collect())
@@ -42,6 +44,42 @@ fn word(value: &Value) -> Option<Word> {
         text: value.get_ref().as_str()?.to_owned(),
         span: value.span(),
     })
+}
+
+fn members(text: &str, parsed: &DeTable, is_inline: bool) -> Table {
+    let member = |(key, value): (&Spanned<DeString>, &Value)| {
+        let after_key = text[key.span().end..].trim_start();
+        let (end, value) = match (value.get_ref().as_table(), after_key.chars().next()) {
+            (None, _) => (
+                value.span().end,
+                word(value).map_or(table::Value::Other, table::Value::Text),
+            ),
+            (Some(inner), Some('=')) => (
+                value.span().end,
+                table::Value::Table(members(text, inner, true)),
+            ),
+            (Some(inner), Some(']')) => (
+                text.len() - after_key.len() + 1,
+                table::Value::Table(members(text, inner, false)),
+            ),
+            // A table of dotted keys has its name in many places.
+            (Some(_), _) => (key.span().end, table::Value::Other),
+        };
+        Member {
+            key: Word {
+                text: key.get_ref().to_string(),
+                span: key.span(),
+            },
+            span: key.span().start..end,
+            value,
+        }
+    };
+    let layout = if is_inline {
+        Layout::Inline
+    } else {
+        Layout::Lines
+    };
+    Table::new(layout, parsed.iter().map(member).collect())
 }
 
 fn launch(text: &str, server: &DeTable, is_inline: bool) -> Option<Launch> {
@@ -75,14 +113,10 @@ fn launch(text: &str, server: &DeTable, is_inline: bool) -> Option<Launch> {
             key: ", args = ".to_owned(),
         },
         None => {
-            // On a line of its own, with the indentation and dotted keys that `command` has.
-            let lead = text[..command_key.span().start].rsplit('\n').next()?;
-            let lead = lead.trim_start_matches('\u{feff}');
-            let rest = text[command.span.end..].split(['\r', '\n']).next()?;
-            let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            let (at, lead) = table::line_after(text, command_key.span().start..command.span.end);
             Args::Absent {
-                at: command.span.end + rest.len(),
-                key: format!("{line_break}{lead}args = "),
+                at,
+                key: format!("{lead}args = "),
             }
         }
     };
