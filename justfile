@@ -43,7 +43,7 @@ lint-layers:
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
-    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts
+    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts tests/mcp/*.cjs
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
 # Run prettier, eslint and tsc on the npm package

@@ -1,5 +1,6 @@
 // Drives the everything server with the official TypeScript client, in each 2025 revision, and
 // prints all that came back as JSON. Usage: client.cjs (COMMAND... | URL)
+const process = require("node:process");
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
