@@ -8,6 +8,7 @@ use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::json;
 
 use super::wire::{ALLOW, CHAT, Wire, rule, talk};
+use crate::http::server::Server;
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
@@ -55,8 +56,7 @@ fn clean_traffic_and_upstream_errors_pass_unchanged_on_one_connection() {
     );
 
     let whole = r#"{"choices": [{"index":0,"message":{"role":"assistant","content":"\u00e9"},"finish_reason":"stop"}] }"#;
-    rig.upstream
-        .answer(Answer::json(whole).header("x-request-id", "r1"));
+    rig.upstream.answer(Answer::json(whole));
     let reply = rig.post("/v1/messages/count_tokens", talk(&["Hi"]));
     assert_eq!(reply.text, whole);
     assert_eq!(
@@ -113,6 +113,8 @@ fn harmless_routes_pass_without_a_body_and_all_others_are_refused_by_name() {
         assert!(response.starts_with("HTTP/1.1 400"), "{response}");
         assert!(response.contains(named.trim_matches('"')), "{response}");
     }
+    let upload = Wire::send(&rig.gateway, "POST /v1/files", "", &vec![b' '; 8 << 20]);
+    assert_eq!(upload.status(), 400);
     let upgrade = Wire::send(
         &rig.gateway,
         "GET /v1/responses",
@@ -169,6 +171,30 @@ fn a_key_goes_only_to_its_vendors_upstream_and_loopback_is_never_proxied() {
         gateway.get("/healthz").json()["upstreams"],
         json!(["openai"])
     );
+}
+
+#[test]
+fn an_upstream_gets_no_key_unless_its_certificate_is_trusted() {
+    let [trusted, other] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let (server, impostor) = (
+        Server::with_tls(trusted.path()),
+        Server::with_tls(other.path()),
+    );
+    let url = |server: &Server| format!("https://127.0.0.1:{}", server.port);
+    let mut command = hookcell_tests::hookcell(trusted.path());
+    start(
+        &mut command,
+        &["--openai", &url(&server), "--anthropic", &url(&impostor)],
+    );
+    command
+        .env("SSL_CERT_FILE", "cert.pem")
+        .env_remove("SSL_CERT_DIR");
+    let gateway = Replica::spawn(command);
+    assert_eq!(gateway.get("/v1/models").status, 200);
+    let refused = gateway.send("GET", "/v1/models", &[("x-api-key", "made-up")], "");
+    assert_eq!(refused.json()["error"]["code"], "upstream_unreachable");
+    assert!(refused.text.contains("certificate"), "{refused:?}");
+    assert_eq!((impostor.connections(), impostor.requests().len()), (1, 0));
 }
 
 #[test]

@@ -36,11 +36,11 @@ impl Server {
         Self::listen(None)
     }
 
-    /// With a certificate for `service.test`, which it writes to `cert.pem` in `dir`.
+    /// With a certificate for `service.test` and 127.0.0.1, which it writes to `cert.pem` in `dir`.
     pub fn with_tls(dir: &Path) -> Self {
         let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 \
             -keyout key.pem -out cert.pem -subj /CN=service.test \
-            -addext subjectAltName=DNS:service.test -addext basicConstraints=critical,CA:FALSE";
+            -addext subjectAltName=DNS:service.test,IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
         let mut openssl = Command::new("openssl");
         openssl.args(arguments.split_whitespace()).current_dir(dir);
         hookcell_tests::plugins::succeed(&mut openssl);

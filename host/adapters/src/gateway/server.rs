@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::http::Method;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use hookcell::{Builder, Host, LoadError};
@@ -14,9 +15,9 @@ use tracing::info;
 use super::access::Access;
 use super::routes::{self, Handling};
 use super::sessions::Sessions;
-use super::upstream::Upstreams;
+use super::upstream::{Outgoing, Upstreams};
 use super::{Refusal, exchange};
-use crate::http::limits::Limits;
+use crate::http::limits::{Limits, discard};
 use crate::http::{Capacity, Listener, Metrics, ServedPolicy, Shutdown, is_ready};
 
 /// A policy that is ready to guard its upstreams.
@@ -96,27 +97,46 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response
     response
 }
 
+/// What a request that is admitted asks for.
+enum Wanted {
+    Health,
+    Readiness,
+    Metrics,
+    Upstream(Handling, Box<Outgoing>),
+}
+
 async fn dispatch(shared: &Arc<Shared>, request: Request) -> Result<Response, Refusal> {
-    let (head, body) = request.into_parts();
+    let (head, mut body) = request.into_parts();
+    match admit(shared, &head) {
+        Ok(Wanted::Health) => Ok(health(shared)),
+        Ok(Wanted::Readiness) => readiness(shared).await,
+        Ok(Wanted::Metrics) => Ok(shared.metrics.to_response()),
+        Ok(Wanted::Upstream(Handling::Pass, outgoing)) => exchange::pass(shared, *outgoing).await,
+        Ok(Wanted::Upstream(Handling::Judge(api, purpose), outgoing)) => {
+            exchange::judge(shared, api, purpose, &head.headers, body, *outgoing).await
+        }
+        Err(refusal) => {
+            discard(&mut body).await;
+            Err(refusal)
+        }
+    }
+}
+
+fn admit(shared: &Shared, head: &Parts) -> Result<Wanted, Refusal> {
     let (method, path, headers) = (&head.method, head.uri.path(), &head.headers);
     shared.access.refuse_browsers(headers)?;
     let reads = matches!(*method, Method::GET | Method::HEAD);
     match path {
-        "/healthz" if reads => return Ok(health(shared)),
-        "/readyz" if reads => return readiness(shared).await,
+        "/healthz" if reads => return Ok(Wanted::Health),
+        "/readyz" if reads => return Ok(Wanted::Readiness),
         _ => shared.access.check_token(headers)?,
     }
     if reads && path == "/metrics" {
-        return Ok(shared.metrics.to_response());
+        return Ok(Wanted::Metrics);
     }
     let route = routes::find(method, path, headers)?;
-    let outgoing = shared.upstreams.prepare(&route, &head)?;
-    match route.handling {
-        Handling::Pass => exchange::pass(shared, outgoing).await,
-        Handling::Judge(api, purpose) => {
-            exchange::judge(shared, api, purpose, headers, body, outgoing).await
-        }
-    }
+    let outgoing = shared.upstreams.prepare(&route, head)?;
+    Ok(Wanted::Upstream(route.handling, outgoing.into()))
 }
 
 fn health(shared: &Shared) -> Response {

@@ -135,8 +135,9 @@ async fn collect(
     Ok((text, permit))
 }
 
-/// Many clients read no answer until they have sent everything, and would see only a broken pipe.
-async fn discard(body: &mut Body) {
+/// Reads a refused body, within limits. Many clients read no answer until they have sent everything,
+/// and would see only a broken pipe.
+pub async fn discard(body: &mut Body) {
     if body.size_hint().lower() <= MAX_DISCARDED_BYTES as u64 {
         let mut rest = Limited::new(body, MAX_DISCARDED_BYTES);
         let drain = async { while let Some(Ok(_)) = rest.frame().await {} };
