@@ -117,17 +117,9 @@ pub fn play(trial: &Trial) -> Vec<Comparison> {
         let effect = conversation.play(step);
         let records = trial.audited().split_off(seen);
         seen += records.len();
-        let at_point = records
-            .iter()
-            .find(|record| record["interception_point"] == step.point());
-        // The gateway emits a start-up only if an interceptor acts there. After one that was denied,
-        // it denies the request, and the model never gets to make its call.
-        let verdict = match at_point.or(records.last().filter(|_| !step.startup)) {
-            Some(record) => record["verdict"].clone(),
-            None if step.startup => json!({"decision": "allow"}),
-            None => return Err("it was not judged".to_owned()),
-        };
-        step.compare(&verdict, effect)
+        let is_at_point = |record: &Value| record["interception_point"] == step.point();
+        let record = records.into_iter().find(is_at_point);
+        step.compare(&record.ok_or("it was not judged")?["verdict"], effect)
     };
     trial.steps().iter().map(compare).collect()
 }

@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use axum::http::HeaderMap;
-use hookcell::{Agent, Host, Json, JsonRef, Session, SessionError, Step, printable};
+use hookcell::{Agent, Host, Json, JsonRef, Session, SessionError, printable};
 use lru::LruCache;
 use parking_lot::Mutex;
 use tracing::warn;
@@ -115,10 +115,7 @@ impl Sessions {
     }
 
     fn open(&self, id: &str, headers: &HeaderMap) -> Result<Session, Refusal> {
-        let open = || {
-            let session = self.host.stored_session(Agent::new(AGENT, AGENT), id);
-            session.started_by(Step::agent_startup([""; 0]))
-        };
+        let open = || self.host.stored_session(Agent::new(AGENT, AGENT), id);
         let session = self.recent.lock().get_or_insert_ref(id, open).clone();
         let Some(cwd) = headers.get(CWD_HEADER) else {
             return Ok(session);
