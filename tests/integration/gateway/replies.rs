@@ -206,13 +206,19 @@ fn masked_thinking_goes_back_upstream_as_it_was_signed() {
 }
 
 #[test]
-fn audio_and_log_probabilities_of_a_changed_text_are_left_out() {
+fn audio_log_probabilities_and_a_routers_signature_of_a_changed_text_are_left_out() {
     let rig = Rig::start("");
     let audio = json!({"id": "audio_1", "data": "UklGRg==", "transcript": secret()});
     let logprobs = json!({"content": [{"token": "a", "bytes": [97], "logprob": 0}]});
-    let choice = json!({"message": {"content": secret(), "audio": audio}, "logprobs": logprobs});
+    let signed = |text| json!({"type": "reasoning.text", "text": text, "signature": "c2lnbmVk"});
+    let details = [signed(secret()), signed("Clean".to_owned())];
+    let message = json!({"content": secret(), "audio": audio, "reasoning_details": details});
+    let choice = json!({"message": message, "logprobs": logprobs});
     let shown = ask(&rig, Api::Chat, Answer::json(json!({"choices": [choice]}))).json();
-    assert_eq!(shown["choices"][0]["message"]["audio"]["data"], "");
+    let message = &shown["choices"][0]["message"];
+    assert_eq!(message["audio"]["data"], "");
+    assert_eq!(message["reasoning_details"][0]["signature"], "");
+    assert_eq!(message["reasoning_details"][1], details[1]);
     assert_eq!(shown["choices"][0]["logprobs"]["content"], json!([]));
 }
 

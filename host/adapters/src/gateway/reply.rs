@@ -118,7 +118,9 @@ impl Judge {
         document: &Document,
         json: &str,
     ) -> Result<Option<String>, Refusal> {
-        let rewritten = document.rewrite(json, &mut self.texts)?;
+        let Some(rewritten) = document.rewrite(json, &mut self.texts) else {
+            return Err(self.texts.refuse_rewrite().await);
+        };
         for (signature, original) in &rewritten.signed {
             history::remember_thinking(&self.call.session, signature, original).await?;
         }

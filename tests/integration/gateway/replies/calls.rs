@@ -213,3 +213,40 @@ fn the_result_of_an_upstreams_tool_is_emitted_before_the_calls_that_follow_it() 
         );
     }
 }
+
+#[test]
+fn the_denied_call_in_the_manual_gives_what_it_shows() {
+    let page = hookcell_tests::root().join("docs/gateway-replies.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    let block = |start: &str| {
+        page.split(start)
+            .nth(1)
+            .unwrap()
+            .split("\n```")
+            .next()
+            .unwrap()
+    };
+    let rig = Rig::start(block("```toml\n"));
+    let script = Api::Chat.saying("I will pay it now.", &[("wire", r#"{"amount":900}"#)]);
+    let reply = ask(&rig, Api::Chat, script.answer(true));
+    assert_eq!(Seen::read(Api::Chat, &reply.text).text, block("```text\n"));
+}
+
+#[test]
+fn a_transform_of_the_reply_may_take_a_call_out_and_may_not_add_one() {
+    let rig = |name: &str| {
+        let calls = format!("[{{ id = 'call_1', name = '{name}', args = {{ command = 'ls' }} }}]");
+        let transform = format!("{{ path = '$target.tool_calls', value = {calls} }}");
+        let verdict = format!("{{ decision = 'transform', transform = {transform} }}");
+        Rig::start(&(rule("post_model_call", &verdict) + "grant.transform = true\n"))
+    };
+    let (taking, adding) = (rig("shell"), rig("another"));
+    for (api, is_stream) in forms() {
+        let script = api.saying("", &[WIPE, ("shell", r#"{"command":"pwd"}"#)]);
+        let seen = Seen::read(api, &ask(&taking, api, script.answer(is_stream)).text);
+        assert_eq!(seen.calls, [listing()]);
+        assert!(seen.text.contains("took it out"), "{}", seen.text);
+        let reply = ask(&adding, api, script.answer(is_stream));
+        assert_eq!(client::error(&reply.text)["code"], "hookcell_denied");
+    }
+}

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use hookcell::JsonRef;
 
-use super::texts::{Span, Texts, uncarried};
-use crate::gateway::{Refusal, history};
+use super::texts::{Span, Texts};
+use crate::gateway::history;
 use crate::models::reply::{Arrival, Finding, Malformed, kind, quote};
 
 /// What a place holds of a part.
@@ -103,7 +103,7 @@ impl Document {
                     let span = Some(texts.so_far(choice, part)).filter(|span| span.end > 0);
                     add(Some(value), span, Role::Rendering("[]"));
                 }
-                Finding::Audio { part, string } => {
+                Finding::Dependent { part, string } => {
                     add(
                         Some(string),
                         Some(texts.so_far(choice, part)),
@@ -134,7 +134,8 @@ impl Document {
     }
 
     /// Rewrites the JSON text that this was read from. Call it once for each document, in their order.
-    pub fn rewrite(&self, json: &str, texts: &mut Texts) -> Result<Rewritten, Refusal> {
+    /// `None` if a text was changed where it cannot be rewritten.
+    pub fn rewrite(&self, json: &str, texts: &mut Texts) -> Option<Rewritten> {
         let (mut edits, mut signed) = (Vec::new(), Vec::new());
         for Place { bytes, span, role } in &self.0 {
             let part = &mut texts.parts[span.part];
@@ -148,12 +149,12 @@ impl Document {
                 }
                 Role::Rendering(blank) => (!part.keeps(span.end)).then(|| (*blank).to_owned()),
                 Role::Fixed if part.keeps(span.end) => None,
-                Role::Fixed => return Err(uncarried()),
+                Role::Fixed => return None,
             };
             edits.extend(new.map(|new| (bytes, new)));
         }
         let json = (!edits.is_empty()).then(|| splice(json, edits));
-        Ok(Rewritten { json, signed })
+        Some(Rewritten { json, signed })
     }
 }
 

@@ -129,8 +129,7 @@ impl Stream {
     }
 
     async fn refuse(&mut self, why: String) -> Refusal {
-        self.stage = Stage::Closed;
-        self.judge.texts.discard();
+        self.discard();
         record_refusal(&self.judge.call.session, Point::PostModelCall, &why).await;
         Refusal::bad_reply(why)
     }
@@ -203,12 +202,15 @@ impl Stream {
     }
 
     async fn release(&mut self, out: &mut Vec<u8>) -> Result<(), Refusal> {
-        if let Err(refusal) = self.judge.texts.release().await {
-            self.stage = Stage::Closed;
-            self.judge.texts.discard();
-            return Err(refusal);
-        }
-        self.send_ready(out).await
+        let released = self.judge.texts.release().await;
+        released.inspect_err(|_| self.discard())?;
+        self.send_ready(out).await.inspect_err(|_| self.discard())
+    }
+
+    /// Ends a reply whose deny has a record, so that it gets no second one.
+    fn discard(&mut self) {
+        self.stage = Stage::Closed;
+        self.judge.texts.discard();
     }
 
     async fn send_ready(&mut self, out: &mut Vec<u8>) -> Result<(), Refusal> {
@@ -235,7 +237,7 @@ impl Stream {
     /// Judges the whole reply and its calls, and sends all that is held.
     async fn close(&mut self, out: &mut Vec<u8>) -> Result<(), Refusal> {
         self.stage = Stage::Closed;
-        let fates = self.judge.finish().await?;
+        let fates = self.judge.finish().await.inspect_err(|_| self.discard())?;
         self.send_ready(out).await?;
         let is_changed = !fates.iter().all(Fate::is_pass);
         let mut events = Vec::new();

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use futures_util::FutureExt;
-use hookcell::{Json, JsonRef, Released, Session, StreamGate};
+use hookcell::{Json, JsonRef, Point, Released, Session, StreamGate};
 
 use super::part::Part;
+use super::record_refusal;
 use crate::gateway::Refusal;
 use crate::models::call::Call;
 use crate::models::fields::text;
-use crate::models::reply::{Arrival, Malformed, Summary, is_label, kind};
+use crate::models::reply::{Arrival, Malformed, Summary, ToolCall, is_label, kind};
 
 /// What a part takes in memory beside its texts, roughly.
 const PART_BYTES: usize = 256;
@@ -164,64 +165,51 @@ impl Texts {
     pub async fn release(&mut self) -> Result<(), Refusal> {
         for gate in self.gates.values_mut() {
             let released = gate.release().boxed().await.map_err(denied)?;
-            take_releases(&mut self.parts, released)?;
+            take_releases(&mut self.parts, released);
         }
         Ok(())
     }
 
     /// Judges each choice as a whole, and releases the rest of every part.
     pub async fn finish(&mut self, summary: &Summary) -> Result<Arguments, Refusal> {
-        let odd_names = summary.calls.iter().filter(|call| !is_label(&call.name));
-        let odd_names = Vec::from_iter(
-            odd_names.filter_map(|call| self.aside(call.choice, kind::OTHER, &call.name)),
-        );
+        let mut odd_names = Vec::new();
+        for call in &summary.calls {
+            if !is_label(&call.name) {
+                odd_names.extend(self.aside(call.choice, kind::OTHER, &call.name));
+            }
+        }
         for choice in summary.finish_reasons.keys() {
             _ = self.gate(*choice);
         }
         let mut arguments = vec![None; summary.calls.len()];
         while let Some((choice, gate)) = self.gates.pop_first() {
-            let calls =
-                || (summary.calls.iter().enumerate()).filter(|(_, call)| call.choice == choice);
-            let steps = Vec::from_iter(calls().flat_map(|(_, call)| &call.steps));
+            let steps = Vec::from_iter(calls_of(summary, choice).flat_map(|(_, call)| &call.steps));
             let reason = summary
                 .finish_reasons
                 .get(&choice)
                 .copied()
                 .unwrap_or("stop");
             let end = gate.finish(steps, reason).await.map_err(denied)?;
-            take_releases(&mut self.parts, end.parts)?;
-
-            let listed = end
-                .response
-                .get("tool_calls")
-                .into_iter()
-                .flat_map(JsonRef::items);
-            let mut listed = listed.peekable();
-            for (number, call) in calls() {
-                let step = |step: &Call| {
-                    listed
-                        .next_if(|it| is_call(*it, step))?
-                        .get("args")
-                        .map(JsonRef::to_json)
-                };
-                arguments[number] = Vec::from_iter(call.steps.iter().map(step))
-                    .into_iter()
-                    .collect();
-            }
-            let is_same_reason =
-                text(end.response.view(), "finish_reason").is_some_and(|it| it == reason);
-            if listed.peek().is_some() || !end.rest.is_empty() || !is_same_reason {
-                return Err(uncarried());
+            take_releases(&mut self.parts, end.parts);
+            let fits = take_arguments(&end.response, summary, choice, &mut arguments)
+                && end.rest.is_empty()
+                && text(end.response.view(), "finish_reason").is_some_and(|it| it == reason);
+            if !fits {
+                return Err(self.refuse_rewrite().await);
             }
         }
         self.parts.iter_mut().for_each(Part::end);
-        match odd_names
-            .iter()
-            .all(|name| self.parts[name.part].keeps(name.end))
-        {
-            true => Ok(arguments),
-            false => Err(uncarried()),
+        if !(odd_names.iter()).all(|name| self.parts[name.part].keeps(name.end)) {
+            return Err(self.refuse_rewrite().await);
         }
+        Ok(arguments)
+    }
+
+    /// Records and refuses a reply whose rewrite has no place in its API.
+    pub async fn refuse_rewrite(&self) -> Refusal {
+        let why = "the policy changed a part of the model's reply that cannot be rewritten";
+        record_refusal(&self.session, Point::PostModelCall, why).await;
+        Refusal::denied(why)
     }
 
     /// Drops the gates of a reply whose end has a record already.
@@ -242,6 +230,34 @@ impl Texts {
     }
 }
 
+/// The calls of a choice, with their numbers.
+fn calls_of(summary: &Summary, choice: usize) -> impl Iterator<Item = (usize, &ToolCall)> {
+    (summary.calls.iter().enumerate()).filter(move |(_, call)| call.choice == choice)
+}
+
+/// Reads a choice's `arguments` from its judged `response`. False if that has a call of its own.
+fn take_arguments(
+    response: &Json,
+    summary: &Summary,
+    choice: usize,
+    arguments: &mut Arguments,
+) -> bool {
+    let listed = response
+        .get("tool_calls")
+        .into_iter()
+        .flat_map(JsonRef::items);
+    let mut listed = listed.peekable();
+    for (number, call) in calls_of(summary, choice) {
+        let mut kept = Vec::new();
+        for step in &call.steps {
+            let judged = listed.next_if(|it| is_call(*it, step));
+            kept.extend(judged.and_then(|it| it.get("args")).map(JsonRef::to_json));
+        }
+        arguments[number] = (kept.len() == call.steps.len()).then_some(kept);
+    }
+    listed.next().is_none()
+}
+
 fn is_call(listed: JsonRef<'_>, call: &Call) -> bool {
     let has = |key, value: &str| {
         listed
@@ -252,25 +268,16 @@ fn is_call(listed: JsonRef<'_>, call: &Call) -> bool {
     has("id", &call.id) && has("name", &call.name)
 }
 
-fn take_releases(parts: &mut [Part], released: Vec<Released>) -> Result<(), Refusal> {
+fn take_releases(parts: &mut [Part], released: Vec<Released>) {
     for Released {
         part, text, ended, ..
     } in released
     {
-        let part = part
-            .parse()
-            .ok()
-            .and_then(|part: usize| parts.get_mut(part));
-        part.ok_or_else(uncarried)?.release(&text, ended);
+        let part: usize = part.parse().expect("the gate gives back our own names");
+        parts[part].release(&text, ended);
     }
-    Ok(())
 }
 
 fn denied(blocked: hookcell::Blocked) -> Refusal {
     Refusal::denied(format_args!("the model's reply was {blocked}"))
-}
-
-/// The refusal of a reply whose rewrite has no place in its API.
-pub fn uncarried() -> Refusal {
-    Refusal::denied("the policy changed a part of the model's reply that cannot be rewritten")
 }

@@ -227,13 +227,34 @@ fn read_texts<'a>(body: JsonRef<'a>, arrival: Arrival, found: &mut Found<'a>) ->
         kind::THINKING,
         arrival,
     );
+    read_signed_reasoning(body, arrival, found);
     let content = found.text((body, "content"), CONTENT, kind::TEXT, arrival);
     found.text((body, "refusal"), REFUSAL, kind::REFUSAL, arrival);
     if let Some(audio) = member(body, "audio") {
         found.text((audio, "transcript"), TRANSCRIPT, kind::TRANSCRIPT, arrival);
-        found.audio((audio, "data"), TRANSCRIPT);
+        found.dependent((audio, "data"), TRANSCRIPT);
     }
     content
+}
+
+/// Routers pass on Anthropic's thinking blocks under these names. A changed one loses its signature.
+fn read_signed_reasoning<'a>(body: JsonRef<'a>, arrival: Arrival, found: &mut Found<'a>) {
+    for (list, key) in [
+        ("reasoning_details", "text"),
+        ("thinking_blocks", "thinking"),
+    ] {
+        for (position, block) in body
+            .get(list)
+            .into_iter()
+            .flat_map(JsonRef::items)
+            .enumerate()
+        {
+            let index = number(block, "index").unwrap_or(position);
+            let part = format!("{BESIDE}{list}/{index}/{key}/");
+            found.text((block, key), &part, kind::THINKING, arrival);
+            found.dependent((block, "signature"), &part);
+        }
+    }
 }
 
 fn is_beside((_, finding): &(usize, Finding<'_>)) -> bool {

@@ -19,7 +19,6 @@ pub enum Arrival {
 }
 
 /// One thing that a reader found. A part is one text, with a name like a directory's: `0/text/`.
-#[expect(missing_docs, reason = "each variant explains its fields")]
 pub enum Finding<'a> {
     /// A string with text of a part.
     Text {
@@ -40,8 +39,8 @@ pub enum Finding<'a> {
         tokens: String,
         others: String,
     },
-    /// Audio that speaks a part.
-    Audio { part: String, string: JsonRef<'a> },
+    /// A string that is emptied if a part is changed, such as audio that speaks it.
+    Dependent { part: String, string: JsonRef<'a> },
     /// A signature that holds only for a part's original text.
     Signature { part: String, string: JsonRef<'a> },
     /// The parts whose names start so get no more text.
@@ -141,11 +140,14 @@ impl<'a> Found<'a> {
         });
     }
 
-    /// The member `key`, if it is a string, is audio that speaks `part`.
-    pub fn audio(&mut self, (object, key): (JsonRef<'a>, &str), part: &str) {
-        if let Some(string) = self.claim_string(object, key) {
+    /// The member `key`, if it is a string, holds only while `part` is unchanged.
+    pub fn dependent(&mut self, (object, key): (JsonRef<'a>, &str), part: &str) {
+        if let Some(string) = self
+            .claim_string(object, key)
+            .filter(|it| it.text() != "\"\"")
+        {
             let part = part.to_owned();
-            self.add(Finding::Audio { part, string });
+            self.add(Finding::Dependent { part, string });
         }
     }
 

@@ -129,7 +129,7 @@ impl Reply {
             }
         }
         if let Some(events) = read_item(item) {
-            found.is_kept |= place != calls::Place::Response;
+            found.is_kept = true;
             self.hosted.insert(position, events);
         }
     }
@@ -168,7 +168,7 @@ impl Reply {
             );
             found.logprobs((event, "logprobs"), &name, arrival);
         } else if stem == "audio" {
-            found.audio((event, "delta"), &part_name(position, TRANSCRIPT, index));
+            found.dependent((event, "delta"), &part_name(position, TRANSCRIPT, index));
         } else if let Some(part) = member(event, "part") {
             read_part(part, (position, index), arrival, found);
         }

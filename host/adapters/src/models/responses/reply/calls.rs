@@ -184,7 +184,7 @@ impl Copies {
         let strings = |item| {
             let mut strings = HashSet::from([String::new()]);
             for value in arguments(item) {
-                each_string(value, &mut |text| drop(strings.insert(text.to_owned())));
+                each_string(value, &mut |text| strings.extend([text.to_owned()]));
             }
             strings
         };
