@@ -168,6 +168,11 @@ rules-full-size:
 test-servers:
     cargo test --workspace --locked --test integration -- --ignored mcp::bursts mcp::results serve::limits
 
+# Drive the real Gemini CLI, Copilot CLI and OpenCode, which it installs; a filter picks tests (slow)
+test-agents filter="": guests
+    scripts/toolchains/agents --all
+    cargo test --workspace --locked --test integration agents::clients::{{ filter }} -- --ignored --test-threads 2
+
 # Install from git and from packaged crates, and run `demo` outside the checkout (slow)
 install-check:
     scripts/install-check
