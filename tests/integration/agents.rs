@@ -179,6 +179,9 @@ impl Home {
         ] {
             command.env_remove(inherited);
         }
+        for proxy in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
+            command.env_remove(proxy).env_remove(proxy.to_lowercase());
+        }
         command
     }
 

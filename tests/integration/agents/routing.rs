@@ -205,3 +205,16 @@ fn doctor_names_what_overrides_the_route() {
     assert_has(&warnings, "--profile local");
     assert_lacks(&warnings, "--profile deep");
 }
+
+#[test]
+fn a_proxy_is_a_problem_unless_the_gateway_is_exempt() {
+    for agent in AGENTS {
+        let (home, _) = routed(agent, "", GATEWAY);
+        for (exempt, is_problem) in [("", true), ("localhost", true), ("a, 127.0.0.1", false)] {
+            let mut doctor = home.command(&["doctor", agent]);
+            doctor.envs([("http_proxy", "http://127.0.0.1:2"), ("NO_PROXY", exempt)]);
+            let problems = findings(&Run::of(&mut doctor), "problem");
+            assert_eq!(problems.contains("Add 127.0.0.1 to NO_PROXY"), is_problem);
+        }
+    }
+}

@@ -147,6 +147,33 @@ impl fmt::Display for GatewayUrl {
     }
 }
 
+/// The problem, if a proxy would get the calls that are meant for a gateway on this machine: agents
+/// make no exception for loopback. `proxies` are the variables that the agent obeys for plain HTTP,
+/// and `variable` gives a value as the agent sees it.
+pub(crate) fn check_proxies(
+    gateway: &GatewayUrl,
+    proxies: &[&str],
+    variable: impl Fn(&str) -> Option<String>,
+) -> Option<Check> {
+    gateway.local_address()?;
+    let host = gateway.0.host_str()?.trim_matches(['[', ']']);
+    let in_either_case = |name: &str| {
+        let values = [variable(name), variable(&name.to_lowercase())];
+        Vec::from_iter(values.into_iter().flatten().filter(|text| !text.is_empty()))
+    };
+    let proxy = proxies
+        .iter()
+        .find(|name| !in_either_case(name).is_empty())?;
+    let exempts = |list: &String| list == "*" || list.split(',').any(|item| item.trim() == host);
+    // Agents differ in which of the two spellings wins.
+    let lists = in_either_case("NO_PROXY");
+    (lists.is_empty() || !lists.iter().all(exempts)).then(|| {
+        Check::Problem(format!(
+            "{proxy} is set, so model calls go to that proxy and not to the gateway. Add {host} to NO_PROXY"
+        ))
+    })
+}
+
 /// A user's base URL without its login and query, which may hold a key.
 pub fn shown_url(base_url: &str) -> String {
     let Some(mut url) = Url::parse(base_url).ok().filter(Url::has_host) else {

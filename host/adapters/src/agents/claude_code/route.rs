@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{DIRECTORY, PROJECT_SETTINGS, SETTINGS};
 use crate::agents::check::Check;
 use crate::agents::claude_style::settings::{parse, value};
-use crate::agents::route::{GatewayUrl, Route, Routing, Vendor, shown_url};
+use crate::agents::route::{GatewayUrl, Route, Routing, Vendor, check_proxies, shown_url};
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 
 const BASE_URL: &str = "ANTHROPIC_BASE_URL";
@@ -28,6 +28,8 @@ const OTHER_PROVIDERS: [&str; 6] = [
     "CLAUDE_CODE_USE_MANTLE",
     "CLAUDE_CODE_USE_VERTEX",
 ];
+
+const PROXIES: &[&str] = &["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
 const MANAGED_DIRECTORY: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
@@ -143,6 +145,9 @@ impl Routing for BaseUrl {
         providers
             .chain(elsewhere)
             .map(|cause| Check::Problem(format!("{cause}, so model calls go past the gateway")))
+            .chain(check_proxies(gateway, PROXIES, |name| {
+                Some(setting(name)?.1)
+            }))
             .collect()
     }
 

@@ -11,7 +11,7 @@ use toml::de::DeTable;
 use super::DIRECTORY;
 use super::trust::CONFIG;
 use crate::agents::check::Check;
-use crate::agents::route::{GatewayUrl, Route, Routing, Vendor};
+use crate::agents::route::{GatewayUrl, Route, Routing, Vendor, check_proxies};
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 use crate::agents::splice::{Splice, spliced};
 use crate::agents::toml_text::parse;
@@ -22,6 +22,7 @@ const BUILT_IN_KEY: &str = "openai_base_url";
 const MARK: &str = "# For `hookcell uninstall`: ";
 /// An administrator's settings, which beat the user's.
 const MANAGED: &str = "/etc/codex/managed_config.toml";
+const PROXIES: &[&str] = &["HTTP_PROXY", "ALL_PROXY"];
 
 const CHATGPT: &str = "if you sign in to Codex with ChatGPT, the gateway's upstream is \
     --openai https://chatgpt.com/backend-api/codex";
@@ -107,7 +108,8 @@ impl Routing for BaseUrl {
                 "{MANAGED} selects another provider or base URL, so model calls go past the gateway"
             ))
         });
-        managed.into_iter().chain(profiles).collect()
+        let proxy = check_proxies(gateway, PROXIES, |name| std::env::var(name).ok());
+        managed.into_iter().chain(proxy).chain(profiles).collect()
     }
 
     fn closed_gaps(&self) -> &'static [&'static str] {
