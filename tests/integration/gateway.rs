@@ -2,6 +2,7 @@
 
 mod replies;
 mod routes;
+mod sdks;
 mod serving;
 mod sessions;
 mod wire;

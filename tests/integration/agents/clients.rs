@@ -31,7 +31,8 @@ macro_rules! on_both {
     )*};
 }
 
-// After the macro, which it uses.
+// After the macro, which they use.
+mod gateway;
 mod servers;
 
 on_both!(
