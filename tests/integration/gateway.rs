@@ -1,6 +1,8 @@
 //! `hookcell gateway`, in front of a mock model.
 
+mod history;
 mod replies;
+mod requests;
 mod routes;
 mod sdks;
 mod serving;

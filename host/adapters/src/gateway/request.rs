@@ -38,7 +38,10 @@ pub async fn judge(call: &Call, body: Bytes) -> Result<Judged, Refusal> {
     let mut request = read(call.api, &body)?;
     let mut memory = Memory::new(&call.session);
     judge_request(call, &mut memory, &mut request).await?;
-    let body = request.rewritten().map_or(body, Bytes::from);
+    let body = match request.rewritten() {
+        Some(json) => with_margins(&body, &json),
+        None => body,
+    };
     let previous = (request.references.iter()).find(|it| it.by == "previous_response_id");
     let repaired = match (call.api, previous) {
         (Api::Messages, _) => history::restore_thinking(&mut memory, &body).await?,
@@ -52,6 +55,15 @@ pub async fn judge(call: &Call, body: Bytes) -> Result<Judged, Refusal> {
         body: repaired.map_or(body, Bytes::from),
         model: request.model,
     })
+}
+
+/// `json` with the white space that stands around the value in `body`.
+fn with_margins(body: &[u8], json: &str) -> Bytes {
+    let start = body.len() - body.trim_ascii_start().len();
+    let end = body.trim_ascii_end().len();
+    [&body[..start], json.as_bytes(), &body[end..]]
+        .concat()
+        .into()
 }
 
 fn read(api: Api, body: &[u8]) -> Result<Request, Refusal> {

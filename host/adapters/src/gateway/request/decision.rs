@@ -123,7 +123,9 @@ pub async fn judge_result(
             None => text.into_owned(),
         }
     };
-    let Some(mut values) = shown.share_out(value.view()) else {
+    // Where the API takes only text, data goes as its JSON.
+    let as_text = || shown.share_out(Json::from(value.to_string().as_str()).view());
+    let Some(mut values) = shown.share_out(value.view()).or_else(as_text) else {
         return Ok(Decision::Replaced(with_notice(value.view())));
     };
     let mut bodies = values.iter_mut().zip(Vec::from_iter(part.body())).rev();

@@ -33,7 +33,7 @@ struct State {
     entry: Option<Entry>,
     /// Whether the session had not seen it before this request.
     is_new: bool,
-    /// Whether `entry` is to be saved only if the request goes upstream.
+    /// Whether `entry` is unsaved. It is then saved only if the request goes upstream.
     is_tentative: bool,
 }
 
@@ -100,6 +100,7 @@ impl<'a> Turns<'a> {
         Ok(())
     }
 
+    /// A turn that has moved is saved again in its new place.
     fn recall(&self, memory: &Memory<'_>, turn: &Turn) -> State {
         let is_last = self
             .turns
@@ -107,11 +108,11 @@ impl<'a> Turns<'a> {
             .is_some_and(|last| last.message == turn.message);
         let placed: Option<Entry> = memory.get(turn.key);
         let moved = || memory.get(turn.text_key.filter(|_| !is_last)?);
-        let is_tentative = placed.is_none();
+        let is_placed = placed.is_some();
         let entry = placed.or_else(moved);
         State {
             is_new: entry.is_none(),
-            is_tentative: is_tentative && entry.is_some(),
+            is_tentative: !is_placed && entry.is_some(),
             entry,
         }
     }
@@ -191,6 +192,7 @@ impl<'a> Turns<'a> {
         }
     }
 
+    /// A mask that was made once stays as it is, unless the turn is now denied.
     fn set(&mut self, number: usize, decision: Decision) {
         let state = &mut self.states[number];
         let (earlier, unsent) = state
@@ -216,12 +218,14 @@ impl<'a> Turns<'a> {
         let (turn, state) = (&self.turns[number], &mut self.states[number]);
         state.is_tentative = false;
         memory.put(turn.key, &state.entry).await?;
-        // The text's first decision stays, since an earlier turn may be known by it.
-        match turn
-            .text_key
-            .filter(|key| memory.get::<Entry>(*key).is_none())
-        {
-            Some(key) => memory.put(key, &state.entry).await,
+        match turn.text_key.filter(|_| !turn.is_text_key_taken) {
+            Some(key) => {
+                let entry = state.entry.clone().map(|entry| Entry {
+                    unsent: None,
+                    ..entry
+                });
+                memory.put(key, &entry).await
+            }
             None => Ok(()),
         }
     }

@@ -19,6 +19,8 @@ pub struct Turn {
     pub key: Key,
     /// The key of its text wherever that stands, if that is not `key`.
     pub text_key: Option<Key>,
+    /// Whether `text_key` is an earlier turn's `key`, as it is for the same text in the first message.
+    pub is_text_key_taken: bool,
     /// Whether the model has yet to answer it.
     pub is_latest: bool,
     pub is_result: bool,
@@ -80,6 +82,7 @@ pub fn turns(memory: &Memory<'_>, request: &Request, stored_calls: &[Call]) -> V
             message: part.message,
             key,
             text_key: (!is_result && key != text).then_some(text),
+            is_text_key_taken: repeats.contains_key(&text),
             is_latest: false,
             is_result,
             call: call.cloned(),
