@@ -8,6 +8,7 @@ mod gateway;
 mod host;
 mod http;
 mod languages;
+mod layers;
 mod mcp;
 mod pack;
 mod parity;

@@ -1,5 +1,6 @@
 //! `hookcell check`: loads a configuration, and shows what runs where.
 
+mod layers;
 mod warnings;
 
 use std::io::{self, Write};
@@ -8,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use console::style;
 use hookcell::{
-    Config, InterceptorInfo, Isolation, LoadError, Mode, OnApproval, OnConflict, OnError, Point,
-    Profile, ResolverConfig, Source, printable,
+    Config, InterceptorInfo, Isolation, Layer, LoadError, Mode, OnApproval, OnConflict, OnError,
+    Point, Profile, Source, printable,
 };
 
 use crate::network;
@@ -50,13 +51,22 @@ pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
         config.identity.name().unwrap_or("none"),
         terminal::size(config.max_context_bytes),
     )?;
-    writeln!(out, "{}\n", printable(&services(&config)))?;
-    for interceptor in &interceptors {
-        describe(&mut out, interceptor)?;
+    let all_layers = config.layers();
+    match all_layers.as_slice() {
+        [only] => writeln!(out, "{}\n", printable(&services(&config, only)))?,
+        _ => {
+            writeln!(out)?;
+            layers::describe(&mut out, &config, &interceptors)?;
+        }
     }
-    write!(out, "{}", points(&config, &interceptors))?;
+    for interceptor in &interceptors {
+        let layer = (all_layers.len() > 1).then(|| &all_layers[interceptor.layer]);
+        describe(&mut out, interceptor, layer)?;
+    }
+    write!(out, "{}", points(&all_layers, &interceptors))?;
+    layers::reused_names(&interceptors).for_each(|line| terminal::note(&line));
     say_which(&policy.location);
-    for warning in warnings::about(&config, &interceptors)
+    for warning in warnings::about(&all_layers, &interceptors)
         .into_iter()
         .chain(interceptors.iter().flat_map(network::warnings))
     {
@@ -104,13 +114,8 @@ fn say_which(location: &Location) {
     }
 }
 
-fn services(config: &Config) -> String {
-    let approvals = match &config.approval.resolver {
-        Some(ResolverConfig::Terminal) => "on the terminal".to_owned(),
-        Some(ResolverConfig::Command { program, .. }) => format!("by {}", program.display()),
-        Some(_) => "through the queue".to_owned(),
-        None => "by nobody".to_owned(),
-    };
+fn services(config: &Config, layer: &Layer) -> String {
+    let approvals = layers::approvals(layer);
     let audit = config.audit.as_ref().map_or_else(
         || without_named_log(config),
         |log| format!("audit log {}", log.path.display()),
@@ -121,7 +126,12 @@ fn services(config: &Config) -> String {
     )
 }
 
-fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<()> {
+/// `layer` is given if the policy has several.
+fn describe(
+    out: &mut impl Write,
+    interceptor: &InterceptorInfo,
+    layer: Option<&Layer>,
+) -> io::Result<()> {
     let (config, about) = (&interceptor.config, &interceptor.description);
     let source = match &config.source {
         Source::Builtin(name) => format!("builtin:{name}"),
@@ -186,6 +196,7 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     let purpose = interceptor.metadata.description.clone();
     let tools = (config.tools.as_ref()).map(|tools| ("tools ", tools.as_written().join(", ")));
     let first = purpose.map(|text| ("about ", text)).into_iter();
+    let first = first.chain(layer.map(|layer| ("layer ", layer.name())));
     let first = first.chain([("source", source)]).chain(mode).chain(tools);
     for (key, value) in first.chain(digest).chain(rest) {
         writeln!(out, "  {}  {}", style(key).dim(), printable(&value))?;
@@ -193,33 +204,47 @@ fn describe(out: &mut impl Write, interceptor: &InterceptorInfo) -> io::Result<(
     writeln!(out)
 }
 
-fn points(config: &Config, interceptors: &[InterceptorInfo]) -> Table {
+/// A row for each point, and for each further layer that runs something there.
+fn points(layers: &[Layer], interceptors: &[InterceptorInfo]) -> Table {
     let mut table = Table::new(["Point", "Profile", "Runs"]);
     for point in Point::ALL {
-        let profile = config.composition.at(point);
-        let running = interceptors.iter().filter(|one| one.acts_at(point));
-        let name = |one: &InterceptorInfo| match one.config.mode {
-            Mode::Enforce if one.config.tools.is_some() => {
-                format!("{} (some tools)", printable(&one.config.name))
-            }
-            Mode::Enforce => printable(&one.config.name).into_owned(),
-            Mode::EvaluateOnly => format!("{} (watches)", printable(&one.config.name)),
-        };
-        let names: Vec<_> = running.map(name).collect();
-        let runs = if !names.is_empty() {
-            names.join(if profile.is_sequential() {
+        let mut rows = Vec::new();
+        for (index, layer) in layers.iter().enumerate() {
+            let profile = layer.composition.at(point);
+            let running =
+                (interceptors.iter()).filter(|one| one.layer == index && one.acts_at(point));
+            let names = Vec::from_iter(running.map(name_in_table));
+            let joint = if profile.is_sequential() {
                 " → "
             } else {
                 " + "
-            })
-        } else if interceptors.iter().any(|one| one.config.at.contains(point)) {
-            style("none has a check here: allows").dim().to_string()
-        } else {
-            style("nothing is bound: denies").red().to_string()
-        };
-        table.row([point.to_string(), with_knob(profile), runs]);
+            };
+            rows.extend((!names.is_empty()).then(|| (profile, names.join(joint))));
+        }
+        let top = layers[0].composition.at(point);
+        if warnings::is_closed(point, layers, interceptors) {
+            rows = vec![(top, style("nothing is bound: denies").red().to_string())];
+        } else if rows.is_empty() {
+            rows.push((
+                top,
+                style("none has a check here: allows").dim().to_string(),
+            ));
+        }
+        for (index, (profile, runs)) in rows.into_iter().enumerate() {
+            let first = if index == 0 { point.as_str() } else { "  then" };
+            table.row([first.to_owned(), with_knob(profile), runs]);
+        }
     }
     table
+}
+
+fn name_in_table(one: &InterceptorInfo) -> String {
+    let name = printable(&one.config.name);
+    match one.config.mode {
+        Mode::Enforce if one.config.tools.is_some() => format!("{name} (some tools)"),
+        Mode::Enforce => name.into_owned(),
+        Mode::EvaluateOnly => format!("{name} (watches)"),
+    }
 }
 
 fn with_knob(profile: Profile) -> String {

@@ -319,7 +319,9 @@ impl<'a, P: InterceptorSet> Pass<'a, P> {
     }
 }
 
-fn first_seen<'a, T: Clone + Eq + Hash + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
+pub(crate) fn first_seen<'a, T: Clone + Eq + Hash + 'a>(
+    items: impl Iterator<Item = &'a T>,
+) -> Vec<T> {
     let mut seen = HashSet::new();
     items.filter(|item| seen.insert(*item)).cloned().collect()
 }

@@ -1,5 +1,6 @@
 //! One emission: validate, identify, compose, record.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -57,12 +58,21 @@ impl Emitter {
     /// Runs `interceptors` on `context`. The caller has held the context to the size limit, ideally
     /// before reading it.
     pub async fn emit(&self, context: Context, interceptors: &impl InterceptorSet) -> Outcome {
+        self.judge(context, interceptors).await.0
+    }
+
+    /// As [`Self::emit`], with the new context if it was rewritten.
+    pub async fn judge(
+        &self,
+        context: Context,
+        interceptors: &impl InterceptorSet,
+    ) -> (Outcome, Option<Context>) {
         let identified = self
             .annotate(context)
             .and_then(|context| Ok((self.identity.of(&context)?, context)));
         let (input_identity, context) = match identified {
             Ok(identified) => identified,
-            Err(invalid) => return self.refuse(invalid, interceptors.count()),
+            Err(invalid) => return (self.refuse(invalid, interceptors.count()), None),
         };
         let profile = self.composition.at(context.point());
         let original = context.original_target();
@@ -113,7 +123,7 @@ impl Emitter {
             Some(original) => context.given_target().restore_lone_surrogates(&original),
             None => context.given_target(),
         });
-        Outcome {
+        let outcome = Outcome {
             verdict: combined.verdict,
             record,
             all_had_their_say: (pass.answers.len()..interceptors.count())
@@ -121,7 +131,9 @@ impl Emitter {
             answers: pass.answers,
             target,
             rewritten: pass.rewritten,
-        }
+            label_layers: BTreeMap::new(),
+        };
+        (outcome, pass.rewritten.then_some(context))
     }
 
     /// `context` with what the annotator adds.
@@ -161,6 +173,7 @@ impl Emitter {
             target: target.and_then(UnjudgedTarget::into_json),
             rewritten: false,
             all_had_their_say: false,
+            label_layers: BTreeMap::new(),
         }
     }
 

@@ -12,6 +12,7 @@ mod host_error;
 mod identity;
 mod interceptors;
 mod json;
+mod layers;
 mod outcome;
 mod path;
 mod point;
@@ -23,7 +24,7 @@ mod watched;
 #[doc(hidden)]
 pub use {
     approval::Redactor, emitter::Annotator, emitter::Emitter, interceptors::Failure,
-    interceptors::InterceptorSet, interceptors::Reply,
+    interceptors::InterceptorSet, interceptors::Reply, layers::LayerPass, layers::emit_layers,
 };
 
 pub use approval::{ApprovalRequest, Resolution, Resolver, ShownVerdict};

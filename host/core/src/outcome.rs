@@ -1,5 +1,6 @@
 //! The result of an emission, and the only way to its target (§6).
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -19,6 +20,8 @@ pub struct Outcome {
     pub(crate) target: Option<Json>,
     pub(crate) rewritten: bool,
     pub(crate) all_had_their_say: bool,
+    /// Under a layered policy, the highest layer that gave each label.
+    pub(crate) label_layers: BTreeMap<String, usize>,
 }
 
 impl Outcome {
@@ -87,6 +90,12 @@ impl Outcome {
             .iter()
             .filter(|w| w.reason.as_deref() == Some(CONTROL_FAILED));
         failed.filter_map(|warning| warning.message.as_deref())
+    }
+
+    /// The highest layer of the policy that gave `label`, from 0.
+    #[doc(hidden)]
+    pub fn layer_of_label(&self, label: &str) -> usize {
+        self.label_layers.get(label).copied().unwrap_or(0)
     }
 
     /// Gives back the integers of `original` that interceptors were shown as strings (§4.4).

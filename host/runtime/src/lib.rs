@@ -63,6 +63,7 @@ pub use policy::{
     ApprovalConfig, AuditConfig, Binding, CompileLimits, Config, DECLARATION_VERSIONS, Grants,
     InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
 };
+pub use policy::{ExemptionKind, Layer, LowerLayers};
 pub use policy::{HttpGrant, HttpHeader, Origin, OriginError};
 pub use refusal::{Finding, Refusal, RefusalClass};
 #[doc(hidden)]

@@ -6,6 +6,7 @@ mod host_settings;
 mod interceptor;
 mod loaded;
 mod options;
+mod passes;
 mod services;
 mod sources;
 mod watch;

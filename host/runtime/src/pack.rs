@@ -8,6 +8,8 @@ pub(crate) struct Builtin {
     pub digest: &'static str,
     /// The default of its `host_settings` key.
     pub host_settings: bool,
+    /// It counts each call that it is asked about, so it is asked only once.
+    pub counts_calls: bool,
 }
 
 macro_rules! builtin {
@@ -17,13 +19,17 @@ macro_rules! builtin {
             bytes: include_bytes!(concat!("../pack/", $name, ".wasm")),
             digest: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".sha256")),
             host_settings: false,
+            counts_calls: false,
         }
     };
 }
 
 static PACK: &[Builtin] = &[
     builtin!("allow"),
-    builtin!("budget"),
+    Builtin {
+        counts_calls: true,
+        ..builtin!("budget")
+    },
     Builtin {
         host_settings: true,
         ..builtin!("path-guard")

@@ -79,6 +79,7 @@ async fn every_policy_in_the_manual_loads_and_every_case_passes() {
         }
         // The files that the examples name.
         scratch.write("host.json", &blocks("docs/declarations.md", "json")[0]);
+        scratch.write("company.toml", &blocks("docs/layers.md", "toml")[0]);
         fs::create_dir_all(dir.join("my-guard/dist")).unwrap();
         fs::copy(guest("rogue"), dir.join("my-guard/dist/my-guard.wasm")).unwrap();
         let heading = block

@@ -92,9 +92,12 @@ impl Report {
         }
         self.denied_at_startup +=
             u64::from(point == Point::AgentStartup && !emission.outcome.proceeds());
-        let all = self.interceptors.iter_mut();
-        let bound = all.filter(|one| one.info.config.at.contains(point));
-        for (one, answer) in bound.zip(emission.outcome.answers()) {
+        for answer in emission.outcome.answers() {
+            // By name, since under layers an interceptor may be left out or asked twice.
+            let mut all = self.interceptors.iter_mut();
+            let Some(one) = all.find(|one| one.info.config.name == *answer.name) else {
+                continue;
+            };
             // Elsewhere it was not called, and its allow would only water down the figures.
             if one.info.acts_at(point) {
                 one.tally.add(&answer.verdict, answer.elapsed);

@@ -1,6 +1,6 @@
 //! Configurations that load, but probably do not do what was meant.
 
-use hookcell::{Config, InterceptorInfo, Mode, OnApproval, Point, PointSet, Profile, Source};
+use hookcell::{InterceptorInfo, Layer, Mode, OnApproval, Point, PointSet, Profile, Source};
 
 use crate::settings_schema;
 
@@ -8,24 +8,18 @@ use crate::settings_schema;
 type Warning = (String, &'static str);
 
 /// One line for each warning, with all the points where it holds.
-pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
+pub fn about(layers: &[Layer], interceptors: &[InterceptorInfo]) -> Vec<String> {
     let mut found: Vec<(Warning, Vec<&str>)> = Vec::new();
     for point in Point::ALL {
-        let profile = config.composition.at(point);
-        let running = |one: &&InterceptorInfo| {
-            one.acts_at(point) && one.config.mode == Mode::Enforce && !is_builtin(one, "allow")
-        };
-        let running: Vec<_> = interceptors.iter().filter(running).collect();
-        let mut here = Vec::from_iter(unbound(point, interceptors));
-        here.extend((interceptors.iter()).filter_map(|one| left_out_by_tools(point, one)));
-        if point.permits_transform() {
-            here.extend(unchecked_rewrites(profile, &running));
-        }
-        if point != Point::AgentShutdown && config.mode == Mode::Enforce {
-            here.extend(skipped_by_approval(profile, &running));
-        }
-        if config.mode == Mode::Enforce {
-            here.extend(broken_placeholders(point, profile, interceptors, &running));
+        let mut here = Vec::from_iter(is_closed(point, layers, interceptors).then(unbound));
+        for (index, layer) in layers.iter().enumerate() {
+            let own = Vec::from_iter(
+                interceptors
+                    .iter()
+                    .filter(|one| one.layer == index)
+                    .cloned(),
+            );
+            here.extend(within_layer(point, layer, &own));
         }
         for warning in here {
             match found.iter_mut().find(|(known, _)| *known == warning) {
@@ -39,6 +33,26 @@ pub fn about(config: &Config, interceptors: &[InterceptorInfo]) -> Vec<String> {
     };
     let unfit = interceptors.iter().flat_map(unfit_settings);
     found.into_iter().map(line).chain(unfit).collect()
+}
+
+fn within_layer(point: Point, layer: &Layer, interceptors: &[InterceptorInfo]) -> Vec<Warning> {
+    let profile = layer.composition.at(point);
+    let running = |one: &&InterceptorInfo| {
+        one.acts_at(point) && one.config.mode == Mode::Enforce && !is_builtin(one, "allow")
+    };
+    let running: Vec<_> = interceptors.iter().filter(running).collect();
+    let mut here =
+        Vec::from_iter((interceptors.iter()).filter_map(|one| left_out_by_tools(point, one)));
+    if point.permits_transform() {
+        here.extend(unchecked_rewrites(profile, &running));
+    }
+    if point != Point::AgentShutdown && layer.mode == Mode::Enforce {
+        here.extend(skipped_by_approval(profile, &running));
+    }
+    if layer.mode == Mode::Enforce {
+        here.extend(broken_placeholders(point, profile, interceptors, &running));
+    }
+    here
 }
 
 /// Settings that a plugin took, though they do not fit its own schema.
@@ -59,11 +73,17 @@ fn left_out_by_tools(point: Point, interceptor: &InterceptorInfo) -> Option<Warn
     (has_work && !interceptor.acts_at(point)).then(|| (what(), advice))
 }
 
-fn unbound(point: Point, interceptors: &[InterceptorInfo]) -> Option<Warning> {
+/// Whether nothing is bound at `point`, down to the first layer that enforces. Lower ones cannot open it.
+pub fn is_closed(point: Point, layers: &[Layer], interceptors: &[InterceptorInfo]) -> bool {
+    let enforcing = layers.iter().position(|layer| layer.mode == Mode::Enforce);
+    let counts = |one: &InterceptorInfo| enforcing.is_none_or(|layer| one.layer <= layer);
+    !(interceptors.iter()).any(|one| counts(one) && one.config.at.contains(point))
+}
+
+fn unbound() -> Warning {
     let advice = "Every action there is denied. To let them pass, add an interceptor with \
                 source = \"builtin:allow\".";
-    let bound = interceptors.iter().any(|one| one.config.at.contains(point));
-    (!bound).then(|| ("nothing is bound".to_owned(), advice))
+    ("nothing is bound".to_owned(), advice)
 }
 
 fn unchecked_rewrites(profile: Profile, running: &[&InterceptorInfo]) -> Vec<Warning> {

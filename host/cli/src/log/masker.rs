@@ -23,11 +23,17 @@ pub struct Masker {
 impl Masker {
     pub fn new(policy: &Config) -> Self {
         let masks = |one: &&InterceptorConfig| matches!(&one.source, Source::Builtin(name) if MASKERS.contains(&name.as_str()));
-        let own = policy.interceptors.iter().filter(masks).map(|one| {
-            let mut fresh = InterceptorConfig::new(one.name.clone(), one.source.clone());
-            fresh.settings = one.settings.clone();
-            fresh
-        });
+        let own = policy
+            .interceptors
+            .iter()
+            .filter(masks)
+            .enumerate()
+            .map(|(index, one)| {
+                // Two layers may use one name.
+                let mut fresh = InterceptorConfig::new(index.to_string(), one.source.clone());
+                fresh.settings = one.settings.clone();
+                fresh
+            });
         let plain = InterceptorConfig::new("hookcell-log", Source::Builtin("secrets".into()));
         let mut config = Config::default();
         config.interceptors = Vec::from_iter(own.chain([plain]));

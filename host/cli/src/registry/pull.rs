@@ -1,11 +1,12 @@
 //! `hookcell pull`: fetches the policy's plugins, and pins them in `hookcell.lock`.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use hookcell::oci::{Package, Pin, PluginStore, Reference, Trust};
-use hookcell::{Config, InterceptorConfig, Source};
+use hookcell::{Config, InterceptorConfig, Layer, Source};
 
 use super::component::Request;
 use super::network::Network;
@@ -74,16 +75,21 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             policy.origin
         ));
     }
-    let trust = Trust::read(config.trusted_keys.as_deref()).context("trust.keys")?;
-    let pull = Pull {
-        args: &args,
-        flags,
-        config,
-        trust,
+    let layers = config.layers();
+    let pull_of = |layer: &Layer| {
+        anyhow::Ok(Pull {
+            args: &args,
+            flags,
+            config,
+            trust: Trust::read(layer.trusted_keys.as_deref()).context("trust.keys")?,
+        })
     };
+    let pulls = layers.iter().map(pull_of).collect::<Result<Vec<_>>>()?;
     let mut code = ExitCode::SUCCESS;
     for plugin in &plugins {
-        if let Err(error) = pull.one(plugin) {
+        // The lowest layer that uses it trusts the fewest keys.
+        let layer = plugin.users.last().map_or(0, |user| config.layer_of(user));
+        if let Err(error) = pulls[layer].one(plugin) {
             terminal::error(&error.context(plugin.reference.to_string()));
             code = ExitCode::FAILURE;
         }
@@ -98,7 +104,10 @@ fn plugins(config: &Config) -> Vec<Plugin<'_>> {
     let mut all: Vec<Plugin<'_>> = Vec::new();
     for user in &config.interceptors {
         if let Source::Oci { reference, store } = &user.source {
-            match all.iter_mut().find(|known| known.reference == reference) {
+            let is_same = |known: &&mut Plugin<'_>| {
+                known.reference == reference && is_same_store(known.store, store)
+            };
+            match all.iter_mut().find(is_same) {
                 Some(known) => known.users.push(user),
                 None => all.push(Plugin {
                     reference,
@@ -111,10 +120,23 @@ fn plugins(config: &Config) -> Vec<Plugin<'_>> {
     all
 }
 
+/// Two layers in one directory share a lock file, however they spell that directory.
+fn is_same_store(one: &PluginStore, other: &PluginStore) -> bool {
+    let real = |store: &PluginStore| {
+        Path::new(".")
+            .join(store.lock_path())
+            .parent()?
+            .canonicalize()
+            .ok()
+    };
+    real(one) == real(other)
+}
+
+/// Only beside the policy's own file: other policies may use what lies beside a higher layer.
 fn prune(config: &Config, plugins: &[Plugin<'_>]) -> Result<()> {
-    let store = plugins.first().map(|plugin| plugin.store.clone());
-    if let Some(store) = store.or_else(|| config.file().map(PluginStore::beside)) {
-        let deleted = store.prune(&Vec::from_iter(plugins.iter().map(|it| it.reference)))?;
+    if let Some(store) = config.file().map(PluginStore::beside) {
+        let here = plugins.iter().filter(|it| is_same_store(it.store, &store));
+        let deleted = store.prune(&Vec::from_iter(here.map(|it| it.reference)))?;
         writeln!(
             io::stdout(),
             "Deleted {}.",

@@ -27,7 +27,7 @@ impl Context {
             .map_err(|_| HostError::TransformInvalid)
     }
 
-    fn with_target(&self, target: &str) -> Result<Self, InvalidContext> {
+    pub(crate) fn with_target(&self, target: &str) -> Result<Self, InvalidContext> {
         Self::from_text(
             self.json()
                 .view()

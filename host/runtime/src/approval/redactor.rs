@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use hookcell_core::{BoxError, Context, Json, JsonKind, Redactor};
 
-use crate::policy::{Config, hidden_pointer};
+use crate::policy::{ApprovalConfig, hidden_pointer};
 
 /// Hides what `config` lists, after the embedder's `own` redactor.
-pub(crate) fn redactor(config: &Config, own: Option<Redactor>) -> Option<Redactor> {
-    let entries = config.approval.hide.clone();
+pub(crate) fn redactor(config: &ApprovalConfig, own: Option<Redactor>) -> Option<Redactor> {
+    let entries = config.hide.clone();
     if entries.is_empty() {
         return own;
     }

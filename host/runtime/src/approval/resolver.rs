@@ -9,22 +9,23 @@ use hookcell_core::{ApprovalRequest, BoxError, Resolution, Resolver};
 use super::unanswered::Unanswered;
 use super::{command, notice, queue, terminal};
 use crate::event::Events;
-use crate::policy::{Config, ResolverConfig};
+use crate::policy::{ApprovalConfig, Config, ResolverConfig};
 use crate::state::State;
 
 /// The queue keeps the time itself, and then has this long to erase its question.
 const QUEUE_GRACE: Duration = Duration::from_secs(1);
 
-/// `own`, else the resolver that `config` names. It has `timeout` to answer.
+/// `own`, else the resolver that `approval` names. It has `timeout` to answer.
 pub(crate) fn resolver(
     config: &Config,
+    approval: &ApprovalConfig,
     own: Option<Arc<dyn Resolver>>,
     timeout: Duration,
     state: &State,
     events: &Events,
 ) -> Option<Arc<dyn Resolver>> {
     let mut grace = Duration::ZERO;
-    let inner: Arc<dyn Resolver> = match (own, config.approval.resolver.clone()) {
+    let inner: Arc<dyn Resolver> = match (own, approval.resolver.clone()) {
         (Some(own), _) => own,
         (None, None) => return None,
         (None, Some(ResolverConfig::Terminal)) => Arc::new(terminal::Terminal),

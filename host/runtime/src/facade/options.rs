@@ -116,13 +116,20 @@ impl ConfigReader {
             let listed = &config.interceptors;
             let position = match before {
                 None => listed.len(),
-                Some(name) => {
-                    (listed.iter().position(|one| one.name == *name)).ok_or_else(|| {
-                        native.error(format!(
-                            "before: the policy lists no interceptor called {name}"
-                        ))
-                    })?
-                }
+                // The caller's code belongs to the lowest layer, which runs after the others.
+                Some(name) => (listed
+                    .iter()
+                    .position(|one| one.name == *name && !one.is_inherited()))
+                .ok_or_else(|| {
+                    native.error(format!(
+                        "before: the policy lists no interceptor called {name}{}",
+                        if listed.iter().any(|one| one.name == *name) {
+                            " in its own file, and nothing can run before a higher layer"
+                        } else {
+                            ""
+                        }
+                    ))
+                })?,
             };
             config.interceptors.insert(position, native.clone());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use hookcell_core::{Context, Failure, InterceptorSet, Mode, OnError, Reply};
+use hookcell_core::{Context, Failure, InterceptorSet, Mode, OnError, Point, Reply};
 use tokio::task::JoinSet;
 
 use super::interceptor::LoadedInterceptor;
@@ -14,6 +14,18 @@ use crate::process::fork_safe;
 /// The interceptors bound at one point.
 #[derive(Default)]
 pub(crate) struct Bound(pub Vec<Arc<LoadedInterceptor>>);
+
+impl Bound {
+    /// Those of `interceptors` that are bound at each point.
+    pub(super) fn at_each_point(interceptors: &[Arc<LoadedInterceptor>]) -> [Self; 8] {
+        Point::ALL.map(|point| {
+            let bound = interceptors
+                .iter()
+                .filter(|one| one.info.config.at.contains(point));
+            Self(bound.cloned().collect())
+        })
+    }
+}
 
 impl InterceptorSet for Bound {
     fn count(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -36,6 +37,10 @@ pub struct InterceptorInfo {
     pub imports_http: bool,
     /// What its author wrote into the component.
     pub metadata: Metadata,
+    /// Its layer's place in [`Config::layers`](crate::Config::layers), from 0 for the highest.
+    pub layer: usize,
+    /// Its layer's file, if that has one.
+    pub layer_file: Option<PathBuf>,
 }
 
 impl InterceptorInfo {

@@ -7,13 +7,14 @@ use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, PointSet
 use super::dispatch::Bound;
 use super::interceptor::{InterceptorInfo, LoadedInterceptor, Runner};
 use super::options::Options;
+use super::passes::Passes;
 use super::{services, sources};
 use crate::approval;
 use crate::audit::{PolicySummary, Writer};
 use crate::error::LoadError;
 use crate::interceptor::{Description, Needs};
 use crate::metadata::Metadata;
-use crate::policy::{Config, Policy, Source};
+use crate::policy::{Config, Layer, Policy, Source};
 use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox};
 use crate::state::State;
 use crate::tools::Catalogue;
@@ -21,7 +22,9 @@ use crate::tools::Catalogue;
 pub(crate) struct LoadedPolicy {
     pub config: Arc<Config>,
     pub digest: String,
+    /// That of the highest layer. Its mode, identity and size limit hold for all.
     pub emitter: Emitter,
+    pub passes: Passes,
     pub interceptors: Vec<Arc<LoadedInterceptor>>,
     bound: [Bound; 8],
     pub state: State,
@@ -61,6 +64,7 @@ impl LoadedPolicy {
             options,
             before.and_then(|before| before.audit.as_ref()),
         )?;
+        let layers = config.layers();
         let mut interceptors = Vec::with_capacity(plugins.len());
         for (plugin, compiled) in plugins {
             // It only informs, so a plugin whose metadata is malformed still loads.
@@ -84,6 +88,7 @@ impl LoadedPolicy {
             if let Some(version) = &metadata.version {
                 description.version = crate::text::printable(version).into_owned();
             }
+            let layer = config.layer_of(&plugin.config);
             let Plugin { config, code, .. } = plugin;
             let (digest, size) =
                 code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
@@ -95,24 +100,29 @@ impl LoadedPolicy {
                     digest,
                     size,
                     metadata,
+                    layer,
+                    layer_file: layers[layer].file.clone(),
                     imports_http: matches!(&runner, Runner::Sandboxed(one) if one.imports_http),
                 },
                 runner,
             }));
         }
 
-        let bound = Point::ALL.map(|point| {
-            let bound = interceptors
-                .iter()
-                .filter(|one| one.info.config.at.contains(point));
-            Bound(bound.cloned().collect())
-        });
+        let each =
+            (1..=layers.len()).map(|count| emitter(&config, &layers[..count], options, &state));
+        let mut emitters = Vec::from_iter(each);
+        let passes = match layers.len() {
+            1 => Passes::default(),
+            _ => Passes::new(&layers, &emitters, &interceptors),
+        };
+        let bound = Bound::at_each_point(&interceptors);
         let components = interceptors
             .iter()
             .map(|one| (&*one.name, one.info.digest.as_deref()));
         Ok(Self {
             summary: PolicySummary::new(&digest, components),
-            emitter: emitter(&config, options, &state),
+            emitter: emitters.swap_remove(0),
+            passes,
             config,
             digest,
             interceptors,
@@ -167,8 +177,13 @@ fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
         options.traps,
         options.events.clone(),
     );
-    if let Some(directory) = &policy.config.plugins {
-        compiler.distrust(directory);
+    for directory in policy
+        .config
+        .layers()
+        .into_iter()
+        .filter_map(|it| it.plugins)
+    {
+        compiler.distrust(&directory);
     }
     let mut plugins = Vec::new();
     for plugin in sources::read_all(policy, options)? {
@@ -195,23 +210,32 @@ fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
     })
 }
 
-fn emitter(config: &Config, options: &Options, state: &State) -> Emitter {
+/// The emitter of the last of `layers`.
+fn emitter(config: &Config, layers: &[Layer], options: &Options, state: &State) -> Emitter {
+    let layer = &layers[layers.len() - 1];
     let (resolver, redactor) = match &config.declared {
         Some(declared) => (declared.resolver.clone(), declared.redactor.clone()),
         None => (options.resolver.clone(), options.redactor.clone()),
     };
-    let timeout = config.approval.timeout;
+    let timeout = layer.approval.timeout;
     let timeout = options
         .max_approval_wait
         .map_or(timeout, |most| most.min(timeout));
     // After a yes in its own prompt the agent runs the tool, so every interceptor must have had its say.
     let agent_asks = options.agent_can_ask
-        && config.approval.ask_in_agent
+        && layer.approval.ask_in_agent
         && !matches!(
-            config.composition.at(Point::PreToolCall),
+            layer.composition.at(Point::PreToolCall),
             Profile::FirstDeny { .. }
         );
-    let next = approval::resolver(config, resolver, timeout, state, &options.events);
+    let next = approval::resolver(
+        config,
+        &layer.approval,
+        resolver,
+        timeout,
+        state,
+        &options.events,
+    );
     let next = next.filter(|_| !agent_asks);
     // A declaration that names no resolver promises that no deny is lifted.
     let resolver = (next.is_some() || config.declared.is_none()).then(|| {
@@ -220,19 +244,21 @@ fn emitter(config: &Config, options: &Options, state: &State) -> Emitter {
     });
     Emitter {
         mode: config.mode,
-        composition: config.composition,
+        composition: layer.composition,
         identity: config.identity.clone(),
         max_context_bytes: config.max_context_bytes,
         resolver,
-        redactor: approval::redactor(config, redactor),
-        annotator: Some(annotator(config, options)),
+        redactor: approval::redactor(&layer.approval, redactor),
+        annotator: Some(annotator(layers, options)),
         declaration: config.declared.as_ref().map(|one| one.version.clone()),
     }
 }
 
 /// The tool catalogue, and then the embedder's own annotator.
-fn annotator(config: &Config, options: &Options) -> Annotator {
-    let (tools, own) = (Catalogue::new(&config.tools), options.annotator.clone());
+/// A layer has its own rows, and then those of the layers above it.
+fn annotator(layers: &[Layer], options: &Options) -> Annotator {
+    let rows = Vec::from_iter(layers.iter().rev().flat_map(|it| it.tools.iter().cloned()));
+    let (tools, own) = (Catalogue::new(&rows), options.annotator.clone());
     Arc::new(move |context| match &own {
         Some(own) => own(&tools.annotate(context)?),
         None => tools.annotate(context),

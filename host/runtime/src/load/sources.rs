@@ -63,7 +63,7 @@ fn code(policy: &Policy, index: usize) -> Result<Option<Code>, String> {
         }
         Source::Bytes(bytes) => Code::new(bytes.to_vec()),
         Source::Oci { reference, store } => {
-            fetched(reference, store, &policy.trust).map_err(|error| error.to_string())?
+            fetched(reference, store, policy.trust(index)).map_err(|error| error.to_string())?
         }
         Source::File(path) => {
             let file = policy.open_file(index, path);

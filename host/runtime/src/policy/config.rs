@@ -1,5 +1,6 @@
 //! What a host is to run. Every way of configuring one ends in a [`Config`].
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,8 +8,11 @@ use hookcell_core::{Composition, Emitter, Identity, Mode, Profile};
 
 use super::compile::CompileLimits;
 use super::declared::Declared;
+use super::exemption::{Exemption, LowerLayers};
 use super::interceptor::InterceptorConfig;
+use super::layer::Layer;
 use super::services::{ApprovalConfig, AuditConfig, StateConfig};
+use super::toml_source::FileText;
 use crate::error::{LoadError, Place};
 use crate::tools::Tool;
 
@@ -17,6 +21,9 @@ pub(super) const DEFAULT_PROFILE: Profile = Profile::RunAll;
 
 /// A policy as its files give it. What belongs to one process is set on the
 /// [`Builder`](crate::Builder). The default binds nothing, so it denies everything.
+///
+/// With [layers](Self::layers), `composition`, `plugins`, `trusted_keys`, `tools` and `approval` are
+/// those of the lowest one, and the other fields hold for all.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -30,7 +37,7 @@ pub struct Config {
     pub max_context_bytes: usize,
     /// A directory of components. They run by name, before `interceptors`.
     pub plugins: Option<PathBuf>,
-    /// The listed interceptors, in order.
+    /// The listed interceptors, in order. Those of higher layers come first.
     pub interceptors: Vec<InterceptorConfig>,
     /// Files of public keys. A plugin from a registry loads only if one of them signed it. With
     /// `None` it needs no signature.
@@ -60,6 +67,19 @@ pub struct Config {
     pub(crate) declared: Option<Arc<Declared>>,
     /// The configuration that this is a rehearsal of. Its files are protected all the same.
     pub(crate) rehearsed: Option<Arc<Self>>,
+    pub(crate) extends: Option<(PathBuf, Place)>,
+    pub(crate) exemptions: Vec<Exemption>,
+    pub(crate) lower_layers: LowerLayers,
+    /// Tells a key that is given from one that is left at its default, if this becomes a layer.
+    pub(crate) text: FileText,
+    /// The layers above its own, highest first.
+    pub(crate) higher: Vec<Layer>,
+    /// Its own layer only watches, while a higher one enforces.
+    pub(crate) watches: bool,
+    /// Each layer as its file gave it, for stacking it again. Empty without layers.
+    pub(crate) parts: Arc<[Self]>,
+    /// The file that gave each of the keys that all layers share.
+    pub(crate) origins: BTreeMap<&'static str, Option<PathBuf>>,
 }
 
 impl Default for Config {
@@ -85,6 +105,14 @@ impl Default for Config {
             declaration_file: None,
             declared: None,
             rehearsed: None,
+            extends: None,
+            exemptions: Vec::new(),
+            lower_layers: LowerLayers::default(),
+            text: FileText::default(),
+            higher: Vec::new(),
+            watches: false,
+            parts: Arc::default(),
+            origins: BTreeMap::new(),
         }
     }
 }
@@ -93,6 +121,48 @@ impl Config {
     /// The file that this was read from.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
+    }
+
+    /// Its layers, highest first. The last is its own file, and may be the only one.
+    pub fn layers(&self) -> Vec<Layer> {
+        let own = Layer {
+            file: self.file.clone(),
+            mode: self.mode,
+            composition: self.composition,
+            approval: self.approval.clone(),
+            tools: self.tools.clone(),
+            plugins: self.plugins.clone(),
+            trusted_keys: self.trusted_keys.clone(),
+            lower_layers: self.lower_layers.clone(),
+            exemptions: self.exemptions.clone(),
+            watches: self.watches,
+        };
+        let with_mode = |layer: Layer| Layer {
+            mode: if layer.watches {
+                Mode::EvaluateOnly
+            } else {
+                self.mode
+            },
+            ..layer
+        };
+        self.higher
+            .iter()
+            .cloned()
+            .chain([own])
+            .map(with_mode)
+            .collect()
+    }
+
+    /// The place in [`Self::layers`] of one of its interceptors.
+    pub fn layer_of(&self, interceptor: &InterceptorConfig) -> usize {
+        let lowest = self.higher.len();
+        interceptor.layer.map_or(lowest, |layer| layer.min(lowest))
+    }
+
+    /// Under layers, the file that set a key which they all share, such as `state.url`, `audit`,
+    /// `identity` or `max_context_mb`. `None` if it has its default.
+    pub fn origin_of(&self, key: &str) -> Option<&Path> {
+        self.origins.get(key)?.as_deref()
     }
 
     /// The log that hooks and proxies keep under this policy: its own, else the default one.
@@ -123,7 +193,12 @@ impl Config {
     /// audit log and no network. Its records claim no declaration.
     #[must_use]
     pub fn rehearsal(self) -> Self {
+        let unasked = |layer: &Layer| Layer {
+            approval: ApprovalConfig::default(),
+            ..layer.clone()
+        };
         Self {
+            higher: self.higher.iter().map(unasked).collect(),
             state: StateConfig::default(),
             approval: ApprovalConfig::default(),
             audit: None,

@@ -36,22 +36,32 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
             usage,
         }));
     };
-    add(Usage::Read, config.file.as_ref());
     add(Usage::Read, config.declaration_file.as_ref());
     add(Usage::Read, config.identity_key_file.as_ref());
     add(Usage::Read, config.state.ca_file.as_ref());
-    for key in config.trusted_keys.iter().flatten() {
-        add(Usage::Read, Some(key));
+    let layers = config.layers();
+    for layer in &layers {
+        add(Usage::Read, layer.file.as_ref());
+        for key in layer.trusted_keys.iter().flatten() {
+            add(Usage::Read, Some(key));
+        }
+        add(Usage::Opened, layer.plugins.as_ref());
+        if let Some(ResolverConfig::Command {
+            program,
+            arguments,
+            directory,
+        }) = &layer.approval.resolver
+        {
+            for path in command_files(program, arguments, directory) {
+                add(Usage::Run, Some(&path));
+            }
+        }
     }
-    add(Usage::Opened, config.plugins.as_ref());
+    let has_directory = layers.iter().any(|layer| layer.plugins.is_some());
     for interceptor in interceptors {
         add(
             Usage::Read,
-            interceptor
-                .place
-                .file
-                .as_ref()
-                .filter(|_| config.plugins.is_some()),
+            interceptor.place.file.as_ref().filter(|_| has_directory),
         );
         add(Usage::Opened, interceptor.grant.files.as_ref());
         for path in interceptor.grant.http.iter().flat_map(HttpGrant::files) {
@@ -68,16 +78,6 @@ pub(super) fn of(config: &Config, interceptors: &[InterceptorConfig]) -> Vec<Dep
             for path in lock.get(reference).iter().flat_map(|pin| store.paths(pin)) {
                 add(Usage::Read, Some(&path));
             }
-        }
-    }
-    if let Some(ResolverConfig::Command {
-        program,
-        arguments,
-        directory,
-    }) = &config.approval.resolver
-    {
-        for path in command_files(program, arguments, directory) {
-            add(Usage::Run, Some(&path));
         }
     }
     add(Usage::Written, config.audit.as_ref().map(|log| &log.path));

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use super::config::Config;
 use super::http::HttpGrant;
 use super::interceptor::{Grants, InterceptorConfig};
+use super::layer::Layer;
 use super::services::{ApprovalConfig, ResolverConfig, StateConfig};
 use crate::oci::Trust;
 
@@ -20,26 +21,64 @@ use crate::oci::Trust;
 /// laid out, wherever its directory is, and whichever process loads it.
 pub(super) fn digest<'a>(
     config: &Config,
-    trust: &Trust,
+    trust: &[Trust],
     interceptors: impl Iterator<Item = (&'a InterceptorConfig, Option<&'a str>)>,
 ) -> String {
-    let base = config.file.as_deref().and_then(Path::parent).map(absolute);
-    let (governed, free) = settings(config, base.as_deref());
-    let each = interceptors.map(|(one, code)| json!([code, interceptor(one, base.as_deref())]));
+    let layers = config.layers();
+    let base_of = |layer: &Layer| layer.file.as_deref().and_then(Path::parent).map(absolute);
+    let bases = Vec::from_iter(layers.iter().map(base_of));
+    // An inherited resolver is given from the directory of the layer that names it.
+    let approval_of = |layer: &Layer| {
+        let same = |other: &Layer| other.approval.resolver == layer.approval.resolver;
+        let origin = layers.iter().position(same).unwrap_or(0);
+        approval(&layer.approval, bases[origin].as_deref())
+    };
+    let lowest = config.higher.len();
+    let (governed, free) = settings(config, approval_of(&layers[lowest]));
+    let (mut each, mut their_layers) = (Vec::new(), Vec::new());
+    for (one, code) in interceptors {
+        let layer = config.layer_of(one);
+        each.push(json!([code, interceptor(one, bases[layer].as_deref())]));
+        their_layers.push(layer);
+    }
     let declares_streams = config.declared.as_ref().is_some_and(|one| one.streams);
-    let mut parts = vec![governed, free, json!(declares_streams), each.collect()];
+    let mut parts = vec![governed, free, json!(declares_streams), each.into()];
     // Left out if there are none, so that the digests in stored logs still name their policies.
-    parts.extend(
-        trust
-            .keys()
-            .map(|keys| json!(BTreeSet::from_iter(keys.iter().map(|key| &key.fingerprint)))),
-    );
+    parts.extend(keys(&trust[lowest]));
+    if lowest > 0 {
+        let each = layers.iter().zip(trust);
+        let each = each.map(|(one, trust)| json!([layer(one), approval_of(one), keys(trust)]));
+        parts.push(json!({"layers": [Vec::from_iter(each), their_layers]}));
+    }
     hash(&parts.into())
+}
+
+fn keys(trust: &Trust) -> Option<Value> {
+    let fingerprints = trust.keys()?.iter().map(|key| &key.fingerprint);
+    Some(json!(BTreeSet::from_iter(fingerprints)))
+}
+
+fn layer(layer: &Layer) -> Value {
+    let Layer {
+        mode,
+        composition,
+        tools,
+        // The caller counts these.
+        approval: _,
+        trusted_keys: _,
+        // These count through the interceptors and settings that they lead to.
+        plugins: _,
+        exemptions: _,
+        lower_layers: _,
+        watches: _,
+        file: _,
+    } = layer;
+    json!([mode, composition, tools])
 }
 
 /// The digest of all that a host declaration governs, before any component is read.
 pub(super) fn seal(config: &Config) -> String {
-    let (governed, _) = settings(config, None);
+    let (governed, _) = settings(config, approval(&config.approval, None));
     let each = (config.interceptors.iter())
         .map(|one| json!([one.source.to_string(), one.sha256, interceptor(one, None)]));
     hash(&json!([
@@ -50,20 +89,17 @@ pub(super) fn seal(config: &Config) -> String {
 }
 
 /// The settings that a declaration governs, and those that it leaves free.
-fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
+fn settings(config: &Config, [resolver, timeout, hide]: [Value; 3]) -> (Value, Value) {
     let Config {
         mode,
         composition,
         identity,
         max_context_bytes,
         tools,
-        approval:
-            ApprovalConfig {
-                resolver,
-                timeout,
-                hide,
-                ask_in_agent,
-            },
+        // The caller counts these.
+        approval: _,
+        higher: _,
+        watches: _,
         // Where state and records are kept decides no verdict.
         state:
             StateConfig {
@@ -82,12 +118,31 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
         interceptors: _,
         declared: _,
         rehearsed: _,
+        extends: _,
+        exemptions: _,
+        lower_layers: _,
         // A dry run is of the same policy.
         offline: _,
         file: _,
         declaration_file: _,
         identity_key_file: _,
         warnings: _,
+        text: _,
+        parts: _,
+        origins: _,
+    } = config;
+    (
+        json!([mode, composition, identity.name(), resolver, timeout, hide]),
+        json!([max_context_bytes, tools, session_ttl]),
+    )
+}
+
+fn approval(config: &ApprovalConfig, base: Option<&Path>) -> [Value; 3] {
+    let ApprovalConfig {
+        resolver,
+        timeout,
+        hide,
+        ask_in_agent,
     } = config;
     let resolver = resolver.as_ref().map(|resolver| match resolver {
         ResolverConfig::Terminal => json!("terminal"),
@@ -110,10 +165,7 @@ fn settings(config: &Config, base: Option<&Path>) -> (Value, Value) {
         true => Some(json!({"after_agent": resolver})),
         false => resolver,
     };
-    (
-        json!([mode, composition, identity.name(), resolver, timeout, hide]),
-        json!([max_context_bytes, tools, session_ttl]),
-    )
+    [json!(resolver), json!(timeout), json!(hide)]
 }
 
 fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
@@ -143,6 +195,8 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         source: _,
         sha256: _,
         place: _,
+        layer: _,
+        written_name: _,
     } = config;
     // The canonical form would round an integer of more than 53 bits.
     let settings = settings.quote_wide_integers().view().canonical();

@@ -11,8 +11,11 @@ use super::compile::CompileTable;
 use super::composition::CompositionTable;
 use super::config::Config;
 use super::declaration::{self, Registry};
+use super::exemption::{ExemptionTable, LowerLayers};
 use super::interceptor_table::{InterceptorTable, mebibytes};
-use super::services::{ApprovalTable, AuditTable, ResolverConfig, StateTable, StateUrl};
+use super::services::{
+    ApprovalConfig, ApprovalTable, AuditTable, ResolverConfig, StateConfig, StateTable, StateUrl,
+};
 use super::toml_source::TomlSource;
 use super::trust::TrustTable;
 use crate::error::LoadError;
@@ -24,11 +27,16 @@ const MIN_KEY: usize = 16;
 
 const MAX_CONTEXT_MB: u32 = 256;
 
+pub(super) const QUEUE_IN_MEMORY: &str = "the approval queue is in memory, where `hookcell approvals` cannot see it, except under `hook` and `mcp`: set state.url";
+
 /// A Hookcell policy. Every key is optional, and paths are relative to the file.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "hookcell.toml")]
 pub(super) struct Document {
+    /// The policy above this one. This file adds to it, and cannot loosen it.
+    #[schemars(with = "Option<PathBuf>")]
+    extends: Option<Spanned<PathBuf>>,
     /// Whether verdicts are acted on.
     #[serde(default)]
     mode: Mode,
@@ -69,11 +77,19 @@ pub(super) struct Document {
     /// Shell and file tools that the built-in catalogue lacks.
     #[serde(default)]
     tool: Vec<Tool>,
+    /// Commands, paths and values that pass a guard of this file, or of one above it.
+    #[serde(default)]
+    #[schemars(with = "Vec<ExemptionTable>")]
+    exemption: Vec<Spanned<ExemptionTable>>,
+    /// What the policies that extend this one may do.
+    #[serde(default)]
+    lower_layers: LowerLayers,
     /// A host declaration that holds the policy.
     #[schemars(with = "Option<PathBuf>")]
     declaration: Option<Spanned<PathBuf>>,
 }
 
+/// Reads one file, and does not follow its `extends`.
 pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     let file: Document = source
         .parse()
@@ -96,17 +112,28 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         state: file.state.resolve(source)?,
         identity_key_file: path(&file.identity_key_file, "identity_key_file")?,
         file: Some(source.path.to_owned()),
+        lower_layers: file.lower_layers,
+        text: source.text(),
         ..Config::default()
     };
+    if let Some(higher) = &file.extends {
+        config.extends = Some((
+            source.path_at(higher, "extends")?,
+            source.at(higher, "extends"),
+        ));
+    }
+    for (index, table) in file.exemption.into_iter().enumerate() {
+        let place = source.at(&table, format!("exemption[{index}]"));
+        config
+            .exemptions
+            .push(table.into_inner().resolve(source, place)?);
+    }
     config.composition = file.composition.resolve(source, &mut config.warnings)?;
     if let Some(path) = &file.declaration {
         config = declared(source, path, config)?;
     }
-    if config.approval.resolver == Some(ResolverConfig::Queue)
-        && config.state.url == StateUrl::Memory
-    {
-        let remark = "the approval queue is in memory, where `hookcell approvals` cannot see it, except under `hook` and `mcp`: set state.url";
-        config.warnings.push(remark.to_owned());
+    if is_queue_in_memory(&config.approval, &config.state) {
+        config.warnings.push(QUEUE_IN_MEMORY.to_owned());
     }
     if let Some(size) = &file.max_context_mb {
         config.max_context_bytes = mebibytes(source, size, "max_context_mb", MAX_CONTEXT_MB)?;
@@ -125,9 +152,13 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
     Ok(config)
 }
 
+pub(super) fn is_queue_in_memory(approval: &ApprovalConfig, state: &StateConfig) -> bool {
+    approval.resolver == Some(ResolverConfig::Queue) && state.url == StateUrl::Memory
+}
+
 /// Names the usual slip of writing `[interceptor]` for `[[interceptor]]`.
 fn with_bracket_hint(source: &TomlSource<'_>, error: LoadError) -> LoadError {
-    let Some(key @ ("interceptor" | "tool")) = error.key() else {
+    let Some(key @ ("interceptor" | "tool" | "exemption")) = error.key() else {
         return error;
     };
     let written = source.parse::<toml::Table>().unwrap_or_default();

@@ -138,6 +138,10 @@ pub struct InterceptorConfig {
     /// What it may do.
     pub grant: Grants,
     pub(crate) place: Place,
+    /// The higher layer that it comes from. `None` in the lowest, or the only one.
+    pub(crate) layer: Option<usize>,
+    /// Set if `name` had to change, because a higher layer has an interceptor of that name.
+    pub(crate) written_name: Option<String>,
 }
 
 impl InterceptorConfig {
@@ -168,12 +172,25 @@ impl InterceptorConfig {
             sha256: None,
             grant: Grants::default(),
             place: Place::default(),
+            layer: None,
+            written_name: None,
         }
     }
 
     /// An interceptor that is Rust code in this process.
     pub fn native(name: impl Into<String>, interceptor: impl Interceptor + 'static) -> Self {
         Self::new(name, Source::Native(Arc::new(interceptor)))
+    }
+
+    /// Whether it comes from a layer above the policy's own file.
+    pub fn is_inherited(&self) -> bool {
+        self.layer.is_some()
+    }
+
+    /// Its name in its file. If a higher layer has that name too, loading adds `@` and its own
+    /// layer's number to `name`.
+    pub fn written_name(&self) -> &str {
+        self.written_name.as_deref().unwrap_or(&self.name)
     }
 
     /// Whether `tools` lets it be called for a step about `tool`, or about none.

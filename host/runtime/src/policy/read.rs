@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::config::Config;
 use super::declaration::{self, Registry};
-use super::document;
 use super::toml_source::TomlSource;
+use super::{document, layers};
 use crate::error::{LoadError, Place};
 use crate::files;
 
@@ -50,9 +50,9 @@ impl Config {
     /// Reads the text of a `hookcell.toml`. Paths in it are relative to `path`, which messages name.
     ///
     /// # Errors
-    /// If it has an unknown key or a bad value.
+    /// If it has an unknown key or a bad value, or would loosen the policy that it `extends`.
     pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        document::read(&TomlSource::new(text, path.as_ref()))
+        layers::follow(document::read(&TomlSource::new(text, path.as_ref()))?)
     }
 
     /// Reads a host declaration of Agent Hooks (§7.7), whose names `registry` explains.

@@ -1,5 +1,6 @@
 //! A TOML file, and errors that point into it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,9 +9,20 @@ use hookcell_core::ProfileError;
 use schemars::JsonSchema;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected, Visitor};
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::error::{LoadError, Place};
 use crate::paths;
+
+/// The text of a file. It may hold passwords, so it is never shown.
+#[derive(Clone, Default)]
+pub(crate) struct FileText(pub String);
+
+impl fmt::Debug for FileText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileText").finish_non_exhaustive()
+    }
+}
 
 pub(super) struct TomlSource<'a> {
     /// With LF line ends, so that a string of several lines is the same on every system.
@@ -63,6 +75,32 @@ impl<'a> TomlSource<'a> {
             }
             .error(message)
         })
+    }
+
+    pub fn text(&self) -> FileText {
+        FileText(self.text.clone())
+    }
+
+    /// The line of each key at the top level, and of each `table.key` below it.
+    pub fn lines_of_keys(&self) -> BTreeMap<String, usize> {
+        let mut lines = BTreeMap::new();
+        let document = DeTable::parse(&self.text).ok();
+        for (key, value) in document.iter().flat_map(|it| it.get_ref().iter()) {
+            let name = key.get_ref();
+            lines.insert(name.to_string(), self.line(&key.span()));
+            for (inner, _) in value
+                .get_ref()
+                .as_table()
+                .into_iter()
+                .flat_map(|it| it.iter())
+            {
+                lines.insert(
+                    format!("{name}.{}", inner.get_ref()),
+                    self.line(&inner.span()),
+                );
+            }
+        }
+        lines
     }
 
     /// Where `value`, found under `key`, was written.

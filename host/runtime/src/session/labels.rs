@@ -1,4 +1,6 @@
 //! Result labels, which stay with a session and come back on its later contexts (§5.4).
+//!
+//! A guard may trust a label, so it sees only those of its own layer and of the layers above.
 
 use std::collections::HashSet;
 
@@ -10,6 +12,9 @@ use super::values::{HELD_LABELS, LABELS};
 use crate::state::{State, StateError};
 
 const POINTER: &str = "/extensions/hookcell/source_labels";
+
+/// A lower layer's label is stored as this mark, the layer's number, a colon and the label.
+const LAYER_MARK: char = '\u{1f}';
 
 /// The most calls of a session whose labels are held. Past it, the oldest call's are kept for the
 /// session, since that call may still run.
@@ -28,6 +33,26 @@ fn encode<T: serde::Serialize>(list: &[T]) -> Option<String> {
     (!list.is_empty()).then(|| serde_json::to_string(list).expect("lists of strings"))
 }
 
+/// A label of `layer`, as it is stored.
+pub(super) fn of_layer(layer: usize, label: &str) -> String {
+    match layer {
+        0 if !label.starts_with(LAYER_MARK) => label.to_owned(),
+        _ => format!("{LAYER_MARK}{layer}:{label}"),
+    }
+}
+
+/// The stored labels that `layer` may see.
+fn seen_by(layer: usize, stored: &[String]) -> Vec<String> {
+    let seen = |stored: &String| {
+        let Some(marked) = stored.strip_prefix(LAYER_MARK) else {
+            return Some(stored.clone());
+        };
+        let (giver, label) = marked.split_once(':')?;
+        (giver.parse::<usize>().ok()? <= layer).then(|| label.to_owned())
+    };
+    stored.iter().filter_map(seen).collect()
+}
+
 /// Appends what `labels` lacks.
 pub(super) fn extend(labels: &mut Vec<String>, more: &[String]) {
     let mut known: HashSet<&String> = labels.iter().collect();
@@ -35,8 +60,13 @@ pub(super) fn extend(labels: &mut Vec<String>, more: &[String]) {
     labels.extend(new);
 }
 
-/// `context` with its session's labels, after any that the caller put there.
-pub(super) fn attach(context: Context, stored: &[String]) -> Result<Context, InvalidContext> {
+/// `context` with the session's labels that `layer` may see, after any that the caller put there.
+pub(super) fn attach(
+    context: Context,
+    stored: &[String],
+    layer: usize,
+) -> Result<Context, InvalidContext> {
+    let stored = seen_by(layer, stored);
     if stored.is_empty() {
         return Ok(context);
     }
@@ -46,7 +76,7 @@ pub(super) fn attach(context: Context, stored: &[String]) -> Result<Context, Inv
         .flat_map(JsonRef::items)
         .filter_map(JsonRef::as_str);
     let mut labels: Vec<String> = given.map(Into::into).collect();
-    extend(&mut labels, stored);
+    extend(&mut labels, &stored);
     let labels = Json::of(&labels).expect("a list of strings");
     context.with_extension("hookcell", "source_labels", &labels)
 }
@@ -74,12 +104,19 @@ pub(super) async fn after(
     outcome: &Outcome,
 ) -> Result<(), StateError> {
     let session = context.session_id();
+    let stored = |labels: &[String]| {
+        Vec::from_iter(
+            labels
+                .iter()
+                .map(|label| of_layer(outcome.layer_of_label(label), label)),
+        )
+    };
     if context.point() != Point::PreToolCall || outcome.target_if_approved().is_none() {
-        return keep(state, session, &outcome.verdict().labels).await;
+        return keep(state, session, &stored(&outcome.verdict().labels)).await;
     }
     let mut labels = Vec::new();
     for answer in outcome.answers().iter().filter(|one| one.verdict.permits()) {
-        extend(&mut labels, &answer.verdict.labels);
+        extend(&mut labels, &stored(&answer.verdict.labels));
     }
     if labels.is_empty() {
         return Ok(());

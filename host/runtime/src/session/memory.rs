@@ -15,6 +15,24 @@ pub(super) struct Memory {
     project: Option<String>,
 }
 
+/// A context with its session's project root, and the session's labels.
+pub(super) struct Prepared {
+    pub context: Context,
+    labels: Vec<String>,
+}
+
+impl Prepared {
+    /// The context as the interceptors of `layer` see it.
+    pub fn for_layer(&self, layer: usize) -> Result<Context, InvalidContext> {
+        labels::attach(self.context.clone(), &self.labels, layer)
+    }
+
+    /// The context as the highest layer sees it, which may be the only one.
+    pub fn into_highest(self) -> Result<Context, InvalidContext> {
+        labels::attach(self.context, &self.labels, 0)
+    }
+}
+
 /// Why interceptors cannot be shown a context.
 pub(super) enum Unprepared {
     Invalid(InvalidContext),
@@ -37,12 +55,12 @@ impl Memory {
         })
     }
 
-    /// `context` as interceptors see it: with the session's project root and labels.
+    /// `context` with the session's project root and labels.
     pub async fn prepare(
         mut self,
         state: &State,
         context: &Context,
-    ) -> Result<Context, Unprepared> {
+    ) -> Result<Prepared, Unprepared> {
         if let Some(held) = &self.held_labels {
             let released = labels::release(state, context, held).await;
             let released =
@@ -57,6 +75,9 @@ impl Memory {
             }
             prepared = project::attach(context, &root).map_err(Unprepared::Invalid)?;
         }
-        labels::attach(prepared, &self.labels).map_err(Unprepared::Invalid)
+        Ok(Prepared {
+            context: prepared,
+            labels: self.labels,
+        })
     }
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use hookcell_core::{Context, HostError, InvalidContext, Json, Outcome, Point, Step};
 
 use super::author::Author;
 use super::draft::Draft;
 use super::fault::Fault;
 use super::labels;
-use super::memory::{Memory, Unprepared};
+use super::memory::{Memory, Prepared, Unprepared};
 use super::project;
 use super::record::{self, RecordSink};
 use super::startup::{Startup, StartupWriter};
@@ -245,16 +246,22 @@ impl Emission<'_> {
         };
         let is_logged = self.policy.audit.is_some();
         let project = is_logged
-            .then(|| project::root(prepared.as_ref().unwrap_or(&context), None))
+            .then(|| project::root(prepared.as_ref().map_or(&context, |it| &it.context), None))
             .flatten()
             .map(|root| root.into_owned().into());
         let mut outcome = match prepared {
-            Ok(prepared) => {
-                self.policy
-                    .emitter
-                    .emit(prepared, self.policy.at(point))
-                    .await
-            }
+            Ok(prepared) if self.policy.passes.is_empty() => match prepared.into_highest() {
+                Ok(context) => {
+                    (self
+                        .policy
+                        .emitter
+                        .judge(context, self.policy.at(point))
+                        .await)
+                        .0
+                }
+                Err(invalid) => self.deny(invalid.into()),
+            },
+            Ok(prepared) => self.ask_layers(point, prepared).await,
             Err(unasked) => self.deny(unasked),
         };
 
@@ -284,7 +291,14 @@ impl Emission<'_> {
         outcome
     }
 
-    pub async fn prepare(&self, memory: Memory, context: &Context) -> Result<Context, Unasked> {
+    /// Its type is erased, so that layers make every emission's future neither larger nor deeper.
+    /// A caller's `Send` check on that future is close to the compiler's recursion limit.
+    fn ask_layers(&self, point: Point, prepared: Prepared) -> BoxFuture<'_, Outcome> {
+        let (passes, bound) = (&self.policy.passes, self.policy.at(point).0.len());
+        Box::pin(passes.emit(point, bound, move |layer| prepared.for_layer(layer)))
+    }
+
+    pub async fn prepare(&self, memory: Memory, context: &Context) -> Result<Prepared, Unasked> {
         memory
             .prepare(&self.policy.state, context)
             .await

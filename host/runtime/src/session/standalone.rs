@@ -3,11 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hookcell_core::{Answer, Context, HostError, InvalidContext, Point, Verdict};
+use hookcell_core::{
+    Answer, Context, DecisionKind, HostError, InvalidContext, Mode, Point, Verdict,
+};
 
 use super::fault::Fault;
 use super::labels;
 use super::pipeline::{Emission, Pipeline, Unasked};
+use crate::load::InterceptorInfo;
 
 /// One of a host's interceptors, to be registered with another Agent Hooks host.
 ///
@@ -88,14 +91,26 @@ impl Standalone {
         let loaded = &all[self.index];
         let memory = emission.recall(session).await.map_err(unasked)?;
         let startup = memory.startup.clone();
-        let prepared = policy
-            .emitter
-            .annotate(emission.prepare(memory, &context).await?)?;
+        let layer = loaded.info.layer;
+        let prepared = emission.prepare(memory, &context).await?.for_layer(layer)?;
+        let emitter = policy.passes.emitter(layer).unwrap_or(&policy.emitter);
+        let prepared = emitter.annotate(prepared)?;
         let mut verdict = Verdict::allow();
         if loaded.info.config.at.contains(context.point()) {
             let reply = loaded.call(&prepared).await;
             let config = &loaded.info.config;
             verdict = Answer::new(&loaded.name, config.mode, config.on_error, reply).verdict;
+        }
+        let enforces_above =
+            |one: &InterceptorInfo| one.layer < layer && one.config.mode == Mode::Enforce;
+        if verdict.kind() == DecisionKind::Transform
+            && all.iter().any(|one| enforces_above(&one.info))
+        {
+            let why = "another host would not have the higher layers judge this rewrite: move the interceptor to the highest layer";
+            return Err(Unasked(
+                HostError::AdapterUnsupported,
+                InvalidContext::new(why),
+            ));
         }
 
         if context.point() == Point::AgentShutdown {
@@ -104,7 +119,8 @@ impl Standalone {
                 emission.end_session(session, Some(&startup)).await;
             }
         } else if verdict.permits() {
-            let kept = labels::keep(&policy.state, session, &verdict.labels).await;
+            let new = Vec::from_iter(verdict.labels.iter().map(|it| labels::of_layer(layer, it)));
+            let kept = labels::keep(&policy.state, session, &new).await;
             kept.map_err(|error| unasked(emission.report(Fault::STATE_UNWRITABLE, &error)))?;
         }
         Ok(verdict)

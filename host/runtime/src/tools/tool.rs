@@ -73,7 +73,8 @@ impl Tool {
         })
     }
 
-    pub(super) fn name(&self) -> &str {
+    /// The name as it was written.
+    pub fn name(&self) -> &str {
         &self.0.name
     }
 
@@ -114,7 +115,7 @@ impl Tool {
         }
     }
 
-    pub(super) fn is_ignored(&self) -> bool {
+    pub(crate) fn is_ignored(&self) -> bool {
         self.0.ignore
     }
 }
