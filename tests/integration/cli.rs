@@ -12,6 +12,8 @@ mod manual;
 mod paths;
 mod processes;
 mod replay;
+mod replay_directories;
+mod replay_history;
 mod schema;
 mod transcripts;
 mod unread;

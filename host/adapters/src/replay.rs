@@ -10,6 +10,7 @@ pub(crate) mod coverage;
 mod emission;
 pub(crate) mod error;
 pub(crate) mod formats;
+mod history;
 mod json_report;
 mod layout;
 pub(crate) mod masks;
@@ -25,7 +26,7 @@ pub(crate) mod transcript;
 mod unread;
 mod verdict_class;
 
-pub use changes::{Change, ComparedVerdict};
+pub use changes::{Change, ChangeKind, Changes, ComparedVerdict};
 pub use emission::Place;
 pub use error::ReplayError;
 pub use masks::RecordedMasks;

@@ -1,5 +1,6 @@
 //! `hookcell replay`: what a policy would have done to recorded conversations.
 
+mod input;
 mod report;
 
 use std::fs::File;
@@ -9,30 +10,30 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use hookcell::{Config, Profile};
-use hookcell_adapters::input::Source;
-use hookcell_adapters::replay::{Progress, Replay, Report, with_profile};
+use hookcell_adapters::replay::{ChangeKind, Replay, Report, with_profile};
 
+use self::input::Input;
 use crate::network::HttpFlag;
 use crate::policy::{self, Policy};
-use crate::terminal;
 
 const EXAMPLES: &str = "\
 It uses fresh in-memory state, asks nobody for approval, and writes no audit log. What it cannot
-read is listed with its line. If it can read nothing, it exits 2.
+read is listed with its line. If it can read nothing, it exits 2. It exits 1 if it finds what --fail-on names.
 
 Examples:
   hookcell replay chats.jsonl
   hookcell replay chats.jsonl --plugins dist --compare-profiles
   hookcell replay chats.jsonl --config new.toml --baseline hookcell.toml
-  cat ~/.claude/projects/*/*.jsonl | hookcell replay -
+  hookcell replay ~/.claude/projects
+  hookcell replay transcripts --config new.toml --baseline old.toml --fail-on blocked,allowed
   hookcell replay chats.jsonl --json | jq .points.pre_tool_call";
 
 /// Show what the policy would have done to recorded conversations
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Conversations from a model API or an agent framework, or transcripts of Claude Code or
-    /// Codex; `-` is stdin
+    /// Conversations from a model API or an agent framework, a coding agent's transcript, or a
+    /// directory of such files; `-` is stdin
     file: PathBuf,
     /// Print the report as JSON
     #[arg(long)]
@@ -43,6 +44,14 @@ pub struct Args {
     /// List the decisions that differ from those under this configuration
     #[arg(long, value_name = "OTHER.toml")]
     baseline: Option<PathBuf>,
+    /// Exit with 1 if the comparison with the baseline finds this
+    #[arg(
+        long,
+        value_name = "WHAT",
+        value_delimiter = ',',
+        requires = "baseline"
+    )]
+    fail_on: Vec<FailOn>,
     /// Save each emission's record, as JSON Lines
     #[arg(long, value_name = "FILE")]
     records: Option<PathBuf>,
@@ -50,8 +59,30 @@ pub struct Args {
     http: HttpFlag,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    /// A step that is newly denied, or newly needs approval
+    Blocked,
+    /// A step that newly goes ahead, or is no longer rewritten
+    Allowed,
+    /// Any step that is decided or rewritten differently
+    Change,
+}
+
+impl FailOn {
+    fn is_found(self, report: &Report) -> bool {
+        let kinds: &[ChangeKind] = match self {
+            Self::Blocked => &[ChangeKind::NewlyBlocked],
+            Self::Allowed => &[ChangeKind::NewlyAllowed, ChangeKind::NoLongerRewritten],
+            Self::Change => &ChangeKind::ALL,
+        };
+        let changes = report.changes.as_ref();
+        changes.is_some_and(|changes| kinds.iter().any(|&kind| changes.count(kind) > 0))
+    }
+}
+
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let source = Source::open(&args.file)?;
+    let input = Input::open(&args.file)?;
     let Policy { config, origin, .. } = flags.policy()?;
     let baseline = args
         .baseline
@@ -60,20 +91,22 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         .transpose()?;
     let (baseline, baseline_origin) = baseline.map(|other| (other.config, other.origin)).unzip();
     let report = hookcell::executor::multi_threaded()?.block_on(async {
-        let replay = prepare(&args, flags, config, baseline).await?;
-        play(replay, source).await
+        let replay = prepare(&args, &input, flags, config, baseline).await?;
+        input.play(replay, &args.file).await
     })?;
+    let fails = args.fail_on.iter().any(|what| what.is_found(&report));
     let mut out = BufWriter::new(io::stdout().lock());
     match args.json {
         true => report.write_json(&mut out)?,
         false => report::write(&mut out, report, &origin, baseline_origin.as_deref())?,
     }
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(ExitCode::from(u8::from(fails)))
 }
 
 async fn prepare(
     args: &Args,
+    input: &Input,
     flags: &policy::Flags,
     config: Config,
     baseline: Option<Config>,
@@ -90,27 +123,11 @@ async fn prepare(
     }
     if let Some(path) = &args.records {
         let inputs = [Some(&*args.file), config.file(), args.baseline.as_deref()];
-        replay.save_records(create_records(path, inputs.into_iter().flatten())?);
+        let files = input.files().iter().map(PathBuf::as_path);
+        let inputs = inputs.into_iter().flatten().chain(files);
+        replay.save_records(create_records(path, inputs)?);
     }
     Ok(replay)
-}
-
-async fn play(replay: Replay, source: Source) -> Result<Report> {
-    let Source {
-        reader,
-        name,
-        length,
-    } = source;
-    let bar = match length {
-        Some(_) => terminal::progress(length, "{bar:40} {percent}%  {msg}, {eta} left"),
-        None => terminal::progress(None, "{spinner} {msg}"),
-    };
-    let show = |progress: Progress<'_>| match progress {
-        Progress::Played(count) => bar.set_message(terminal::count(count, "conversation")),
-        Progress::Unread(unread) => terminal::warn(&format!("{name}, {unread}")),
-        Progress::Notice(text) => terminal::warn(text),
-    };
-    Ok(replay.run(&name, bar.wrap_read(reader), show).await?)
 }
 
 fn create_records<'a>(

@@ -6,6 +6,7 @@ use hookcell::{Outcome, Point};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Conversation;
+use super::history::History;
 
 /// With the point, it names a step of a conversation under any policy.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -21,12 +22,18 @@ pub struct Emission<'a> {
     pub elapsed: Duration,
     pub position: Position,
     pub conversation: &'a Conversation,
+    pub file: Option<&'a str>,
+    /// As it was before this step.
+    pub history: &'a History,
     pub tool: Option<&'a str>,
 }
 
 /// Where to look in the file.
 #[derive(Serialize, Deserialize)]
 pub struct Place {
+    /// The file, if it is one of a directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// That of the conversation, or of a transcript's entry.
     pub line: u64,
     /// The conversation's id.
@@ -56,6 +63,7 @@ impl Emission<'_> {
             None => (self.conversation.line, number),
         };
         Place {
+            file: self.file.map(str::to_owned),
             line,
             conversation: self.conversation.id.clone(),
             message,

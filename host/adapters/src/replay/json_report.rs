@@ -7,6 +7,7 @@ use hookcell::{Mode, Point};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::changes::ChangeKind;
 use super::masks::RecordedMasks;
 use super::reasons::Reason;
 use super::report::Report;
@@ -15,6 +16,8 @@ use super::tally::{Counts, Denies, Latency, PointTallies, Tally};
 
 #[derive(Serialize)]
 struct Summary<'a> {
+    files: u64,
+    skipped_files: u64,
     conversations: u64,
     emissions: u64,
     denied_at_startup: u64,
@@ -72,13 +75,16 @@ impl Report {
         let summary = crate::json::to_string(&self.summary())?;
         write!(out, r#"{},"unread":"#, &summary[..summary.len() - 1])?;
         write_list(out, self.unread)?;
+        write!(out, r#","skipped":"#)?;
+        write_list(out, self.skipped_files)?;
         if let Some(changes) = self.changes {
-            write!(
-                out,
-                r#","baseline":{{"altered":{},"changes":"#,
-                changes.count()
-            )?;
-            write_list(out, changes)?;
+            write!(out, r#","baseline":{{"altered":{}"#, changes.list.count())?;
+            for kind in ChangeKind::ALL {
+                let key = crate::json::to_string(&kind)?;
+                write!(out, ",{key}:{}", changes.count(kind))?;
+            }
+            write!(out, r#","changes":"#)?;
+            write_list(out, changes.list)?;
             write!(out, "}}")?;
         }
         writeln!(out, "}}")
@@ -100,6 +106,8 @@ impl Report {
         let overall = ("all", &self.points.all.latency);
         let profiles = self.profiles.iter();
         Summary {
+            files: self.files,
+            skipped_files: self.skipped_files.count(),
             conversations: self.conversations,
             emissions: self.points.all.counts.total(),
             denied_at_startup: self.denied_at_startup,
@@ -125,10 +133,10 @@ impl Report {
 
 fn write_list<T: Serialize + DeserializeOwned>(
     out: &mut impl Write,
-    list: Spool<T>,
+    mut list: Spool<T>,
 ) -> io::Result<()> {
     write!(out, "[")?;
-    for (index, item) in list.into_items()?.enumerate() {
+    for (index, item) in list.items()?.enumerate() {
         let separator = if index == 0 { "" } else { "," };
         write!(out, "{separator}{}", crate::json::to_string(&item?)?)?;
     }

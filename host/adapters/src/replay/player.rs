@@ -5,19 +5,35 @@ use std::time::Instant;
 
 use hookcell::{Agent, Host, Json, JsonRef, Session, Step};
 use serde::Serialize;
+use serde_json::value::to_raw_value;
 
 use super::conversation::{Conversation, Response, Turn};
 use super::emission::{Emission, Position};
 use super::error::ReplayError;
+use super::history::History;
 use crate::models::call::{Call, ToolResult};
 
 type Result<T> = std::result::Result<T, ReplayError>;
 
-/// Plays the file's `number`th conversation. Returns how many results answered no call.
+/// A conversation, and where it stands in the replay.
+#[derive(Clone, Copy)]
+pub struct Recorded<'a> {
+    pub conversation: &'a Conversation,
+    /// From 1.
+    pub number: u64,
+    /// Its file, if that is one of a directory.
+    pub file: Option<&'a str>,
+}
+
+/// Plays a conversation, starting from an empty `history`. Returns how many results answered no call.
 pub async fn play(
     host: &Host,
-    conversation: &Conversation,
-    number: u64,
+    Recorded {
+        conversation,
+        number,
+        file,
+    }: Recorded<'_>,
+    history: History,
     observe: impl FnMut(&Emission<'_>) -> Result<()>,
 ) -> Result<u64> {
     // Numbered, since conversations that share an id must not share state.
@@ -32,10 +48,11 @@ pub async fn play(
     let mut player = Player {
         session: host.session_for(agent, &id),
         conversation,
+        file,
         observe,
         position: Position::default(),
         cwd: conversation.first_directory(),
-        history: Vec::new(),
+        history,
         unanswered: HashMap::new(),
         orphans: 0,
     };
@@ -94,11 +111,11 @@ impl<'a> Message<'a> {
 struct Player<'a, F> {
     session: Session,
     conversation: &'a Conversation,
+    file: Option<&'a str>,
     observe: F,
     position: Position,
     cwd: Option<&'a str>,
-    /// What the model would have been sent: with rewrites, and without what was blocked.
-    history: Vec<Box<serde_json::value::RawValue>>,
+    history: History,
     /// By id, latest last: the call as it ran, or the error that the agent got for it.
     unanswered: HashMap<String, Vec<std::result::Result<Call, Json>>>,
     orphans: u64,
@@ -121,8 +138,11 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
             elapsed: started.elapsed(),
             position: self.position,
             conversation: self.conversation,
+            file: self.file,
+            history: &self.history,
             tool,
         })?;
+        self.history.update(&outcome)?;
         if outcome.proceeds() && !outcome.is_rewritten() {
             return Ok(Effect::Unchanged);
         }
@@ -132,10 +152,10 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
         })
     }
 
-    fn remember(&mut self, message: impl Serialize) -> Result<()> {
+    fn remember(&mut self, message: Message<'_>) -> Result<()> {
         if !self.is_hooked() {
-            self.history
-                .push(serde_json::value::to_raw_value(&message)?);
+            let is_instruction = matches!(message.role, "system" | "developer");
+            self.history.push(to_raw_value(&message)?, is_instruction);
         }
         Ok(())
     }
@@ -151,10 +171,8 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
 
     async fn model(&mut self, recorded: &Response) -> Result<()> {
         let model = &self.conversation.model;
-        let step = Step::pre_model_call(model, &self.history);
-        if let Effect::Rewritten(messages) = self.emit(step, None).await? {
-            self.history = messages.decode()?;
-        }
+        let step = Step::pre_model_call(model, self.history.request());
+        self.emit(step, None).await?;
 
         let step = Step::post_model_call(
             model,
@@ -180,8 +198,8 @@ impl<F: FnMut(&Emission<'_>) -> Result<()>> Player<'_, F> {
                 self.emit(Step::output(response.output()), None).await?
             && !matches!(effect, Effect::Blocked(_))
         {
-            self.history.pop();
-            self.remember(Message::new("assistant", &content_of(&output)))?;
+            let message = to_raw_value(&Message::new("assistant", &content_of(&output)))?;
+            self.history.replace_last(message);
         }
         self.call_tools(&recorded.tool_calls, response.tool_calls)
             .await

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hookcell::{Host, InterceptorInfo, Mode, Point, Profile};
 
-use super::changes::Change;
+use super::changes::Changes;
 use super::conversation::Turn;
 use super::emission::Emission;
 use super::error::ReplayError;
@@ -19,6 +19,10 @@ use super::unread::{Unread, UnreadKind};
 pub struct Report {
     /// The policy's.
     pub mode: Mode,
+    /// How many files held a conversation.
+    pub files: u64,
+    /// The files of a directory that held none.
+    pub skipped_files: Spool<String>,
     /// How many were replayed.
     pub conversations: u64,
     /// Conversations whose start was denied, and with it every later step.
@@ -49,7 +53,7 @@ pub struct Report {
     /// Empty unless they are compared.
     pub profiles: Vec<(Profile, PointTallies)>,
     /// `None` unless there is a baseline.
-    pub changes: Option<Spool<Change>>,
+    pub changes: Option<Changes>,
 }
 
 /// One interceptor's verdicts.

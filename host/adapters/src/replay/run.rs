@@ -1,14 +1,14 @@
-//! Plays a whole recording under one or more policies.
+//! Plays whole recordings under one or more policies.
 
 use std::io::{Read, Write};
 use std::time::Instant;
 
 use hookcell::{Host, Profile};
 
-use super::changes::BaselineVerdicts;
-use super::conversation::Conversation;
+use super::changes::{BaselineVerdicts, Changes};
 use super::error::ReplayError;
-use super::player::play;
+use super::history::History;
+use super::player::{Recorded, play};
 use super::recording::Recording;
 use super::report::Report;
 use super::spool::Spool;
@@ -33,6 +33,7 @@ pub struct Replay {
     baseline: Option<Host>,
     records: Option<Box<dyn Write>>,
     report: Report,
+    started: Option<Instant>,
 }
 
 impl Replay {
@@ -44,6 +45,7 @@ impl Replay {
             profiles: Vec::new(),
             baseline: None,
             records: None,
+            started: None,
         }
     }
 
@@ -58,7 +60,7 @@ impl Replay {
     /// Also lists the steps that `host` decides differently.
     pub fn compare_baseline(&mut self, host: Host) {
         self.baseline = Some(host);
-        self.report.changes = Some(Spool::default());
+        self.report.changes = Some(Changes::default());
     }
 
     /// Writes each emission's record to `out`, as JSON Lines.
@@ -69,61 +71,135 @@ impl Replay {
     /// Plays the recording in `reader`, which errors call `name`.
     ///
     /// # Errors
-    /// If no conversation could be read, or reading or writing fails.
-    pub async fn run(
-        mut self,
+    /// If reading or writing fails.
+    pub async fn play_recording(
+        &mut self,
         name: &str,
         reader: impl Read,
-        progress: impl Fn(Progress<'_>),
-    ) -> Result<Report, ReplayError> {
-        let started = Instant::now();
-        let unreadable = |error| ReplayError::Read(name.to_owned(), error);
-        let mut recording = Recording::new(reader).map_err(unreadable)?;
-        while let Some(read) = recording.next_conversation().map_err(unreadable)? {
-            match read {
-                Ok(conversation) => {
-                    self.play(&conversation, &progress).await?;
-                    progress(Progress::Played(self.report.conversations));
-                }
-                Err(unread) => {
-                    self.report.add_unread(&unread)?;
-                    progress(Progress::Unread(&unread));
-                }
-            }
-        }
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<(), ReplayError> {
+        self.read(name, None, reader, progress).await
+    }
+
+    /// The same for one file of a directory. The report names it in each place. If it holds no
+    /// conversation, it only counts as skipped.
+    ///
+    /// # Errors
+    /// If reading or writing fails.
+    pub async fn play_file(
+        &mut self,
+        name: &str,
+        reader: impl Read,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<(), ReplayError> {
+        self.read(name, Some(name), reader, progress).await
+    }
+
+    /// Counts a file of a directory as no recording.
+    ///
+    /// # Errors
+    /// If a temporary file fails.
+    pub fn skip_file(&mut self, name: &str) -> Result<(), ReplayError> {
+        let pushed = self.report.skipped_files.push(&name.to_owned());
+        pushed.map_err(ReplayError::TemporaryFile)
+    }
+
+    /// The report on all that was played, which errors call `name`.
+    ///
+    /// # Errors
+    /// If no conversation could be read, or the records cannot be written.
+    pub fn finish(mut self, name: &str) -> Result<Report, ReplayError> {
         if self.report.conversations == 0 {
             return Err(ReplayError::NothingRead(name.to_owned()));
         }
         if let Some(records) = &mut self.records {
             records.flush().map_err(ReplayError::Records)?;
         }
-        self.report.mended_lines = recording.mended_lines;
-        self.report.elapsed = started.elapsed();
+        self.report.elapsed = self.started.map(|at| at.elapsed()).unwrap_or_default();
         Ok(self.report)
+    }
+
+    async fn read(
+        &mut self,
+        name: &str,
+        file: Option<&str>,
+        reader: impl Read,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<(), ReplayError> {
+        self.started.get_or_insert_with(Instant::now);
+        let unreadable = |error| ReplayError::Read(name.to_owned(), error);
+        let mut recording = Recording::new(reader).map_err(unreadable)?;
+        // A directory's file may be no recording at all, so its unread parts wait for a conversation.
+        let mut held = file.map(|_| Spool::default());
+        while let Some(read) = recording.next_conversation().map_err(unreadable)? {
+            match read {
+                Ok(conversation) if held.is_some() && conversation.turns.is_empty() => {}
+                Ok(conversation) => {
+                    if let Some(mut held) = held.take() {
+                        for unread in held.items().map_err(ReplayError::TemporaryFile)? {
+                            self.tell(&unread.map_err(ReplayError::TemporaryFile)?, progress)?;
+                        }
+                    }
+                    let recorded = Recorded {
+                        conversation: &conversation,
+                        number: self.report.conversations + 1,
+                        file,
+                    };
+                    self.play(recorded, progress).await?;
+                    progress(Progress::Played(self.report.conversations));
+                }
+                Err(mut unread) => {
+                    unread.file = file.map(str::to_owned);
+                    match &mut held {
+                        Some(held) => held.push(&unread).map_err(ReplayError::TemporaryFile)?,
+                        None => self.tell(&unread, progress)?,
+                    }
+                }
+            }
+        }
+        if held.is_some() {
+            return self.skip_file(name);
+        }
+        self.report.files += 1;
+        self.report.mended_lines += recording.mended_lines;
+        Ok(())
+    }
+
+    fn tell(
+        &mut self,
+        unread: &Unread,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<(), ReplayError> {
+        progress(Progress::Unread(unread));
+        self.report.add_unread(unread)
     }
 
     async fn play(
         &mut self,
-        conversation: &Conversation,
+        recorded: Recorded<'_>,
         progress: &dyn Fn(Progress<'_>),
     ) -> Result<(), ReplayError> {
         let report = &mut self.report;
         report.conversations += 1;
-        report.unparsed_arguments +=
-            conversation.calls().filter(|call| call.is_unparsed).count() as u64;
-        let number = report.conversations;
+        let calls = recorded.conversation.calls();
+        report.unparsed_arguments += calls.filter(|call| call.is_unparsed).count() as u64;
         let notify = |text: &str| progress(Progress::Notice(text));
 
         let mut before = BaselineVerdicts::default();
         if let Some(host) = &self.baseline {
-            play(host, conversation, number, |emission| {
+            play(host, recorded, History::needed_by(host), |emission| {
                 emission.outcome.notices().for_each(notify);
                 before.keep(emission);
                 Ok(())
             })
             .await?;
         }
-        let orphans = play(&self.host, conversation, number, |emission| {
+        // A record holds the identity of its context, which must be that of the real request.
+        let history = match self.records {
+            Some(_) => History::whole(),
+            None => History::needed_by(&self.host),
+        };
+        let orphans = play(&self.host, recorded, history, |emission| {
             emission.outcome.notices().for_each(notify);
             report.add(emission);
             if let (Some(changes), Some(change)) = (&mut report.changes, before.compare(emission)) {
@@ -138,7 +214,7 @@ impl Replay {
         .await?;
         report.orphan_results += orphans;
         for (host, (_, points)) in self.profiles.iter().zip(&mut report.profiles) {
-            play(host, conversation, number, |emission| {
+            play(host, recorded, History::needed_by(host), |emission| {
                 emission.outcome.notices().for_each(notify);
                 points.add(emission);
                 Ok(())

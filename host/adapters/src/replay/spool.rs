@@ -10,7 +10,7 @@ use tempfile::SpooledTempFile;
 /// A list that is shorter than this needs no temporary file.
 const IN_MEMORY_BYTES: usize = 1 << 20;
 
-/// Items that are written once and then read once, in order.
+/// Items that are all written, and then read in order.
 pub struct Spool<T> {
     file: BufWriter<SpooledTempFile>,
     count: u64,
@@ -38,14 +38,13 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
         self.count
     }
 
-    /// The items.
+    /// The items, from the first. Push no more afterwards.
     ///
     /// # Errors
     /// If the temporary file fails.
-    pub fn into_items(self) -> io::Result<impl Iterator<Item = io::Result<T>>> {
-        let mut file = self.file.into_inner()?;
-        file.rewind()?;
-        Ok(BufReader::new(file)
+    pub fn items(&mut self) -> io::Result<impl Iterator<Item = io::Result<T>>> {
+        self.file.rewind()?;
+        Ok(BufReader::new(self.file.get_mut())
             .lines()
             .map(|line| Ok(serde_json::from_str(&line?)?)))
     }

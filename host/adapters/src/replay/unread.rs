@@ -22,6 +22,9 @@ pub enum UnreadKind {
 /// A part of the recording that was not judged. It displays as "line 3: why".
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Unread {
+    /// The file, if it is one of a directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// Where it starts, from 1.
     pub line: u64,
     /// Where it ends.
@@ -35,6 +38,7 @@ pub struct Unread {
 impl Unread {
     pub(super) fn new(kind: UnreadKind, line: u64, last_line: u64, error: &FormatError) -> Self {
         Self {
+            file: None,
             line,
             last_line,
             kind,
@@ -45,6 +49,9 @@ impl Unread {
 
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{file}, ")?;
+        }
         write!(
             f,
             "{}: {}",

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use console::style;
-use hookcell::{Mode, Point};
+use hookcell::{Mode, Point, printable};
 use indicatif::HumanCount;
 
 use hookcell_adapters::replay::{
-    Change, ComparedVerdict, Counts, Denies, Place, PointTallies, RecordedMasks, Report, Spool,
-    Tally, Unread, VerdictClass,
+    ChangeKind, Changes, ComparedVerdict, Counts, Denies, Place, PointTallies, RecordedMasks,
+    Report, Spool, Tally, Unread, VerdictClass,
 };
 
 use crate::terminal::{self, Table, class_name, class_style, count, fit};
@@ -81,6 +81,11 @@ fn write_heading(out: &mut impl Write, report: &Report, origin: &str) -> io::Res
         )?;
     }
     let oddities = [
+        (
+            report.skipped_files.count(),
+            "file",
+            "no transcript, so skipped",
+        ),
         (report.bad_lines, "bad line", "not replayed"),
         (report.unread_messages, "unread message", "not replayed"),
         (report.unread_calls, "unread call", "not judged"),
@@ -260,6 +265,10 @@ fn write_denies(out: &mut impl Write, counts: &Counts) -> io::Result<()> {
 
 fn place(place: &Place) -> String {
     let parts = [
+        place
+            .file
+            .as_deref()
+            .map(|file| printable(file).into_owned()),
         Some(format!("line {}", place.line)),
         place.conversation.as_deref().map(|id| fit(id, NAME)),
         place.message.map(|number| format!("message {number}")),
@@ -268,33 +277,53 @@ fn place(place: &Place) -> String {
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
-fn write_changes(out: &mut impl Write, changes: Spool<Change>, baseline: &str) -> io::Result<()> {
-    let title = format!(
-        "{} altered from {}",
-        count(changes.count(), "decision"),
-        baseline
-    );
+fn write_changes(out: &mut impl Write, mut changes: Changes, baseline: &str) -> io::Result<()> {
+    let altered = count(changes.list.count(), "decision");
+    let title = format!("{altered} altered from {baseline}");
     writeln!(out, "\n{}", style(title).bold())?;
-    let decision = |ComparedVerdict { class, reason, .. }| match reason {
-        Some(reason) => format!("{} ({})", class_name(class), fit(&reason, NAME)),
-        None => class_name(class),
-    };
-    for change in changes.into_items()? {
-        let change = change?;
-        let (before, after) = (decision(change.before), decision(change.after));
-        let place = style(place(&change.place)).dim();
-        writeln!(out, "  {:<15}  {before} → {after}  {place}", change.point)?;
+    for kind in ChangeKind::ALL {
+        let (title, is_always_shown) = match kind {
+            ChangeKind::NewlyBlocked => ("newly blocked", true),
+            ChangeKind::NewlyAllowed => ("newly allowed", true),
+            ChangeKind::NewlyRewritten => ("newly rewritten", false),
+            ChangeKind::NoLongerRewritten => ("no longer rewritten", false),
+            ChangeKind::Other => ("otherwise altered", false),
+        };
+        let number = changes.count(kind);
+        if number == 0 && !is_always_shown {
+            continue;
+        }
+        writeln!(out, "{} {title}", HumanCount(number))?;
+        for change in changes.list.items()? {
+            let change = change?;
+            if change.kind == kind {
+                let (before, after) = (decision(&change.before), decision(&change.after));
+                let place = style(place(&change.place)).dim();
+                writeln!(out, "  {:<15}  {before} → {after}  {place}", change.point)?;
+            }
+        }
     }
     Ok(())
 }
 
-fn write_unread(out: &mut impl Write, unread: Spool<Unread>) -> io::Result<()> {
+fn decision(verdict: &ComparedVerdict) -> String {
+    let mut text = class_name(verdict.class);
+    if let Some(reason) = &verdict.reason {
+        text += &format!(" ({})", fit(reason, NAME));
+    }
+    if verdict.mode == Mode::EvaluateOnly && verdict.class != VerdictClass::Allow {
+        text += ", only watched";
+    }
+    text
+}
+
+fn write_unread(out: &mut impl Write, mut unread: Spool<Unread>) -> io::Result<()> {
     let total = unread.count();
     if total > 0 {
         writeln!(out, "\n{}", style("Unread").yellow().bold())?;
     }
-    for one in unread.into_items()?.take(UNREAD_SHOWN) {
-        writeln!(out, "  {}", hookcell::printable(&one?.to_string()))?;
+    for one in unread.items()?.take(UNREAD_SHOWN) {
+        writeln!(out, "  {}", printable(&one?.to_string()))?;
     }
     match total.saturating_sub(UNREAD_SHOWN as u64) {
         0 => Ok(()),

@@ -17,7 +17,7 @@ use tokio::time::error::Elapsed;
 use crate::event::{Event, Events};
 use crate::interceptor::{Description, Interceptor, NoVerdict};
 use crate::metadata::Metadata;
-use crate::policy::InterceptorConfig;
+use crate::policy::{InterceptorConfig, Source};
 use crate::process::fork_safe;
 use crate::sandbox::Sandboxed;
 
@@ -51,6 +51,21 @@ impl InterceptorInfo {
         self.config.at.contains(point)
             && self.description.points.contains(point)
             && (has_tool || self.config.tools.is_none())
+    }
+
+    /// Whether its verdict at `pre_model_call` can depend on messages that it has passed before,
+    /// apart from the opening instructions and the first message after them. Only the standard
+    /// guards are known not to: a masker without state judges each message by itself.
+    #[doc(hidden)]
+    pub fn needs_whole_history(&self) -> bool {
+        let Source::Builtin(name) = &self.config.source else {
+            return true;
+        };
+        match name.as_str() {
+            "allow" | "provenance" => false,
+            "secrets" | "pii" => self.description.needs.state,
+            _ => true,
+        }
     }
 }
 
