@@ -97,7 +97,8 @@ fn spelled_alike(name: &str) -> String {
     name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
-fn digest(parts: [&str; 4]) -> String {
+/// Differs for any two lists, however their texts run together.
+pub(crate) fn digest<const N: usize>(parts: [&str; N]) -> String {
     let mut hash = Sha256::new();
     for part in parts {
         hash.update((part.len() as u64).to_le_bytes());

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use hookcell::{BoxError, Builder, Config};
 use hookcell_adapters::agents::hook::{self, PolicySource, Response};
 use hookcell_adapters::agents::timeouts::{DEFAULT_DEADLINE_MS, DEFAULT_TIMEOUT_SECONDS};
-use hookcell_adapters::agents::{CodingAgent, HookCommand, Reply};
+use hookcell_adapters::agents::{CodingAgent, HookCommand, Installed, PolicyPaths, Reply, Scope};
 use hookcell_adapters::json;
 
 use crate::{agent, policy};
@@ -29,6 +29,12 @@ pub struct Args {
     /// Deny after this long. Keep it below the hook's timeout in the agent's settings
     #[arg(long, value_name = "MS", default_value_t = DEFAULT_DEADLINE_MS)]
     deadline_ms: u32,
+    /// This is the machine's hook. Unless a flag names a policy, it takes that of the user's own hook
+    #[arg(long)]
+    system: bool,
+    /// The event, for an agent whose payloads do not name it
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
     /// Read a command's output, and exit with 0 only if it has to be replaced. Nothing is recorded
     #[arg(long, hide = true)]
     precheck: bool,
@@ -36,7 +42,22 @@ pub struct Args {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let agent = args.agent;
-    let policy = UserPolicy { agent, flags };
+    let mut flags = flags.clone();
+    if args.system
+        && !flags.given()
+        && let Some(own) = Installed::of(agent, Scope::User)
+    {
+        // A path that cannot be resolved names no file, so the policy fails to load and denies.
+        PolicyPaths {
+            config: flags.config,
+            plugins: flags.plugins,
+        } = own.policy.resolved().unwrap_or(own.policy);
+    }
+    let policy = UserPolicy {
+        agent,
+        flags: &flags,
+        args: &args,
+    };
     if args.precheck {
         let replace =
             hook::precheck(agent, io::stdin(), &policy).map_err(|error| anyhow!(error))?;
@@ -49,6 +70,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 struct UserPolicy<'a> {
     agent: &'static dyn CodingAgent,
     flags: &'a policy::Flags,
+    args: &'a Args,
 }
 
 impl PolicySource for UserPolicy<'_> {
@@ -68,6 +90,18 @@ impl PolicySource for UserPolicy<'_> {
         let (config, plugins) = (self.flags.config.as_deref(), self.flags.plugins.as_deref());
         let hook = HookCommand::new(self.agent.name(), config, plugins, DEFAULT_TIMEOUT_SECONDS);
         Some(format!("{} --precheck", hook.ok()?.line))
+    }
+
+    fn paths(&self) -> PolicyPaths {
+        self.flags.paths()
+    }
+
+    fn scope(&self) -> Scope {
+        agent::scope(self.args.system)
+    }
+
+    fn event(&self) -> Option<String> {
+        self.args.event.clone()
     }
 }
 

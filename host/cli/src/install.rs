@@ -2,6 +2,7 @@
 
 mod route;
 mod servers;
+pub mod system;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -26,8 +27,8 @@ use crate::{agent, init, policy, terminal};
 const MIN_TIMEOUT_SECONDS: u32 = 10;
 
 const EXAMPLES: &str = "\
-It edits ~/.claude/settings.json or ~/.codex/hooks.json, or that file in $CLAUDE_CONFIG_DIR or
-$CODEX_HOME, and keeps everything else there. The policy is --config, else the one that is installed,
+It edits the agent's own settings, such as ~/.claude/settings.json or ~/.codex/hooks.json,
+and keeps everything else there. The policy is --config, else the one that is installed,
 else ~/.config/hookcell/hookcell.toml, else the built-in one. A second run also keeps the timeout,
 the gateway, and whatever you chained to the hook.
 
@@ -36,7 +37,8 @@ Examples:
   hookcell install claude-code --mcp              Also guard its MCP servers
   hookcell install claude-code --gateway http://127.0.0.1:8485
   hookcell install codex --config team.toml --dry-run
-  hookcell install codex --timeout-seconds 600    Leave time for a person to approve";
+  hookcell install codex --timeout-seconds 600    Leave time for a person to approve
+  sudo hookcell install gemini-cli --system       For every user of this machine";
 
 /// Guard a coding agent, by adding the hook to its settings
 #[derive(clap::Args)]
@@ -60,6 +62,9 @@ pub struct Args {
     /// Keep nothing of the installed hook: not its policy, its timeout or what is chained to it
     #[arg(long)]
     reset: bool,
+    /// Write the machine-wide settings, which hold for every user and project. This needs root
+    #[arg(long, conflicts_with_all = ["mcp", "gateway"])]
+    system: bool,
 }
 
 /// Take the hook out of a coding agent's settings, unwrap its MCP servers, and restore its base URL
@@ -77,9 +82,15 @@ pub struct UninstallArgs {
     /// Only restore the base URL, and leave the hook
     #[arg(long)]
     gateway: bool,
+    /// Take the hook out of the machine-wide settings. This needs root
+    #[arg(long, conflicts_with_all = ["mcp", "gateway"])]
+    system: bool,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
+    if args.system {
+        return system::install(&args, flags);
+    }
     let agent = args.agent;
     let file = SettingsFile::read(agent.settings_path()?)?;
     let earlier = Installed::find(agent, &file)?.filter(|_| !args.reset);
@@ -99,18 +110,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let new_file = policy::user_file().filter(|_| needs_file);
     paths.config = paths.config.or(new_file.clone());
 
-    let kept_timeout = earlier.map(|hook| hook.timeout_seconds.max(MIN_TIMEOUT_SECONDS));
-    let timeout = args
-        .timeout_seconds
-        .or(kept_timeout)
-        .unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-    let (config, plugins) = (paths.config.as_deref(), paths.plugins.as_deref());
-    let mut command = HookCommand::new(agent.name(), config, plugins, timeout)?;
     let keeps_policy = !flags.given() && !args.reset;
-    command.keep = (!args.reset).then_some(Keep {
-        policy: keeps_policy,
-        timeout: args.timeout_seconds.is_none(),
-    });
+    let command = hook_command(&args, &paths, earlier.as_ref(), keeps_policy)?;
     let edit = agent.add_hook(&file, &command)?;
     let wrapping = match &servers {
         Some(servers) => {
@@ -170,6 +171,27 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The command that runs the hook under the policy `paths`, in place of the `earlier` one.
+fn hook_command(
+    args: &Args,
+    paths: &PolicyPaths,
+    earlier: Option<&Installed>,
+    keeps_policy: bool,
+) -> Result<HookCommand> {
+    let kept_timeout = earlier.map(|hook| hook.timeout_seconds.max(MIN_TIMEOUT_SECONDS));
+    let timeout = args
+        .timeout_seconds
+        .or(kept_timeout)
+        .unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let (config, plugins) = (paths.config.as_deref(), paths.plugins.as_deref());
+    let mut command = HookCommand::new(args.agent.name(), config, plugins, timeout)?;
+    command.keep = (!args.reset).then_some(Keep {
+        policy: keeps_policy,
+        timeout: args.timeout_seconds.is_none(),
+    });
+    Ok(command)
+}
+
 /// A policy that does not load would block the agent. Loading also fills the compile cache.
 fn load(args: &Args, flags: &policy::Flags, earlier: Option<&Installed>) -> Result<Policy> {
     let (given, earlier) = (flags.paths(), earlier.map(|hook| hook.policy.clone()));
@@ -219,6 +241,9 @@ fn name_other_policies(installed: &PolicyPaths) {
 }
 
 pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
+    if args.system {
+        return system::uninstall(&args);
+    }
     let agent = args.agent;
     let everything = !args.mcp && !args.gateway;
     let file = SettingsFile::read(agent.settings_path()?)?;
@@ -246,15 +271,9 @@ pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
         edits.extend(unrouting.iter().map(RouteChange::as_edit));
         return show(edits);
     }
-    let path = terminal::path(file.path());
-    if let Some(edit) = removal {
-        let earlier = Installed::find(agent, &file)?;
-        file.apply(&edit)?;
-        writeln!(io::stdout(), "Removed from {path}")?;
-        earlier.iter().for_each(name_what_goes);
-        edit.advice.into_iter().for_each(terminal::note);
-    } else if everything {
-        writeln!(io::stdout(), "Not installed in {path}")?;
+    if everything {
+        apply_removal(agent, &file, removal)?;
+        system::name_what_stays(agent);
     }
     let unwrapped = unwrapping.and_then(|edit| servers::apply_unwrap(edit, args.mcp));
     match unrouting? {
@@ -263,6 +282,28 @@ pub fn undo(args: UninstallArgs) -> Result<ExitCode> {
         None => {}
     }
     unwrapped.map(|()| ExitCode::SUCCESS)
+}
+
+/// Makes the edit that takes the hook out of `file`, or says that it is not there.
+fn apply_removal(
+    agent: &dyn CodingAgent,
+    file: &SettingsFile,
+    removal: Option<SettingsEdit>,
+) -> Result<()> {
+    let path = terminal::path(file.path());
+    let Some(edit) = removal else {
+        return Ok(writeln!(io::stdout(), "Not installed in {path}")?);
+    };
+    let earlier = Installed::find(agent, file)?;
+    if agent.has_own_file() && edit.text.is_empty() {
+        file.delete()?;
+    } else {
+        file.apply(&edit)?;
+    }
+    writeln!(io::stdout(), "Removed from {path}")?;
+    earlier.iter().for_each(name_what_goes);
+    edit.advice.into_iter().for_each(terminal::note);
+    Ok(())
 }
 
 /// Names what a later `install` would not bring back by itself.

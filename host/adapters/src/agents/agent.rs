@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use hookcell::Json;
 use hookcell::audit::Action;
+use hookcell::{Json, Point};
 use serde_json::Value;
 
 use crate::agents::check::{Check, Invocation, Reaction, Sample};
 use crate::agents::command::HookCommand;
 use crate::agents::directive::Directive;
-use crate::agents::event::HookEvent;
+use crate::agents::event::{CallWithoutId, HookEvent};
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::route::Routing;
@@ -30,6 +30,23 @@ pub trait CodingAgent: Sync {
 
     /// What a payload means. Of a damaged payload, it gives as much as can be read.
     fn decode(&self, payload: &Payload) -> HookEvent;
+
+    /// The tool call that `payload` is about, for an agent that gives calls no id. The hook then
+    /// gives the call and its result one id, which `decode` reads with [`Payload::call_id`].
+    fn call_without_id<'a>(&self, _payload: &'a Payload) -> Option<CallWithoutId<'a>> {
+        None
+    }
+
+    /// Whether `payload` shows a piece of a step that a later event brings whole. Such a piece is
+    /// recorded only if the policy objects to it.
+    fn is_preview(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// Whether a hook can replace the target of a step at `point`, for `explain`.
+    fn rewrites_at(&self, point: Point) -> bool {
+        matches!(point, Point::PreToolCall | Point::PostToolCall)
+    }
 
     /// Whether a reply to `payload` can make the agent go on with `target` in place of the event's own.
     fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool;
@@ -57,6 +74,17 @@ pub trait CodingAgent: Sync {
     /// # Errors
     /// If the environment does not say where that is.
     fn settings_path(&self) -> Result<PathBuf, SettingsError>;
+
+    /// The machine's file that holds the hook, if the agent reads one. The methods that take a file
+    /// tell the two apart by its [scope](SettingsFile::scope).
+    fn system_settings_path(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether the file is the hook's alone. `uninstall` then deletes it once its text is empty.
+    fn has_own_file(&self) -> bool {
+        false
+    }
 
     /// The files that decide whether the hook runs, if an environment variable has moved them.
     /// Guards know only their usual places.
@@ -88,7 +116,8 @@ pub trait CodingAgent: Sync {
         None
     }
 
-    /// Whether the agent will run the hook in `file` at every event, and wait for its reply.
+    /// Whether the agent will run the hook in `file` at every event, and wait for its reply. The
+    /// user's hook asks this of the machine's file at each event, so it must be quick.
     ///
     /// # Errors
     /// If the file is not in the agent's format.

@@ -24,7 +24,9 @@ use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::route::Routing;
 use crate::agents::servers::{ServerFormat, ServerSettings};
-use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
+use crate::agents::settings::{
+    Scope, SettingsDirectory, SettingsEdit, SettingsError, SettingsFile,
+};
 use crate::replay::transcript::entry::TranscriptFormat;
 
 const DIRECTORY: SettingsDirectory = SettingsDirectory {
@@ -35,7 +37,12 @@ const SETTINGS: &str = "settings.json";
 const SERVERS: &str = ".claude.json";
 /// It also reads these, in the project that it runs in.
 const PROJECT_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+const MANAGED_SETTINGS: &str = match cfg!(target_os = "macos") {
+    true => "/Library/Application Support/ClaudeCode/managed-settings.json",
+    false => "/etc/claude-code/managed-settings.json",
+};
 const DISABLE_ALL_HOOKS: &str = "disableAllHooks";
+const MANAGED_HOOKS_ONLY: &str = "allowManagedHooksOnly";
 
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::guarding("SessionStart"),
@@ -48,7 +55,9 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::observing("SessionEnd"),
 ];
 
-const GAPS: &[&str] = &["A project's settings can turn all hooks off, or name another base URL."];
+const GAPS: &[&str] = &[
+    "A project's settings can name another base URL, and turn off any hook but a machine-wide one.",
+];
 
 pub struct ClaudeCode;
 
@@ -108,6 +117,10 @@ impl CodingAgent for ClaudeCode {
         DIRECTORY.path_of(SETTINGS)
     }
 
+    fn system_settings_path(&self) -> Option<PathBuf> {
+        Some(MANAGED_SETTINGS.into())
+    }
+
     fn moved_settings(&self) -> Vec<PathBuf> {
         DIRECTORY.moved(&[SETTINGS])
     }
@@ -152,11 +165,20 @@ impl CodingAgent for ClaudeCode {
 
     fn check_settings(&self, file: &SettingsFile) -> Result<Vec<Check>, SettingsError> {
         let mut found = checks::handlers(&HookSettings::parse(self.name(), file)?, SUBSCRIPTIONS);
-        let project = PROJECT_SETTINGS.map(|path| SettingsFile::read(path.into()));
-        for file in project.iter().flatten().chain([file]) {
-            let settings = HookSettings::parse(self.name(), file);
-            if settings.is_ok_and(|settings| settings.is_set(DISABLE_ALL_HOOKS)) {
-                let problem = format!("{DISABLE_ALL_HOOKS} is set in {}", file.path().display());
+        // Only the managed settings can turn a managed hook off.
+        let mut switches = vec![(file.path(), DISABLE_ALL_HOOKS)];
+        if file.scope() == Scope::User {
+            switches.extend(PROJECT_SETTINGS.map(|path| (Path::new(path), DISABLE_ALL_HOOKS)));
+            let managed = Path::new(MANAGED_SETTINGS);
+            switches.extend([(managed, DISABLE_ALL_HOOKS), (managed, MANAGED_HOOKS_ONLY)]);
+        }
+        for (path, key) in switches {
+            let is_set = |file| Ok(HookSettings::parse(self.name(), &file)?.is_set(key));
+            if SettingsFile::read(path.into())
+                .and_then(is_set)
+                .unwrap_or(false)
+            {
+                let problem = format!("{key} is set in {}", path.display());
                 found.push(Check::Problem(problem));
             }
         }

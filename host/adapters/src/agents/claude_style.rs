@@ -3,6 +3,7 @@
 //! Where an agent departs from it, that is in the agent's own folder.
 
 pub mod checks;
+pub mod document;
 pub mod event;
 pub mod reply;
 pub mod samples;

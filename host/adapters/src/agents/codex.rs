@@ -22,7 +22,9 @@ use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
 use crate::agents::route::Routing;
 use crate::agents::servers::{ServerFormat, ServerSettings};
-use crate::agents::settings::{SettingsDirectory, SettingsEdit, SettingsError, SettingsFile};
+use crate::agents::settings::{
+    Scope, SettingsDirectory, SettingsEdit, SettingsError, SettingsFile,
+};
 use crate::replay::transcript::entry::TranscriptFormat;
 
 const DIRECTORY: SettingsDirectory = SettingsDirectory {
@@ -30,6 +32,7 @@ const DIRECTORY: SettingsDirectory = SettingsDirectory {
     in_home: ".codex",
 };
 const SETTINGS: &str = "hooks.json";
+const SYSTEM_SETTINGS: &str = "/etc/codex/hooks.json";
 
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::guarding("SessionStart"),
@@ -86,6 +89,10 @@ impl CodingAgent for Codex {
         DIRECTORY.path_of(SETTINGS)
     }
 
+    fn system_settings_path(&self) -> Option<PathBuf> {
+        Some(SYSTEM_SETTINGS.into())
+    }
+
     fn moved_settings(&self) -> Vec<PathBuf> {
         DIRECTORY.moved(&[SETTINGS, trust::CONFIG])
     }
@@ -99,15 +106,18 @@ impl CodingAgent for Codex {
         settings.install(SUBSCRIPTIONS, command)?;
         Ok(SettingsEdit {
             text: settings.text(),
-            advice: vec![TRUST_THE_HOOK],
+            advice: Vec::from_iter((file.scope() == Scope::User).then_some(TRUST_THE_HOOK)),
         })
     }
 
     fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError> {
         let settings = HookSettings::parse(self.name(), file)?;
+        let needs_trust = file.scope() == Scope::User;
         Ok(settings.uninstall().then(|| SettingsEdit {
             text: settings.text(),
-            advice: Vec::from_iter(settings.has_events().then_some(TRUST_THE_OTHERS)),
+            advice: Vec::from_iter(
+                (needs_trust && settings.has_events()).then_some(TRUST_THE_OTHERS),
+            ),
         }))
     }
 
@@ -130,7 +140,7 @@ impl CodingAgent for Codex {
             let problem = "Codex ignores the file, since it starts with a byte order mark";
             found.push(checks::repaired_by_install(&settings, problem));
         }
-        found.push(trust::check(&settings));
+        found.extend((file.scope() == Scope::User).then(|| trust::check(&settings)));
         Ok(found)
     }
 

@@ -6,6 +6,12 @@ use std::path::{Path, PathBuf};
 use crate::agents::program::own_path;
 use crate::agents::timeouts::{self, DEFAULT_TIMEOUT_SECONDS};
 
+/// Marks the line of the machine's hook.
+pub(crate) const SYSTEM: &str = "--system";
+
+/// Follows a command, and turns its crash or its absence into exit code 2 with a reason.
+pub(crate) const OR_DENY: &str = " || { echo 'Hookcell stopped this step. If it gave no reason, run hookcell doctor.' >&2; exit 2; }";
+
 /// What `install` asks an agent to run.
 pub struct HookCommand {
     /// A line for the shell that depends on neither `PATH` nor the working directory.
@@ -70,6 +76,26 @@ impl HookCommand {
             timeout_seconds,
             keep: None,
         })
+    }
+
+    /// The same command as the hook of the whole machine.
+    #[must_use]
+    pub fn for_system(mut self) -> Self {
+        self.line = format!("{} {SYSTEM}", self.line);
+        self
+    }
+}
+
+/// `line`, for an agent that goes ahead when its hook fails in any other way than with exit code 2.
+pub(crate) fn failing_closed(line: &str) -> String {
+    if line.contains(OR_DENY) {
+        return line.to_owned();
+    }
+    // The user may have ended the line with a `;`, a newline or a comment.
+    let line = line.trim_end_matches([' ', '\t', '\n', ';']);
+    match line.contains(" #") {
+        true => format!("{{ {line}\n}}{OR_DENY}"),
+        false => format!("{line}{OR_DENY}"),
     }
 }
 

@@ -11,7 +11,8 @@ pub use self::disk::network_file_system;
 pub use self::gateway::{check_route, start_command};
 use crate::agents::agent::CodingAgent;
 use crate::agents::check::Check;
-use crate::agents::settings::{SettingsError, SettingsFile};
+use crate::agents::scope::settings_of;
+use crate::agents::settings::{Scope, SettingsError};
 
 /// What was found for one agent.
 pub enum Diagnosis {
@@ -23,25 +24,33 @@ pub enum Diagnosis {
     Installed(PathBuf, Vec<Check>),
 }
 
-/// Checks the agent's settings, and plays a short session through the installed hook.
+/// Checks the agent's settings of `scope`, and plays a short session through the hook in them. `None`
+/// if the agent has no such settings.
 ///
 /// `forbidden` is a shell command that the policy must not let through. It is judged, and never run.
 ///
 /// # Errors
 /// If the hook cannot be tried, as when there is no temporary directory.
-pub fn diagnose(agent: &dyn CodingAgent, forbidden: &str) -> io::Result<Diagnosis> {
+pub fn diagnose_in(
+    scope: Scope,
+    agent: &dyn CodingAgent,
+    forbidden: &str,
+) -> io::Result<Option<Diagnosis>> {
+    let Some(file) = settings_of(agent, scope).transpose() else {
+        return Ok(None);
+    };
     let read = || {
-        let file = SettingsFile::read(agent.settings_path()?)?;
+        let file = file?;
         let installed = agent.remove_hook(&file)?.is_some();
         let checks = installed.then(|| agent.check_settings(&file)).transpose()?;
         Ok((file, checks))
     };
-    Ok(match read() {
+    Ok(Some(match read() {
         Err(error) => Diagnosis::Unreadable(error),
         Ok((file, None)) => Diagnosis::NotInstalled(file.path().to_owned()),
         Ok((file, Some(mut checks))) => {
             checks.extend(probe::play_session(agent, &file, forbidden)?);
             Diagnosis::Installed(file.path().to_owned(), checks)
         }
-    })
+    }))
 }

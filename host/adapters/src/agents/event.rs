@@ -1,6 +1,7 @@
 //! What a payload means, in no agent's terms.
 
 use hookcell::Step;
+use serde_json::value::RawValue;
 
 use crate::agents::payload::EventError;
 use crate::handover::McpCall;
@@ -23,6 +24,18 @@ pub struct HookEvent {
     pub mcp_call: Option<McpCall>,
     /// Set for an agent that can send a tool's output to its model against the policy's verdict.
     pub exposure: Option<Exposure>,
+}
+
+/// A tool call to which the agent gives no id.
+pub struct CallWithoutId<'a> {
+    /// The session's id.
+    pub session_id: String,
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments, in the form that a rewrite replaces.
+    pub args: &'a RawValue,
+    /// Whether the event brings its result.
+    pub has_run: bool,
 }
 
 /// How an event bears on a tool's output that the policy has not cleared for the model.

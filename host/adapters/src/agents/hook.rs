@@ -3,11 +3,14 @@
 //! Agents run the tool when a hook crashes, times out or prints something unexpected. So every path
 //! through here, our own failures included, ends in a reply that the agent obeys.
 
+mod call_id;
 mod error;
 mod exchange;
 mod judge;
+mod overlap;
 mod precheck;
 mod rehearsal;
+mod session_files;
 mod uncleared;
 mod unjudged;
 

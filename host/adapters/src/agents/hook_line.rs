@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::agents::command::Keep;
+use crate::agents::command::{Keep, OR_DENY, SYSTEM};
 use crate::agents::policy_paths::PolicyPaths;
 use crate::agents::program;
 use crate::agents::shell_line::{self, Word};
@@ -62,6 +62,16 @@ impl<'a> HookLine<'a> {
         (file.is_absolute() && file.exists()).then_some(file)
     }
 
+    /// The copy of Hookcell that the line runs.
+    pub fn program(&self) -> &str {
+        &self.words[0].text
+    }
+
+    /// Whether the line says that it is the machine's hook.
+    pub fn is_system(&self) -> bool {
+        self.words.iter().any(|word| word.text == SYSTEM)
+    }
+
     /// The hook's own deadline.
     pub fn deadline_ms(&self) -> u32 {
         let given = self.flag(DEADLINE);
@@ -69,17 +79,19 @@ impl<'a> HookLine<'a> {
         given.unwrap_or(DEFAULT_DEADLINE_MS)
     }
 
-    /// Whether the line does more than run the hook.
+    /// Whether the line does more than run the hook, and deny if that fails.
     pub fn is_chained(&self) -> bool {
         let (first, last) = (&self.words[0], &self.words[self.words.len() - 1]);
-        self.line.trim() != &self.line[first.span.start..last.span.end]
+        let line = self.line.strip_suffix(OR_DENY).unwrap_or(self.line);
+        line.trim() != &self.line[first.span.start..last.span.end]
     }
 
     /// This line with the program of `new`, and those of its flags that `keep` does not hold back.
     pub fn updated(&self, new: &Self, keep: Keep) -> String {
         let (program, new_program) = (&self.words[0], &new.words[0]);
         let mut splices = Vec::new();
-        if !program::is_as_good(&program.text, &new_program.text) {
+        // The machine's hook gets the very path that `install` has checked.
+        if new.is_system() || !program::is_as_good(&program.text, &new_program.text) {
             splices.push((
                 program.span.clone(),
                 new.line[new_program.span.clone()].to_owned(),
@@ -95,6 +107,9 @@ impl<'a> HookLine<'a> {
                 let text = text.map_or("", |text| &new.line[text]);
                 splices.push((place.unwrap_or(end..end), text.to_owned()));
             }
+        }
+        if new.is_system() && !self.is_system() {
+            splices.push((end..end, format!(" {SYSTEM}")));
         }
         spliced(self.line, splices)
     }

@@ -45,6 +45,8 @@ pub enum EventError {
 pub struct Payload {
     members: Members,
     damage: Option<EventError>,
+    pub(super) event: Option<String>,
+    pub(super) call_id: Option<String>,
 }
 
 impl Payload {
@@ -52,7 +54,22 @@ impl Payload {
     pub fn read(input: impl Read) -> Self {
         let mut members = Members::default();
         let damage = members.read(input).err();
-        Self { members, damage }
+        Self {
+            members,
+            damage,
+            event: None,
+            call_id: None,
+        }
+    }
+
+    /// The value of the hook's `--event`, for an agent whose payloads do not name their event.
+    pub fn event(&self) -> Option<&str> {
+        self.event.as_deref()
+    }
+
+    /// The id that the hook has given to a [call without one](super::CallWithoutId).
+    pub fn call_id(&self) -> &str {
+        self.call_id.as_deref().unwrap_or("unknown")
     }
 
     /// Succeeds if the whole input was read.

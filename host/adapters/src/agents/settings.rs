@@ -1,8 +1,8 @@
 //! The file in which an agent keeps its hooks, whatever its format.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use hookcell::BoxError;
@@ -31,8 +31,28 @@ pub struct SettingsEdit {
     pub advice: Vec<&'static str>,
 }
 
+/// Whose settings a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// One user's, or a project's.
+    User,
+    /// Those of every user of the machine, which only an administrator can change.
+    System,
+}
+
+impl Scope {
+    /// What follows `install AGENT` on a command line for this scope.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::User => "",
+            Self::System => " --system",
+        }
+    }
+}
+
 /// A settings file as it was read.
 pub struct SettingsFile {
+    scope: Scope,
     path: PathBuf,
     text: String,
 }
@@ -43,6 +63,10 @@ impl SettingsFile {
     /// # Errors
     /// If it cannot be read, is a dangling link, or is not UTF-8.
     pub fn read(path: PathBuf) -> Result<Self, SettingsError> {
+        Self::read_in(Scope::User, path)
+    }
+
+    pub(crate) fn read_in(scope: Scope, path: PathBuf) -> Result<Self, SettingsError> {
         let text = match read_text(&path) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
@@ -50,7 +74,12 @@ impl SettingsFile {
             }
             Err(error) => return Err(SettingsError::Unusable(path, error.into())),
         };
-        Ok(Self { path, text })
+        Ok(Self { scope, path, text })
+    }
+
+    /// Whose it is.
+    pub fn scope(&self) -> Scope {
+        self.scope
     }
 
     /// Where it is.
@@ -66,13 +95,14 @@ impl SettingsFile {
     /// The file as it will be once the edit is written.
     pub fn after(&self, edit: &SettingsEdit) -> Self {
         Self {
+            scope: self.scope,
             path: self.path.clone(),
             text: edit.text.clone(),
         }
     }
 
     /// Writes the edit, and says whether that changed anything. The file keeps its owner and mode,
-    /// and a link to it stays a link.
+    /// and a link to it stays a link. A new file of the machine's is readable by every user.
     ///
     /// # Errors
     /// If the file is read-only, or cannot be replaced.
@@ -80,9 +110,31 @@ impl SettingsFile {
         if edit.text == self.text {
             return Ok(false);
         }
-        replace(&self.path, &edit.text)
-            .map_err(|error| SettingsError::Unwritable(self.path.clone(), error))?;
+        replace(&self.path, &edit.text, self.scope).map_err(|error| self.unwritable(error))?;
         Ok(true)
+    }
+
+    /// Deletes the file. Where it is a link, that stays and the file behind it is emptied.
+    ///
+    /// # Errors
+    /// If it cannot be deleted.
+    pub fn delete(&self) -> Result<(), SettingsError> {
+        match self.path.is_symlink() {
+            true => replace(&self.path, "", self.scope),
+            false => fs::remove_file(&self.path),
+        }
+        .map_err(|error| self.unwritable(error))
+    }
+
+    fn unwritable(&self, error: io::Error) -> SettingsError {
+        let error = match (self.scope, error.kind()) {
+            (Scope::System, kind @ ErrorKind::PermissionDenied) => io::Error::new(
+                kind,
+                "permission denied. Machine-wide settings need root, so run this with sudo",
+            ),
+            _ => error,
+        };
+        SettingsError::Unwritable(self.path.clone(), error)
     }
 
     pub(crate) fn unusable(&self, cause: impl Into<BoxError>) -> SettingsError {
@@ -120,14 +172,17 @@ impl SettingsDirectory {
 }
 
 /// Renames a new file over the one that `path` leads to, so that a reader sees all of it or none.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+fn replace(path: &Path, text: &str, scope: Scope) -> io::Result<()> {
     let (path, old) = match path.canonicalize() {
         Ok(real) => (real.clone(), Some(real.metadata()?)),
         Err(error) if error.kind() == ErrorKind::NotFound => (path.to_owned(), None),
         Err(error) => return Err(error),
     };
     let directory = path.parent().ok_or(ErrorKind::IsADirectory)?;
-    fs::create_dir_all(directory)?;
+    match scope {
+        Scope::User => fs::create_dir_all(directory)?,
+        Scope::System => create_public_directory(directory)?,
+    }
     let mut file = tempfile::NamedTempFile::new_in(directory)?;
     if let Some(old) = old {
         if old.permissions().readonly() {
@@ -135,9 +190,21 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         }
         fchown(file.as_file(), Some(old.uid()), Some(old.gid()))?;
         file.as_file().set_permissions(old.permissions())?;
+    } else if scope == Scope::System {
+        let public = Permissions::from_mode(0o644);
+        file.as_file().set_permissions(public)?;
     }
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Creates `directory` and its missing parents, open to every user whatever the umask is.
+fn create_public_directory(directory: &Path) -> io::Result<()> {
+    let missing = Vec::from_iter(directory.ancestors().take_while(|path| !path.exists()));
+    missing.into_iter().rev().try_for_each(|path| {
+        fs::create_dir(path)?;
+        fs::set_permissions(path, Permissions::from_mode(0o755))
+    })
 }

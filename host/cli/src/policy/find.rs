@@ -10,7 +10,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hookcell_adapters::agents::{self, CodingAgent, Installed, PolicyPaths, SettingsFile};
+use hookcell_adapters::agents::{self, CodingAgent, Installed, PolicyPaths};
 
 use crate::terminal;
 
@@ -143,8 +143,7 @@ impl Location {
 /// be read runs no hook, which `doctor` reports.
 pub fn installed() -> Vec<(&'static dyn CodingAgent, Result<Location>)> {
     let of = |&agent: &&'static dyn CodingAgent| {
-        let file = SettingsFile::read(agent.settings_path().ok()?).ok()?;
-        let hook = Installed::find(agent, &file).ok()??;
+        let hook = Installed::in_force(agent)?;
         Some((agent, Location::of_entry(agent, &hook.policy)))
     };
     agents::ALL.iter().filter_map(of).collect()

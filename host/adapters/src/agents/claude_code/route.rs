@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{DIRECTORY, PROJECT_SETTINGS, SETTINGS};
 use crate::agents::check::Check;
-use crate::agents::claude_style::settings::{parse, value};
+use crate::agents::claude_style::document::{parse, value};
 use crate::agents::route::{GatewayUrl, Route, Routing, Vendor, check_proxies, shown_url};
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 

@@ -35,10 +35,15 @@ pub fn invocation(
     payload["hook_event_name"] = event.into();
     payload["session_id"] = sample.session_id.into();
     payload["cwd"] = sample.cwd.into();
+    of_event(settings, event, payload)
+}
 
+/// How the hook that `settings` have at `event` is run for `payload`.
+pub fn of_event(settings: &HookSettings, event: &'static str, payload: Value) -> Invocation {
     let hooks = settings.installed();
     let hook = hooks.iter().find(|hook| hook.event == event);
-    let seconds = hook.and_then(|hook| hook.handler["timeout"].as_u64());
+    let timeout = hook.and_then(|hook| hook.handler["timeout"].as_u64());
+    let seconds = timeout.map(|units| units / u64::from(settings.dialect.per_second()));
     Invocation {
         event,
         shell: "/bin/sh".into(),

@@ -2,15 +2,43 @@
 //!
 //! The file is edited in place, so that all other text in it stays as it was.
 
-use hookcell::{BoxError, Json, JsonKind, JsonRef};
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::agents::command::HookCommand;
+use crate::agents::claude_style::document::{parse, parse_with_comments, value, written};
+use crate::agents::command::{HookCommand, failing_closed};
 use crate::agents::hook_line::HookLine;
 use crate::agents::settings::{SettingsError, SettingsFile};
 use crate::agents::timeouts;
+
+/// How an agent spells this format.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// Strict JSON, a timeout in seconds, and `onFailure`.
+    Original,
+    /// JSON with comments, a timeout in milliseconds, and a line that must itself deny when it fails.
+    Milliseconds,
+}
+
+impl Dialect {
+    /// How many of a `timeout`'s units make a second.
+    pub fn per_second(self) -> u32 {
+        match self {
+            Self::Original => 1,
+            Self::Milliseconds => 1000,
+        }
+    }
+
+    fn timeout(self, seconds: u32) -> String {
+        seconds.saturating_mul(self.per_second()).to_string()
+    }
+
+    /// Whether an agent with this `timeout` waits for the hook's deadline.
+    pub fn outlasts(self, timeout: &Value, deadline_ms: u32) -> bool {
+        let ms = |units: f64| units * 1e3 / f64::from(self.per_second());
+        timeout.as_f64().map(ms) > Some(deadline_ms.into())
+    }
+}
 
 /// An event at which an agent is to run the hook.
 #[derive(Clone, Copy)]
@@ -43,23 +71,33 @@ impl Subscription {
     /// The handler that runs `command`, with what is to be kept of the `earlier` one.
     fn handler(
         &self,
-        agent: &str,
+        settings: &HookSettings,
         command: &HookCommand,
         earlier: Option<&InstalledHook>,
     ) -> Members {
+        let dialect = settings.dialect;
         let (line, timeout) = earlier
-            .and_then(|earlier| self.carried_over(agent, command, earlier))
-            .unwrap_or_else(|| (command.line.clone(), command.timeout_seconds.to_string()));
+            .and_then(|earlier| self.carried_over(settings, command, earlier))
+            .unwrap_or_else(|| {
+                (
+                    command.line.clone(),
+                    dialect.timeout(command.timeout_seconds),
+                )
+            });
         let timeout = self
             .timeout_seconds
-            .map_or(timeout, |most| most.to_string());
+            .map_or(timeout, |most| dialect.timeout(most));
+        let line = match (self.fails_closed, dialect) {
+            (true, Dialect::Milliseconds) => failing_closed(&line),
+            _ => line,
+        };
         let mut members = vec![
             ("type".into(), "command".into()),
             ("command".into(), line.into()),
             ("timeout".into(), CstInputValue::Number(timeout)),
         ];
         members.extend(
-            self.fails_closed
+            (self.fails_closed && dialect == Dialect::Original)
                 .then(|| ("onFailure".into(), "block".into())),
         );
         members
@@ -68,19 +106,20 @@ impl Subscription {
     /// The earlier handler's command line and timeout, brought up to date.
     fn carried_over(
         &self,
-        agent: &str,
+        settings: &HookSettings,
         command: &HookCommand,
         earlier: &InstalledHook,
     ) -> Option<(String, String)> {
+        let (agent, dialect) = (settings.agent, settings.dialect);
         let (keep, old) = (command.keep?, HookLine::parse(earlier.command(), agent)?);
         let (timeout, deadline) = (&earlier.handler["timeout"], old.deadline_ms());
-        let is_enough = |seconds: f64| !self.fails_closed || seconds * 1e3 > deadline.into();
         let timeout = if !keep.timeout {
-            command.timeout_seconds.to_string()
-        } else if timeout.as_f64().is_some_and(is_enough) {
+            dialect.timeout(command.timeout_seconds)
+        } else if dialect.outlasts(timeout, deadline) || (timeout.is_number() && !self.fails_closed)
+        {
             timeout.to_string()
         } else {
-            timeouts::timeout_seconds(deadline).to_string()
+            dialect.timeout(timeouts::timeout_seconds(deadline))
         };
         Some((
             old.updated(&HookLine::parse(&command.line, agent)?, keep),
@@ -113,6 +152,19 @@ impl InstalledHook {
         self.handler["command"].as_str().unwrap_or_default()
     }
 
+    /// Sets a member that holds text.
+    pub fn set(&self, key: &str, text: &str) {
+        self.set_member(key, text.into());
+    }
+
+    fn set_member(&self, key: &str, new: CstInputValue) {
+        match self.node.get(key) {
+            Some(_) if self.handler[key] == written(new.clone()) => {}
+            Some(old) => old.set_value(new),
+            None => drop(self.node.append(key, new)),
+        }
+    }
+
     /// Sets these members. Any other stays if `keeps_others`, unless it would weaken the hook.
     fn update(&self, members: Members, keeps_others: bool) {
         for old in self.node.properties() {
@@ -124,11 +176,7 @@ impl InstalledHook {
             }
         }
         for (key, new) in members {
-            match self.node.get(&key) {
-                Some(_) if self.handler[&key] == written(new.clone()) => {}
-                Some(old) => old.set_value(new),
-                None => drop(self.node.append(&key, new)),
-            }
+            self.set_member(&key, new);
         }
     }
 }
@@ -138,17 +186,30 @@ pub struct HookSettings<'a> {
     /// The name of the agent whose file it is.
     pub agent: &'static str,
     pub file: &'a SettingsFile,
+    pub dialect: Dialect,
     document: CstRootNode,
 }
 
 impl<'a> HookSettings<'a> {
     /// A blank file counts as `{}`.
     pub fn parse(agent: &'static str, file: &'a SettingsFile) -> Result<Self, SettingsError> {
-        let document = parse(file.text()).map_err(|cause| file.unusable(cause))?;
+        Self::parse_as(Dialect::Original, agent, file)
+    }
+
+    pub fn parse_as(
+        dialect: Dialect,
+        agent: &'static str,
+        file: &'a SettingsFile,
+    ) -> Result<Self, SettingsError> {
+        let document = match dialect {
+            Dialect::Original => parse(file.text()),
+            Dialect::Milliseconds => parse_with_comments(file.text()),
+        };
         Ok(Self {
             agent,
             file,
-            document,
+            dialect,
+            document: document.map_err(|cause| file.unusable(cause))?,
         })
     }
 
@@ -158,9 +219,19 @@ impl<'a> HookSettings<'a> {
         self.document.to_string()
     }
 
+    /// The whole file, to read.
+    pub fn value(&self) -> Value {
+        value(&self.document)
+    }
+
+    /// The whole file, to edit.
+    pub fn root(&self) -> CstObject {
+        self.document.object_value_or_set()
+    }
+
     /// Whether this top-level key is `true`.
     pub fn is_set(&self, key: &str) -> bool {
-        value(&self.document)[key] == true
+        self.value()[key] == true
     }
 
     /// Whether it holds anyone's hooks.
@@ -210,7 +281,7 @@ impl<'a> HookSettings<'a> {
             let earlier = usable
                 .as_ref()
                 .or_else(|| old.iter().find(|hook| hook.event == event));
-            let handler = subscription.handler(self.agent, command, earlier);
+            let handler = subscription.handler(self, command, earlier);
             match usable {
                 Some(hook) => hook.update(handler, command.keep.is_some()),
                 None => self
@@ -260,36 +331,8 @@ impl<'a> HookSettings<'a> {
     }
 }
 
-pub fn parse(text: &str) -> Result<CstRootNode, BoxError> {
-    let text = text.trim_start_matches('\u{feff}');
-    let text = if text.trim().is_empty() { "{}\n" } else { text };
-    // The editor accepts comments, which the agents do not. Of two equal keys it sees the first,
-    // and they see the last. So two stricter parsers go first: one gives the line of a syntax
-    // error, and the other refuses a repeated key.
-    serde_json::from_str::<Value>(text)?;
-    let json = Json::parse(text)?;
-    let is_object = |value: JsonRef<'_>| value.kind() == JsonKind::Object;
-    if !is_object(json.view()) {
-        return Err("it is not a JSON object".into());
-    }
-    if !json.get("hooks").is_none_or(is_object) {
-        return Err("`hooks` is not an object".into());
-    }
-    Ok(CstRootNode::parse(text, &ParseOptions::default())?)
-}
-
 fn objects(array: Option<CstArray>) -> impl Iterator<Item = (usize, CstObject)> {
     let elements: Vec<CstNode> = array.iter().flat_map(CstArray::elements).collect();
     let numbered = elements.into_iter().enumerate();
     numbered.filter_map(|(index, node)| Some((index, node.as_object()?)))
-}
-
-pub fn value(node: &impl ToString) -> Value {
-    serde_json::from_str(&node.to_string()).unwrap_or_default()
-}
-
-fn written(input: CstInputValue) -> Value {
-    let document = CstRootNode::parse("", &ParseOptions::default()).expect("an empty document");
-    document.set_value(input);
-    value(&document)
 }

@@ -10,8 +10,11 @@ use hookcell::Mode;
 
 use crate::agents::agent::CodingAgent;
 use crate::agents::directive::Directive;
+use crate::agents::hook::call_id::CallId;
 use crate::agents::hook::error::HookError;
 use crate::agents::hook::judge::{PolicySource, Progress, judge};
+use crate::agents::hook::overlap::stands_aside;
+use crate::agents::hook::precheck::preview_passes;
 use crate::agents::hook::uncleared::OutputNote;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
@@ -62,12 +65,23 @@ pub fn answer(
     })?;
 
     exchange.finish(catching_panics(|| {
-        let payload = exchange.payload.get_or_init(|| {
-            let mut payload = Payload::read(input);
-            agent.prepare(&mut payload, &|| policy.precheck_command());
-            payload
-        });
-        judge(agent, payload, policy, deadline, &exchange.progress)
+        let mut payload = Payload::read(input);
+        payload.event = policy.event();
+        if stands_aside(agent, &payload, policy.scope(), &policy.paths()) {
+            exchange.respond_silently();
+        }
+        agent.prepare(&mut payload, &|| policy.precheck_command());
+        let call = CallId::of(agent, &payload);
+        payload.call_id = call.as_ref().map(|call| call.id.clone());
+        let payload = exchange.payload.get_or_init(|| payload);
+        if agent.is_preview(payload) && preview_passes(agent, payload, policy, &exchange.progress) {
+            exchange.respond_silently();
+        }
+        let directive = judge(agent, payload, policy, deadline, &exchange.progress)?;
+        if let Some(call) = call {
+            call.keep(&directive);
+        }
+        Ok(directive)
     }))
 }
 
@@ -82,6 +96,14 @@ struct Exchange {
 }
 
 impl Exchange {
+    fn respond_silently(&self) -> ! {
+        let _responding = self.responding.lock();
+        (self.respond)(Response {
+            reply: Reply::silent(),
+            cleared: None,
+        })
+    }
+
     fn finish(&self, result: Result<Directive, HookError>) -> ! {
         let _responding = self.responding.lock();
         let Progress { mode, note } = &self.progress;

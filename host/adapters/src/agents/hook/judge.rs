@@ -16,6 +16,8 @@ use crate::agents::hook::error::HookError;
 use crate::agents::hook::uncleared::{Conversation, OutputNote};
 use crate::agents::hook::unjudged::BareLog;
 use crate::agents::payload::Payload;
+use crate::agents::policy_paths::PolicyPaths;
+use crate::agents::settings::Scope;
 use crate::agents::timeouts;
 use crate::handover::McpCall;
 use crate::location::located_in_project;
@@ -39,6 +41,21 @@ pub trait PolicySource {
 
     /// The line for a shell that runs [`precheck`](super::precheck()) under this policy, if there is one.
     fn precheck_command(&self) -> Option<String>;
+
+    /// The files that name the policy.
+    fn paths(&self) -> PolicyPaths {
+        PolicyPaths::default()
+    }
+
+    /// Whose settings have started this hook.
+    fn scope(&self) -> Scope {
+        Scope::User
+    }
+
+    /// The event's name, if the hook's command line gives it.
+    fn event(&self) -> Option<String> {
+        None
+    }
 }
 
 /// What [`judge`] has done so far. The reply depends on it, even if judging never ends.

@@ -1,6 +1,6 @@
 //! Says what the hook would do with a step, without an agent.
 
-use hookcell::{Agent, Host, Outcome, Point, Step};
+use hookcell::{Agent, Host, Outcome, Step};
 
 use crate::agents::agent::CodingAgent;
 use crate::agents::directive::{Directive, Effect};
@@ -21,8 +21,7 @@ pub struct Workplace {
 /// Give it a host for a [rehearsal](hookcell::Config::rehearsal), and it leaves no trace.
 pub async fn rehearse(host: &Host, place: &Workplace, step: Step) -> (Outcome, Effect) {
     let located = |step| located_in_project(step, Some(&place.cwd), place.project.as_deref());
-    // No hook can replace a prompt or an answer.
-    let can_rewrite = matches!(step.point(), Point::PreToolCall | Point::PostToolCall);
+    let can_rewrite = place.agent.rewrites_at(step.point());
     let (name, id) = (place.agent.name(), uuid::Uuid::new_v4().to_string());
     let session = host
         .stored_session(Agent::new(name, name), &id)
