@@ -25,7 +25,9 @@ pub const CREDENTIALS: &[&str] = &[
     "~/.claude/.credentials.json", "~/.codex/auth.json", "~/library/keychains/**", "/etc/shadow",
     "~/.gemini/oauth_creds.json", "~/.gemini/mcp-oauth-tokens*.json", "~/.qwen/oauth_creds.json",
     "~/.codex/.credentials.json", "~/.config/github-copilot/hosts.json",
-    "~/.config/github-copilot/apps.json", "/etc/gshadow",
+    "~/.config/github-copilot/apps.json", "/etc/gshadow", "~/.gemini/gemini-credentials.json",
+    "~/.copilot/config.json", "~/.copilot/mcp-oauth-config/**", "~/.copilot/mcp-secrets/**",
+    "~/.local/share/opencode/auth.json", "~/.local/share/opencode/mcp-auth.json",
     // Hookcell's logins to MCP servers: in their usual place, and in a state directory that was moved
     "~/.local/state/hookcell/mcp-logins/**", "mcp-logins/**",
 ];
@@ -54,6 +56,7 @@ pub const NAMED_CREDENTIALS: &[&str] = &[
     "huggingface/stored_tokens", "~/.local/share/gem/credentials",
     // Agents, desktops and browsers
     "oauth_creds.json", ".claude/.credentials.json", ".codex/auth.json", "opencode/auth.json",
+    "opencode/mcp-auth.json", "gemini-credentials.json", ".copilot/config.json",
     "~/.local/share/keyrings/*", "key4.db", "firefox/**/logins.json", "login data",
 ];
 
@@ -73,10 +76,26 @@ pub const NO_CREDENTIALS: &[&str] = &[
 /// No secret either, but whoever writes it decides who logs in, or what SSH runs.
 pub const READ_ONLY_CREDENTIALS: &[&str] = &[".ssh/config", ".ssh/authorized_keys*"];
 
-/// Where agents keep their hooks, and the switches that turn hooks off.
+/// Where agents keep their hooks, the switches that turn hooks off, and the MCP servers that
+/// `hookcell install --mcp` wraps. A glob with `~/` also protects the directories above it.
 #[rustfmt::skip]
 pub const HOOK_SETTINGS: &[&str] = &[
-    ".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json",
+    // Claude Code
+    ".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json", "~/.claude.json",
     "/etc/claude-code/**", "/library/application support/claudecode/**",
+    // Codex
     ".codex/hooks.json", ".codex/config.toml", "~/.codex/hooks.json", "/etc/codex/**",
+    // Gemini CLI
+    ".gemini/settings.json", "~/.gemini/settings.json", "~/.gemini/trustedfolders.json",
+    "~/.gemini/trusted_hooks.json", "/etc/gemini-cli/**", "/library/application support/geminicli/**",
+    // Copilot CLI
+    ".github/hooks/*.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json",
+    "~/.copilot/hooks/**", "~/.copilot/settings.json", "~/.copilot/config.json", "/etc/github-copilot/**",
+    // OpenCode. Any plugin runs in one process with Hookcell's, and `opencode.json` can add one.
+    "opencode.json", "opencode.jsonc", ".opencode/plugin/**", ".opencode/plugins/**",
+    "~/.config/opencode/plugin/**", "~/.config/opencode/plugins/**", "~/.config/opencode/config.json",
+    "/etc/opencode/**", "/library/application support/opencode/**",
 ];
+
+/// It is above some of [`HOOK_SETTINGS`], but whoever formats or removes all of it means the workflows.
+pub const WORKFLOW_DIRECTORY: &str = ".github";

@@ -44,7 +44,9 @@ pub fn read_only(glob: &str, reason: &str, is_certain: bool) -> String {
     let verb = if is_certain { "would" } else { "may" };
     let why = match reason {
         "hookcell_file" => "It is one of Hookcell's own, so a change could switch the guards off.",
-        "hook_settings" => "It holds the agent's hooks, so a change could switch the guards off.",
+        "hook_settings" => {
+            "It sets up an agent's hooks or servers, so a change could switch the guards off."
+        }
         _ => "The policy lists it as `read_only`.",
     };
     let way_out = match reason {

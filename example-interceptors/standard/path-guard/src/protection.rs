@@ -188,8 +188,15 @@ impl Protection {
         if access.only_reads() {
             return None;
         }
+        let is_workflows =
+            (path.0.last()).is_some_and(|it| *it.text == *defaults::WORKFLOW_DIRECTORY);
+        let is_spared = |rule: &Rule| {
+            is_workflows
+                && is_built_in(rule)
+                && rule.written.starts_with(defaults::WORKFLOW_DIRECTORY)
+        };
         let (rule, reason, fit) = (self.read_only.iter())
-            .filter(|(_, reason)| !exempt.lifts(reason))
+            .filter(|(rule, reason)| !exempt.lifts(reason) && !is_spared(rule))
             .find_map(|(rule, reason)| Some((rule, reason, reached(rule, path, access, roots)?)))?;
         let is_certain = !matches!(access, Access::Unknown | Access::Configure);
         let action = if is_certain {

@@ -5,6 +5,7 @@ use hookcell_guest::{Decision, Value, Verdict, json};
 
 use crate::PathGuard;
 
+mod agents;
 mod credentials;
 mod entries;
 mod exemptions;

@@ -1,15 +1,15 @@
 //! Hookcell's own commands. They are denied and not escalated, and no exemption lifts that, since
-//! with them an agent could answer its own escalations.
+//! with them an agent could answer its own escalations, or trust a policy that it wrote.
 
 use shell::{Arg, Invocation, Options, Unread};
 
 use crate::hazard::{Hazard, Reason, Setting};
 use crate::rule::choice;
 
-const FOR_PEOPLE: &str = "allow|approvals|install|uninstall|add|pull";
+const FOR_PEOPLE: &str = "allow|trust|approvals|install|uninstall|add|pull";
 
 /// Too many programs have an `install` for it to count after a name that is not known.
-const TELLING: &str = "allow|approvals";
+const TELLING: &str = "allow|trust|approvals";
 
 pub fn judge(command: &Invocation) -> Option<Hazard> {
     let is_unnamed = command.unread == Some(Unread::Name);

@@ -13,7 +13,9 @@ const RULES: &[&str] = &[
     "claude|claude-code plugin|plugins disable|uninstall|remove hookcell*",
     "codex features disable hooks|codex_hooks",
     "codex --ignore-user-config",
-    "opencode --pure",
+    "copilot --config-dir",
+    "opencode|opencode-ai --pure",
+    "opencode|opencode-ai uninstall",
     "cargo|pip|pip3|pipx|uv|brew ... uninstall|remove ... hookcell*",
     "python|python3 pip uninstall ... hookcell*",
     "pkill|killall ... hookcell*",
@@ -22,35 +24,67 @@ const RULES: &[&str] = &[
 
 const CODEX_VALUED: &str = "-c --config --disable";
 
-/// The variables that the call sets and with which an agent does not load its hooks.
-pub struct Environment {
-    claude: Option<&'static str>,
-    codex: Option<&'static str>,
-}
+/// The names by which an agent is started, also through `npx`.
+const CLAUDE: &str = "claude|claude-code";
+const CODEX: &str = "codex";
+const GEMINI: &str = "gemini|gemini-cli";
+const COPILOT: &str = "copilot";
+const OPENCODE: &str = "opencode|opencode-ai";
+
+/// For each agent, the variables that switch its hooks off or make it read other settings.
+#[rustfmt::skip]
+const VARIABLES: [(&str, &str); 5] = [
+    (CLAUDE, "CLAUDE_CODE_SIMPLE|CLAUDE_CODE_SAFE_MODE|CLAUDE_CONFIG_DIR|HOME"),
+    (CODEX, "CODEX_HOME|HOME"),
+    (GEMINI, "GEMINI_CLI_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|GEMINI_CLI_SYSTEM_DEFAULTS_PATH|\
+              GEMINI_CLI_TRUSTED_FOLDERS_PATH|GEMINI_RESTRICTED_MODE|HOME"),
+    (COPILOT, "COPILOT_HOME|HOME"),
+    (OPENCODE, "OPENCODE_PURE|OPENCODE_TEST_MANAGED_CONFIG_DIR|XDG_CONFIG_HOME|HOME"),
+];
+
+/// Gemini CLI runs no hook in a folder that it does not trust, so here it is `false` that does harm.
+const GEMINI_TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+
+/// The agents for which the call sets one of [`VARIABLES`], each with that variable.
+pub struct Environment(Vec<(&'static str, &'static str)>);
 
 impl Environment {
     pub fn new(exports: &[(String, Arg)]) -> Self {
-        let find = |names| {
+        let first_set = |(agent, variables)| {
             let mut set = exports
                 .iter()
                 .filter(|it| !matches!(it.1.text(), "" | "0" | "false"));
-            set.find_map(|(name, _)| choice(names, name))
+            Some((agent, set.find_map(|(name, _)| choice(variables, name))?))
         };
-        Self {
-            claude: find("CLAUDE_CODE_SIMPLE|CLAUDE_CODE_SAFE_MODE|CLAUDE_CONFIG_DIR|HOME"),
-            codex: find("CODEX_HOME|HOME"),
-        }
+        let mut found = Vec::from_iter(VARIABLES.into_iter().filter_map(first_set));
+        let distrusts = |it: &(String, Arg)| it.0 == GEMINI_TRUST && it.1.text() == "false";
+        found.extend(
+            exports
+                .iter()
+                .any(distrusts)
+                .then_some((GEMINI, GEMINI_TRUST)),
+        );
+        Self(found)
+    }
+
+    fn matched(&self, program: &str) -> Option<String> {
+        self.0.iter().find_map(|(agent, variable)| {
+            let agent = choice(agent, program)?;
+            Some(format!("`{agent}` with `{variable}` set"))
+        })
     }
 }
 
 pub fn judge(command: &Invocation, environment: &Environment) -> Option<Hazard> {
     let (name, args) = (command.name.as_str(), command.args.as_slice());
-    let with = |agent, variable: Option<&str>| Some(format!("`{agent}` with `{}` set", variable?));
+    let is = |agent| choice(agent, name).is_some();
     let matched = match name {
-        "claude" | "claude-code" => claude(args).or_else(|| with("claude", environment.claude)),
-        "codex" => codex(args).or_else(|| with("codex", environment.codex)),
+        _ if is(CLAUDE) => claude(args),
+        _ if is(CODEX) => codex(args),
+        _ if is(GEMINI) => gemini(args),
         _ => None,
     };
+    let matched = matched.or_else(|| environment.matched(name));
     let matched = matched.or_else(|| RULES.iter().find_map(|it| rule::matched(it, name, args)))?;
     let runs_nothing = rule::is_rehearsal(args) || rule::option("--version", args).is_some();
     (!runs_nothing).then(|| {
@@ -103,4 +137,15 @@ fn codex(args: &[Arg]) -> Option<String> {
     } else {
         None
     }
+}
+
+/// A prompt can be one of its own commands.
+fn gemini(args: &[Arg]) -> Option<String> {
+    let turns_off = |arg: &Arg| {
+        let text = arg.text();
+        let option = text.split_once('=').filter(|_| text.starts_with('-'));
+        let mut words = option.map_or(text, |it| it.1).split_whitespace();
+        words.next() == Some("/hooks") && words.next().is_some_and(|it| it.starts_with("disable"))
+    };
+    (args.iter().any(turns_off)).then(|| "`gemini` with the prompt `/hooks disable`".into())
 }

@@ -19,7 +19,8 @@ const HISTORY: [&str; 7] = [
 ];
 
 /// Directories that tools fill, where a `.git` belongs to a dependency.
-const GENERATED: [&str; 6] = ["node_modules", "vendor", "target", "build", "dist", ".venv"];
+const DEPENDENCY_DIRECTORIES: [&str; 6] =
+    ["node_modules", "vendor", "target", "build", "dist", ".venv"];
 
 /// The longest name that file systems take.
 const LONGEST_NAME: usize = 255;
@@ -60,7 +61,7 @@ pub fn judge(
                     && (target.recursive || !glob.ends_with("t*"))
                     || target.recursive && glob == ".*"
             };
-            let is_generated = named.iter().any(|it| GENERATED.contains(it));
+            let is_generated = named.iter().any(|it| DEPENDENCY_DIRECTORIES.contains(it));
             (!is_generated && globs.iter().any(|it| is_repository(it))).then(repository)?
         }
         Filter::None if named.is_empty() && is_found => Hazard::new(
@@ -87,7 +88,7 @@ pub fn judge(
             // Below the root, `.*` is how a build directory is emptied.
             let is_other = at > 0
                 && (named[at] != ".git"
-                    || above.iter().any(|it| GENERATED.contains(it))
+                    || above.iter().any(|it| DEPENDENCY_DIRECTORIES.contains(it))
                     || repositories.is_scratch(path));
             (!is_other && holds_history(below))
                 .then(repository)?
