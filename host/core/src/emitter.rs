@@ -132,6 +132,7 @@ impl Emitter {
             target,
             rewritten: pass.rewritten,
             label_layers: BTreeMap::new(),
+            passed_labels: Vec::new(),
         };
         (outcome, pass.rewritten.then_some(context))
     }
@@ -174,6 +175,7 @@ impl Emitter {
             rewritten: false,
             all_had_their_say: false,
             label_layers: BTreeMap::new(),
+            passed_labels: Vec::new(),
         }
     }
 

@@ -105,8 +105,9 @@ impl Run {
         let mut verdict = self.outcomes[decisive].verdict.clone();
         let mut record = self.outcomes[decisive].record.clone();
         verdict.warnings = first_seen(all().flat_map(|one| &one.verdict.warnings));
+        let passed_labels = first_seen(all().flat_map(|one| &one.verdict.labels));
         if verdict.permits() {
-            verdict.labels = first_seen(all().flat_map(|one| &one.verdict.labels));
+            verdict.labels.clone_from(&passed_labels);
             record.resolved_by = all().find_map(|one| one.record.resolved_by);
         }
 
@@ -133,6 +134,7 @@ impl Run {
             all_had_their_say: !ended_early && all().all(|one| one.all_had_their_say),
             rewritten: self.rewritten.is_some(),
             label_layers: self.label_layers,
+            passed_labels,
             verdict,
             record,
             answers,

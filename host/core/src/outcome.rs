@@ -6,7 +6,7 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::host_error::CONTROL_FAILED;
-use crate::{Answer, HostError, Json, Mode, Record, Verdict};
+use crate::{Answer, HostError, Json, Mode, Point, Record, Verdict};
 
 /// What the host decided about one step. Failures are denies, so there is no error to overlook.
 ///
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub(crate) all_had_their_say: bool,
     /// Under a layered policy, the highest layer that gave each label.
     pub(crate) label_layers: BTreeMap<String, usize>,
+    /// The labels of the layers that let the step pass, whatever a later one said.
+    pub(crate) passed_labels: Vec<String>,
 }
 
 impl Outcome {
@@ -96,6 +98,16 @@ impl Outcome {
     #[doc(hidden)]
     pub fn layer_of_label(&self, label: &str) -> usize {
         self.label_layers.get(label).copied().unwrap_or(0)
+    }
+
+    /// The labels that the session keeps. A tool has run even if a lower layer withholds its result,
+    /// so that does not take away the labels that a higher one gave it.
+    #[doc(hidden)]
+    pub fn labels_to_keep(&self) -> &[String] {
+        match self.record.interception_point {
+            Point::PostToolCall if !self.verdict.permits() => &self.passed_labels,
+            _ => &self.verdict.labels,
+        }
     }
 
     /// Gives back the integers of `original` that interceptors were shown as strings (§4.4).

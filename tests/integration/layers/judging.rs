@@ -48,7 +48,9 @@ async fn either_layer_can_watch_while_the_other_enforces() {
 async fn a_resolver_lifts_only_the_denies_of_its_own_layer() {
     let company = rule("a", "tool in ['a', 'both']", ASK);
     let user = rule("b", "tool in ['b', 'both']", ASK);
-    let own = session(&company, &format!("{YES}{user}")).await;
+    // The resolver runs in its file's directory, which must stay.
+    let files = Files::new(&company, &format!("{YES}{user}"));
+    let own = files.host().await.session("s");
     assert!(call(&own, "b").await.proceeds());
     for tool in ["a", "both"] {
         let outcome = call(&own, tool).await;
@@ -131,6 +133,22 @@ async fn labels_are_seen_downwards_and_never_upwards() {
         assert_eq!(outcome.verdict().reason.as_deref(), Some("no"));
         assert_eq!(decider(&outcome), guard);
     }
+}
+
+#[tokio::test]
+async fn withholding_a_result_does_not_take_away_its_higher_labels() {
+    let result = "point == 'post_tool_call'";
+    let tainted = "has(context.extensions) && has(context.extensions.hookcell.source_labels)";
+    let company = rule(
+        "taint",
+        result,
+        "{ decision = 'allow', result_labels = ['web'] }",
+    ) + &rule("gate", tainted, DENY);
+    let session = session(&company, &rule("b", result, DENY)).await;
+    assert!(call(&session, "send").await.proceeds());
+    let fetched = Step::post_tool_call("1", "fetch", json!({}), "page", false);
+    assert_eq!(decider(&session.emit(fetched).await), "b");
+    assert_eq!(decider(&call(&session, "send").await), "gate");
 }
 
 #[tokio::test]

@@ -23,7 +23,9 @@ impl Service {
     pub async fn load(builder: Builder, access: Access) -> Result<Self, LoadError> {
         let policy = ServedPolicy::load(builder).await?;
         let config = policy.host.config();
-        if config.approval.resolver == Some(ResolverConfig::Queue) && !access.can_approve() {
+        let has_queue = (config.layers().iter())
+            .any(|layer| layer.approval.resolver == Some(ResolverConfig::Queue));
+        if has_queue && !access.can_approve() {
             warn!("nobody can approve over HTTP: there is no approver's token");
         }
         Ok(Self { policy, access })

@@ -34,9 +34,6 @@ pub(super) const QUEUE_IN_MEMORY: &str = "the approval queue is in memory, where
 #[serde(deny_unknown_fields)]
 #[schemars(title = "hookcell.toml")]
 pub(super) struct Document {
-    /// The policy above this one. This file adds to it, and cannot loosen it.
-    #[schemars(with = "Option<PathBuf>")]
-    extends: Option<Spanned<PathBuf>>,
     /// Whether verdicts are acted on.
     #[serde(default)]
     mode: Mode,
@@ -77,6 +74,9 @@ pub(super) struct Document {
     /// Shell and file tools that the built-in catalogue lacks.
     #[serde(default)]
     tool: Vec<Tool>,
+    /// The policy above this one. This file adds to it, and cannot loosen it.
+    #[schemars(with = "Option<PathBuf>")]
+    extends: Option<Spanned<PathBuf>>,
     /// Commands, paths and values that pass a guard of this file, or of one above it.
     #[serde(default)]
     #[schemars(with = "Vec<ExemptionTable>")]

@@ -112,7 +112,7 @@ pub(super) async fn after(
         )
     };
     if context.point() != Point::PreToolCall || outcome.target_if_approved().is_none() {
-        return keep(state, session, &stored(&outcome.verdict().labels)).await;
+        return keep(state, session, &stored(outcome.labels_to_keep())).await;
     }
     let mut labels = Vec::new();
     for answer in outcome.answers().iter().filter(|one| one.verdict.permits()) {
