@@ -9,7 +9,7 @@ use crate::approval::ApprovalQueue;
 use crate::error::LoadError;
 use crate::load::{InterceptorInfo, LoadedPolicy};
 use crate::policy::Config;
-use crate::session::{Numbering, Pipeline, Session, Standalone};
+use crate::session::{Numbering, Pipeline, Session, SessionError, Standalone};
 
 /// A loaded policy. Clones are cheap and share it, and emissions may overlap.
 #[derive(Clone)]
@@ -68,6 +68,29 @@ impl Host {
     /// is kept in the state store.
     pub fn stored_session(&self, agent: Agent, id: &str) -> Session {
         Session::new(Arc::clone(&self.0), agent, id, Numbering::Stored)
+    }
+
+    /// The id of the session that `name` leads to.
+    ///
+    /// # Errors
+    /// If the state store cannot be read.
+    #[doc(hidden)]
+    pub async fn link(&self, name: &str) -> Result<Option<String>, SessionError> {
+        self.0.link(name).await
+    }
+
+    /// Makes `name` lead to `session`, or nowhere, and returns where it led. Of callers that take
+    /// one link at the same time, only one gets it.
+    ///
+    /// # Errors
+    /// If the state store cannot be written.
+    #[doc(hidden)]
+    pub async fn replace_link(
+        &self,
+        name: &str,
+        session: Option<&str>,
+    ) -> Result<Option<String>, SessionError> {
+        self.0.replace_link(name, session).await
     }
 
     /// The configuration in force.
