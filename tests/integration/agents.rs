@@ -25,6 +25,8 @@ mod rewrites;
 mod routing;
 mod state;
 mod stops;
+#[cfg(target_os = "linux")]
+mod teams;
 mod view;
 mod wrapping;
 

@@ -16,10 +16,13 @@ use hookcell_adapters::history;
 
 pub use self::document::Document;
 pub use self::exemption::Request;
+pub use self::listing::describe;
 use self::listing::{list, undo};
 use self::plan::Plan;
+pub use self::plan::forbids;
 pub use self::policy_file::PolicyFile;
 use crate::network::HttpFlag;
+use crate::policy::project::holds_home;
 use crate::policy::{self, Location};
 use crate::rehearsal::{self, PlaceFlags, Rehearsal};
 use crate::terminal;
@@ -136,7 +139,7 @@ fn meant(rehearsal: &Rehearsal<'_>, location: &Location, request: Request) -> Re
         return Ok(request);
     };
     let file = PolicyFile::read(location)?;
-    let config = file.config(&file.document()?.to_string())?;
+    let config = rehearsal.in_project(file.config(&file.document()?.to_string())?)?;
     let steps = [rehearsal::shell_call(word), rehearsal::read_call(&path)];
     let judged = rehearsal.judge(&config, &steps)?;
     let is_file = judged[0].fate.goes_ahead() && !judged[1].fate.goes_ahead();
@@ -147,23 +150,28 @@ fn meant(rehearsal: &Rehearsal<'_>, location: &Location, request: Request) -> Re
     })
 }
 
-/// Whether `step` would go ahead here once `request` was allowed. It writes nothing.
+/// Whether `step` would go ahead here once `request` was allowed. It writes nothing. The error has a
+/// sentence on each layer that stands in the way.
 pub fn would_work(
     rehearsal: &Rehearsal<'_>,
     location: &Location,
     request: &Request,
     step: &Step,
-) -> bool {
+) -> Result<(), Vec<String>> {
     let attempt = || {
         let file = PolicyFile::read(location)?;
         let plan = Plan::make(rehearsal, &file, request, Some(&project_of(rehearsal)))?;
-        let Plan::Write { text, .. } = plan else {
-            return anyhow::Ok(false);
-        };
-        let judgement = rehearsal.judge_one(&file.config(&text)?, step)?;
-        Ok(judgement.fate.goes_ahead())
+        anyhow::Ok(match plan {
+            Plan::Write { text, .. } => {
+                let config = rehearsal.in_project(file.config(&text)?)?;
+                let passes = rehearsal.judge_one(&config, step)?.fate.goes_ahead();
+                passes.then_some(()).ok_or_else(Vec::new)
+            }
+            Plan::Refused { forbidden, .. } => Err(forbidden),
+            Plan::Needless => Err(Vec::new()),
+        })
     };
-    attempt().unwrap_or(false)
+    attempt().unwrap_or(Err(Vec::new()))
 }
 
 /// The project that was named, else the repository around the working directory, else that directory.
@@ -174,11 +182,6 @@ fn project_of(rehearsal: &Rehearsal<'_>) -> String {
     let root = candidates.find(|dir| dir.join(".git").exists());
     let found = || root.unwrap_or(cwd).to_string_lossy().into_owned();
     rehearsal.place.project.clone().unwrap_or_else(found)
-}
-
-fn holds_home(dir: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    home.is_some_and(|home| home.starts_with(dir))
 }
 
 fn scope(project: Option<&str>) -> String {
@@ -195,8 +198,8 @@ fn add(
     project: Option<&str>,
 ) -> Result<Option<ExitCode>> {
     let (mut out, scope) = (io::stdout(), scope(project));
-    let (text, guards) = match Plan::make(rehearsal, file, request, project)? {
-        Plan::Write { text, guards } => (text, guards),
+    let (text, added) = match Plan::make(rehearsal, file, request, project)? {
+        Plan::Write { text, added } => (text, added),
         Plan::Needless => {
             writeln!(out, "Nothing was changed: it already passes {scope}.")?;
             if request.lone_word().is_some() {
@@ -204,12 +207,19 @@ fn add(
             }
             return Ok(Some(ExitCode::SUCCESS));
         }
-        Plan::Refused { objections, advice } => {
+        Plan::Refused {
+            objections,
+            forbidden,
+            advice,
+        } => {
             terminal::note("Nothing was changed, since it would still not pass.");
             for objection in objections {
                 terminal::note(&format!("  {objection}"));
             }
-            terminal::note(advice);
+            forbidden.iter().for_each(|why| terminal::note(why));
+            if forbidden.is_empty() {
+                terminal::note(advice);
+            }
             return Ok(Some(ExitCode::FAILURE));
         }
     };
@@ -224,10 +234,8 @@ fn add(
         )?,
         false => writeln!(out, "Allowed {scope}. Added to {name}:")?,
     }
-    let entry = request.exemption(project).to_toml().to_string();
-    for guard in guards {
-        let line = format!("  {guard}: settings.exemption = [{entry}]");
-        writeln!(out, "{}", printable(&line))?;
+    for line in added {
+        writeln!(out, "  {}", printable(&line))?;
     }
     if project.is_some_and(|root| holds_home(Path::new(root))) {
         terminal::warn("that directory holds your home, and so every project in it");

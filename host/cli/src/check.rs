@@ -31,7 +31,11 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let policy = flags.policy()?;
+    let policy = flags.policy_here()?;
+    policy
+        .notices
+        .iter()
+        .for_each(|it| terminal::warn(&it.text));
     let runtime = hookcell::executor::single_threaded()?;
     let loading = flags.loading(policy.config).one_shot().load();
     let host = runtime.block_on(loading).map_err(with_schema_advice)?;

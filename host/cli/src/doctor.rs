@@ -150,7 +150,7 @@ fn around_the_hook(agent: &'static dyn CodingAgent, scope: Scope) -> Result<Vec<
         Ok(location) => location,
         Err(error) => return Ok(vec![Finding::Warning(format!("{error:#}"))]),
     };
-    let mut found = match Policy::read(location.clone()) {
+    let mut found = match Policy::read(location.clone()).and_then(Policy::in_working_directory) {
         Ok(read) => {
             let mut found = policy::check(&read);
             found.extend(resolver::check(agent, &read.config));

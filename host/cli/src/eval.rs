@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let source = Source::open(&args.file)?;
     let policy = flags.policy()?;
-    if let Some(text) = policy.location.announcement().filter(|_| !flags.verbose) {
+    if let Some(text) = policy.announcement().filter(|_| !flags.verbose) {
         terminal::note(&text);
     }
     let limit = policy.config.max_context_bytes;

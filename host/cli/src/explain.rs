@@ -167,9 +167,10 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!goes_ahead)))
 }
 
-fn explain(rehearsal: &Rehearsal<'_>, policy: &Policy, subject: &Subject) -> Result<Report> {
+fn explain(rehearsal: &Rehearsal<'_>, own: &Policy, subject: &Subject) -> Result<Report> {
+    let policy = &own.clone().in_project(rehearsal.directories())?;
     let judgement = rehearsal.judge_one(&policy.config, &subject.step)?;
-    let changes = changes::find(rehearsal, policy, subject, &judgement);
+    let changes = changes::find(rehearsal, &own.config, policy, subject, &judgement);
     Ok(Report::new(policy, &rehearsal.place, &judgement, changes))
 }
 

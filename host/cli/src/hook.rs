@@ -1,12 +1,13 @@
 //! `hookcell hook`: one process for each event of a coding agent.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use hookcell::{BoxError, Builder, Config};
-use hookcell_adapters::agents::hook::{self, PolicySource, Response};
+use hookcell_adapters::agents::hook::{self, FoundPolicy, PolicySource, Response};
 use hookcell_adapters::agents::timeouts::{DEFAULT_DEADLINE_MS, DEFAULT_TIMEOUT_SECONDS};
 use hookcell_adapters::agents::{CodingAgent, HookCommand, Installed, PolicyPaths, Reply, Scope};
 use hookcell_adapters::json;
@@ -15,7 +16,8 @@ use crate::{agent, policy};
 
 const EXAMPLES: &str = "\
 `hookcell install` sets this up. It reads --config, else ~/.config/hookcell/hookcell.toml, else the
-built-in policy, and never a file in the agent's working directory.
+built-in policy. /etc/hookcell/hookcell.toml stands above that, and a repository's policy below it
+once you trust it.
 
 Example:
   hookcell hook claude-code < event.json";
@@ -74,12 +76,14 @@ struct UserPolicy<'a> {
 }
 
 impl PolicySource for UserPolicy<'_> {
-    fn config(&self) -> Result<Config, BoxError> {
-        let policy = self
-            .flags
-            .user_policy()
-            .map_err(|error| format!("{error:#}"))?;
-        Ok(policy.config)
+    fn read(&self, directories: Vec<PathBuf>) -> Result<FoundPolicy, BoxError> {
+        let policy = self.flags.user_policy();
+        let policy = policy.and_then(|policy| policy.in_project(directories));
+        let policy = policy.map_err(|error| format!("{error:#}"))?;
+        Ok(FoundPolicy {
+            config: policy.config,
+            notices: policy.notices,
+        })
     }
 
     fn builder(&self, config: Config) -> Builder {

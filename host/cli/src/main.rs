@@ -32,6 +32,7 @@ mod signals;
 mod terminal;
 mod test;
 mod time;
+mod trust;
 #[cfg(test)]
 mod usage;
 
@@ -75,6 +76,7 @@ enum Command {
     Doctor(doctor::Args),
     Explain(explain::Args),
     Allow(allow::Args),
+    Trust(trust::Args),
     Hook(hook::Args),
     Mcp(Box<mcp::Args>),
     Gateway(gateway::Args),
@@ -106,6 +108,7 @@ fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args, &policy),
         Command::Explain(args) => explain::run(args, &policy),
         Command::Allow(args) => allow::run(args, &policy),
+        Command::Trust(args) => trust::run(args, &policy),
         Command::Hook(args) => hook::run(args, &policy),
         Command::Mcp(args) => mcp::run(*args, &policy),
         Command::Gateway(args) => gateway::run(args, &policy),

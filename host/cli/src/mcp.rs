@@ -24,8 +24,8 @@ const SESSION_VARIABLE: &str = "HOOKCELL_SESSION";
 
 const EXAMPLES: &str = "\
 Put this where the client's settings name the server's command, as `hookcell install AGENT --mcp`
-does. It reads --config, else ~/.config/hookcell/hookcell.toml, else the built-in policy, and never
-a file in the working directory.
+does. It reads --config, else ~/.config/hookcell/hookcell.toml, else the built-in policy.
+/etc/hookcell/hookcell.toml stands above that, and a repository's policy below it once you trust it.
 
 Examples:
   hookcell mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
@@ -85,8 +85,12 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
         }
         None => None,
     };
-    let policy = flags.user_policy()?;
-    if !flags.given() {
+    let policy = match args.http.listen {
+        // Its callers work in any directory.
+        Some(_) => flags.user_policy()?,
+        None => flags.user_policy()?.in_working_directory()?,
+    };
+    if !flags.given() || policy.announcement().is_some() {
         // The client decides on this process's environment, and so on what is found.
         let reason = policy.location.reason();
         terminal::note(&format!(

@@ -1,6 +1,10 @@
 //! The flags that every command takes, and the way from them to a host.
 
 mod find;
+pub mod machine;
+pub mod project;
+mod stack;
+pub mod trusted;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,6 +18,7 @@ use indicatif::ProgressBar;
 use crate::terminal;
 
 pub use find::{FILE_NAME, FoundBy, Location, installed, user_file};
+pub use stack::Policy;
 
 /// Smaller components compile too quickly for a log to need a line about it.
 const SLOW_COMPILE_BYTES: usize = 4 << 20;
@@ -26,7 +31,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Flags {
     /// The configuration [default: that of the installed hook, else
     /// ~/.config/hookcell/hookcell.toml, else the built-in policy. For check, eval, replay, serve,
-    /// gateway, add, pull, audit and approvals, ./hookcell.toml comes first]
+    /// gateway, add, pull, audit and approvals, ./hookcell.toml comes first].
+    /// /etc/hookcell/hookcell.toml stands above any of them
     #[arg(long, global = true, value_name = "FILE", value_parser = path_parser())]
     pub config: Option<PathBuf>,
     /// A directory of components. It replaces the configuration's `plugins`
@@ -40,51 +46,6 @@ pub struct Flags {
 /// An MCP client or a service manager starts the command with no shell to expand `~` or `$HOME`.
 pub fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| hookcell::resolve_path(&path, Path::new("")))
-}
-
-/// A configuration, and where it came from.
-pub struct Policy {
-    pub config: Config,
-    /// For a person to read. It is already escaped.
-    pub origin: String,
-    /// Its files, and the step of the rule that found them.
-    pub location: Location,
-}
-
-impl Policy {
-    pub fn from_file(path: &Path) -> Result<Self> {
-        Self::read(Location {
-            paths: PolicyPaths {
-                config: Some(path.to_owned()),
-                plugins: None,
-            },
-            found_by: FoundBy::Flags,
-        })
-    }
-
-    pub fn read(location: Location) -> Result<Self> {
-        let PolicyPaths { config, plugins } = &location.paths;
-        let config = match (config, plugins) {
-            (Some(file), _) => {
-                let mut config =
-                    Config::from_file(file).map_err(|error| match location.found_by {
-                        FoundBy::Hook(_) => {
-                            anyhow!("{error}\nThat policy is {}.", location.reason())
-                        }
-                        _ => complete(error),
-                    })?;
-                config.plugins = plugins.clone().or(config.plugins);
-                config
-            }
-            (None, Some(dir)) => Config::from_dir(dir),
-            (None, None) => Config::default_policy(),
-        };
-        Ok(Self {
-            config,
-            origin: location.name(),
-            location,
-        })
-    }
 }
 
 impl Flags {
@@ -107,6 +68,23 @@ impl Flags {
         self.read(self.location()?)
     }
 
+    /// For `check`: as [`Self::policy`], with the trusted policies of the repository unless the
+    /// flags name a policy. So a `./hookcell.toml` that is trusted shows where the hook has it.
+    pub fn policy_here(&self) -> Result<Policy> {
+        let location = self.location()?;
+        if matches!(location.found_by, FoundBy::Directory) {
+            let file = Path::new(".").canonicalize()?.join(FILE_NAME);
+            return match project::is_trusted(&file) {
+                true => self.policy_in_force()?.in_working_directory(),
+                false => self.read(location),
+            };
+        }
+        match self.given() {
+            true => self.read(location),
+            false => self.read(location)?.in_working_directory(),
+        }
+    }
+
     /// Where [`Self::policy`] is.
     pub fn location(&self) -> Result<Location> {
         let here = || Location::in_directory(Path::new(FILE_NAME));
@@ -126,18 +104,25 @@ impl Flags {
         Policy::read(Location::named(self.paths()).map_or_else(Location::of_user, Ok)?)
     }
 
-    /// What the flags name, else `usual` if there is such a file, else the default policy.
+    /// What the flags name, else `usual` if there is such a file, else the default policy. It is
+    /// under test, so no other layer is added.
     pub fn policy_or(&self, usual: &Path) -> Result<Policy> {
         let location = Location::named(self.paths()).or_else(|| Location::in_directory(usual));
-        self.read(location.unwrap_or_else(Location::built_in))
+        Ok(self.named(Policy::read_alone(
+            location.unwrap_or_else(Location::built_in),
+        )?))
     }
 
     fn read(&self, location: Location) -> Result<Policy> {
+        Ok(self.named(Policy::read(location)?))
+    }
+
+    /// Names `policy` under `--verbose`.
+    pub fn named(&self, policy: Policy) -> Policy {
         if self.verbose {
-            let (name, reason) = (location.name(), location.reason());
-            terminal::note(&format!("The policy is {name}, {reason}."));
+            terminal::note(&policy.sentence());
         }
-        Policy::read(location)
+        policy
     }
 
     /// A builder that reports on stderr, for a command that answers on stdout.
@@ -166,16 +151,8 @@ impl Flags {
         policy: Policy,
         adapt: impl Fn(Config) -> Config + Send + Sync + 'static,
     ) -> Builder {
-        let (first, plugins) = (policy.config, policy.location.paths.plugins);
-        // The same file each time: one that has gone is an error, not a turn to the default policy.
-        let read = move || {
-            let mut config = first
-                .file()
-                .map_or_else(|| Ok(first.clone()), Config::from_file)?;
-            config.plugins = plugins.clone().or(config.plugins);
-            Ok(adapt(config))
-        };
-        Host::builder_with(read)
+        let read = policy.into_reader();
+        Host::builder_with(move || read().map(&adapt))
             .protect(protected())
             .watch(WATCH_INTERVAL)
     }
@@ -206,9 +183,12 @@ impl Flags {
     }
 }
 
-/// What guards cannot know of: moved settings, and the link by which agents start this program.
+/// What guards cannot know of: moved settings, the link by which agents start this program, and
+/// the machine-wide policy's directory, also while it is empty.
 fn protected() -> impl Iterator<Item = PathBuf> {
-    moved_settings().chain(own_path().ok())
+    moved_settings()
+        .chain(own_path().ok())
+        .chain([machine::DIRECTORY.into()])
 }
 
 /// Loads, and shows any remarks on the configuration.

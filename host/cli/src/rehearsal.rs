@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail};
-use hookcell::{Config, Event, InterceptorConfig, Mode, Outcome, Step};
+use hookcell::{Config, Event, InterceptorConfig, Layer, Mode, Outcome, Step};
 use hookcell_adapters::agents::hook::{self, Workplace};
 use hookcell_adapters::agents::{self, CodingAgent, Effect};
 use hookcell_adapters::history::Found;
@@ -121,6 +121,18 @@ impl Rehearsal<'_> {
         Self { place, ..self }
     }
 
+    /// Where the agent works.
+    pub fn directories(&self) -> Vec<PathBuf> {
+        let project = self.place.project.iter();
+        project.chain([&self.place.cwd]).map(Into::into).collect()
+    }
+
+    /// `config` with the trusted policies of the repository below it.
+    pub fn in_project(&self, config: Config) -> Result<Config> {
+        let found = policy::project::below(config, &self.directories());
+        Ok(found.map_err(policy::complete)?.config)
+    }
+
     /// Judges each step in a session of its own, with empty state, no log and nobody to ask.
     pub fn judge(&self, config: &Config, steps: &[Step]) -> Result<Vec<Judgement>> {
         let (log, logged) = mpsc::channel();
@@ -135,7 +147,8 @@ impl Rehearsal<'_> {
         });
         let runtime = hookcell::executor::single_threaded()?;
         let host = runtime.block_on(builder.load()).map_err(policy::complete)?;
-        let has_resolver = config.approval.resolver.is_some() && config.mode == Mode::Enforce;
+        let asks = |layer: &Layer| layer.approval.resolver.is_some() && layer.mode == Mode::Enforce;
+        let has_resolver = config.layers().iter().any(asks);
         let judge = |step: &Step| {
             let (outcome, effect) =
                 runtime.block_on(hook::rehearse(&host, &self.place, step.clone()));

@@ -10,11 +10,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use hookcell::{Config, Profile};
+use hookcell_adapters::agents::PolicyPaths;
 use hookcell_adapters::replay::{ChangeKind, Replay, Report, with_profile};
 
 use self::input::Input;
 use crate::network::HttpFlag;
-use crate::policy::{self, Policy};
+use crate::policy::{self, Location, Policy};
 
 const EXAMPLES: &str = "\
 It uses fresh in-memory state, asks nobody for approval, and writes no audit log. What it cannot
@@ -52,6 +53,9 @@ pub struct Args {
         requires = "baseline"
     )]
     fail_on: Vec<FailOn>,
+    /// Leave the machine-wide policy out, to try a policy that is to replace it
+    #[arg(long)]
+    without_system: bool,
     /// Save each emission's record, as JSON Lines
     #[arg(long, value_name = "FILE")]
     records: Option<PathBuf>,
@@ -83,12 +87,16 @@ impl FailOn {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let input = Input::open(&args.file)?;
-    let Policy { config, origin, .. } = flags.policy()?;
-    let baseline = args
-        .baseline
-        .as_deref()
-        .map(Policy::from_file)
-        .transpose()?;
+    let read = match args.without_system {
+        true => Policy::read_alone,
+        false => Policy::read,
+    };
+    let Policy { config, origin, .. } = flags.named(read(flags.location()?)?);
+    let baseline = Location::named(PolicyPaths {
+        config: args.baseline.clone(),
+        plugins: None,
+    });
+    let baseline = baseline.map(read).transpose()?;
     let (baseline, baseline_origin) = baseline.map(|other| (other.config, other.origin)).unzip();
     let report = hookcell::executor::multi_threaded()?.block_on(async {
         let replay = prepare(&args, &input, flags, config, baseline).await?;

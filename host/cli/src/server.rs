@@ -78,7 +78,7 @@ pub fn run(serve: impl Future<Output = Result<()>>) -> Result<ExitCode> {
 /// Finds the policy, and gives a builder whose host follows changes to its files.
 pub fn builder(flags: &policy::Flags) -> Result<Builder> {
     let policy = flags.policy()?;
-    if let Some(text) = policy.location.announcement() {
+    if let Some(text) = policy.announcement() {
         tracing::info!("{text}");
     }
     Ok(flags.following(policy, |config| config))

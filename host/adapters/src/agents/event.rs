@@ -1,5 +1,7 @@
 //! What a payload means, in no agent's terms.
 
+use std::path::PathBuf;
+
 use hookcell::Step;
 use serde_json::value::RawValue;
 
@@ -36,6 +38,14 @@ pub struct CallWithoutId<'a> {
     pub args: &'a RawValue,
     /// Whether the event brings its result.
     pub has_run: bool,
+}
+
+impl HookEvent {
+    /// Where the agent works, and so where to look for a repository's policy.
+    pub(crate) fn directories(&self) -> Vec<PathBuf> {
+        let named = self.project.iter().chain(&self.cwd);
+        named.map(PathBuf::from).collect()
+    }
 }
 
 /// How an event bears on a tool's output that the policy has not cleared for the model.

@@ -7,6 +7,7 @@ mod call_id;
 mod error;
 mod exchange;
 mod judge;
+mod notice;
 mod overlap;
 mod precheck;
 mod rehearsal;
@@ -15,6 +16,7 @@ mod uncleared;
 mod unjudged;
 
 pub use exchange::{Response, answer};
-pub use judge::PolicySource;
+pub use judge::{FoundPolicy, PolicySource};
+pub use notice::Notice;
 pub use precheck::precheck;
 pub use rehearsal::{Workplace, rehearse};

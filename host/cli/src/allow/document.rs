@@ -3,13 +3,14 @@
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
-use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
 use super::exemption::Exemption;
 
 const INTERCEPTOR: &str = "interceptor";
 const SETTINGS: &str = "settings";
 const EXEMPTION: &str = "exemption";
+const GUARD: &str = "guard";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone)]
@@ -33,21 +34,50 @@ impl Document {
     /// Each exemption once, with the names of the guards that have it.
     pub fn exemptions(&self) -> Vec<(Exemption, Vec<String>)> {
         let mut all: Vec<(Exemption, Vec<String>)> = Vec::new();
+        let mut note = |name: &str, one: Exemption| match all
+            .iter_mut()
+            .find(|(known, _)| known.is_same(&one))
+        {
+            Some((_, guards)) => guards.push(name.to_owned()),
+            None => all.push((one, vec![name.to_owned()])),
+        };
+        for (name, one) in self.exemptions_for_all_layers() {
+            note(name, one);
+        }
         for guard in tables(self.toml.get(INTERCEPTOR)) {
-            let text = |key| guard.get(key).and_then(Item::as_str);
             let Some(builtin) = builtin(guard) else {
                 continue;
             };
-            let name = text("name").unwrap_or(builtin).to_owned();
+            let name = guard.get("name").and_then(Item::as_str).unwrap_or(builtin);
             let list = guard.get(SETTINGS).and_then(|all| all.get(EXEMPTION));
             for one in tables(list).into_iter().filter_map(Exemption::read) {
-                match all.iter_mut().find(|(known, _)| known.is_same(&one)) {
-                    Some((_, guards)) => guards.push(name.clone()),
-                    None => all.push((one, vec![name.clone()])),
-                }
+                note(name, one);
             }
         }
         all
+    }
+
+    /// Those at the top level, each with the name of its guard.
+    fn exemptions_for_all_layers(&self) -> impl Iterator<Item = (&str, Exemption)> {
+        let entries = tables(self.toml.get(EXEMPTION)).into_iter();
+        entries.filter_map(|entry| Some((entry.get(GUARD)?.as_str()?, Exemption::read(entry)?)))
+    }
+
+    /// Adds an exemption at the top level, from where it reaches the guards called `guard` in higher
+    /// layers too. Returns the entry, or `None` if it was there already.
+    pub fn add_for_all_layers(
+        &mut self,
+        guard: &str,
+        exemption: &Exemption,
+    ) -> Result<Option<InlineTable>> {
+        let is_it = |(name, one): (&str, Exemption)| name == guard && one.is_same(exemption);
+        if self.exemptions_for_all_layers().any(is_it) {
+            return Ok(None);
+        }
+        let mut entry = InlineTable::from_iter([(GUARD, guard)]);
+        entry.extend(exemption.to_toml());
+        add_to(self.toml.as_item_mut(), entry.clone())?;
+        Ok(Some(entry))
     }
 
     /// Gives the interceptor at `index` one more exemption, in the style of those that it has.
@@ -59,16 +89,7 @@ impl Document {
             dotted.set_dotted(true);
             insert(guard, SETTINGS, Item::Table(dotted))?;
         }
-        let settings = &mut guard[SETTINGS];
-        if settings.get(EXEMPTION).is_none() {
-            insert(settings, EXEMPTION, Array::new().into())?;
-        }
-        match &mut settings[EXEMPTION] {
-            Item::ArrayOfTables(list) => list.push(exemption.to_toml().into_table()),
-            Item::Value(Value::Array(list)) => push(list, exemption.to_toml().into()),
-            _ => bail!("`settings.exemption` must be a list"),
-        }
-        Ok(())
+        add_to(&mut guard[SETTINGS], exemption.to_toml())
     }
 
     /// Lists one more interceptor, after the others.
@@ -109,29 +130,13 @@ impl Document {
 
     /// Removes each exemption that is `unwanted`, and what held nothing else.
     pub fn remove(&mut self, unwanted: impl Fn(&Exemption) -> bool) {
-        let is_unwanted = |entry| Exemption::read(entry).is_some_and(|one| unwanted(&one));
-        let mut places = Vec::new();
-        for (index, guard) in tables(self.toml.get(INTERCEPTOR)).into_iter().enumerate() {
-            let list = guard.get(SETTINGS).and_then(|all| all.get(EXEMPTION));
-            let entries = tables(list.filter(|_| builtin(guard).is_some()));
-            let found = (0..entries.len()).filter(|at| is_unwanted(entries[*at]));
-            places.extend(found.map(|at| (index, at)));
-        }
-        for (index, at) in places.into_iter().rev() {
+        remove_from(self.toml.as_item_mut(), &unwanted);
+        let guards = tables(self.toml.get(INTERCEPTOR)).into_iter().enumerate();
+        let standard = guards.filter(|(_, it)| builtin(*it).is_some() && it.contains_key(SETTINGS));
+        for index in Vec::from_iter(standard.map(|(index, _)| index)) {
             let guard = &mut self.toml[INTERCEPTOR][index];
-            let is_spent = match &mut guard[SETTINGS][EXEMPTION] {
-                Item::ArrayOfTables(list) => {
-                    list.remove(at);
-                    list.is_empty()
-                }
-                Item::Value(Value::Array(list)) => {
-                    take_out(list, at);
-                    list.is_empty() && !raw(Some(list.trailing())).contains('#')
-                }
-                _ => false,
-            };
-            if is_spent {
-                remove_key(&mut guard[SETTINGS], EXEMPTION);
+            if !remove_from(&mut guard[SETTINGS], &unwanted) {
+                continue;
             }
             // An empty table of dotted keys is not written, but this one would be.
             if (guard[SETTINGS].as_inline_table()).is_some_and(|left| left.is_empty()) {
@@ -147,6 +152,44 @@ impl fmt::Display for Document {
         let line_end = if self.has_crlf { "\r\n" } else { "\n" };
         write!(f, "{mark}{}", self.toml.to_string().replace('\n', line_end))
     }
+}
+
+/// Adds `entry` to the exemptions in `table`, in the style of those that it has.
+fn add_to(table: &mut Item, entry: InlineTable) -> Result<()> {
+    if table.get(EXEMPTION).is_none() {
+        insert(table, EXEMPTION, Array::new().into())?;
+    }
+    match &mut table[EXEMPTION] {
+        Item::ArrayOfTables(list) => list.push(entry.into_table()),
+        Item::Value(Value::Array(list)) => push(list, entry.into()),
+        _ => bail!("`exemption` must be a list"),
+    }
+    Ok(())
+}
+
+/// Removes the `unwanted` exemptions in `table`, and their list if that empties it. False if there
+/// were none.
+fn remove_from(table: &mut Item, unwanted: &impl Fn(&Exemption) -> bool) -> bool {
+    let entries = tables(table.get(EXEMPTION));
+    let is_unwanted = |at: &usize| Exemption::read(entries[*at]).is_some_and(|one| unwanted(&one));
+    let places = Vec::from_iter((0..entries.len()).filter(is_unwanted));
+    for &at in places.iter().rev() {
+        let is_spent = match &mut table[EXEMPTION] {
+            Item::ArrayOfTables(list) => {
+                list.remove(at);
+                list.is_empty()
+            }
+            Item::Value(Value::Array(list)) => {
+                take_out(list, at);
+                list.is_empty() && !raw(Some(list.trailing())).contains('#')
+            }
+            _ => false,
+        };
+        if is_spent {
+            remove_key(table, EXEMPTION);
+        }
+    }
+    !places.is_empty()
 }
 
 /// Another component's `exemption` setting may mean anything.

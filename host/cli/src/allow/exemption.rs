@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookcell::{Source, Step};
+use hookcell::{ExemptionKind, Source, Step};
 use hookcell_adapters::history::{Content, Found};
 use sha2::{Digest, Sha256};
 use toml_edit::{InlineTable, TableLike};
@@ -53,6 +53,15 @@ impl Request {
             Self::Secret(_) => &["secrets", "pii"],
         };
         matches!(source, Source::Builtin(name) if guards.contains(&name.as_str()))
+    }
+
+    /// What a higher layer must permit.
+    pub(super) fn kind(&self) -> ExemptionKind {
+        match self {
+            Self::Command(_) => ExemptionKind::Command,
+            Self::Path(_) => ExemptionKind::Path,
+            Self::Secret(_) => ExemptionKind::Value,
+        }
     }
 
     /// The steps that must pass once this is allowed.

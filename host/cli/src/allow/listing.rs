@@ -46,17 +46,20 @@ pub fn undo(
         ));
         return Ok(Some(ExitCode::FAILURE));
     };
+    // A higher layer may have come to forbid several exemptions, which must then go one by one.
+    let did_load = file.config(&document.to_string()).is_ok();
     document.remove(|one| one.is_same(found));
     let text = document.to_string();
-    file.config(&text).context("nothing was changed")?;
+    if did_load {
+        file.config(&text).context("nothing was changed")?;
+    }
     if !file.write(text)? {
         return Ok(None);
     }
     let mut out = io::stdout();
     writeln!(out, "Removed from {}:", file.name())?;
     for guard in guards {
-        let (kind, what, scope) = (kind(found), shown(found), scope(found.project.as_deref()));
-        writeln!(out, "  {}: the {kind} {what}, {scope}", printable(guard))?;
+        writeln!(out, "  {}", describe(guard, found))?;
     }
     Ok(Some(ExitCode::SUCCESS))
 }
@@ -80,6 +83,13 @@ pub fn list(file: &PolicyFile) -> Result<ExitCode> {
     write!(io::stdout(), "{table}")?;
     terminal::note(&format!("These are in {}.", file.name()));
     Ok(ExitCode::SUCCESS)
+}
+
+/// One exemption of `guard`, escaped.
+pub fn describe(guard: &str, exemption: &Exemption) -> String {
+    let (kind, what) = (kind(exemption), shown(exemption));
+    let scope = scope(exemption.project.as_deref());
+    format!("{}: the {kind} {what}, {scope}", printable(guard))
 }
 
 fn kind(exemption: &Exemption) -> &'static str {

@@ -1,22 +1,26 @@
 //! Finds the edit that lets a thing through, by judging it under each draft of the policy.
 
-use anyhow::{Result, bail};
+use std::cmp::Ordering;
+
+use anyhow::{Context, Result, bail};
 use hookcell::{Answer, Config, DecisionKind, InterceptorConfig, Mode, Source, Step, Verdict};
 use hookcell_adapters::rewrite::describe;
 
 use super::document::Document;
-use super::exemption::Request;
+use super::exemption::{Exemption, Request};
 use super::policy_file::PolicyFile;
 use crate::rehearsal::{Judgement, Rehearsal};
 
 pub enum Plan {
     /// No guard objects as things are.
     Needless,
-    /// Under the policy in `text` it passes. These guards have got an exemption.
-    Write { text: String, guards: Vec<String> },
+    /// Under the policy in `text` it passes. `added` shows each exemption that it has got.
+    Write { text: String, added: Vec<String> },
     /// It is stopped even with every exemption that can be written.
     Refused {
         objections: Vec<String>,
+        /// Why each guard of another layer that still objects takes no exemption.
+        forbidden: Vec<String>,
         advice: &'static str,
     },
 }
@@ -35,13 +39,14 @@ impl Plan {
             if project.is_none() {
                 document.remove(|one| one.project.is_some());
             }
-            let mut config = file.config(&document.to_string())?;
+            let mut config = rehearsal.in_project(file.config(&document.to_string())?)?;
             // Otherwise everything would pass, until the day that the policy is enforced.
             config.mode = Mode::Enforce;
             let judgements = rehearsal.judge(&config, steps)?;
             anyhow::Ok((config, judgements))
         };
         let (mut document, mut steps) = (file.document()?, request.steps());
+        let own = file.config(&document.to_string())?;
         let (mut config, mut judgements) = judge(&document, &steps)?;
         if objectors(&judgements).next().is_none() {
             steps.extend(request.steps_under_a_name());
@@ -49,18 +54,25 @@ impl Plan {
         }
 
         // One at a time, since a profile may hide the next objection behind the first.
-        let (exemption, mut guards) = (request.exemption(project), Vec::new());
-        while let Some(index) = next_guard(&config, &judgements, request, &guards) {
-            document.add(index, &exemption)?;
-            guards.push(config.interceptors[index].name.clone());
+        let exemption = request.exemption(project);
+        let (mut added, mut exempted, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
+        let mut tried = Vec::new();
+        while let Some(guard) = next_guard(&judgements, request, &tried) {
+            tried.push(guard.name.clone());
+            if let Some(why) = forbids(&own, &config, &guard, request) {
+                forbidden.push((guard.name, why));
+                continue;
+            }
+            added.extend(exempt(&mut document, &own, &config, &guard, &exemption)?);
+            exempted.push(guard.name);
             (config, judgements) = judge(&document, &steps)?;
         }
 
         let stopped = Vec::from_iter(judgements.iter().filter(|one| !passes(one, request)));
         if !stopped.is_empty() {
-            return Ok(refusal(&stopped, request, &guards));
+            return Ok(refusal(&stopped, request, &exempted, &forbidden));
         }
-        if guards.is_empty() {
+        if added.is_empty() {
             return Ok(Self::Needless);
         }
         if let Request::Command(text) | Request::Path(text) = request
@@ -72,7 +84,7 @@ impl Plan {
             );
         }
         let text = document.to_string();
-        Ok(Self::Write { text, guards })
+        Ok(Self::Write { text, added })
     }
 }
 
@@ -91,21 +103,69 @@ fn objectors(judgements: &[Judgement]) -> impl Iterator<Item = &Answer> {
     })
 }
 
-/// The place in the file of a guard that objects, takes an exemption and has not got it yet.
+/// The highest guard that objects, takes an exemption and has not been tried yet.
 fn next_guard(
-    config: &Config,
     judgements: &[Judgement],
     request: &Request,
-    done: &[String],
-) -> Option<usize> {
-    config.interceptors.iter().position(|guard| {
+    tried: &[String],
+) -> Option<InterceptorConfig> {
+    let is_next = |guard: &&InterceptorConfig| {
         request.is_taken_by(&guard.source)
-            && !done.contains(&guard.name)
+            && !tried.contains(&guard.name)
             && objectors(judgements).any(|answer| *answer.name == guard.name)
-    })
+    };
+    judgements.first()?.guards.iter().find(is_next).cloned()
 }
 
-fn refusal(stopped: &[&Judgement], request: &Request, exempted: &[String]) -> Plan {
+/// Why the lowest file of `own` cannot exempt `request` from `guard`, if it cannot. `all` has the
+/// repositories' layers too.
+pub fn forbids(
+    own: &Config,
+    all: &Config,
+    guard: &InterceptorConfig,
+    request: &Request,
+) -> Option<String> {
+    let (layer, name) = (all.layer_of(guard), guard.written_name());
+    match (layer + 1).cmp(&own.layers().len()) {
+        Ordering::Equal => None,
+        Ordering::Less => own.may_exempt(name, request.kind()).err(),
+        Ordering::Greater => Some(format!(
+            "This {name} is the repository's own: exempt it in {}, and trust that again.",
+            all.layers()[layer].name()
+        )),
+    }
+}
+
+/// Writes the exemption where it reaches `guard`, and shows it. `None` if it is there already.
+fn exempt(
+    document: &mut Document,
+    own: &Config,
+    all: &Config,
+    guard: &InterceptorConfig,
+    exemption: &Exemption,
+) -> Result<Option<String>> {
+    let name = guard.written_name();
+    if all.layer_of(guard) + 1 < own.layers().len() {
+        let entry = document.add_for_all_layers(name, exemption)?;
+        return Ok(entry.map(|entry| format!("exemption = [{entry}]")));
+    }
+    let mut listed = own.interceptors.iter().filter(|one| !one.is_inherited());
+    let index = listed.position(|one| one.written_name() == name);
+    document.add(
+        index.context("the guard is not listed in the file")?,
+        exemption,
+    )?;
+    let entry = exemption.to_toml();
+    Ok(Some(format!("{name}: settings.exemption = [{entry}]")))
+}
+
+fn refusal(
+    stopped: &[&Judgement],
+    request: &Request,
+    exempted: &[String],
+    unexempted: &[(String, String)],
+) -> Plan {
+    let mut forbidden = Vec::new();
     let (mut objections, mut is_firm) = (Vec::new(), false);
     for outcome in stopped.iter().map(|one| &one.outcome) {
         let objects = |verdict: &Verdict| verdict.kind() != DecisionKind::Allow;
@@ -116,6 +176,8 @@ fn refusal(stopped: &[&Judgement], request: &Request, exempted: &[String]) -> Pl
         }
         for (name, verdict) in said {
             is_firm |= exempted.iter().any(|guard| guard == name);
+            let whys = unexempted.iter().filter(|(guard, _)| guard == name);
+            forbidden.extend(whys.map(|(_, why)| why.clone()));
             let line = describe(name, verdict);
             if !objections.contains(&line) {
                 objections.push(line);
@@ -129,7 +191,13 @@ fn refusal(stopped: &[&Judgement], request: &Request, exempted: &[String]) -> Pl
         (true, _) => "No exemption lifts this. If it must be done, do it yourself.",
         (false, _) => "Only the standard guards take exemptions. Change this one in the policy.",
     };
-    Plan::Refused { objections, advice }
+    forbidden.sort();
+    forbidden.dedup();
+    Plan::Refused {
+        objections,
+        forbidden,
+        advice,
+    }
 }
 
 /// Asks the stock guard, since the user's may be absent or have this very value exempted. It stops

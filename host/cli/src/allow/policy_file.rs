@@ -8,7 +8,7 @@ use hookcell::Config;
 use hookcell_adapters::agents::{SettingsEdit, SettingsFile};
 
 use super::document::Document;
-use crate::policy::{self, Location};
+use crate::policy::{self, Location, machine};
 use crate::{schema, terminal};
 
 pub struct PolicyFile {
@@ -69,11 +69,14 @@ impl PolicyFile {
         Document::parse(text).map_err(|error| self.config(text).err().unwrap_or(error))
     }
 
-    /// The policy if the file held `text`.
+    /// The policy if the file held `text`, below the machine-wide one.
     pub fn config(&self, text: &str) -> Result<Config> {
         let mut config = Config::from_toml(text, self.file.path()).map_err(policy::complete)?;
         config.plugins = self.plugins.clone().or(config.plugins);
-        Ok(config)
+        match machine::is_file(self.path()) {
+            true => Ok(config),
+            false => machine::above(config).map_err(policy::complete),
+        }
     }
 
     /// Replaces the file whole, through any link. False, and nothing is written, if it has changed

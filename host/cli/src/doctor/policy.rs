@@ -1,6 +1,5 @@
 //! Which policy an agent runs under, what that leaves out, and whether it loads quickly.
 
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -24,10 +23,10 @@ pub fn check(policy: &Policy) -> Vec<Finding> {
             "{name}. Its mode is evaluate_only, so it blocks nothing"
         )),
     }];
+    found.extend(policy.notices.iter().map(|it| Warning(it.text.clone())));
     let others = [Some(policy::FILE_NAME.into()), policy::user_file()];
     for other in others.iter().flatten().filter(|file| file.exists()) {
-        let real = |file: &Path| file.canonicalize().ok();
-        if location.paths.config.as_deref().and_then(real) != real(other) {
+        if !policy::project::is_layer_of(config, other) {
             let other = std::path::absolute(other).unwrap_or_default();
             found.push(Warning(format!(
                 "{} is not in force. `hookcell install` takes it with --config",

@@ -2,16 +2,21 @@
 
 use std::path::Path;
 
-use hookcell::{Answer, Config, DecisionKind, HostError, Mode, Profile, printable};
+use hookcell::{
+    Answer, Config, DecisionKind, HostError, InterceptorConfig, Mode, Profile, printable,
+};
 
 use super::Subject;
+use super::report::layer_name;
 use crate::allow::{self, Request};
 use crate::policy::Policy;
 use crate::rehearsal::{Fate, Judgement, Rehearsal};
 
-/// One sentence for each way, with the narrowest first.
+/// One sentence for each way, with the narrowest first. `own` is `policy` without the layers of
+/// repositories.
 pub fn find(
     rehearsal: &Rehearsal<'_>,
+    own: &Config,
     policy: &Policy,
     subject: &Subject,
     judgement: &Judgement,
@@ -26,25 +31,17 @@ pub fn find(
     };
     let mut changes = Vec::new();
 
-    if let Some(request) = subject.request.as_ref().filter(|_| !now.goes_ahead())
-        && allow::would_work(rehearsal, &policy.location, request, &subject.step)
-    {
-        changes.push(format!(
-            "To let it through in this project, run: hookcell allow {}",
-            arguments(rehearsal, request, subject.id.as_deref())
-        ));
+    if let Some(request) = subject.request.as_ref().filter(|_| !now.goes_ahead()) {
+        match allow::would_work(rehearsal, &policy.location, request, &subject.step) {
+            Ok(()) => changes.push(format!(
+                "To let it through in this project, run: hookcell allow {}",
+                arguments(rehearsal, request, subject.id.as_deref())
+            )),
+            Err(forbidden) => changes.extend(forbidden),
+        }
     }
+    changes.extend(for_made_up_value(own, config, judgement));
     let answers = judgement.outcome.answers();
-    let is_masker = |answer: &Answer| {
-        let guard = judgement.guards.iter().find(|one| one.name == *answer.name);
-        guard.is_some_and(|guard| Request::Secret(String::new()).is_taken_by(&guard.source))
-    };
-    if answers
-        .iter()
-        .any(|one| objects(one) && !fails(one) && is_masker(one))
-    {
-        changes.push("If the value is made up, run: hookcell allow --secret VALUE".to_owned());
-    }
     if now == Fate::Asked {
         changes.push(match config.approval.resolver {
             Some(_) if config.approval.ask_in_agent => "A yes lifts it once: at the agent's own prompt, or else from the policy's approver.".to_owned(),
@@ -69,17 +66,20 @@ pub fn find(
             None if objects(answer) => (Mode::EvaluateOnly, "evaluate_only"),
             _ => continue,
         };
-        let fate = fate_if(&|config| {
-            // As loaded, so that those from the plugin directory are among them.
-            (config.plugins, config.interceptors) = (None, judgement.guards.clone());
-            let named = config
-                .interceptors
-                .iter_mut()
-                .filter(|one| one.name == name);
-            named.for_each(|one| one.mode = mode);
-        });
-        changes
-            .extend(fate.map(|fate| format!("With mode = \"{word}\" on {name} it would {fate}.")));
+        let Some(guard) = judgement.guards.iter().find(|one| one.name == name) else {
+            continue;
+        };
+        let fate = fate_if(&|config| set_mode(config, judgement, guard, mode));
+        let layers = config.layers();
+        let place = match layers.len() {
+            1 => String::new(),
+            _ => format!(" in {}", layer_name(&layers[config.layer_of(guard)])),
+        };
+        let name = guard.written_name();
+        let change =
+            fate.map(|it| format!("With mode = \"{word}\" on {name}{place} it would {it}."));
+        let change = change.filter(|change| !changes.contains(change));
+        changes.extend(change);
     }
 
     let record = judgement.outcome.record();
@@ -95,6 +95,31 @@ pub fn find(
         changes.push("To leave this point open, bind builtin:allow there.".to_owned());
     }
     changes
+}
+
+/// How to let a value through that a masker objects to, or which layer forbids that.
+fn for_made_up_value(own: &Config, all: &Config, judgement: &Judgement) -> Option<String> {
+    let (request, answers) = (Request::Secret(String::new()), judgement.outcome.answers());
+    let maskers = Vec::from_iter(judgement.guards.iter().filter(|guard| {
+        let is_its_objection = |it: &Answer| *it.name == guard.name && objects(it) && !fails(it);
+        request.is_taken_by(&guard.source) && answers.iter().any(is_its_objection)
+    }));
+    let forbids = |guard: &&InterceptorConfig| allow::forbids(own, all, guard, &request);
+    let hint = || "If the value is made up, run: hookcell allow --secret VALUE".to_owned();
+    (!maskers.is_empty()).then(|| maskers.iter().find_map(forbids).unwrap_or_else(hint))
+}
+
+fn set_mode(config: &mut Config, judgement: &Judgement, guard: &InterceptorConfig, mode: Mode) {
+    if config.layers().len() == 1 {
+        // As loaded, so that those from the plugin directory are among them.
+        (config.plugins, config.interceptors) = (None, judgement.guards.clone());
+    }
+    let place = config.interceptors.iter().position(|one| {
+        one.written_name() == guard.written_name() && config.layer_of(one) == config.layer_of(guard)
+    });
+    if let Some(place) = place {
+        config.interceptors[place].mode = mode;
+    }
 }
 
 fn objects(answer: &Answer) -> bool {

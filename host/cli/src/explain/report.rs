@@ -4,7 +4,8 @@ use std::fmt;
 
 use console::style;
 use hookcell::{
-    Answer, HostError, InterceptorConfig, Json, Mode, Outcome, Point, Profile, Verdict, printable,
+    Answer, Config, HostError, InterceptorConfig, Json, Layer, Mode, Outcome, Point, Profile,
+    Verdict, printable,
 };
 use hookcell_adapters::agents::hook::Workplace;
 use hookcell_adapters::replay::VerdictClass;
@@ -41,6 +42,9 @@ pub struct Report {
 #[derive(Serialize)]
 struct Guard {
     name: String,
+    /// Its file, if the policy has layers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layer: Option<String>,
     mode: Mode,
     /// `None` if it did not run.
     verdict: Option<VerdictClass>,
@@ -75,25 +79,31 @@ impl Report {
                 judgement
                     .guards
                     .iter()
-                    .map(|one| Guard::new(one, judgement)),
+                    .map(|one| Guard::new(one, &policy.config, judgement)),
             ),
             combined: combined(outcome),
             rewritten: target.filter(|_| is_used).cloned(),
             changes,
-            remarks: remarks(judgement),
+            remarks: (remarks(judgement).into_iter())
+                .chain(policy.notices.iter().map(|it| it.text.clone()))
+                .collect(),
         }
     }
 }
 
 impl Guard {
-    fn new(config: &InterceptorConfig, judgement: &Judgement) -> Self {
+    fn new(config: &InterceptorConfig, policy: &Config, judgement: &Judgement) -> Self {
         let (outcome, name) = (&judgement.outcome, config.name.as_str());
-        let answer = outcome.answers().iter().find(|one| &*one.name == name);
+        // After a lower layer's rewrite it is asked again, and its objection is what counts.
+        let own = outcome.answers().iter().filter(|one| &*one.name == name);
+        let answer = own.max_by_key(|one| one.verdict.kind());
+        let layers = policy.layers();
         let said = answer.map(|answer| answer.watched.as_deref().unwrap_or(&answer.verdict));
         let point = outcome.record().interception_point;
         let logs = judgement.logs.iter().filter(|(who, _)| who == name);
         Self {
             name: name.to_owned(),
+            layer: (layers.len() > 1).then(|| layer_name(&layers[policy.layer_of(config)])),
             mode: config.mode,
             verdict: said.map(VerdictClass::of),
             reason: said.and_then(|said| said.reason.clone()),
@@ -105,6 +115,14 @@ impl Guard {
             },
             log: Vec::from_iter(logs.flat_map(|(_, text)| text.lines().map(str::to_owned))),
         }
+    }
+}
+
+/// Not escaped.
+pub fn layer_name(layer: &Layer) -> String {
+    match &layer.file {
+        Some(file) => file.display().to_string(),
+        None => "the built-in policy".to_owned(),
     }
 }
 
@@ -196,7 +214,16 @@ impl fmt::Display for Report {
         let headline = format!("It would {}.", self.result.words());
         writeln!(f, "{}\n", style(headline).bold())?;
         let width = self.guards.iter().map(|one| one.name.chars().count()).max();
+        let mut layer = None;
         for guard in &self.guards {
+            if let Some(file) = guard
+                .layer
+                .as_ref()
+                .filter(|_| guard.layer.as_ref() != layer)
+            {
+                writeln!(f, "{}", style(printable(file)).dim())?;
+            }
+            layer = guard.layer.as_ref();
             guard.write(f, width.unwrap_or(0))?;
         }
         writeln!(f, "\n{}", printable(&self.combined))?;

@@ -15,10 +15,9 @@ use hookcell_adapters::agents::{
 };
 
 use super::{Args, UninstallArgs, apply_removal, hook_command, show};
+use crate::policy::machine::FILE as MACHINE_POLICY;
 use crate::policy::{self, Location, Policy};
 use crate::terminal;
-
-const MACHINE_POLICY: &str = "/etc/hookcell/hookcell.toml";
 
 pub fn install(args: &Args, flags: &policy::Flags) -> Result<ExitCode> {
     let agent = args.agent;

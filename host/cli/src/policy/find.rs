@@ -5,6 +5,8 @@
 //! 3. What the installed hook names. `hook` and `mcp` have that as their own flags.
 //! 4. `~/.config/hookcell/hookcell.toml`.
 //! 5. The built-in policy.
+//!
+//! [`Policy`](super::Policy) then adds the layers above and below it.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -115,13 +117,6 @@ impl Location {
             return "the built-in policy".to_owned();
         }
         paths.join(" with ")
-    }
-
-    /// A sentence on which policy this is and why, if neither the command line nor the working
-    /// directory shows that.
-    pub fn announcement(&self) -> Option<String> {
-        matches!(self.found_by, FoundBy::Hook(_) | FoundBy::UserFile)
-            .then(|| format!("The policy is {}, {}.", self.name(), self.reason()))
     }
 
     /// Why it is this policy, to follow its name.

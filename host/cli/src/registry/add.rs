@@ -48,7 +48,8 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let mut document = file.document()?;
     let current = file.config(&document.to_string())?;
     let name = args.entry.name(reference);
-    if let Some(taken) = current.interceptors.iter().find(|one| one.name == name) {
+    let mut own = current.interceptors.iter().filter(|it| !it.is_inherited());
+    if let Some(taken) = own.find(|one| one.name == name) {
         bail!(
             "{} already has {name} ({}). For another version, change its `source` and run `hookcell pull`. For a second one, pass --name",
             file.name(),

@@ -56,8 +56,8 @@ impl Plugin<'_> {
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let policy = flags.policy()?;
-    if let Some(announcement) = policy.location.announcement() {
+    let policy = flags.named(policy::Policy::read_alone(flags.location()?)?);
+    if let Some(announcement) = policy.announcement() {
         terminal::note(&announcement);
     }
     let (config, plugins) = (&policy.config, plugins(&policy.config));

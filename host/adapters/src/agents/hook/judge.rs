@@ -1,5 +1,6 @@
 //! Puts one event to the policy.
 
+use std::path::PathBuf;
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use crate::agents::agent::CodingAgent;
 use crate::agents::directive::Directive;
 use crate::agents::event::Exposure;
 use crate::agents::hook::error::HookError;
+use crate::agents::hook::notice::{Notice, untold};
 use crate::agents::hook::uncleared::{Conversation, OutputNote};
 use crate::agents::hook::unjudged::BareLog;
 use crate::agents::payload::Payload;
@@ -28,13 +30,21 @@ const NOT_CLEARED: &str =
 /// How long a question that ran out of time may take to leave the queue. It expires there anyway.
 const QUEUE_CLEANUP: Duration = Duration::from_millis(500);
 
+/// The policy for one event.
+pub struct FoundPolicy {
+    /// With all of its layers.
+    pub config: Config,
+    /// What the user should know of it.
+    pub notices: Vec<Notice>,
+}
+
 /// Where the hook gets its policy. An event that needs no verdict reads none.
 pub trait PolicySource {
-    /// Reads the configuration.
+    /// Reads the policy of an agent that works in `directories`.
     ///
     /// # Errors
     /// If it cannot be found or parsed.
-    fn config(&self) -> Result<Config, BoxError>;
+    fn read(&self, directories: Vec<PathBuf>) -> Result<FoundPolicy, BoxError>;
 
     /// Starts setting up a host for it.
     fn builder(&self, config: Config) -> Builder;
@@ -78,7 +88,10 @@ pub fn judge(
     }
     // Errors wait, since the mode decides what any failure means, and an output must be noted even
     // if its event is damaged or there is no policy to judge it.
-    let config = policy.config();
+    let (config, notices) = match policy.read(event.directories()) {
+        Ok(found) => (Ok(found.config), found.notices),
+        Err(error) => (Err(error), Vec::new()),
+    };
     let mode = config.as_ref().map_or(Mode::Enforce, |config| config.mode);
     progress.mode.get_or_init(|| mode);
     let agent = Agent::new(coding_agent.name(), coding_agent.name());
@@ -161,6 +174,10 @@ pub fn judge(
             runtime.block_on(call.hand_over_call(&session, &outcome, action == Action::Asked));
         }
     }
+    let notices = match point {
+        Point::AgentShutdown => Vec::new(),
+        _ => untold(coding_agent.name(), &id, notices),
+    };
     // The process is about to end, and taking stores and threads apart would only delay the agent.
     std::mem::forget((session, host, runtime));
 
@@ -171,7 +188,7 @@ pub fn judge(
         }
     }
     let mut directive = directive_for(&outcome, &faults);
-    directive.notices.extend(told.try_iter());
+    directive.notices.extend(told.try_iter().chain(notices));
     Ok(directive)
 }
 

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::agents::agent::CodingAgent;
 use crate::agents::directive::{Directive, Effect};
-use crate::agents::hook::judge::{PolicySource, Progress};
+use crate::agents::hook::judge::{FoundPolicy, PolicySource, Progress};
 use crate::agents::payload::Payload;
 use crate::location::located_in_project;
 
@@ -36,7 +36,8 @@ pub fn precheck(
     let step = Step::post_tool_call("precheck", "Bash", args, text, false);
     let cwd = std::env::current_dir().ok();
     let step = located_in_project(step, cwd.as_deref().and_then(|cwd| cwd.to_str()), None);
-    objects(agent, policy, policy.config()?, step, false)
+    let config = policy.read(Vec::from_iter(cwd))?.config;
+    objects(agent, policy, config, step, false)
 }
 
 /// Whether a [preview](CodingAgent::is_preview) needs no verdict. After a failure here it gets one,
@@ -48,10 +49,11 @@ pub fn preview_passes(
     progress: &Progress,
 ) -> bool {
     let event = agent.decode(payload);
+    let directories = event.directories();
     let Ok(Some(step)) = event.step else {
         return false;
     };
-    let Ok(config) = policy.config() else {
+    let Ok(FoundPolicy { config, .. }) = policy.read(directories) else {
         return false;
     };
     if *progress.mode.get_or_init(|| config.mode) == Mode::EvaluateOnly {

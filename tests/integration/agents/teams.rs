@@ -1,0 +1,85 @@
+//! One policy for a team: the machine's layer, repositories' layers, and `docs/teams.md`.
+
+mod exemptions;
+mod machine;
+mod page;
+mod trust;
+
+use super::*;
+
+const MACHINE_FILE: &str = "etc/hookcell/hookcell.toml";
+const PROJECT_FILE: &str = "project/hookcell.toml";
+
+/// `command`, run by the program and arguments in `wrapper`.
+fn wrapped(wrapper: &[&str], command: &Command) -> Command {
+    let mut outer = Command::new(wrapper[0]);
+    outer.args(&wrapper[1..]);
+    outer.arg(command.get_program()).args(command.get_args());
+    outer.current_dir(command.get_current_dir().unwrap());
+    for (variable, value) in command.get_envs() {
+        match value {
+            Some(value) => outer.env(variable, value),
+            None => outer.env_remove(variable),
+        };
+    }
+    outer
+}
+
+/// `command` in a mount namespace of its own, whose `/etc` is the home's `etc`.
+fn on_machine(home: &Home, command: &Command) -> Command {
+    fs::create_dir_all(home.path("etc")).unwrap();
+    let script = r#"mount --bind "$0" /etc && exec "$@""#;
+    let etc = home.path("etc").display().to_string();
+    let unshare = ["unshare", "--map-root-user", "--mount"];
+    wrapped(
+        &[&unshare[..], &["sh", "-c", script, &etc]].concat(),
+        command,
+    )
+}
+
+/// Runs `command` on a terminal, where a person types `answer`. All that it prints is in `out`.
+fn at_terminal(command: &Command, answer: &str) -> Run {
+    let script =
+        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let mut command = wrapped(&["python3", "-c", script], command);
+    Run::with_input(command.env("NO_COLOR", "1"), format!("{answer}\n"))
+}
+
+/// Claude Code's event for `command`, in the home's directory `cwd`.
+fn call_in(home: &Home, cwd: &str, command: &str) -> Value {
+    let mut event = shell_event(CLAUDE, command);
+    event["cwd"] = json!(home.path(cwd));
+    event
+}
+
+/// An interceptor that denies the commands of `program`.
+fn forbid(program: &str) -> String {
+    let when = format!("commands.exists(c, c.program == '{program}')");
+    rule(&format!("no-{program}"), &when, DENY)
+}
+
+/// A home on a machine of its own.
+struct Machine(Home);
+
+impl Machine {
+    fn with_policy(parts: &[&str]) -> Self {
+        let home = Home::new();
+        home.write(MACHINE_FILE, parts.concat());
+        Self(home)
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        on_machine(&self.0, &self.0.command(args))
+    }
+
+    fn run(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.command(args))
+    }
+
+    /// The hook's reply to `command`.
+    #[track_caller]
+    fn hook(&self, flags: &[&str], command: &str) -> Value {
+        let mut hook = self.command(&[&["hook", CLAUDE], flags].concat());
+        Run::with_input(&mut hook, call_in(&self.0, "project", command).to_string()).reply()
+    }
+}
