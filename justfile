@@ -58,7 +58,7 @@ lint-python:
     .tools/bin/ruff check .
     .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
     MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
-    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{gateway,model}.py tests/benchmarks/gateway/*.py
+    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model}.py tests/benchmarks/gateway/*.py
     .tools/bin/mypy --strict --python-executable .tools/mcp/python/bin/python tests/mcp/{bridge,loopback,secured}.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 

@@ -22,6 +22,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import copilot_cli
 from gateway import gateway
 from model import Model
 from network import raise_loopback
@@ -146,6 +147,11 @@ def codex(program: str, script: Object) -> str:
 AGENTS = {
     "claude-code": (set_up_claude_code, claude_code, ".claude/settings.json"),
     "codex": (set_up_codex, codex, ".codex/hooks.json"),
+    "copilot-cli": (
+        lambda model, _: copilot_cli.set_up(model.url, KEY),
+        lambda program, script: run(*copilot_cli.command(program, script)),
+        ".copilot/hooks/hookcell.json",
+    ),
 }
 
 

@@ -4,6 +4,7 @@ mod allow;
 mod approvals;
 #[cfg(target_os = "linux")]
 mod clients;
+mod copilot_cli;
 mod default_log;
 mod doctor;
 mod evaluate_only;
@@ -176,6 +177,8 @@ impl Home {
             "CLAUDE_CONFIG_DIR",
             "CLAUDE_PROJECT_DIR",
             "CODEX_HOME",
+            "COPILOT_HOME",
+            "COPILOT_PROJECT_DIR",
             "SHELL",
             "CLICOLOR_FORCE",
         ] {

@@ -5,6 +5,7 @@
 
 mod cases_file;
 mod contexts;
+mod copilot_cli;
 mod gateway;
 mod hook;
 mod leaks;
@@ -32,6 +33,7 @@ macro_rules! adapters {
 adapters! {
     claude_code_hook => |trial| hook::play(trial, "claude-code"),
     codex_hook => |trial| hook::play(trial, "codex"),
+    copilot_cli_hook => copilot_cli::play,
     gateway => gateway::play,
     mcp => |trial| mcp::play(trial, Transport::Stdio),
     mcp_url => |trial| mcp::play(trial, Transport::Url),

@@ -9,6 +9,7 @@ mod claude_code;
 mod claude_style;
 mod codex;
 mod command;
+mod copilot_cli;
 mod directive;
 pub mod doctor;
 mod event;

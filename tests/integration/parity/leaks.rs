@@ -14,7 +14,7 @@ use super::gateway::Conversation;
 use super::mcp_client::{Client, Transport};
 use super::step::Step;
 use super::trial::{SESSION, Trial};
-use super::{contexts, hook, library, replay};
+use super::{contexts, copilot_cli, hook, library, replay};
 
 /// Added to the default policy. The second rule fails, with an error that quotes the payload.
 const MORE_GUARDS: &str = r#"
@@ -302,6 +302,14 @@ fn claude_code_hook() {
 #[test]
 fn codex_hook() {
     assert_nothing_leaks(1, true, |run| run.hook("codex"));
+}
+
+#[test]
+fn copilot_cli_hook() {
+    assert_nothing_leaks(31, true, |run| {
+        let send = |step| run.stderr(&["hook", "copilot-cli"], &[copilot_cli::event(step)]);
+        run.trial.steps().iter().map(send).collect()
+    });
 }
 
 #[test]

@@ -31,6 +31,18 @@ pub trait CodingAgent: Sync {
     /// What a payload means. Of a damaged payload, it gives as much as can be read.
     fn decode(&self, payload: &Payload) -> HookEvent;
 
+    /// The name of the program that has sent `payload`. Other programs may run this agent's hooks,
+    /// and their steps are judged and logged as their own.
+    fn sender(&self, _payload: &Payload) -> &'static str {
+        self.name()
+    }
+
+    /// What tells this event from the others of its session, if its [sender](Self::sender) runs the
+    /// hooks of two agents. Both then get the same value, and the second stays silent.
+    fn event_id(&self, _payload: &Payload) -> Option<String> {
+        None
+    }
+
     /// The tool call that `payload` is about, for an agent that gives calls no id. The hook then
     /// gives the call and its result one id, which `decode` reads with [`Payload::call_id`].
     fn call_without_id<'a>(&self, _payload: &'a Payload) -> Option<CallWithoutId<'a>> {

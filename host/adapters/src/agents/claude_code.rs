@@ -1,8 +1,10 @@
 //! Claude Code.
 
+mod cursor;
 mod exit_trap;
 mod reply;
 mod route;
+mod sender;
 mod shape;
 mod transcript;
 
@@ -12,15 +14,17 @@ use hookcell::Json;
 use hookcell::audit::Action;
 use serde_json::{Value, json};
 
+use self::sender::Sender;
 use crate::agents::agent::CodingAgent;
 use crate::agents::check::{Check, Invocation, Reaction, Sample};
 use crate::agents::claude_style::event::{self, EventName};
 use crate::agents::claude_style::settings::{HookSettings, Subscription};
 use crate::agents::claude_style::{checks, samples};
 use crate::agents::command::HookCommand;
-use crate::agents::directive::Directive;
-use crate::agents::event::{Exposure, HookEvent};
-use crate::agents::payload::Payload;
+use crate::agents::copilot_cli::CopilotCli;
+use crate::agents::directive::{Directive, Effect};
+use crate::agents::event::{CallWithoutId, Exposure, HookEvent};
+use crate::agents::payload::{EventError, Payload};
 use crate::agents::reply::Reply;
 use crate::agents::route::Routing;
 use crate::agents::servers::{ServerFormat, ServerSettings};
@@ -70,47 +74,81 @@ impl CodingAgent for ClaudeCode {
         "Claude Code"
     }
 
-    fn decode(&self, payload: &Payload) -> HookEvent {
-        // The event's `cwd` follows a `cd`, and this variable stays where the session began.
-        let project = std::env::var("CLAUDE_PROJECT_DIR").ok();
-        let event = event::decode(payload);
-        HookEvent {
-            transcript: match (&event.transcript, &event.subagent) {
-                (Some(session), Some(subagent)) => Some(transcript::of_subagent(session, subagent)),
-                (session, _) => session.clone(),
-            },
-            project: project.filter(|path| Path::new(path).is_absolute()),
-            exposure: match EventName::of(payload) {
-                // If the hook dies here, the original output is sent, whatever `onFailure` says.
-                EventName::PostToolUse => Some(Exposure::UntilReplied),
-                EventName::PostToolUseFailure => Some(Exposure::UnlessAllowed),
-                EventName::PostToolBatch => Some(Exposure::AboutToSend),
-                _ => None,
-            },
-            ..event
+    fn sender(&self, payload: &Payload) -> &'static str {
+        match Sender::of(payload) {
+            Sender::ClaudeCode | Sender::Unknown => self.name(),
+            Sender::CopilotCli => CopilotCli.name(),
+            Sender::Cursor => cursor::NAME,
         }
     }
 
-    fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool {
-        reply::can_rewrite(payload, target)
+    fn decode(&self, payload: &Payload) -> HookEvent {
+        match Sender::of(payload) {
+            Sender::ClaudeCode => decode(payload),
+            Sender::CopilotCli => CopilotCli.decode(payload),
+            Sender::Cursor => cursor::decode(payload),
+            Sender::Unknown => HookEvent {
+                step: Err(EventError::UnknownKind),
+                ..event::decode(payload)
+            },
+        }
     }
 
-    /// A question about an MCP tool goes where the proxy's questions go.
+    fn event_id(&self, payload: &Payload) -> Option<String> {
+        (Sender::of(payload) == Sender::CopilotCli).then(|| CopilotCli.event_id(payload))?
+    }
+
+    fn call_without_id<'a>(&self, payload: &'a Payload) -> Option<CallWithoutId<'a>> {
+        (Sender::of(payload) == Sender::CopilotCli).then(|| CopilotCli.call_without_id(payload))?
+    }
+
+    fn can_rewrite(&self, payload: &Payload, target: &Json) -> bool {
+        match Sender::of(payload) {
+            Sender::ClaudeCode => reply::can_rewrite(payload, target),
+            Sender::CopilotCli => CopilotCli.can_rewrite(payload, target),
+            Sender::Cursor => cursor::can_rewrite(payload, target),
+            Sender::Unknown => false,
+        }
+    }
+
     fn can_ask(&self, payload: &Payload) -> bool {
-        EventName::of(payload) == EventName::PreToolUse
-            && !event::tool_name(payload).starts_with("mcp__")
+        match Sender::of(payload) {
+            // A question about an MCP tool goes where the proxy's questions go.
+            Sender::ClaudeCode => {
+                EventName::of(payload) == EventName::PreToolUse
+                    && !event::tool_name(payload).starts_with("mcp__")
+            }
+            Sender::CopilotCli => CopilotCli.can_ask(payload),
+            Sender::Cursor | Sender::Unknown => false,
+        }
     }
 
     fn prepare(&self, payload: &mut Payload, precheck: &dyn Fn() -> Option<String>) {
-        exit_trap::prepare(payload, precheck);
+        match Sender::of(payload) {
+            Sender::ClaudeCode => exit_trap::prepare(payload, precheck),
+            Sender::CopilotCli => CopilotCli.prepare(payload, precheck),
+            Sender::Cursor | Sender::Unknown => {}
+        }
     }
 
     fn encode(&self, payload: &Payload, directive: &Directive) -> Reply {
-        reply::encode(payload, directive)
+        match (Sender::of(payload), &directive.effect) {
+            (Sender::ClaudeCode, _) => reply::encode(payload, directive),
+            (Sender::CopilotCli, _) => CopilotCli.encode(payload, directive),
+            (Sender::Cursor, _) => cursor::encode(payload, directive),
+            (Sender::Unknown, Effect::Pass) => Reply::silent(),
+            // More agents obey exit code 2 than any one form of JSON.
+            (Sender::Unknown, _) => Reply::Refuse(directive.blocked_message()),
+        }
     }
 
     fn action(&self, payload: &Payload, directive: &Directive) -> Action {
-        reply::action(payload, directive)
+        match Sender::of(payload) {
+            Sender::ClaudeCode => reply::action(payload, directive),
+            Sender::CopilotCli => CopilotCli.action(payload, directive),
+            Sender::Cursor => cursor::action(payload, directive),
+            Sender::Unknown => Action::Blocked,
+        }
     }
 
     fn settings_path(&self) -> Result<PathBuf, SettingsError> {
@@ -201,5 +239,27 @@ impl CodingAgent for ClaudeCode {
 
     fn transcript_format(&self) -> Option<TranscriptFormat> {
         Some(transcript::FORMAT)
+    }
+}
+
+/// An event that Claude Code itself has sent.
+fn decode(payload: &Payload) -> HookEvent {
+    // The event's `cwd` follows a `cd`, and this variable stays where the session began.
+    let project = std::env::var("CLAUDE_PROJECT_DIR").ok();
+    let event = event::decode(payload);
+    HookEvent {
+        transcript: match (&event.transcript, &event.subagent) {
+            (Some(session), Some(subagent)) => Some(transcript::of_subagent(session, subagent)),
+            (session, _) => session.clone(),
+        },
+        project: project.filter(|path| Path::new(path).is_absolute()),
+        exposure: match EventName::of(payload) {
+            // If the hook dies here, the original output is sent, whatever `onFailure` says.
+            EventName::PostToolUse => Some(Exposure::UntilReplied),
+            EventName::PostToolUseFailure => Some(Exposure::UnlessAllowed),
+            EventName::PostToolBatch => Some(Exposure::AboutToSend),
+            _ => None,
+        },
+        ..event
     }
 }

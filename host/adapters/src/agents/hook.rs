@@ -11,6 +11,7 @@ mod notice;
 mod overlap;
 mod precheck;
 mod rehearsal;
+mod repeat;
 mod session_files;
 mod uncleared;
 mod unjudged;

@@ -8,6 +8,7 @@ use crate::agents::agent::CodingAgent;
 pub const ALL: &[&dyn CodingAgent] = &[
     &crate::agents::claude_code::ClaudeCode,
     &crate::agents::codex::Codex,
+    &crate::agents::copilot_cli::CopilotCli,
 ];
 
 /// The agent with this [name](CodingAgent::name).

@@ -36,6 +36,9 @@ pub enum EventError {
     /// This member names an unknown kind of event, which may be about to run a tool.
     #[error("the event is about a tool, and its {0} is unknown")]
     UnknownToolEvent(&'static str),
+    /// It cannot be told what the event is about.
+    #[error("the event is of an unknown kind, or comes from a program that Hookcell does not know")]
+    UnknownKind,
 }
 
 /// The members of an event, each as raw text.

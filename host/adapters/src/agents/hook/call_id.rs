@@ -24,7 +24,7 @@ impl CallId {
     pub fn of(agent: &dyn CodingAgent, payload: &Payload) -> Option<Self> {
         let call = agent.call_without_id(payload)?;
         let args = Json::parse_lossy(call.args.get()).ok()?.view().canonical();
-        let files = SessionFiles::of(agent.name(), &call.session_id);
+        let files = SessionFiles::of(agent.sender(payload), &call.session_id);
         let earlier = (files.as_ref().filter(|_| call.has_run))
             .and_then(|files| files.read(["call", &call.tool, &args]))
             .filter(|id| uuid::Uuid::parse_str(id).is_ok());

@@ -15,6 +15,7 @@ use crate::agents::hook::error::HookError;
 use crate::agents::hook::judge::{PolicySource, Progress, judge};
 use crate::agents::hook::overlap::stands_aside;
 use crate::agents::hook::precheck::preview_passes;
+use crate::agents::hook::repeat::is_repeat;
 use crate::agents::hook::uncleared::OutputNote;
 use crate::agents::payload::Payload;
 use crate::agents::reply::Reply;
@@ -67,7 +68,10 @@ pub fn answer(
     exchange.finish(catching_panics(|| {
         let mut payload = Payload::read(input);
         payload.event = policy.event();
-        if stands_aside(agent, &payload, policy.scope(), &policy.paths()) {
+        let paths = policy.paths();
+        if stands_aside(agent, &payload, policy.scope(), &paths)
+            || is_repeat(agent, &payload, &paths)
+        {
             exchange.respond_silently();
         }
         agent.prepare(&mut payload, &|| policy.precheck_command());

@@ -94,7 +94,8 @@ pub fn judge(
     };
     let mode = config.as_ref().map_or(Mode::Enforce, |config| config.mode);
     progress.mode.get_or_init(|| mode);
-    let agent = Agent::new(coding_agent.name(), coding_agent.name());
+    let sender = coding_agent.sender(payload);
+    let agent = Agent::new(sender, sender);
 
     if let (Some(exposure), Mode::Enforce) = (event.exposure, mode) {
         let id = event.session_id.clone()?;

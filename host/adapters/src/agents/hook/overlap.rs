@@ -28,6 +28,10 @@ pub fn stands_aside(
     scope: Scope,
     policy: &PolicyPaths,
 ) -> bool {
+    // Another program that runs the user's hook does not read this agent's machine-wide settings.
+    if agent.sender(payload) != agent.name() {
+        return false;
+    }
     let has_other = match scope {
         Scope::System => Installed::of(agent, Scope::User).is_some(),
         Scope::User => machine_hook_is_sound(agent),

@@ -80,7 +80,7 @@ fn table(text: &str, object: &RawValue, depth: u8) -> Table {
 fn launch(text: &str, server: &Members) -> Option<Launch> {
     let word = |value: &RawValue| word(text, value);
     if let Some(kind) = server.get("type")
-        && word(kind)?.text != "stdio"
+        && !["stdio", "local"].contains(&&*word(kind)?.text)
     {
         return None;
     }
