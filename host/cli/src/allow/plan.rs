@@ -70,6 +70,7 @@ impl Plan {
 
         let stopped = Vec::from_iter(judgements.iter().filter(|one| !passes(one, request)));
         if !stopped.is_empty() {
+            forbidden.extend(fixed_guards(&own, &config, &judgements, request));
             return Ok(refusal(&stopped, request, &exempted, &forbidden));
         }
         if added.is_empty() {
@@ -134,6 +135,26 @@ pub fn forbids(
             all.layers()[layer].name()
         )),
     }
+}
+
+/// The guards of other layers that take no exemption for `request`, each with a sentence that names
+/// its file.
+fn fixed_guards(
+    own: &Config,
+    all: &Config,
+    judgements: &[Judgement],
+    request: &Request,
+) -> Vec<(String, String)> {
+    let (layers, own_layer) = (all.layers(), own.layers().len() - 1);
+    let guards = judgements.iter().take(1).flat_map(|one| &one.guards);
+    let fixed =
+        guards.filter(|it| all.layer_of(it) != own_layer && !request.is_taken_by(&it.source));
+    let named = |guard: &InterceptorConfig| {
+        let (name, file) = (guard.written_name(), layers[all.layer_of(guard)].name());
+        let why = format!("{name} takes no exemption for this. It can be changed only in {file}.");
+        (guard.name.clone(), why)
+    };
+    fixed.map(named).collect()
 }
 
 /// Writes the exemption where it reaches `guard`, and shows it. `None` if it is there already.

@@ -72,3 +72,10 @@ fn the_same_holds_below_a_file_that_is_extended() {
     home.succeed(&["allow", PYTEST]);
     home.succeed(&["explain", PYTEST]);
 }
+
+#[test]
+fn a_higher_layers_rule_is_named_with_its_file() {
+    let run = Machine::with_policy(&[&forbid("make")]).run(&["allow", "make all"]);
+    assert_eq!(run.code, 1);
+    assert_has(run.err, "changed only in /etc/hookcell/hookcell.toml");
+}

@@ -31,7 +31,7 @@ fn transcript(command: &str) -> String {
 #[test]
 fn the_page_takes_a_team_from_watching_to_enforcing() {
     const APPLY: &str = "terraform apply";
-    const PYTEST: &str = "$PYTHON -m pytest";
+    const RESET: &str = "git reset --hard";
     let machine = Machine(Home::new());
     let (home, policies) = (&machine.0, blocks("toml"));
     let [try_out, deploy, watch, compare, enforce, exempt, trust] = &blocks("sh")[..] else {
@@ -54,9 +54,9 @@ fn the_page_takes_a_team_from_watching_to_enforcing() {
     follow(&machine, enforce);
     decided(&machine.hook(&["--system"], APPLY), "deny");
 
-    decided(&machine.hook(&["--system"], PYTEST), "ask");
+    assert_has(machine.hook(&["--system"], RESET), "shell-guard");
     follow(&machine, exempt);
-    assert_eq!(machine.hook(&["--system"], PYTEST), Value::Null);
+    assert_eq!(machine.hook(&["--system"], RESET), Value::Null);
     let refused = machine.run(&["allow", "--path", ".env"]);
     assert_has(refused.err, "/etc/hookcell/hookcell.toml does not let");
 
