@@ -21,7 +21,7 @@ default:
     @{{ quote(just_executable()) }} --list --unsorted
 
 # Everything that CI checks, quickest first
-check: format-check pack-check lint test
+check: format-check pack-check console-check lint test
 
 # Format every Rust workspace
 format *flags:
@@ -32,7 +32,7 @@ format *flags:
 format-check: (format "--check")
 
 # Lint every language, with clippy on each Rust workspace
-lint: lint-layers lint-python lint-javascript lint-node lint-c lint-go
+lint: lint-layers lint-python lint-javascript lint-node lint-console lint-c lint-go
     for dir in {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     {{ guest_dir }} cargo clippy --all-targets --locked --manifest-path fuzz/Cargo.toml -- -D warnings
     cargo clippy --workspace --all-targets --locked -- -D warnings
@@ -51,6 +51,11 @@ lint-node:
     cd host/node && npx --no -- prettier --log-level warn --check lib tests *.mjs
     .tools/bin/eslint --config host/node/eslint.config.mjs --max-warnings 0 host/node tests/benchmarks/bindings
     cd host/node && npx --no -- tsc && npx --no -- tsc --project tests
+
+# Run prettier, eslint and tsc on the console's page
+lint-console:
+    cd host/adapters/console && npx --no -- prettier --log-level warn --check . '!dist' && npx --no -- tsc
+    .tools/bin/eslint --config host/adapters/console/eslint.config.js --max-warnings 0 host/adapters/console
 
 # Run ruff on all Python code, and mypy on the host package, the guest SDK and its plugins
 lint-python:
@@ -141,6 +146,14 @@ pack:
 # Fail if the standard pack is older than its sources
 pack-check:
     scripts/build-pack --check
+
+# Rebuild the console's page
+console:
+    node host/adapters/console/build.js
+
+# Fail if the console's built page does not match its sources
+console-check:
+    node host/adapters/console/build.js --check
 
 # Print the standard pack's figures, or only the parts named; `--list` also shows each fault (slow)
 pack-figures *flags: corpora (measure "pack_figures" flags)
