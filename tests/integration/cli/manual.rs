@@ -20,6 +20,7 @@ pub(super) fn blocks(page: &str, language: &str) -> Vec<String> {
 pub(super) fn pages() -> Vec<String> {
     let name = |page: std::path::PathBuf| page.strip_prefix(root()).unwrap().display().to_string();
     let docs = files(&root().join("docs"), &[]).into_iter().map(name);
+    let docs = docs.filter(|page| page.ends_with(".md"));
     docs.chain(["README.md".to_owned()]).collect()
 }
 
