@@ -43,7 +43,7 @@ lint-layers:
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
-    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts tests/mcp/*.cjs
+    .tools/bin/eslint --config guest-sdk/javascript/eslint.config.js --max-warnings 0 guest-sdk/javascript tests/languages/sameness {example-interceptors,host/cli/templates,tests/languages}/{java,type}script* tests/http/post-typescript/index.ts tests/mcp/*.cjs tests/agents/*.mjs host/adapters/src/agents/opencode/plugin.mjs
     for project in guest-sdk/javascript{,/build}; do .tools/bin/tsc --project $project; done
 
 # Run prettier, eslint and tsc on the npm package
@@ -63,7 +63,7 @@ lint-python:
     .tools/bin/ruff check .
     .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
     MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
-    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model}.py tests/benchmarks/gateway/*.py
+    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model,opencode}.py tests/benchmarks/gateway/*.py
     .tools/bin/mypy --strict --python-executable .tools/mcp/python/bin/python tests/mcp/{bridge,loopback,secured}.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 

@@ -26,6 +26,7 @@ import copilot_cli
 from gateway import gateway
 from model import Model
 from network import raise_loopback
+from opencode import opencode, set_up_opencode
 from replies import Object
 
 KEY = "made-up-key"
@@ -152,6 +153,7 @@ AGENTS = {
         lambda program, script: run(*copilot_cli.command(program, script)),
         ".copilot/hooks/hookcell.json",
     ),
+    "opencode": (set_up_opencode, opencode, ".config/opencode/plugins/hookcell.js"),
 }
 
 

@@ -17,6 +17,7 @@ mod install;
 mod log;
 #[cfg(target_os = "linux")]
 mod memory;
+mod opencode;
 mod project;
 #[cfg(target_os = "linux")]
 mod read_only;
@@ -179,6 +180,7 @@ impl Home {
             "CODEX_HOME",
             "COPILOT_HOME",
             "COPILOT_PROJECT_DIR",
+            "OPENCODE_PURE",
             "SHELL",
             "CLICOLOR_FORCE",
         ] {

@@ -12,6 +12,7 @@ mod leaks;
 mod library;
 mod mcp;
 mod mcp_client;
+mod opencode;
 mod replay;
 mod step;
 mod trial;
@@ -34,6 +35,7 @@ adapters! {
     claude_code_hook => |trial| hook::play(trial, "claude-code"),
     codex_hook => |trial| hook::play(trial, "codex"),
     copilot_cli_hook => copilot_cli::play,
+    opencode_hook => opencode::play,
     gateway => gateway::play,
     mcp => |trial| mcp::play(trial, Transport::Stdio),
     mcp_url => |trial| mcp::play(trial, Transport::Url),

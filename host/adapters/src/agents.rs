@@ -17,6 +17,7 @@ pub mod hook;
 mod hook_line;
 mod installed;
 mod list;
+mod opencode;
 pub mod ownership;
 mod payload;
 mod policy_paths;

@@ -8,6 +8,7 @@ mod driver;
 mod exit_trap;
 mod log;
 mod masks;
+mod opencode;
 
 use self::driver::{call, shell};
 use super::*;

@@ -118,6 +118,19 @@ pub trait CodingAgent: Sync {
     /// If the file is not in the agent's format.
     fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError>;
 
+    /// If the agent loads the machine's `file` only where another file lists it: that other file, and
+    /// the edit after which it is `listed`, or is not. An empty text deletes the file.
+    ///
+    /// # Errors
+    /// If the other file cannot be read, or is not in the agent's format.
+    fn listing(
+        &self,
+        _file: &SettingsFile,
+        _listed: bool,
+    ) -> Result<Option<(SettingsFile, SettingsEdit)>, SettingsError> {
+        Ok(None)
+    }
+
     /// Where it lists its MCP servers, if that is known.
     fn server_settings(&self) -> Option<ServerSettings> {
         None

@@ -160,7 +160,7 @@ impl CodingAgent for ClaudeCode {
     }
 
     fn moved_settings(&self) -> Vec<PathBuf> {
-        DIRECTORY.moved(&[SETTINGS])
+        DIRECTORY.moved(&[SETTINGS, SERVERS])
     }
 
     fn add_hook(

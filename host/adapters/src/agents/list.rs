@@ -9,6 +9,7 @@ pub const ALL: &[&dyn CodingAgent] = &[
     &crate::agents::claude_code::ClaudeCode,
     &crate::agents::codex::Codex,
     &crate::agents::copilot_cli::CopilotCli,
+    &crate::agents::opencode::OpenCode,
 ];
 
 /// The agent with this [name](CodingAgent::name).

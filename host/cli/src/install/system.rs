@@ -33,11 +33,18 @@ pub fn install(args: &Args, flags: &policy::Flags) -> Result<ExitCode> {
     })?;
     let command = hook_command(args, &paths, earlier.as_ref(), keeps_policy)?.for_system();
     let edit = agent.add_hook(&file, &command)?;
+    let listing = agent.listing(&file, true)?;
+    let mut edits = vec![(&file, &edit)];
+    edits.extend(listing.iter().map(|(file, edit)| (file, edit)));
     if args.dry_run {
-        return show(vec![(&file, &edit)]);
+        return show(edits);
     }
 
-    let did = match file.apply(&edit)? {
+    let mut changed = false;
+    for (file, edit) in edits {
+        changed |= file.apply(edit)?;
+    }
+    let did = match changed {
         true => "Installed",
         false => "Already installed",
     };
@@ -65,8 +72,17 @@ pub fn install(args: &Args, flags: &policy::Flags) -> Result<ExitCode> {
 pub fn uninstall(args: &UninstallArgs) -> Result<ExitCode> {
     let file = read(args.agent)?;
     let removal = args.agent.remove_hook(&file)?;
+    let listing = args.agent.listing(&file, false)?;
+    let listing = listing.filter(|(file, edit)| file.text() != edit.text);
     if args.dry_run {
-        return show(Vec::from_iter(removal.iter().map(|edit| (&file, edit))));
+        let mut edits = Vec::from_iter(removal.iter().map(|edit| (&file, edit)));
+        edits.extend(listing.iter().map(|(file, edit)| (file, edit)));
+        return show(edits);
+    }
+    match listing {
+        Some((file, edit)) if edit.text.is_empty() => file.delete()?,
+        Some((file, edit)) => _ = file.apply(&edit)?,
+        None => {}
     }
     apply_removal(args.agent, &file, removal)?;
     Ok(ExitCode::SUCCESS)

@@ -8,7 +8,8 @@ use crate::replay::formats::is_conversation;
 
 /// The name and the format of the agent that writes entries like `value`.
 pub fn format_of(value: JsonRef<'_>) -> Option<(&'static str, TranscriptFormat)> {
-    if is_conversation(value) {
+    // An agent may export a whole session as one object, with `info` about it beside the messages.
+    if is_conversation(value) && value.get("info").is_none() {
         return None;
     }
     agents::ALL.iter().find_map(|agent| {
