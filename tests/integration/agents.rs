@@ -11,6 +11,7 @@ mod evaluate_only;
 mod events;
 mod explain;
 mod failures;
+mod first_page;
 mod handover;
 mod in_force;
 mod install;
