@@ -10,15 +10,16 @@ fn bash(command: &str) -> Value {
 #[test]
 #[ignore = "needs OpenCode: run `just test-agents`"]
 fn calls_are_blocked_and_rewritten_and_no_secret_reaches_the_model() {
+    let when_bash = |command| format!("tool == 'bash' && {}", when_command(command));
     let new_command = rewrite("$target.command", "touch new");
     let home = Home::installed(
         OPENCODE,
         &[
             SECRETS,
             "[[interceptor]]\nsource = 'builtin:path-guard'\n",
-            &rule("no", &when_command("touch forbidden"), DENY),
-            &rule("ask", &when_command("touch asked"), ESCALATE),
-            &rule("new", &when_command("touch old"), &new_command),
+            &rule("no", &when_bash("touch forbidden"), DENY),
+            &rule("ask", &when_bash("touch asked"), ESCALATE),
+            &rule("new", &when_bash("touch old"), &new_command),
         ],
     );
     home.write("project/notes.txt", secret());
