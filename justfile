@@ -181,6 +181,12 @@ rules-full-size:
 test-servers:
     cargo test --workspace --locked --test integration -- --ignored mcp::bursts mcp::results serve::limits
 
+# Drive the console in a real browser, which must be installed: Chromium on the path, or $CHROMIUM
+test-console *flags: console-check
+    @command -v "${CHROMIUM:-chromium}" >/dev/null || { echo "Chromium is missing: install it, or set CHROMIUM to its path" >&2; exit 1; }
+    cargo build --workspace --locked --lib --bins --tests
+    cd host/adapters/console && node --test --test-concurrency=1 {{ flags }} tests/*.test.js
+
 # Drive the real Gemini CLI, Copilot CLI and OpenCode, which it installs; a filter picks tests (slow)
 test-agents filter="": guests
     scripts/toolchains/agents --all

@@ -2,7 +2,7 @@
 
 import shared from "../../../guest-sdk/javascript/eslint.config.js";
 
-const names = ["Buffer", "document", "fetch", "process", "setTimeout"];
+const names = ["AbortController", "document", "fetch", "process", "setTimeout"];
 const globals = Object.fromEntries(names.map((name) => [name, "readonly"]));
 const markup = "/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/";
 

@@ -50,6 +50,11 @@ export function profileWords(profile: string): string {
   return profiles[profile] ?? profile;
 }
 
+/** The host's sentence on how verdicts were combined, without the profile's technical name. */
+export function combinedWords(sentence: string): string {
+  return sentence.replace(/^(sequential|parallel)\/\w+/, "The policy");
+}
+
 const reasons = new Map([
   ["approval_pending", "Waiting for a person’s answer"],
   ["host_error:approval_unresolved", "Nobody answered"],
@@ -79,8 +84,8 @@ export function count(number: number, noun: string): string {
 
 export function duration(milliseconds: number): string {
   const seconds = Math.max(0, Math.round(milliseconds / 1000));
-  if (seconds < 90) return count(seconds, "second");
-  if (seconds < 90 * 60) return count(Math.round(seconds / 60), "minute");
+  if (seconds < 60) return count(seconds, "second");
+  if (seconds < 3600) return count(Math.round(seconds / 60), "minute");
   if (seconds < 48 * 3600) return count(Math.round(seconds / 3600), "hour");
   return count(Math.round(seconds / 86400), "day");
 }

@@ -7,8 +7,8 @@ import { pretty } from "../json";
 import { Badge, Facts, OpenedHeading, Opinion, Pending } from "../parts/common";
 import { Text } from "../parts/text";
 import { link, type Query } from "../route";
-import { count, type Decision, moment, profileWords, reasonWords } from "../words";
-import { stanceWords, stepWords } from "../words";
+import { count, type Decision, moment, reasonWords } from "../words";
+import { combinedWords, stanceWords, stepWords } from "../words";
 import { type Emission, outcomeWords } from "./log";
 
 interface Detail extends Emission {
@@ -16,7 +16,7 @@ interface Detail extends Emission {
   combined: string;
   verdicts: {
     name: string | null;
-    decision: Decision;
+    decision: Exclude<Decision, "ask">;
     reason: string | null;
     substituted_for: string | null;
     decided: boolean;
@@ -95,16 +95,17 @@ function Step({ step }: { step: Detail }): JSX.Element {
 }
 
 function Verdicts({ step }: { step: Detail }): JSX.Element {
+  // The log does not say whether one guard's deny was a question, only whether the step became one.
+  const wasAsked = step.decision === "ask" || step.resolved_by !== null;
   return (
     <section class="stack tight">
       <h3>What each guard said</h3>
-      <p class="muted">{profileWords(step.profile)}</p>
       <ol class="opinions">
         {step.verdicts.map(({ name, decision, reason, substituted_for, decided, micros }) => (
           <Opinion
             name={name ?? "A guard"}
-            tone={decision}
-            stance={stanceWords[decision]}
+            tone={decision === "deny" && wasAsked ? "ask" : decision}
+            stance={decision === "deny" ? "Objects" : stanceWords[decision]}
             says={reason && reasonWords(reason)}
           >
             <p class="muted small">
@@ -116,8 +117,8 @@ function Verdicts({ step }: { step: Detail }): JSX.Element {
         ))}
       </ol>
       {step.not_run > 0 && <p class="muted">{count(step.not_run, "later guard")} never ran.</p>}
-      <p class="notice">
-        <Text of={step.combined} />
+      <p class="notice" title={step.profile}>
+        <Text of={combinedWords(step.combined)} />
       </p>
     </section>
   );

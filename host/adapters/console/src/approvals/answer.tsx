@@ -38,6 +38,7 @@ export function Answer({ question, ending, onAnswered }: Props): JSX.Element {
     onAnswered();
   }
 
+  // While a form is open, the other ways to approve are off: they would ignore what was typed.
   const toggle = (name: typeof form): void => setForm(form === name ? undefined : name);
   return (
     <>
@@ -49,25 +50,25 @@ export function Answer({ question, ending, onAnswered }: Props): JSX.Element {
             </h3>
             <Reason question={question} index={index} />
             <Diff before={target} after={parseExact(target_text)} />
-            <button onClick={() => send("approve", { pick: index })}>
+            <button disabled={!!form} onClick={() => send("approve", { pick: index })}>
               Approve with this rewrite
             </button>
           </section>
         ))}
         <section class="stack tight answer">
           <div class="buttons">
-            <button class="primary" onClick={() => send("approve", {})}>
+            <button class="primary" disabled={!!form} onClick={() => send("approve", {})}>
               Approve as it is
             </button>
             <button aria-expanded={form === "edit"} onClick={() => toggle("edit")}>
-              Edit…
+              {form === "edit" ? "Cancel" : "Edit…"}
             </button>
             <button
               class="danger"
               aria-expanded={form === "reject"}
               onClick={() => toggle("reject")}
             >
-              Reject…
+              {form === "reject" ? "Cancel" : "Reject…"}
             </button>
           </div>
           <p class="muted small">

@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 
 import { useResource } from "../api";
+import { children, parseExact } from "../json";
 import { Badge, Empty, Pending } from "../parts/common";
 import { Text } from "../parts/text";
 import { link } from "../route";
@@ -79,9 +81,18 @@ function NoQuestions({ queue }: { queue: Queue }): JSX.Element {
   );
 }
 
+/** The start of a target on one line, to tell questions apart. */
+function gist(target: unknown): string {
+  const text = (value: unknown): string =>
+    typeof value === "string" ? value : JSON.stringify(value);
+  const members = children(target).map(([key, value]) => `${key}: ${text(value)}`);
+  return (members.join(", ") || text(target)).slice(0, 200);
+}
+
 function Row(props: { question: Question; queue: Queue; isOpen: boolean }): JSX.Element {
   const { question, queue, isOpen } = props;
-  const { context, verdict } = question.request;
+  const { context } = question.request;
+  const summary = useMemo(() => gist(parseExact(question.target_text)), [question.id]);
   return (
     <a href={link(`approvals/${question.id}`)} aria-current={isOpen ? "true" : undefined}>
       <span class="line">
@@ -95,7 +106,7 @@ function Row(props: { question: Question; queue: Queue; isOpen: boolean }): JSX.
         )}
       </span>
       <span>
-        <Text of={(verdict.message ?? question.target_text).slice(0, 200)} />
+        <Text of={summary} />
       </span>
       <span class="muted small">
         {duration(queue.now - Date.parse(question.asked_at))} ago · <Text of={context.agent.id} />

@@ -6,7 +6,7 @@ import { useState } from "preact/hooks";
 import { type ApiError, call } from "../api";
 import { Opinion, Problem } from "../parts/common";
 import { Text, Value } from "../parts/text";
-import { type Decision, reasonWords, stanceWords } from "../words";
+import { combinedWords, type Decision, reasonWords, stanceWords } from "../words";
 
 const KINDS = [
   { kind: "command", label: "A shell command", field: "Command", example: "git reset --hard" },
@@ -30,12 +30,19 @@ const results = {
   blocked: ["deny", "It would be blocked."],
 } as const;
 
+/** `explain` has more kinds of verdict than these, and each of the others blocks. */
+const decisions: Record<string, Decision> = {
+  allow: "allow",
+  transform: "transform",
+  liftable: "ask",
+};
+
 interface Explanation {
   result: keyof typeof results;
   guards: {
     name: string;
     mode: string;
-    verdict: Decision | null;
+    verdict: string | null;
     reason: string | null;
     message: string | null;
     details: string[];
@@ -107,6 +114,12 @@ export function Trial(): JSX.Element {
   );
 }
 
+function stance(verdict: string | null): { tone?: Decision; stance: string } {
+  if (verdict === null) return { stance: "Did not run" };
+  const tone = decisions[verdict] ?? "deny";
+  return { tone, stance: verdict === "fault" ? "Failed" : stanceWords[tone] };
+}
+
 function Lines({ of }: { of: string[] }): JSX.Element {
   return (
     <>
@@ -135,15 +148,14 @@ function Explained({ answer }: { answer: Explanation }): JSX.Element {
         {answer.guards.map(({ name, mode, verdict, reason, message, details, log }) => (
           <Opinion
             name={mode === "enforce" ? name : `${name} (only watching)`}
-            tone={verdict ?? undefined}
-            stance={verdict ? stanceWords[verdict] : "Did not run"}
+            {...stance(verdict)}
             says={message ?? (reason && reasonWords(reason))}
           >
             <Lines of={[...details, ...log]} />
           </Opinion>
         ))}
       </ol>
-      <Lines of={[answer.combined, ...answer.remarks]} />
+      <Lines of={[combinedWords(answer.combined), ...answer.remarks]} />
       {answer.changes.length > 0 && <h3>What would change it</h3>}
       <Lines of={answer.changes} />
     </div>
