@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import copilot_cli
+import gemini_cli
 from gateway import gateway
 from model import Model
 from network import raise_loopback
@@ -152,6 +153,11 @@ AGENTS = {
         lambda model, _: copilot_cli.set_up(model.url, KEY),
         lambda program, script: run(*copilot_cli.command(program, script)),
         ".copilot/hooks/hookcell.json",
+    ),
+    "gemini-cli": (
+        lambda model, _: gemini_cli.set_up(model.url, KEY),
+        lambda program, script: run(*gemini_cli.command(program, script)),
+        ".gemini/settings.json",
     ),
     "opencode": (set_up_opencode, opencode, ".config/opencode/plugins/hookcell.js"),
 }

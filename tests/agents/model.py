@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+import gemini_cli
 from replies import ROUTES, Object, Reply
 
 
@@ -15,7 +16,10 @@ class Handler(BaseHTTPRequestHandler):
         model = self.server
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         model.requests.append(body)
-        route = ROUTES.get(self.path.partition("?")[0])
+        path, _, query = self.path.partition("?")
+        route = (
+            (gemini_cli.whole, gemini_cli.stream) if path == gemini_cli.ROUTE else ROUTES.get(path)
+        )
         if not route:
             self.send_error(404)
             return
@@ -23,7 +27,7 @@ class Handler(BaseHTTPRequestHandler):
         # A request without tools is a side errand, such as naming the conversation.
         call = next(model.calls, None) if request.get("tools") else None
         reply = Reply(len(model.requests), call, model.answer)
-        if request.get("stream"):
+        if request.get("stream") or query == "alt=sse":
             kind, parts = "text/event-stream", list(stream(reply))
         else:
             kind, parts = "application/json", [json.dumps(whole(reply)).encode()]

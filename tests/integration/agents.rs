@@ -12,6 +12,7 @@ mod events;
 mod explain;
 mod failures;
 mod first_page;
+mod gemini_cli;
 mod handover;
 mod in_force;
 mod install;
@@ -29,6 +30,8 @@ mod routing;
 mod state;
 mod stops;
 #[cfg(target_os = "linux")]
+mod system;
+#[cfg(target_os = "linux")]
 mod teams;
 mod view;
 mod wrapping;
@@ -43,6 +46,7 @@ use serde_json::{Value, json};
 
 const CLAUDE: &str = "claude-code";
 const CODEX: &str = "codex";
+const GEMINI: &str = "gemini-cli";
 const AGENTS: [&str; 2] = [CLAUDE, CODEX];
 
 const POLICY_FILE: &str = ".config/hookcell/hookcell.toml";
@@ -122,6 +126,7 @@ fn file_with(bytes: impl AsRef<[u8]>) -> fs::File {
 fn settings_file(agent: &str) -> &'static str {
     match agent {
         CLAUDE => ".claude/settings.json",
+        GEMINI => ".gemini/settings.json",
         _ => ".codex/hooks.json",
     }
 }
@@ -182,6 +187,9 @@ impl Home {
             "COPILOT_HOME",
             "COPILOT_PROJECT_DIR",
             "OPENCODE_PURE",
+            "GEMINI_CLI_HOME",
+            "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+            "BASH_ENV",
             "SHELL",
             "CLICOLOR_FORCE",
         ] {

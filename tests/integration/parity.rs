@@ -7,6 +7,7 @@ mod cases_file;
 mod contexts;
 mod copilot_cli;
 mod gateway;
+mod gemini_cli;
 mod hook;
 mod leaks;
 mod library;
@@ -35,6 +36,7 @@ adapters! {
     claude_code_hook => |trial| hook::play(trial, "claude-code"),
     codex_hook => |trial| hook::play(trial, "codex"),
     copilot_cli_hook => copilot_cli::play,
+    gemini_cli_hook => gemini_cli::play,
     opencode_hook => opencode::play,
     gateway => gateway::play,
     mcp => |trial| mcp::play(trial, Transport::Stdio),

@@ -13,6 +13,7 @@ mod copilot_cli;
 mod directive;
 pub mod doctor;
 mod event;
+mod gemini_cli;
 pub mod hook;
 mod hook_line;
 mod installed;

@@ -6,9 +6,11 @@ mod copilot_cli;
 mod day;
 mod driver;
 mod exit_trap;
+mod gemini_cli;
 mod log;
 mod masks;
 mod opencode;
+mod system;
 
 use self::driver::{call, shell};
 use super::*;

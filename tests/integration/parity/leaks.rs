@@ -14,7 +14,7 @@ use super::gateway::Conversation;
 use super::mcp_client::{Client, Transport};
 use super::step::Step;
 use super::trial::{SESSION, Trial};
-use super::{contexts, copilot_cli, hook, library, opencode, replay};
+use super::{contexts, copilot_cli, gemini_cli, hook, library, opencode, replay};
 
 /// Added to the default policy. The second rule fails, with an error that quotes the payload.
 const MORE_GUARDS: &str = r#"
@@ -308,6 +308,14 @@ fn codex_hook() {
 fn copilot_cli_hook() {
     assert_nothing_leaks(31, true, |run| {
         let send = |step| run.stderr(&["hook", "copilot-cli"], &[copilot_cli::event(step)]);
+        run.trial.steps().iter().map(send).collect()
+    });
+}
+
+#[test]
+fn gemini_cli_hook() {
+    assert_nothing_leaks(30, true, |run| {
+        let send = |step| run.stderr(&["hook", "gemini-cli"], &[gemini_cli::event(step)]);
         run.trial.steps().iter().map(send).collect()
     });
 }

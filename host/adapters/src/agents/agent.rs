@@ -93,6 +93,19 @@ pub trait CodingAgent: Sync {
         None
     }
 
+    /// Another file of the machine's on which the hook in `file` depends, and the edit to it that goes with
+    /// installing the hook, or with removing it. An empty text deletes that file.
+    ///
+    /// # Errors
+    /// If that file is not in the agent's format.
+    fn system_companion(
+        &self,
+        _file: &SettingsFile,
+        _installing: bool,
+    ) -> Result<Option<(SettingsFile, SettingsEdit)>, SettingsError> {
+        Ok(None)
+    }
+
     /// Whether the file is the hook's alone. `uninstall` then deletes it once its text is empty.
     fn has_own_file(&self) -> bool {
         false
@@ -117,19 +130,6 @@ pub trait CodingAgent: Sync {
     /// # Errors
     /// If the file is not in the agent's format.
     fn remove_hook(&self, file: &SettingsFile) -> Result<Option<SettingsEdit>, SettingsError>;
-
-    /// If the agent loads the machine's `file` only where another file lists it: that other file, and
-    /// the edit after which it is `listed`, or is not. An empty text deletes the file.
-    ///
-    /// # Errors
-    /// If the other file cannot be read, or is not in the agent's format.
-    fn listing(
-        &self,
-        _file: &SettingsFile,
-        _listed: bool,
-    ) -> Result<Option<(SettingsFile, SettingsEdit)>, SettingsError> {
-        Ok(None)
-    }
 
     /// Where it lists its MCP servers, if that is known.
     fn server_settings(&self) -> Option<ServerSettings> {

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod reply;
+mod requirements;
 mod route;
 mod transcript;
 mod trust;
@@ -93,6 +94,17 @@ impl CodingAgent for Codex {
         Some(SYSTEM_SETTINGS.into())
     }
 
+    fn system_companion(
+        &self,
+        _file: &SettingsFile,
+        installing: bool,
+    ) -> Result<Option<(SettingsFile, SettingsEdit)>, SettingsError> {
+        match installing {
+            true => requirements::pin().map(Some),
+            false => requirements::unpin().map(Some),
+        }
+    }
+
     fn moved_settings(&self) -> Vec<PathBuf> {
         DIRECTORY.moved(&[SETTINGS, trust::CONFIG])
     }
@@ -140,7 +152,10 @@ impl CodingAgent for Codex {
             let problem = "Codex ignores the file, since it starts with a byte order mark";
             found.push(checks::repaired_by_install(&settings, problem));
         }
-        found.extend((file.scope() == Scope::User).then(|| trust::check(&settings)));
+        found.push(match file.scope() {
+            Scope::User => trust::check(&settings),
+            Scope::System => requirements::check(),
+        });
         Ok(found)
     }
 

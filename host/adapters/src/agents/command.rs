@@ -12,6 +12,8 @@ pub(crate) const SYSTEM: &str = "--system";
 /// Follows a command, and turns its crash or its absence into exit code 2 with a reason.
 pub(crate) const OR_DENY: &str = " || { echo 'Hookcell stopped this step. If it gave no reason, run hookcell doctor.' >&2; exit 2; }";
 
+const OR_WARN: &str = " || exit 1";
+
 /// What `install` asks an agent to run.
 pub struct HookCommand {
     /// A line for the shell that depends on neither `PATH` nor the working directory.
@@ -88,14 +90,23 @@ impl HookCommand {
 
 /// `line`, for an agent that goes ahead when its hook fails in any other way than with exit code 2.
 pub(crate) fn failing_closed(line: &str) -> String {
-    if line.contains(OR_DENY) {
+    ending_in(line, OR_DENY)
+}
+
+/// `line`, for an event at which that agent would take a missing program for a deny, and loop.
+pub(crate) fn never_denying(line: &str) -> String {
+    ending_in(line, OR_WARN)
+}
+
+fn ending_in(line: &str, fallback: &str) -> String {
+    if line.contains(fallback) {
         return line.to_owned();
     }
     // The user may have ended the line with a `;`, a newline or a comment.
     let line = line.trim_end_matches([' ', '\t', '\n', ';']);
     match line.contains(" #") {
-        true => format!("{{ {line}\n}}{OR_DENY}"),
-        false => format!("{line}{OR_DENY}"),
+        true => format!("{{ {line}\n}}{fallback}"),
+        false => format!("{line}{fallback}"),
     }
 }
 

@@ -8,6 +8,7 @@ use crate::agents::agent::CodingAgent;
 pub const ALL: &[&dyn CodingAgent] = &[
     &crate::agents::claude_code::ClaudeCode,
     &crate::agents::codex::Codex,
+    &crate::agents::gemini_cli::GeminiCli,
     &crate::agents::copilot_cli::CopilotCli,
     &crate::agents::opencode::OpenCode,
 ];

@@ -123,7 +123,7 @@ impl CodingAgent for OpenCode {
         }))
     }
 
-    fn listing(
+    fn system_companion(
         &self,
         file: &SettingsFile,
         listed: bool,

@@ -130,7 +130,9 @@ fn search_file(path: &Path, searches: &mut [&mut Search<'_>]) {
                         search.text(Point::Output, Content::Answer(text.clone()), cwd)
                     });
                 }
-                TranscriptEvent::Call(call) => each.for_each(|search| search.call(&call, cwd)),
+                TranscriptEvent::Call(call) | TranscriptEvent::RestatedCall(call) => {
+                    each.for_each(|search| search.call(&call, cwd))
+                }
                 TranscriptEvent::Printed(output) => originals.keep(output),
                 TranscriptEvent::Result(result) => {
                     let result = originals.unmask(result);

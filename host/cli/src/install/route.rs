@@ -24,7 +24,12 @@ type Pending<'a> = &'a [(&'a SettingsFile, &'a SettingsEdit)];
 impl RouteChange {
     /// Routes the agent through `gateway`, in place of any earlier one.
     pub fn add(agent: &dyn CodingAgent, gateway: &GatewayUrl, pending: Pending) -> Result<Self> {
-        let unknown = || format!("Hookcell cannot set the base URL of {}", agent.title());
+        let unknown = || {
+            format!(
+                "--gateway does not work for {}: Hookcell cannot route its model calls",
+                agent.title()
+            )
+        };
         let routing = agent.routing().with_context(unknown)?;
         let file = read(routing, pending)?;
         let earlier = routing.route(&file)?;

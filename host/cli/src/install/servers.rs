@@ -29,7 +29,12 @@ impl ServerFile {
     /// Without `all`, the file matters only if it has a wrapped server, and its faults do not either.
     pub fn read(agent: &dyn CodingAgent, all: bool) -> Result<Option<Self>> {
         let read = || {
-            let unknown = || format!("Hookcell cannot find the MCP servers of {}", agent.title());
+            let unknown = || {
+                format!(
+                    "--mcp does not work for {}. Its hook judges each MCP call and result; to judge the rest, put `hookcell mcp --` before a server's command by hand",
+                    agent.title()
+                )
+            };
             let settings = agent.server_settings().with_context(unknown)?;
             anyhow::Ok((SettingsFile::read(settings.user)?, settings.format))
         };

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use hookcell::Mode;
 use hookcell_adapters::agents::ownership::{why_out_of_reach, why_replaceable};
 use hookcell_adapters::agents::{
-    CodingAgent, Installed, PolicyPaths, Scope, SettingsFile, settings_of,
+    CodingAgent, Installed, PolicyPaths, Scope, SettingsEdit, SettingsFile, settings_of,
 };
 
 use super::{Args, UninstallArgs, apply_removal, hook_command, show};
@@ -33,23 +33,19 @@ pub fn install(args: &Args, flags: &policy::Flags) -> Result<ExitCode> {
     })?;
     let command = hook_command(args, &paths, earlier.as_ref(), keeps_policy)?.for_system();
     let edit = agent.add_hook(&file, &command)?;
-    let listing = agent.listing(&file, true)?;
-    let mut edits = vec![(&file, &edit)];
-    edits.extend(listing.iter().map(|(file, edit)| (file, edit)));
+    let companion = agent.system_companion(&file, true)?;
     if args.dry_run {
-        return show(edits);
+        let others = companion.iter().map(|(file, edit)| (file, edit));
+        return show([(&file, &edit)].into_iter().chain(others).collect());
     }
 
-    let mut changed = false;
-    for (file, edit) in edits {
-        changed |= file.apply(edit)?;
-    }
-    let did = match changed {
+    let did = match file.apply(&edit)? {
         true => "Installed",
         false => "Already installed",
     };
     let path = terminal::path(file.path());
     writeln!(io::stdout(), "{did} in {path}, for every user")?;
+    apply_companion(companion)?;
     if let Some(hook) = Installed::find(agent, &file.after(&edit))? {
         let warnings = check_access(&hook, file.path());
         warnings.iter().for_each(|text| terminal::warn(text));
@@ -72,20 +68,33 @@ pub fn install(args: &Args, flags: &policy::Flags) -> Result<ExitCode> {
 pub fn uninstall(args: &UninstallArgs) -> Result<ExitCode> {
     let file = read(args.agent)?;
     let removal = args.agent.remove_hook(&file)?;
-    let listing = args.agent.listing(&file, false)?;
-    let listing = listing.filter(|(file, edit)| file.text() != edit.text);
+    // A fault in the other file must not keep the administrator from taking the hook out.
+    let companion = args.agent.system_companion(&file, false);
     if args.dry_run {
+        let companion = companion?;
         let mut edits = Vec::from_iter(removal.iter().map(|edit| (&file, edit)));
-        edits.extend(listing.iter().map(|(file, edit)| (file, edit)));
+        edits.extend(companion.iter().map(|(file, edit)| (file, edit)));
         return show(edits);
     }
-    match listing {
-        Some((file, edit)) if edit.text.is_empty() => file.delete()?,
-        Some((file, edit)) => _ = file.apply(&edit)?,
-        None => {}
-    }
     apply_removal(args.agent, &file, removal)?;
+    apply_companion(companion?)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn apply_companion(companion: Option<(SettingsFile, SettingsEdit)>) -> Result<()> {
+    let Some((file, edit)) = companion.filter(|(file, edit)| edit.text != file.text()) else {
+        return Ok(());
+    };
+    if edit.text.is_empty() {
+        file.delete()?;
+    } else {
+        file.apply(&edit)?;
+    }
+    Ok(writeln!(
+        io::stdout(),
+        "Also changed {}",
+        terminal::path(file.path())
+    )?)
 }
 
 /// Tells a user who has removed their own hook that the machine's still runs.

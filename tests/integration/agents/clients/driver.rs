@@ -41,6 +41,7 @@ pub fn call(name: &str, input: Value) -> Value {
 pub fn shell(agent: &str, command: &str) -> Value {
     match agent {
         CLAUDE => call("Bash", json!({"command": command})),
+        GEMINI => call("run_shell_command", json!({"command": command})),
         _ => call("exec_command", json!({"cmd": command})),
     }
 }
@@ -91,7 +92,11 @@ impl Home {
             .args(["python3", "-B"])
             .arg(root().join("tests/agents/drive.py"));
         command.arg(agent).arg(client).arg(script.to_string());
-        let mut report = Run::of(command.current_dir(self.path(directory))).reply();
+        command.current_dir(self.path(directory));
+        if self.path("etc").exists() {
+            command = self.on_machine(&command);
+        }
+        let mut report = Run::of(&mut command).reply();
         Turn {
             shown: report["shown"].as_str().unwrap().to_owned(),
             requests: serde_json::from_value(report["requests"].take()).unwrap(),

@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use crate::agents::claude_style::document::{parse, parse_with_comments, value, written};
-use crate::agents::command::{HookCommand, failing_closed};
+use crate::agents::command::{HookCommand, failing_closed, never_denying};
 use crate::agents::hook_line::HookLine;
 use crate::agents::settings::{SettingsError, SettingsFile};
 use crate::agents::timeouts;
@@ -89,7 +89,8 @@ impl Subscription {
             .map_or(timeout, |most| dialect.timeout(most));
         let line = match (self.fails_closed, dialect) {
             (true, Dialect::Milliseconds) => failing_closed(&line),
-            _ => line,
+            (false, Dialect::Milliseconds) => never_denying(&line),
+            (_, Dialect::Original) => line,
         };
         let mut members = vec![
             ("type".into(), "command".into()),

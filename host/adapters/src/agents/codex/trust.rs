@@ -13,6 +13,7 @@ use crate::agents::claude_style::settings::{HookSettings, InstalledHook};
 
 /// The file beside the hooks that holds the trust: a digest of each handler, under its position.
 pub const CONFIG: &str = "config.toml";
+const PROJECT_CONFIG: &str = ".codex/config.toml";
 
 pub fn check(settings: &HookSettings) -> Check {
     let file = settings.file.path().with_file_name(CONFIG);
@@ -22,6 +23,9 @@ pub fn check(settings: &HookSettings) -> Check {
     };
     if config["features"]["hooks"] == false {
         return Check::Problem(format!("features.hooks is false in {}", file.display()));
+    }
+    if read(Path::new(PROJECT_CONFIG)).is_ok_and(|project| project["features"]["hooks"] == false) {
+        return Check::Problem(format!("features.hooks is false in {PROJECT_CONFIG}"));
     }
     let hooks = settings.installed().into_iter();
     let skipped = hooks.filter(|hook| !is_trusted(hook, settings.file.path(), &config));

@@ -1,5 +1,7 @@
 //! Gathers the entries of a transcript into conversations.
 
+use std::collections::HashSet;
+
 use hookcell::Json;
 
 use super::entry::{TranscriptEntry, TranscriptEvent};
@@ -15,6 +17,8 @@ pub struct Assembler {
     /// The model's latest text, with its line.
     answer: Option<(usize, Json)>,
     printed: Originals,
+    /// The ids of the restated calls so far.
+    restated: HashSet<String>,
 }
 
 impl Assembler {
@@ -65,7 +69,10 @@ impl Assembler {
                     open.turns.extend(self.answer.take().map(answer_turn));
                     Turn::User(text)
                 }
-                TranscriptEvent::Call(call) => {
+                TranscriptEvent::RestatedCall(call) if !self.restated.insert(call.id.clone()) => {
+                    continue;
+                }
+                TranscriptEvent::Call(call) | TranscriptEvent::RestatedCall(call) => {
                     self.answer = None;
                     Turn::Model(Response::new(Json::null(), vec![call]))
                 }

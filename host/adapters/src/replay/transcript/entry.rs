@@ -29,6 +29,8 @@ pub enum TranscriptEvent {
     /// The model's text. It is the turn's answer, unless the agent goes on.
     Text(Json),
     Call(Call),
+    /// A call that the agent writes again as it moves on. Only the first with its id counts.
+    RestatedCall(Call),
     Result(ToolResult),
     /// What a call printed before any hook saw it, where the agent keeps that beside the result.
     Printed(ToolResult),
