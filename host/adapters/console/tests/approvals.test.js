@@ -121,7 +121,7 @@ test("questions that come and go move no row and no button", async (t) => {
 });
 
 test("markup stays text, and invisible characters are shown", async (t) => {
-  const markup = '<img src=x onerror="document.title=1"><b>bold</b>';
+  const markup = "<img src=x onerror=document.title=1><b>bold</b>";
   const args = JSON.stringify({
     amount: 900,
     order: markup,
