@@ -1,6 +1,7 @@
 //! A transform that the policy applied, as an adapter must handle it.
 
-use hookcell::{Answer, DecisionKind, HostError, Json, Outcome, Verdict, printable};
+pub use hookcell::describe_verdict as describe;
+use hookcell::{Answer, DecisionKind, Json, Outcome, rewrite_messages};
 
 /// The warning with which an interceptor says that its transform is not worth blocking a step for.
 pub(crate) const BEST_EFFORT: &str = "best_effort";
@@ -19,14 +20,13 @@ impl Rewrite {
     /// `None` if the step is blocked, or goes ahead as it was.
     pub(crate) fn of(outcome: &Outcome) -> Option<Self> {
         let target = outcome.target().filter(|_| outcome.is_rewritten())?;
-        let transforms = || outcome.answers().iter().filter(|answer| rewrites(answer));
-        let with_message = transforms().filter(|answer| answer.verdict.message.is_some());
+        let mut transforms = outcome.answers().iter().filter(|answer| rewrites(answer));
         // An approver saw the new target, and agreed to no other.
         let was_approved = outcome.record().resolved_by.is_some();
         Some(Self {
             target: target.clone(),
-            messages: with_message.map(describe_answer).collect(),
-            is_best_effort: !was_approved && transforms().all(is_best_effort),
+            messages: rewrite_messages(outcome),
+            is_best_effort: !was_approved && transforms.all(is_best_effort),
         })
     }
 }
@@ -47,18 +47,4 @@ fn is_best_effort(answer: &Answer) -> bool {
 
 pub(crate) fn describe_answer(answer: &Answer) -> String {
     describe(&answer.name, &answer.verdict)
-}
-
-/// As in "policy (forbidden): not here".
-pub fn describe(who: &str, verdict: &Verdict) -> String {
-    let mut text = who.to_owned();
-    if let Some(reason) = &verdict.reason
-        && !HostError::misleads(reason)
-    {
-        text += &format!(" ({reason})");
-    }
-    if let Some(message) = &verdict.message {
-        text += &format!(": {message}");
-    }
-    printable(&text).into_owned()
 }

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use console::style;
 use hookcell::{
-    ApprovalChoice, ApprovalQueue, Json, PendingApproval, StateUrl, describe_request, printable,
+    ApprovalChoice, ApprovalEnding, ApprovalQueue, Json, PendingApproval, QueueError, StateUrl,
+    describe_request, printable,
 };
 
 use crate::{policy, terminal};
@@ -15,7 +16,7 @@ const EXAMPLES: &str = r#"Give it the same configuration as the host that is ask
 
 Examples:
   hookcell approvals list
-  hookcell approvals approve 3f9c01ab72
+  hookcell approvals approve 3f9c01ab72 --by dana
   hookcell approvals approve 3f9c01ab72 --pick 1
   hookcell approvals approve 3f9c01ab72 --path '$target.amount' --value 100
   hookcell approvals reject 3f9c01ab72 --message 'Refund to the original card'"#;
@@ -26,6 +27,9 @@ Examples:
 pub struct Args {
     #[command(subcommand)]
     command: ApprovalsCommand,
+    /// Who answers, for the audit log [default: your user name]
+    #[arg(long, global = true, value_name = "NAME")]
+    by: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -62,9 +66,11 @@ enum ApprovalsCommand {
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let mut policy = flags.policy()?;
-    // Hooks keep their state there when the configuration names no place.
+    // Hooks and deferred questions use that file when the configuration names no place.
+    let defers = policy.config.defers_questions();
     if policy.config.state.url == StateUrl::Memory
-        && let Some(file) = hookcell::directories::state_file().filter(|file| file.exists())
+        && let Some(file) =
+            hookcell::directories::state_file().filter(|file| defers || file.exists())
     {
         policy.config.state.url = StateUrl::Sqlite(file);
     }
@@ -99,9 +105,28 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             )
         }
     };
-    runtime.block_on(queue.answer(&id, choice)).context(place)?;
+    let by = args.by.unwrap_or_else(hookcell::user_name);
+    let answered = runtime.block_on(queue.answer_by(&id, choice, &by));
+    if matches!(answered, Err(QueueError::NotWaiting))
+        && let Ok(Some(ending)) = runtime.block_on(queue.ending(&id))
+    {
+        bail!(
+            "no such approval is waiting: {}",
+            printable(&describe(ending))
+        );
+    }
+    answered.context(place)?;
     writeln!(io::stdout(), "{done} {}", printable(&id))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn describe(ending: ApprovalEnding) -> String {
+    let (verb, by, at) = match ending {
+        ApprovalEnding::Approved { by, at } => ("approved", by, at),
+        ApprovalEnding::Rejected { by, at } => ("rejected", by, at),
+        _ => return "it expired, or its asker gave up".to_owned(),
+    };
+    format!("{} {verb} it at {at}", by.as_deref().unwrap_or("someone"))
 }
 
 fn list(waiting: &[PendingApproval], json: bool, place: &str) -> Result<ExitCode> {

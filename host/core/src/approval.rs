@@ -9,8 +9,8 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    Answer, BoxError, Context, Decision, Emitter, HostError, Json, JsonRef, Point, Transform,
-    Verdict, path,
+    Answer, ApprovalNote, BoxError, Context, Decision, Emitter, HostError, Json, JsonRef, Point,
+    Transform, Verdict, path,
 };
 
 /// Asks someone whether a liftable deny may be lifted.
@@ -64,6 +64,7 @@ pub struct ShownVerdict {
 pub struct Resolution {
     context_identity: Option<String>,
     choice: Choice,
+    by: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +81,7 @@ impl ApprovalRequest {
         Resolution {
             context_identity: self.context_identity.clone(),
             choice,
+            by: None,
         }
     }
 
@@ -111,7 +113,16 @@ impl ApprovalRequest {
 }
 
 impl Resolution {
-    /// Reads `{"outcome", "context_identity", "verdict"}`. An approval may give `"pick": <index>`
+    /// Names who answered, for the audit log. The name is cut to 256 bytes.
+    #[must_use]
+    pub fn by(mut self, name: &str) -> Self {
+        let name = name.trim();
+        let name = &name[..name.floor_char_boundary(ApprovalNote::MAX_NAME)];
+        self.by = (!name.is_empty()).then(|| name.to_owned());
+        self
+    }
+
+    /// Reads `{"outcome", "context_identity", "verdict", "by"}`. An approval may give `"pick": <index>`
     /// in place of a verdict. A malformed answer is kept, and denies with the contract's reason.
     pub fn from_json(json: &Json) -> Self {
         let identity = json.get("context_identity");
@@ -137,10 +148,12 @@ impl Resolution {
             (Some("unresolved"), None, None) => Choice::Unresolved,
             _ => Choice::Malformed(HostError::ApprovalResolverFailed),
         };
-        Self {
+        let resolution = Self {
             context_identity,
             choice,
-        }
+            by: None,
+        };
+        resolution.by(&json.get("by").and_then(JsonRef::as_str).unwrap_or_default())
     }
 }
 
@@ -162,6 +175,9 @@ impl Serialize for Resolution {
             Choice::Pick(index) => map.serialize_entry("pick", index)?,
             Choice::Unresolved | Choice::Malformed(_) => {}
         }
+        if let Some(name) = &self.by {
+            map.serialize_entry("by", name)?;
+        }
         map.end()
     }
 }
@@ -177,14 +193,17 @@ pub(crate) struct Consultation<'a> {
 }
 
 impl Consultation<'_> {
-    /// Returns the verdict that takes the place of `deny`.
-    pub async fn about(&self, deny: &Verdict) -> Verdict {
+    /// Returns the verdict that takes the place of `deny`, and who gave it.
+    pub async fn about(&self, deny: &Verdict) -> (Verdict, Option<String>) {
         self.ask(deny)
             .await
-            .unwrap_or_else(|(error, why)| Verdict::from_host(error, why))
+            .unwrap_or_else(|(error, why)| (Verdict::from_host(error, why), None))
     }
 
-    async fn ask(&self, deny: &Verdict) -> Result<Verdict, (HostError, &'static str)> {
+    async fn ask(
+        &self,
+        deny: &Verdict,
+    ) -> Result<(Verdict, Option<String>), (HostError, &'static str)> {
         let request = self.request(deny)?;
         let reply = AssertUnwindSafe(async { self.resolver.resolve(&request).await })
             .catch_unwind()
@@ -192,6 +211,7 @@ impl Consultation<'_> {
         let Ok(Ok(Resolution {
             context_identity,
             choice,
+            by,
         })) = reply
         else {
             return Err((
@@ -233,7 +253,7 @@ impl Consultation<'_> {
                 "the resolver's verdict is invalid, or contradicts its outcome",
             ));
         }
-        Ok(verdict)
+        Ok((verdict, by))
     }
 
     fn request(&self, deny: &Verdict) -> Result<ApprovalRequest, (HostError, &'static str)> {

@@ -36,6 +36,8 @@ pub(crate) struct Pass<'a, P> {
     /// Each verdict of the resolver, after how many answers it came.
     resolutions: Vec<(usize, Verdict)>,
     pub resolved_by: Option<ResolvedBy>,
+    /// Those who approved, or else the one who rejected.
+    pub answered_by: Vec<String>,
 }
 
 impl<'a, P: InterceptorSet> Pass<'a, P> {
@@ -55,6 +57,7 @@ impl<'a, P: InterceptorSet> Pass<'a, P> {
             answers,
             resolutions: Vec::new(),
             resolved_by: None,
+            answered_by: Vec::new(),
         }
     }
 
@@ -251,12 +254,14 @@ impl<'a, P: InterceptorSet> Pass<'a, P> {
             folded: self.profile.is_sequential(),
         };
         // Boxed, so that the rare wait does not enlarge every emission's future.
-        let verdict = Box::pin(consultation.about(&combined.verdict)).await;
+        let (verdict, by) = Box::pin(consultation.about(&combined.verdict)).await;
         self.resolved_by = Some(if verdict.permits() {
             ResolvedBy::Approval
         } else {
+            self.answered_by.clear();
             ResolvedBy::Rejection
         });
+        self.answered_by.extend(by);
         self.resolutions.push((self.answers.len(), verdict.clone()));
         self.apply(&verdict)?;
         Ok(CombinedVerdict {

@@ -10,8 +10,8 @@ use crate::compose::{CombinedVerdict, Pass};
 use crate::context::UnjudgedTarget;
 use crate::record::{Record, RecordedVerdict, Trace, VerdictSummary};
 use crate::{
-    Composition, Context, HostError, Identity, InterceptorSet, InvalidContext, JsonRef, Outcome,
-    Point, Redactor, Resolver, Verdict,
+    ApprovalNote, Composition, Context, HostError, Identity, InterceptorSet, InvalidContext,
+    JsonRef, Outcome, Point, Redactor, Resolver, Verdict,
 };
 
 /// Whether verdicts are acted on (§8).
@@ -131,6 +131,7 @@ impl Emitter {
             answers: pass.answers,
             target,
             rewritten: pass.rewritten,
+            approval: ApprovalNote::by(pass.answered_by.iter()),
             label_layers: BTreeMap::new(),
             passed_labels: Vec::new(),
         };
@@ -173,6 +174,7 @@ impl Emitter {
             answers: Vec::new(),
             target: target.and_then(UnjudgedTarget::into_json),
             rewritten: false,
+            approval: ApprovalNote::default(),
             all_had_their_say: false,
             label_layers: BTreeMap::new(),
             passed_labels: Vec::new(),

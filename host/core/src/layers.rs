@@ -8,7 +8,10 @@ use std::collections::BTreeMap;
 
 use crate::compose::first_seen;
 use crate::record::{RecordedVerdict, VerdictSummary};
-use crate::{Context, DecisionKind, Emitter, HostError, InterceptorSet, InvalidContext, Outcome};
+use crate::{
+    ApprovalNote, Context, DecisionKind, Emitter, HostError, InterceptorSet, InvalidContext,
+    Outcome,
+};
 
 /// One policy's part in an emission.
 pub struct LayerPass<'a, P> {
@@ -106,7 +109,9 @@ impl Run {
         let mut record = self.outcomes[decisive].record.clone();
         verdict.warnings = first_seen(all().flat_map(|one| &one.verdict.warnings));
         let passed_labels = first_seen(all().flat_map(|one| &one.verdict.labels));
+        let mut approval = self.outcomes[decisive].approval.clone();
         if verdict.permits() {
+            approval = ApprovalNote::by(all().filter_map(|one| one.approval.by.as_ref()));
             verdict.labels.clone_from(&passed_labels);
             record.resolved_by = all().find_map(|one| one.record.resolved_by);
         }
@@ -135,6 +140,7 @@ impl Run {
             rewritten: self.rewritten.is_some(),
             label_layers: self.label_layers,
             passed_labels,
+            approval,
             verdict,
             record,
             answers,

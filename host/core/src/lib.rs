@@ -5,6 +5,7 @@
 //! Section numbers (§) point into the contract's text.
 
 mod approval;
+mod approval_note;
 mod compose;
 mod context;
 mod emitter;
@@ -28,6 +29,7 @@ pub use {
 };
 
 pub use approval::{ApprovalRequest, Resolution, Resolver, ShownVerdict};
+pub use approval_note::{APPROVAL_PENDING, ApprovalNote};
 pub use context::{Agent, Context, InvalidContext, Step};
 pub use emitter::Mode;
 pub use host_error::HostError;

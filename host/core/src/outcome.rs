@@ -6,11 +6,15 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::host_error::CONTROL_FAILED;
-use crate::{Answer, HostError, Json, Mode, Point, Record, Verdict};
+use crate::{
+    APPROVAL_PENDING, Answer, ApprovalNote, HostError, Json, Mode, Point, Record, ResolvedBy,
+    Verdict,
+};
 
 /// What the host decided about one step. Failures are denies, so there is no error to overlook.
 ///
-/// Its JSON form is `{"proceed", "verdict", "target", "record"}`, with `target` only if it proceeds.
+/// Its JSON form is `{"proceed", "verdict", "target", "question", "record"}`, with `target` only if it
+/// proceeds, and `question` only if one is pending.
 #[derive(Clone)]
 #[must_use = "the action may be blocked: take its target with `into_target`"]
 pub struct Outcome {
@@ -19,6 +23,7 @@ pub struct Outcome {
     pub(crate) answers: Vec<Answer>,
     pub(crate) target: Option<Json>,
     pub(crate) rewritten: bool,
+    pub(crate) approval: ApprovalNote,
     pub(crate) all_had_their_say: bool,
     /// Under a layered policy, the highest layer that gave each label.
     pub(crate) label_layers: BTreeMap<String, usize>,
@@ -57,6 +62,18 @@ impl Outcome {
     pub fn target_if_approved(&self) -> Option<&Json> {
         let open = self.verdict.is_liftable() && self.record.resolved_by.is_none();
         self.target.as_ref().filter(|_| open)
+    }
+
+    /// The id of the deferred question that this action waits for. The action is denied for now, and
+    /// goes ahead when it is tried again after a yes.
+    pub fn pending_question(&self) -> Option<&str> {
+        let question = self.approval.question.as_deref();
+        question.filter(|_| self.approval.pending)
+    }
+
+    /// Who answered this emission's question, and which one it was, as far as that is known.
+    pub fn approval(&self) -> Option<&ApprovalNote> {
+        Some(&self.approval).filter(|note| **note != ApprovalNote::default())
     }
 
     /// Whether a transform was applied. An approval can leave the verdict an allow all the same.
@@ -123,13 +140,44 @@ impl Outcome {
     /// record, so it must not quote any payload.
     #[doc(hidden)]
     pub fn overrule(&mut self, error: HostError, message: &str) {
-        let warnings = std::mem::take(&mut self.verdict.warnings);
-        self.verdict = Verdict {
-            warnings,
-            ..Verdict::from_host(error, message)
-        };
-        self.record.verdict = (&self.verdict).into();
+        self.replace_verdict(Verdict::from_host(error, message));
         self.record.decided_by = None;
+        self.approval.pending = false;
+    }
+
+    /// Turns this into a deny that lasts until `question` is answered. Without one, the question is
+    /// yet to be asked. `message` must not quote any payload.
+    #[doc(hidden)]
+    pub fn defer(&mut self, question: Option<&str>, message: &str) {
+        self.replace_verdict(Verdict::deny(APPROVAL_PENDING).with_message(message));
+        self.record.decided_by = (self.answers.iter()).position(|one| one.verdict.is_liftable());
+        self.record.resolved_by = Some(ResolvedBy::Rejection);
+        self.approval = ApprovalNote {
+            by: None,
+            question: question.map(str::to_owned),
+            pending: true,
+        };
+    }
+
+    /// Says which deferred question the resolver's answer was given to.
+    #[doc(hidden)]
+    pub fn set_question(&mut self, question: &str) {
+        self.approval.question = Some(question.to_owned());
+    }
+
+    /// Takes an approval off the record of an action that is denied all the same.
+    #[doc(hidden)]
+    pub fn void_approval(&mut self) {
+        if self.record.resolved_by == Some(ResolvedBy::Approval) {
+            self.record.resolved_by = None;
+            self.approval = ApprovalNote::default();
+        }
+    }
+
+    fn replace_verdict(&mut self, deny: Verdict) {
+        let warnings = std::mem::take(&mut self.verdict.warnings);
+        self.verdict = Verdict { warnings, ..deny };
+        self.record.verdict = (&self.verdict).into();
     }
 }
 
@@ -140,6 +188,9 @@ impl Serialize for Outcome {
         map.serialize_entry("verdict", &self.verdict)?;
         if let Some(target) = self.target() {
             map.serialize_entry("target", target)?;
+        }
+        if let Some(question) = self.pending_question() {
+            map.serialize_entry("question", question)?;
         }
         map.serialize_entry("record", &self.record)?;
         map.end()
@@ -168,6 +219,11 @@ impl Blocked {
     /// The record.
     pub fn record(&self) -> &Record {
         self.0.record()
+    }
+
+    /// As [`Outcome::pending_question`].
+    pub fn pending_question(&self) -> Option<&str> {
+        self.0.pending_question()
     }
 
     /// As [`Outcome::notices`].

@@ -27,6 +27,11 @@ export class Resolution {
     this.#members = members;
   }
 
+  /** The same answer, with the name that the audit log gives for it. */
+  by(name: string): Resolution {
+    return new Resolution({ ...this.#members, by: name });
+  }
+
   toJSON(): object {
     return this.#members;
   }

@@ -82,9 +82,9 @@ export class Call {
     const { declaration, signal } = this.options;
     const declared = declaration ? step.withMembers({ tools: [declaration] }) : step;
     const outcome = await this.session.judge(declared, { signal });
-    const { message } = outcome.verdict;
+    const message = outcome.messages.join("\n");
     const notice = `Hookcell changed ${what}. ${message}`;
-    if (outcome.rewritten && message && !this.notices.includes(notice)) this.notices.push(notice);
+    if (message && !this.notices.includes(notice)) this.notices.push(notice);
     return outcome;
   }
 }

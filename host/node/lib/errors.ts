@@ -13,6 +13,8 @@ export class Blocked extends Error {
     message: string,
     readonly verdict: Verdict,
     readonly record: InterceptionRecord,
+    /** The id of the deferred question that the action waits for. A retry can then pass. */
+    readonly question?: string,
   ) {
     super(message);
   }

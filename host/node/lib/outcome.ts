@@ -7,6 +7,8 @@ export interface Report {
   record: InterceptionRecord;
   rewritten: boolean;
   notices: string[];
+  messages: string[];
+  question?: string;
   target?: unknown;
   error?: string;
 }
@@ -19,6 +21,10 @@ export class Outcome<Target = unknown> {
   readonly record: InterceptionRecord;
   /** A line for each control that failed and was passed over. They are also logged. */
   readonly notices: string[];
+  /** What to tell the model of a rewrite: a line for each transform that has a message. */
+  readonly messages: string[];
+  /** The id of the deferred question that the action waits for. A retry can then pass. */
+  readonly question: string | undefined;
   readonly #report: Report;
 
   /** @internal */
@@ -29,13 +35,15 @@ export class Outcome<Target = unknown> {
     this.verdict = report.verdict;
     this.record = report.record;
     this.notices = report.notices;
+    this.messages = report.messages;
+    this.question = report.question;
     for (const notice of this.notices) warn(notice);
   }
 
   /** What the action must use, after every transform. Throws `Blocked` if it is blocked. */
   get target(): Target {
     const { error, target } = this.#report;
-    if (error !== undefined) throw new Blocked(error, this.verdict, this.record);
+    if (error !== undefined) throw new Blocked(error, this.verdict, this.record, this.question);
     return target as Target;
   }
 }

@@ -12,6 +12,10 @@ class Resolution:
 
     _wire: dict[str, Any]
 
+    def by(self, name: str) -> "Resolution":
+        """The same answer, with the name that the audit log gives for it."""
+        return Resolution(self._wire | {"by": name})
+
 
 class ApprovalRequest:
     """A liftable deny, put to a person. It holds payload."""

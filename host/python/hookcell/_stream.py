@@ -53,7 +53,7 @@ def _cleared(text: str) -> Any:
     answer = _open(json.loads(text))
     log_notices(answer["notices"])
     if "error" in answer:
-        raise Blocked(answer["error"], answer["verdict"], answer["record"])
+        raise Blocked(answer["error"], answer["verdict"], answer["record"], answer.get("question"))
     return answer
 
 

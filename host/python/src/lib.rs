@@ -36,8 +36,8 @@ fn exception(error: facade::Error) -> PyErr {
     }
 }
 
-/// What `Outcome` is made from: target, error, verdict, record, rewritten and notices. Python
-/// decodes each JSON text only if it is read.
+/// What `Outcome` is made from: target, error, verdict, record, rewritten, notices, messages and
+/// question. Python decodes each JSON text only if it is read.
 #[derive(IntoPyObject)]
 struct ReportTuple(
     Option<String>,
@@ -46,6 +46,8 @@ struct ReportTuple(
     String,
     bool,
     Vec<String>,
+    Vec<String>,
+    Option<String>,
 );
 
 impl From<Report> for ReportTuple {
@@ -57,6 +59,8 @@ impl From<Report> for ReportTuple {
             report.record(),
             report.rewritten(),
             report.notices().into_iter().map(str::to_owned).collect(),
+            report.messages(),
+            report.question().map(str::to_owned),
         )
     }
 }

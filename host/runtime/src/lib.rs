@@ -54,14 +54,16 @@ mod state;
 mod text;
 mod tools;
 
-pub use approval::{ApprovalChoice, ApprovalQueue, PendingApproval, QueueError, describe_request};
+pub use approval::{
+    ApprovalChoice, ApprovalEnding, ApprovalQueue, PendingApproval, QueueError, describe_request,
+};
 #[doc(hidden)]
-pub use approval::{before_each_question, taking_over};
+pub use approval::{before_each_question, taking_over, user_name};
 pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use policy::{
     ApprovalConfig, AuditConfig, Binding, CompileLimits, Config, DECLARATION_VERSIONS, Grants,
-    InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
+    InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl, Webhook,
 };
 pub use policy::{ExemptionKind, Layer, LowerLayers};
 pub use policy::{HttpGrant, HttpHeader, Origin, OriginError};
@@ -72,12 +74,12 @@ pub use sandbox::imports_http;
 pub use error::LoadError;
 pub use event::Event;
 pub use hookcell_core::{
-    Agent, Answer, ApprovalRequest, Blocked, BoxError, Composition, Context, Decision,
-    DecisionKind, HostError, Identity, InvalidContext, Json, JsonError, JsonKind, JsonRef, Knobs,
-    Mode, OnApproval, OnConflict, OnError, Outcome, Point, PointSet, PointerError, Profile,
-    ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution, ResolvedBy, Resolver,
-    ShownVerdict, Step, TargetPath, Trace, Transform, UnknownPoint, Verdict, VerdictSummary,
-    Warning, Watched,
+    APPROVAL_PENDING, Agent, Answer, ApprovalNote, ApprovalRequest, Blocked, BoxError, Composition,
+    Context, Decision, DecisionKind, HostError, Identity, InvalidContext, Json, JsonError,
+    JsonKind, JsonRef, Knobs, Mode, OnApproval, OnConflict, OnError, Outcome, Point, PointSet,
+    PointerError, Profile, ProfileError, ProviderNameError, Record, RecordedVerdict, Resolution,
+    ResolvedBy, Resolver, ShownVerdict, Step, TargetPath, Trace, Transform, UnknownPoint, Verdict,
+    VerdictSummary, Warning, Watched,
 };
 pub use host::Host;
 pub use interceptor::{Description, Interceptor, Needs};
@@ -88,4 +90,6 @@ pub use session::{CallerError, RecordSink, Session, SessionError, Standalone, Us
 pub use session::{Released, StreamEnd, StreamGate, ToolCallFragment};
 
 pub use text::printable;
+#[doc(hidden)]
+pub use text::{describe_verdict, rewrite_messages};
 pub use tools::{Tool, ToolNames, ToolNamesError};

@@ -3,6 +3,7 @@
 //! A file is parsed to a document, which becomes a [`Config`]. That resolves to a [`Policy`], which
 //! lists every interceptor, and answers which files it depends on and what its digest is.
 
+mod approval;
 mod compile;
 mod composition;
 mod config;
@@ -25,6 +26,8 @@ mod services;
 mod toml_source;
 mod trust;
 
+pub(crate) use self::approval::hidden_pointer;
+pub use self::approval::{ApprovalConfig, ResolverConfig, Webhook};
 pub use self::compile::CompileLimits;
 pub use self::config::Config;
 pub use self::declaration::{Binding, DECLARATION_VERSIONS, Registry};
@@ -34,5 +37,4 @@ pub use self::http::{HttpGrant, HttpHeader, Origin, OriginError};
 pub use self::interceptor::{Grants, InterceptorConfig, Isolation, Source};
 pub use self::layer::Layer;
 pub(crate) use self::resolved::Policy;
-pub(crate) use self::services::hidden_pointer;
-pub use self::services::{ApprovalConfig, AuditConfig, ResolverConfig, StateConfig, StateUrl};
+pub use self::services::{AuditConfig, StateConfig, StateUrl};

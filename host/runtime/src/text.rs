@@ -1,6 +1,33 @@
-//! Makes untrusted text safe to show.
+//! Makes untrusted text safe to show, and puts verdicts into such text.
 
 use std::borrow::Cow;
+
+use hookcell_core::{DecisionKind, HostError, Outcome, Verdict};
+
+/// As in "policy (forbidden): not here".
+pub fn describe_verdict(who: &str, verdict: &Verdict) -> String {
+    let mut text = who.to_owned();
+    if let Some(reason) = &verdict.reason
+        && !HostError::misleads(reason)
+    {
+        text += &format!(" ({reason})");
+    }
+    if let Some(message) = &verdict.message {
+        text += &format!(": {message}");
+    }
+    printable(&text).into_owned()
+}
+
+/// What the model and the person are told of a rewrite: a line for each transform that has a message.
+pub fn rewrite_messages(outcome: &Outcome) -> Vec<String> {
+    let answers = outcome.answers().iter().filter(|_| outcome.is_rewritten());
+    answers
+        .filter(|one| {
+            one.verdict.kind() == DecisionKind::Transform && one.verdict.message.is_some()
+        })
+        .map(|one| describe_verdict(&one.name, &one.verdict))
+        .collect()
+}
 
 /// `text` with every character that could steer a terminal, or hide or reorder what it shows,
 /// written as an escape such as `\n` or `\u{1b}`.

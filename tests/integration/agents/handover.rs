@@ -61,3 +61,38 @@ fn a_call_that_nobody_could_be_asked_about_is_not_handed_over() {
         json!({"a": 1, "b": 2})
     ));
 }
+
+#[test]
+fn one_yes_to_a_deferred_question_takes_a_retry_past_the_hook_and_the_proxy() {
+    let when = format!("{BEFORE_TOOL} && tool.endsWith('note')");
+    let policy = rule("policy", &when, ESCALATE);
+    let home = Home::with_policy(&[&format!("[approval]\nresolver = 'deferred'\n{policy}")]);
+    home.write("note", "ORIGINAL");
+    for agent in [CLAUDE, CODEX] {
+        let denied = hook(&home, agent, "first");
+        let reason = decided(&denied, "deny");
+        assert!(reason.contains("Try the same call again later"), "{reason}");
+        let question: Value = home
+            .succeed(&["approvals", "list", "--json"])
+            .out
+            .parse()
+            .unwrap();
+        home.succeed(&[
+            "approvals",
+            "approve",
+            question["id"].as_str().unwrap(),
+            "--by",
+            "dana",
+        ]);
+
+        let retry = hook(&home, agent, "second");
+        assert_ne!(
+            retry["hookSpecificOutput"]["permissionDecision"], "deny",
+            "{retry}"
+        );
+        assert!(passes(&home, json!({}), json!({"a": 1, "b": 2})));
+        assert_eq!(home.succeed(&["approvals", "list", "--json"]).out, "");
+    }
+    let log = home.succeed(&["log"]).out;
+    assert!(log.contains("which was approved by dana"), "{log}");
+}

@@ -219,3 +219,29 @@ fn the_manuals_rule_denies_web_search() {
     let request = json!({"model": "m", "input": "Go", "tools": [{"type": "web_search"}]});
     assert!(refusal(&rig, RESPONSES, request).contains("no_web_search"));
 }
+
+#[test]
+fn a_prompt_whose_question_is_pending_is_not_remembered_as_rejected() {
+    let ask = rules(
+        "input",
+        "true",
+        "{ decision = 'deny', reason = 'review', approval = {} }",
+    );
+    let rig = Rig::start(&policy(&["approval.resolver = 'deferred'", &ask]));
+    let request = || support::request(CHAT, &[Turn::User("Refund me")]);
+    let refused = refusal(&rig, CHAT, request());
+    assert!(refused.contains("approval_pending"), "{refused}");
+    assert_eq!(refusal(&rig, CHAT, request()), refused);
+
+    let id = &refused.split_once("(question ").unwrap().1[..10];
+    let mut approve = hookcell_tests::hookcell(rig.dir.path());
+    assert!(
+        approve
+            .args(["approvals", "approve", id])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(sent(&rig, CHAT, request()).contains("Refund me"));
+}

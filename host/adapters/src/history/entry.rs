@@ -30,6 +30,8 @@ pub struct Entry {
     pub transcript: Option<String>,
     /// What the adapter did, if it said.
     pub action: Option<Action>,
+    /// Who answered its question, or that one is pending.
+    pub approval: Option<hookcell::ApprovalNote>,
     /// The verdicts.
     pub record: LoggedRecord,
 }

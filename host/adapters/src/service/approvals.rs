@@ -14,6 +14,9 @@ use super::schemas;
 use super::state::Shared;
 use crate::http::limits::read_body;
 
+/// The approver's token is shared, so the log names the token unless an answer gives a name.
+const UNNAMED: &str = "approver token";
+
 /// The approvals that wait, oldest first.
 #[derive(Serialize, ToSchema)]
 pub struct ApprovalList {
@@ -26,7 +29,7 @@ pub struct ApprovalList {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Approve {
-    /// The index of a proposal. It goes with no other member.
+    /// The index of a proposal. It goes with no `value` or `path`.
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     pick: Option<usize>,
@@ -38,6 +41,8 @@ struct Approve {
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false, default = "$target")]
     path: Option<String>,
+    /// Who answers, for the audit log.
+    by: Option<String>,
 }
 
 /// The action stays denied.
@@ -46,6 +51,8 @@ struct Approve {
 struct Reject {
     /// What the agent is told.
     message: Option<String>,
+    /// Who answers, for the audit log.
+    by: Option<String>,
 }
 
 /// Reads `null` as a value. Serde would take it for an absent member, and so for a plain approval.
@@ -90,7 +97,12 @@ pub async fn show(state: Shared, id: Path<String>) -> Result<Json<PendingApprova
 )]
 pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {
     let hint = "send nothing, {\"pick\": N}, or {\"value\": …} with an optional \"path\"";
-    let Approve { pick, value, path } = read_answer(&state, body, hint).await?;
+    let Approve {
+        pick,
+        value,
+        path,
+        by,
+    } = read_answer(&state, body, hint).await?;
     let choice = match (pick, value, path) {
         (None, None, None) => ApprovalChoice::Approve,
         (Some(index), None, None) => ApprovalChoice::Pick(index),
@@ -100,7 +112,7 @@ pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<Stat
         },
         _ => return Err(Refusal::BadAnswer(hint)),
     };
-    answer(&state, &id, choice).await
+    answer(&state, &id, choice, by).await
 }
 
 /// Leave an action denied
@@ -114,8 +126,8 @@ pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<Stat
 )]
 pub async fn reject(state: Shared, id: Path<String>, body: Body) -> Result<StatusCode, Refusal> {
     let hint = "send nothing, or {\"message\": \"…\"}";
-    let Reject { message } = read_answer(&state, body, hint).await?;
-    answer(&state, &id, ApprovalChoice::Reject(message)).await
+    let Reject { message, by } = read_answer(&state, body, hint).await?;
+    answer(&state, &id, ApprovalChoice::Reject(message), by).await
 }
 
 /// An empty body counts as `{}`. One that does not fit `T` is refused with `hint`.
@@ -136,9 +148,15 @@ async fn read_answer<T: DeserializeOwned>(
     decode().ok_or(Refusal::BadAnswer(hint))
 }
 
-async fn answer(state: &Shared, id: &str, choice: ApprovalChoice) -> Result<StatusCode, Refusal> {
+async fn answer(
+    state: &Shared,
+    id: &str,
+    choice: ApprovalChoice,
+    by: Option<String>,
+) -> Result<StatusCode, Refusal> {
     let approved = !matches!(choice, ApprovalChoice::Reject(_));
-    state.host.approvals().answer(id, choice).await?;
-    tracing::info!(id, approved, "an approval was answered");
+    let by = by.as_deref().unwrap_or(UNNAMED);
+    state.host.approvals().answer_by(id, choice, by).await?;
+    tracing::info!(id, approved, by, "an approval was answered");
     Ok(StatusCode::NO_CONTENT)
 }

@@ -67,6 +67,8 @@ pub struct Outcome {
     /// What the action must use. It is there only if the action proceeds.
     #[schema(required = false)]
     target: Value,
+    /// The id of the deferred question that the action waits for. Try it again after a yes.
+    question: Option<String>,
     /// The contract's interception record, which holds no payload.
     #[schema(value_type = Object)]
     record: Value,
@@ -84,6 +86,10 @@ pub struct Approval {
     expires_at: String,
     #[schema(inline)]
     request: ApprovalRequest,
+    /// Whether the action was denied for now, so that a yes takes effect when it is tried again.
+    deferred: Option<bool>,
+    /// How long the answer to a deferred question holds.
+    answer_ttl_ms: Option<u64>,
 }
 
 #[derive(ToSchema)]

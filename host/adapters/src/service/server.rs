@@ -25,7 +25,7 @@ impl Service {
         let config = policy.host.config();
         let has_queue = (config.layers().iter())
             .any(|layer| layer.approval.resolver == Some(ResolverConfig::Queue));
-        if has_queue && !access.can_approve() {
+        if (has_queue || config.defers_questions()) && !access.can_approve() {
             warn!("nobody can approve over HTTP: there is no approver's token");
         }
         Ok(Self { policy, access })

@@ -122,6 +122,17 @@ fn handling(entry: &Entry) -> Option<String> {
     ))
 }
 
+/// How the question ended, as in "(approval by dana)".
+fn resolution(entry: &Entry) -> Option<String> {
+    let outcome = entry.record.resolved_by.as_ref()?;
+    let note = entry.approval.clone().unwrap_or_default();
+    Some(match note.by {
+        _ if note.pending => "(pending)".to_owned(),
+        Some(name) => format!("({outcome} by {name})"),
+        None => format!("({outcome})"),
+    })
+}
+
 fn summary(entry: &Entry) -> String {
     let Entry { time, record, .. } = entry;
     let LoggedRecord {
@@ -142,10 +153,7 @@ fn summary(entry: &Entry) -> String {
     let details = [
         cause(verdict),
         decider.map(|name| format!("by {name}")),
-        record
-            .resolved_by
-            .as_ref()
-            .map(|outcome| format!("({outcome})")),
+        resolution(entry),
         (record.mode == Mode::EvaluateOnly).then(|| "(evaluate_only)".to_owned()),
     ];
     let details: Vec<String> = details

@@ -11,6 +11,7 @@ pub fn approvals(layer: &Layer) -> String {
     match &layer.approval.resolver {
         Some(ResolverConfig::Terminal) => "on the terminal".to_owned(),
         Some(ResolverConfig::Command { program, .. }) => format!("by {}", program.display()),
+        Some(ResolverConfig::Deferred) => "deferred, through the queue".to_owned(),
         Some(_) => "through the queue".to_owned(),
         None => "by nobody".to_owned(),
     }

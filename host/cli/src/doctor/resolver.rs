@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hookcell::{Config, ResolverConfig};
+use hookcell::{Config, ResolverConfig, Webhook};
 use hookcell_adapters::agents::CodingAgent;
 
 use super::finding::Finding::{self, Passed, Problem};
@@ -26,10 +26,13 @@ pub fn check(agent: &dyn CodingAgent, config: &Config) -> Option<Finding> {
             )),
             None => Passed(format!("Questions go to {}", program.display())),
         },
-        _ => Passed(
-            "Questions wait in the queue, which tells nobody. `hookcell approvals list` shows them"
-                .into(),
-        ),
+        _ => {
+            let told = config.approval.webhook.as_ref().map(Webhook::origin);
+            Passed(format!(
+                "Questions wait in the queue, which tells {}. `hookcell approvals list` shows them",
+                told.as_deref().unwrap_or("nobody")
+            ))
+        }
     })
 }
 

@@ -32,12 +32,18 @@ pub fn headline(Incident { entry, ran, .. }: &Incident) -> String {
     } else {
         "rewrote"
     };
+    let note = entry.approval.clone().unwrap_or_default();
+    let by = note
+        .by
+        .map(|name| format!(" by {}", hookcell::printable(&name)));
+    let by = by.unwrap_or_default();
     match (entry.effect(), entry.record.resolved_by.as_deref()) {
+        _ if note.pending => format!("held {what} for approval"),
         (Action::Passed | Action::Rewrote, Some(_)) => {
-            format!("asked about {what}, which was approved")
+            format!("asked about {what}, which was approved{by}")
         }
         (Action::Blocked | Action::Withheld, Some(_)) => {
-            format!("asked about {what}, which was not approved")
+            format!("asked about {what}, which was not approved{by}")
         }
         (Action::Asked, _) if *ran => format!("asked about {what}, which then ran"),
         (Action::Asked, _) => format!("asked about {what}, which has not run"),

@@ -124,6 +124,10 @@ fn write_layer(out: &mut impl Write, layer: &Layer) -> Result<()> {
         let line = shlex::try_join(words.chain(arguments.iter().map(String::as_str)))?;
         writeln!(out, "\n{}\n  {}", style(title).yellow(), printable(&line))?;
     }
+    if let Some(webhook) = &layer.approval.webhook {
+        let line = format!("It announces each question to {}.", webhook.origin());
+        writeln!(out, "\n{}", style(printable(&line)).yellow())?;
+    }
     if let Some(file) = &layer.file {
         let text = hookcell_adapters::input::read_text(file)?;
         let exemptions = Document::parse(&text)?.exemptions();

@@ -18,7 +18,7 @@ export async function explained<T>(subject: string, step: Promise<T>): Promise<T
     return await step;
   } catch (error) {
     if (!(error instanceof Blocked)) throw error;
-    throw new Blocked(`${subject} ${error.message}`, error.verdict, error.record);
+    throw new Blocked(`${subject} ${error.message}`, error.verdict, error.record, error.question);
   }
 }
 

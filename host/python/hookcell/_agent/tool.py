@@ -150,5 +150,5 @@ def _denied(outcome: Outcome, subject: str) -> ToolResult:
 
 
 def _notice(what: str, outcome: Outcome) -> str | None:
-    text = outcome.verdict.get("message") if outcome.rewritten else None
-    return text and f"Hookcell changed {what}. {text}"
+    text = "\n".join(outcome.messages)
+    return f"Hookcell changed {what}. {text}" if text else None

@@ -18,11 +18,15 @@ class HookcellMiddleware(GraphGuard):
     """Puts every step of an agent to `host`. The session is the run's `thread_id`.
 
     An option that is a function gets a `RunContext`. A denied tool call is an error that the model
-    reads, and any other deny raises `hookcell.Blocked`.
+    reads, and any other deny raises `hookcell.Blocked`. With `interrupt=True`, a call that waits
+    for a deferred approval pauses the run instead, and is tried again when the run is resumed.
     """
 
-    def __init__(self, host: Host, **options: Unpack[GuardOptions]) -> None:
+    def __init__(
+        self, host: Host, *, interrupt: bool = False, **options: Unpack[GuardOptions]
+    ) -> None:
         super().__init__(host, options)
+        self._interrupts = interrupt
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[Any], ModelResponse[Any]]
@@ -35,12 +39,12 @@ class HookcellMiddleware(GraphGuard):
         return await call_model(self._run(), request, handler)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[Any], Any]) -> Any:
-        return complete(run_tool(self._run(), request, awaitable(handler)))
+        return complete(run_tool(self._run(), request, awaitable(handler), self._interrupts))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]]
     ) -> Any:
-        return await run_tool(self._run(), request, handler)
+        return await run_tool(self._run(), request, handler, self._interrupts)
 
     def attach(self, graph: Any) -> None:
         """Adds a last check between all the middleware and the tools, whatever their order."""

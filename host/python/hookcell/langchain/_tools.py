@@ -10,7 +10,7 @@ from langchain_core.callbacks import AsyncCallbackManager, CallbackManager
 from langchain_core.messages import BaseMessage, ToolMessage, convert_to_messages
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
-from langgraph.types import Command, Overwrite
+from langgraph.types import Command, Overwrite, interrupt
 
 from .._agent import Run, ToolResult, call_tool, declaration, same, with_notice
 from .._agent.tool import current_call, judge_call
@@ -23,7 +23,7 @@ from ._streaming import is_listener
 
 
 async def run_tool(
-    run: Run, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]]
+    run: Run, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]], interrupts: bool
 ) -> Any:
     call, results, events = request.tool_call, _Results(request), _Events(request, run.blocking)
 
@@ -45,6 +45,8 @@ async def run_tool(
         )
         if judged.error:
             raise judged.error
+        if interrupts and judged.blocked:
+            _pause_if_pending(judged.blocked, request)
         is_answer = request.tool is not None and request.tool.return_direct
         result = results.rebuild(judged, notice=None if is_answer else judged.notice)
         if is_answer and isinstance(result, ToolMessage):
@@ -68,6 +70,17 @@ async def run_checked(
         return _Results(request).rebuild(judged, notice=None)
     running.name, running.args = call["name"], judged.value
     return await execute(request.override(tool_call=call | {"args": judged.value}))
+
+
+def _pause_if_pending(blocked: Blocked, request: ToolCallRequest) -> None:
+    """A resumed run starts the call over, so it is never paused once the tool has run."""
+    if blocked.question is None or blocked.record["interception_point"] != "pre_tool_call":
+        return
+    call = request.tool_call
+    value = {"question": blocked.question, "tool": call["name"], "tool_call_id": call["id"]}
+    # `interrupt` returns once for each earlier resume. Its value approves nothing.
+    while True:
+        interrupt(value)
 
 
 def _declared(request: ToolCallRequest) -> dict[str, Any] | None:

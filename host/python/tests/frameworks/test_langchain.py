@@ -1,6 +1,8 @@
 """What only LangChain has: other middleware, interrupts, commands, and providers' own blocks."""
 
 import asyncio
+import subprocess
+from pathlib import Path
 
 import pytest
 from driver_langchain import LOOP, chat_model, stored_text
@@ -27,7 +29,7 @@ from langgraph.types import Command, interrupt
 from openai import BadRequestError
 from scenario import Contact, make_tool
 
-from hookcell import Blocked
+from hookcell import Blocked, Host
 from hookcell.langchain import HookcellMiddleware
 
 PAT, MASK = "pat@shop.org", "[REDACTED:email]"
@@ -384,3 +386,58 @@ def test_a_mistake_in_the_one_line_is_named(policy):
         HookcellMiddleware("hookcell.toml")
     with pytest.raises(TypeError, match="unknown option: usr"):
         HookcellMiddleware(policy("pii"), usr="pat")
+
+
+DEFERRED = """
+state.url = 'sqlite:state.db'
+approval.resolver = 'deferred'
+[[interceptor]]
+source = 'builtin:rules'
+[[interceptor.settings.rule]]
+when = 'point == "pre_tool_call"'
+verdict = { decision = 'deny', reason = 'review', approval = {} }
+"""
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_a_deferred_question_pauses_the_run_until_it_is_answered(model, tmp_path, verb, is_async):
+    (tmp_path / "hookcell.toml").write_text(DEFERRED)
+    ran, guard = (
+        [],
+        HookcellMiddleware(Host.from_config(tmp_path / "hookcell.toml"), interrupt=True),
+    )
+    agent = create_agent(
+        chat_model(model.url),
+        [make_tool("wire", ran)],
+        middleware=[guard],
+        checkpointer=InMemorySaver(),
+    )
+
+    def run(given):
+        if is_async:
+            return LOOP.run_until_complete(agent.ainvoke(given, THREAD))
+        return agent.invoke(given, THREAD)
+
+    model.script([call("wire", amount="9"), DONE])
+    paused = run(GO)["__interrupt__"][0].value
+    assert run(Command(resume=True))["__interrupt__"][0].value == paused
+    assert ran == []
+
+    binary = Path(__file__).parents[4] / "target/debug/hookcell"
+    command = [binary, "approvals", verb, paused["question"]]
+    subprocess.run(command, cwd=tmp_path, env={"HOME": tmp_path}, check=True)
+    result = run(Command(resume=True))["messages"][2].text
+    assert (len(ran), "rejected" in result) == ((1, False) if verb == "approve" else (0, True))
+
+
+def test_the_model_is_told_of_each_guards_mask(model, tmp_path):
+    guards = [f"[[interceptor]]\nsource = 'builtin:{name}'\n" for name in ("secrets", "pii")]
+    (tmp_path / "hookcell.toml").write_text("".join(guards))
+    leak = tool("read", description="Reads.")(lambda: f"{PAT} postgres://app:hunter2x9Q@db/app")
+    guard = HookcellMiddleware(Host.from_config(tmp_path / "hookcell.toml"))
+    model.script([call("read"), DONE])
+    agent = create_agent(chat_model(model.url), [leak], middleware=[guard])
+    told = agent.invoke(GO)["messages"][2].text
+    assert "secrets (secret_masked)" in told
+    assert "pii (pii_masked)" in told

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use hookcell_core::{Answer, ApprovalRequest, BoxError, Resolution, Resolver, Verdict};
+use hookcell_core::{Answer, ApprovalRequest, BoxError, Outcome, Resolution, Resolver, Verdict};
+use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use crate::files::MIB;
@@ -20,10 +21,16 @@ const HANDOVERS: Owner<'static> = Owner {
 /// An interceptor's name, and the reason of its deny.
 type Objection = (String, Option<String>);
 
+#[derive(Default, Serialize, Deserialize)]
+struct Approved {
+    objections: Vec<Objection>,
+    by: Option<String>,
+}
+
 struct Claim {
     keys: Box<dyn Fn() -> Vec<String> + Send + Sync>,
     /// Taken from the store at the emission's first question, and kept for any later one.
-    approved: OnceCell<Vec<Objection>>,
+    approved: OnceCell<Approved>,
 }
 
 tokio::task_local! {
@@ -44,14 +51,18 @@ pub fn taking_over<F: Future>(
     CLAIM.scope(Arc::new(claim), emission)
 }
 
-/// Leaves an approval of the denies among `answers`.
+/// Leaves an approval of the denies in `outcome`.
 pub(crate) async fn hand_over(
     state: &State,
     key: &str,
-    answers: &[Answer],
+    outcome: &Outcome,
     lasts: Duration,
 ) -> Result<(), StateError> {
-    let shown = objections(answers.iter().map(|one| (&*one.name, &one.verdict)));
+    let answers = outcome.answers().iter();
+    let shown = Approved {
+        objections: objections(answers.map(|one| (&*one.name, &one.verdict))),
+        by: outcome.approval().and_then(|note| note.by.clone()),
+    };
     let shown = serde_json::to_string(&shown).expect("a list of strings");
     let space = HANDOVERS.global();
     let old = state.get(space, key).await?;
@@ -60,7 +71,7 @@ pub(crate) async fn hand_over(
 }
 
 /// If the store fails there is no approval, and the person is asked again.
-async fn take(state: &State, key: &str) -> Option<Vec<Objection>> {
+async fn take(state: &State, key: &str) -> Option<Approved> {
     let space = HANDOVERS.global();
     let shown = state.get(space, key).await.ok()??;
     let removal = state.compare_and_swap(space, key, Some(&shown), None, None);
@@ -83,19 +94,22 @@ pub(crate) struct HandoverResolver {
 }
 
 impl HandoverResolver {
-    async fn covers(&self, objections: Vec<Objection>) -> bool {
-        let Ok(claim) = CLAIM.try_with(Arc::clone) else {
-            return false;
-        };
+    /// If a handover covers `objections`: who approved them, or an empty name if that is not known.
+    async fn approver_of(&self, objections: Vec<Objection>) -> Option<String> {
+        let claim = CLAIM.try_with(Arc::clone).ok()?;
         let take_all = || async {
-            let mut approved = Vec::new();
+            let mut all = Approved::default();
             for key in (claim.keys)() {
-                approved.extend(take(&self.state, &key).await.into_iter().flatten());
+                let one = take(&self.state, &key).await.unwrap_or_default();
+                all.objections.extend(one.objections);
+                all.by = all.by.or(one.by);
             }
-            approved
+            all
         };
         let approved = claim.approved.get_or_init(take_all).await;
-        !objections.is_empty() && objections.iter().all(|one| approved.contains(one))
+        let is_approved = |one| approved.objections.contains(one);
+        (!objections.is_empty() && objections.iter().all(is_approved))
+            .then(|| approved.by.clone().unwrap_or_default())
     }
 }
 
@@ -103,7 +117,7 @@ impl HandoverResolver {
 impl Resolver for HandoverResolver {
     async fn takes(&self, answers: &[Answer]) -> bool {
         let objections = objections(answers.iter().map(|one| (&*one.name, &one.verdict)));
-        self.next.is_some() || self.covers(objections).await
+        self.next.is_some() || self.approver_of(objections).await.is_some()
     }
 
     async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
@@ -113,8 +127,8 @@ impl Resolver for HandoverResolver {
                 .iter()
                 .map(|one| (&*one.name, &one.verdict)),
         );
-        if self.covers(shown).await {
-            return Ok(request.approve());
+        if let Some(name) = self.approver_of(shown).await {
+            return Ok(request.approve().by(&name));
         }
         match &self.next {
             Some(next) => next.resolve(request).await,

@@ -1,28 +1,26 @@
-//! `resolver = "queue"`: questions wait in the state store until another process answers.
+//! Questions that wait in the state store until another process answers, and the approver's side.
 //!
-//! A question is two entries. The request is written once. Its slot holds `waiting`, which the
-//! asker keeps alive, until one swap puts an answer there, and a second takes the answer out.
+//! A question is two entries. The request is written once. Its slot holds `waiting` until one swap
+//! puts an answer there, and a second takes the answer out.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use async_trait::async_trait;
-use hookcell_core::{ApprovalRequest, BoxError, Json, Resolution, Resolver, Transform, Verdict};
+use hookcell_core::{
+    ApprovalNote, ApprovalRequest, BoxError, Json, Resolution, Transform, Verdict,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::unanswered::Unanswered;
+use super::ending::ApprovalEnding;
 use crate::error::LoadError;
 use crate::policy::Config;
 use crate::state::{Owner, State, StateError};
 
-const WAITING: &str = "waiting";
+pub(super) const WAITING: &str = "waiting";
 const FORMAT: u32 = 1;
 
-/// Quicker than a person notices.
-const POLL: Duration = Duration::from_millis(50);
-/// A question whose asker was killed leaves the list after `LEASE`.
-const RENEW: Duration = Duration::from_secs(2);
-const LEASE: Duration = Duration::from_secs(15);
+/// How long a slot outlasts an asker that was killed while it had to look after it.
+pub(super) const LEASE: Duration = Duration::from_secs(15);
 
 /// A question that waits for an answer. It holds payload.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +35,46 @@ pub struct PendingApproval {
     pub expires_at: String,
     /// The question.
     pub request: ApprovalRequest,
+    /// Whether the action was denied for now, so that a yes takes effect when it is tried again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deferred: bool,
+    /// How long the answer to a deferred question is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answer_ttl_ms: Option<u64>,
+}
+
+impl PendingApproval {
+    /// A question that is open for `timeout`. Only a deferred one has an `answer_ttl`.
+    pub(super) fn new(
+        request: ApprovalRequest,
+        timeout: Duration,
+        answer_ttl: Option<Duration>,
+    ) -> Result<Self, BoxError> {
+        let now = Timestamp::now();
+        Ok(Self {
+            format: FORMAT,
+            // Short enough to type. A clash only fails the first swap.
+            id: uuid::Uuid::new_v4().simple().to_string()[..10].to_owned(),
+            asked_at: format!("{now:.3}"),
+            expires_at: format!("{:.3}", now.checked_add(timeout)?),
+            request,
+            deferred: answer_ttl.is_some(),
+            answer_ttl_ms: answer_ttl
+                .map(|ttl| ttl.as_millis().try_into())
+                .transpose()?,
+        })
+    }
+
+    /// Writes the request. It is listed while its slot holds [`WAITING`].
+    pub(super) async fn store(&self, state: &State, timeout: Duration) -> Result<(), BoxError> {
+        let (requests, text) = (Owner::REQUESTS.global(), serde_json::to_string(self)?);
+        ApprovalEnding::Expired.save(state, &self.id, timeout).await;
+        let write = state.compare_and_swap(requests, &self.id, None, Some(&text), Some(timeout));
+        match write.await? {
+            true => Ok(()),
+            false => Err("another question has the same id".into()),
+        }
+    }
 }
 
 /// A person's answer.
@@ -121,10 +159,10 @@ impl ApprovalQueue {
     /// # Errors
     /// If the store cannot be opened.
     pub fn open(config: &Config) -> Result<Self, LoadError> {
-        let state = State::open(&config.state, false);
-        state
+        let settings = config.state_for(false)?;
+        State::open(&settings, false)
             .map(Self)
-            .map_err(|error| config.error("state.url", format!("{}: {error}", config.state.url)))
+            .map_err(|error| config.error("state.url", format!("{}: {error}", settings.url)))
     }
 
     /// The questions that are waiting, oldest first.
@@ -166,131 +204,104 @@ impl ApprovalQueue {
         })
     }
 
-    /// Answers one question. Of several answers, only the first counts.
+    /// How a question ended. `None` if it still waits, was never asked, or ended over a day ago.
+    ///
+    /// # Errors
+    /// If the store cannot be read.
+    pub async fn ending(&self, id: &str) -> Result<Option<ApprovalEnding>, QueueError> {
+        // The slot has an answer first, and for a moment only the slot has it.
+        let slot = self.0.get(Owner::SLOTS.global(), id).await?;
+        if slot.as_deref() == Some(WAITING) {
+            return Ok(None);
+        }
+        let in_slot = || Json::parse(slot?).ok()?.get("ending")?.decode().ok();
+        match in_slot() {
+            Some(ending) => Ok(Some(ending)),
+            None => Ok(ApprovalEnding::read(&self.0, id).await?),
+        }
+    }
+
+    /// Answers one question, in nobody's name. Of several answers, only the first counts.
     ///
     /// # Errors
     /// If it is not waiting, the answer does not fit it, or the store cannot be written.
     pub async fn answer(&self, id: &str, choice: ApprovalChoice) -> Result<(), QueueError> {
-        let resolution = choice.resolution(&self.get(id).await?.request)?;
-        let text = serde_json::to_string(&resolution).expect("a resolution is JSON");
-        let taken = self
-            .0
-            .compare_and_swap(
-                Owner::SLOTS.global(),
-                id,
-                Some(WAITING),
-                Some(&text),
-                Some(LEASE),
-            )
-            .await?;
-        if taken {
-            Ok(())
-        } else {
-            Err(QueueError::NotWaiting)
+        self.fill_slot(id, choice, None).await
+    }
+
+    /// As [`Self::answer`], with the name that the audit log gives for it.
+    ///
+    /// # Errors
+    /// Also if the name is empty, or longer than 256 bytes.
+    pub async fn answer_by(
+        &self,
+        id: &str,
+        choice: ApprovalChoice,
+        by: &str,
+    ) -> Result<(), QueueError> {
+        match by.trim() {
+            name if (1..=ApprovalNote::MAX_NAME).contains(&name.len()) => {
+                self.fill_slot(id, choice, Some(name)).await
+            }
+            _ => Err(QueueError::Unfit("an approver's name has 1 to 256 bytes")),
         }
+    }
+
+    async fn fill_slot(
+        &self,
+        id: &str,
+        choice: ApprovalChoice,
+        name: Option<&str>,
+    ) -> Result<(), QueueError> {
+        let pending = self.get(id).await?;
+        let (by, at) = (name.map(str::to_owned), format!("{:.3}", Timestamp::now()));
+        let ending = match choice {
+            ApprovalChoice::Reject(_) => ApprovalEnding::Rejected { by, at },
+            _ => ApprovalEnding::Approved { by, at },
+        };
+        let slot = FilledSlot {
+            resolution: (choice.resolution(&pending.request)?).by(name.unwrap_or_default()),
+            ending: &ending,
+        };
+        let text = serde_json::to_string(&slot).expect("a resolution is JSON");
+        let ttl = pending.answer_ttl_ms.map_or(LEASE, Duration::from_millis);
+        let (state, slots) = (&self.0, Owner::SLOTS.global());
+        let swap = state.compare_and_swap(slots, id, Some(WAITING), Some(&text), Some(ttl));
+        if !swap.await? {
+            return Err(QueueError::NotWaiting);
+        }
+        ending.save(state, id, Duration::ZERO).await;
+        // No asker is there to do it.
+        if pending.deferred {
+            erase_request(state, id).await;
+        }
+        Ok(())
     }
 }
 
-/// The asker's side.
-pub(super) struct Waiter {
-    state: State,
-    timeout: Duration,
+#[derive(Serialize)]
+struct FilledSlot<'a> {
+    #[serde(flatten)]
+    resolution: Resolution,
+    ending: &'a ApprovalEnding,
 }
 
-impl Waiter {
-    pub fn new(state: &State, timeout: Duration) -> Self {
-        Self {
-            state: state.clone(),
-            timeout,
-        }
-    }
-}
-
-#[async_trait]
-impl Resolver for Waiter {
-    async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
-        // Short enough to type. A clash only fails the first swap.
-        let id = uuid::Uuid::new_v4().simple().to_string()[..10].to_owned();
-        let now = Timestamp::now();
-        let (asked_at, expires_at) = (
-            format!("{now:.3}"),
-            format!("{:.3}", now.checked_add(self.timeout)?),
-        );
-        let stored = serde_json::to_string(&PendingApproval {
-            format: FORMAT,
-            id: id.clone(),
-            asked_at,
-            expires_at,
-            request: request.clone(),
-        })?;
-        let state = &self.state;
-        if !state
-            .compare_and_swap(
-                Owner::REQUESTS.global(),
-                &id,
-                None,
-                Some(&stored),
-                Some(self.timeout),
-            )
-            .await?
-        {
-            return Err("another question has the same id".into());
-        }
-        let mut question = Withdrawal(Some((state.clone(), id.clone(), stored)));
-        let answer = tokio::time::timeout(self.timeout, wait(state, &id)).await;
-        // Before returning, since a hook's process ends as soon as it has its verdict.
-        withdraw(question.0.take().expect("taken only here")).await;
-        answer.unwrap_or_else(|_| Err(Unanswered(self.timeout).into()))
-    }
-}
-
-/// Opens the question's slot, and keeps it alive until it holds an answer.
-async fn wait(state: &State, id: &str) -> Result<Resolution, BoxError> {
-    let slots = Owner::SLOTS.global();
-    state
-        .compare_and_swap(slots, id, None, Some(WAITING), Some(LEASE))
-        .await?;
-    let mut renewed = Instant::now();
-    loop {
-        tokio::time::sleep(POLL).await;
-        let slot = state.get(slots, id).await?;
-        let slot = slot.ok_or("the question left the queue unanswered")?;
-        if slot != WAITING {
-            return Ok(Resolution::from_json(&Json::parse(slot)?));
-        }
-        if renewed.elapsed() > RENEW {
-            state
-                .compare_and_swap(slots, id, Some(WAITING), Some(WAITING), Some(LEASE))
-                .await?;
-            renewed = Instant::now();
-        }
-    }
-}
-
-/// Takes a question off the queue when its emission is dropped.
-struct Withdrawal(Option<(State, String, String)>);
-
-impl Drop for Withdrawal {
-    fn drop(&mut self) {
-        if let (Some(question), Ok(runtime)) =
-            (self.0.take(), tokio::runtime::Handle::try_current())
-        {
-            runtime.spawn(withdraw(question));
-        }
-    }
-}
-
-/// If this fails, both entries still expire.
-async fn withdraw((state, id, request): (State, String, String)) {
+/// Takes a question off the queue, with any answer. If this fails, both entries still expire.
+pub(super) async fn withdraw(state: &State, id: &str) {
     let slots = Owner::SLOTS.global();
     // An answer can arrive between the two calls, but only once.
-    while let Ok(Some(slot)) = state.get(slots, &id).await
+    while let Ok(Some(slot)) = state.get(slots, id).await
         && let Ok(false) = state
-            .compare_and_swap(slots, &id, Some(&slot), None, None)
+            .compare_and_swap(slots, id, Some(&slot), None, None)
             .await
     {}
-    state
-        .compare_and_swap(Owner::REQUESTS.global(), &id, Some(&request), None, None)
-        .await
-        .ok();
+    erase_request(state, id).await;
+}
+
+async fn erase_request(state: &State, id: &str) {
+    let requests = Owner::REQUESTS.global();
+    if let Ok(Some(request)) = state.get(requests, id).await {
+        let removal = state.compare_and_swap(requests, id, Some(&request), None, None);
+        removal.await.ok();
+    }
 }

@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use hookcell_core::{ApprovalRequest, BoxError, Resolution, Resolver};
 
 use super::unanswered::Unanswered;
-use super::{command, notice, queue, terminal};
+use super::webhook::Announcer;
+use super::{command, deferred, notice, terminal, waiter};
 use crate::event::Events;
 use crate::policy::{ApprovalConfig, Config, ResolverConfig};
 use crate::state::State;
@@ -23,6 +24,7 @@ pub(crate) fn resolver(
     timeout: Duration,
     state: &State,
     events: &Events,
+    announcer: Option<Announcer>,
 ) -> Option<Arc<dyn Resolver>> {
     let mut grace = Duration::ZERO;
     let inner: Arc<dyn Resolver> = match (own, approval.resolver.clone()) {
@@ -31,7 +33,20 @@ pub(crate) fn resolver(
         (None, Some(ResolverConfig::Terminal)) => Arc::new(terminal::Terminal),
         (None, Some(ResolverConfig::Queue)) => {
             grace = QUEUE_GRACE;
-            Arc::new(queue::Waiter::new(state, timeout))
+            Arc::new(waiter::Waiter {
+                state: state.clone(),
+                timeout,
+                announcer,
+            })
+        }
+        // Nobody waits for it, so `timeout`, which the process may have shortened, does not apply.
+        (None, Some(ResolverConfig::Deferred)) => {
+            return Some(Arc::new(deferred::Deferred(deferred::Settings {
+                timeout: approval.timeout,
+                answer_ttl: approval.answer_ttl.unwrap_or(approval.timeout),
+                max_open: approval.max_open,
+                announcer,
+            })));
         }
         (
             None,
@@ -65,6 +80,10 @@ struct Timed {
 #[async_trait]
 impl Resolver for Timed {
     async fn resolve(&self, request: &ApprovalRequest) -> Result<Resolution, BoxError> {
+        // Another layer holds the action back, so this person is asked when it is tried again.
+        if deferred::is_held() {
+            return Ok(request.approve());
+        }
         let ask = async {
             notice::announce_question()?;
             self.inner.resolve(request).await

@@ -69,8 +69,19 @@ impl Resolver for Terminal {
             }
         };
         tty.answered = true;
-        Ok(choice)
+        Ok(choice.by(&user_name()))
     }
+}
+
+/// What the audit log calls the person who runs this process.
+pub fn user_name() -> String {
+    let name = |variable| {
+        std::env::var(variable)
+            .ok()
+            .filter(|it| !it.trim().is_empty())
+    };
+    (name("USER").or_else(|| name("LOGNAME")))
+        .unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
 }
 
 /// The controlling terminal. Standard input may be carrying contexts.

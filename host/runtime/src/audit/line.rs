@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
-use hookcell_core::{Json, Outcome, Record};
+use hookcell_core::{ApprovalNote, Json, Outcome, Record};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -45,6 +45,8 @@ struct Body<'a> {
     subject: &'a Subject<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     action: Option<Action>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<&'a ApprovalNote>,
     record: &'a Record,
     policy: &'a Json,
     timings: Timings,
@@ -76,6 +78,7 @@ pub(crate) fn body(
     serde_json::to_vec(&Body {
         subject,
         action,
+        approval: outcome.approval(),
         record: outcome.record(),
         policy: &policy.0,
         timings,

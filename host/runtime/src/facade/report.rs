@@ -3,6 +3,8 @@
 use hookcell_core::{Blocked, Json, Outcome, Record, Verdict};
 use serde::Serialize;
 
+use crate::text::rewrite_messages;
+
 pub(super) fn encode(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("verdicts, records and targets are JSON")
 }
@@ -44,6 +46,16 @@ impl Report {
         }
     }
 
+    /// What the model is told of a rewrite: a line for each transform that has a message.
+    pub fn messages(&self) -> Vec<String> {
+        self.0.as_ref().map(rewrite_messages).unwrap_or_default()
+    }
+
+    /// The id of the deferred question that the action waits for.
+    pub fn question(&self) -> Option<&str> {
+        self.0.as_ref().err()?.pending_question()
+    }
+
     /// What the action must use, in JSON.
     pub fn target(&self) -> Option<&str> {
         self.target_value().map(Json::text)
@@ -64,7 +76,8 @@ impl Report {
         encode(self.record_value())
     }
 
-    /// `{"verdict", "record", "rewritten", "notices"}`, with `target` or `error`.
+    /// `{"verdict", "record", "rewritten", "notices", "messages"}`, with `target`, or else with
+    /// `error` and any pending `question`.
     pub fn to_json(&self) -> String {
         #[derive(Serialize)]
         struct Wire<'a> {
@@ -72,6 +85,9 @@ impl Report {
             record: &'a Record,
             rewritten: bool,
             notices: Vec<&'a str>,
+            messages: Vec<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            question: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]
             target: Option<&'a Json>,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,6 +98,8 @@ impl Report {
             record: self.record_value(),
             rewritten: self.rewritten(),
             notices: self.notices(),
+            messages: self.messages(),
+            question: self.question(),
             target: self.target_value(),
             error: self.error(),
         })

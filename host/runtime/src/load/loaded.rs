@@ -15,7 +15,7 @@ use crate::error::LoadError;
 use crate::interceptor::{Description, Needs};
 use crate::metadata::Metadata;
 use crate::policy::{Config, Layer, Policy, Source};
-use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox};
+use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox, post_json};
 use crate::state::State;
 use crate::tools::Catalogue;
 
@@ -228,6 +228,11 @@ fn emitter(config: &Config, layers: &[Layer], options: &Options, state: &State) 
             layer.composition.at(Point::PreToolCall),
             Profile::FirstDeny { .. }
         );
+    let announcer = (layer.approval.webhook.clone()).map(|webhook| approval::Announcer {
+        webhook,
+        post: post_json,
+        events: options.events.clone(),
+    });
     let next = approval::resolver(
         config,
         &layer.approval,
@@ -235,6 +240,7 @@ fn emitter(config: &Config, layers: &[Layer], options: &Options, state: &State) 
         timeout,
         state,
         &options.events,
+        announcer,
     );
     let next = next.filter(|_| !agent_asks);
     // A declaration that names no resolver promises that no deny is lifted.

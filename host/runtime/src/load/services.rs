@@ -9,7 +9,6 @@ use hookcell_core::Mode;
 
 use super::options::Options;
 use crate::audit::{Destination, Writer};
-use crate::directories;
 use crate::error::LoadError;
 use crate::policy::{AuditConfig, Config, StateConfig, StateUrl};
 use crate::state::State;
@@ -26,7 +25,8 @@ pub(super) fn state(
         };
         state.map_err(|error| config.error("state.url", format!("{}: {error}", settings.url)))
     };
-    state_settings(config, options)
+    config
+        .state_for(options.across_processes)
         .and_then(|settings| open(&settings))
         .or_else(|error| {
             tolerate(config, options, error, "state is kept in memory")?;
@@ -35,23 +35,6 @@ pub(super) fn state(
                 ..config.state.clone()
             })
         })
-}
-
-fn state_settings(config: &Config, options: &Options) -> Result<StateConfig, LoadError> {
-    let mut settings = config.state.clone();
-    if options.across_processes {
-        settings.keep_after_shutdown = true;
-        if settings.url == StateUrl::Memory {
-            let homeless = || {
-                config.error(
-                    "state.url",
-                    "there is no home directory to keep state in: set this key",
-                )
-            };
-            settings.url = StateUrl::Sqlite(directories::state_file().ok_or_else(homeless)?);
-        }
-    }
-    Ok(settings)
 }
 
 /// `before` is the log of the policy before.

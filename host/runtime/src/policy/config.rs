@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use hookcell_core::{Composition, Emitter, Identity, Mode, Profile};
 
+use super::approval::{ApprovalConfig, ResolverConfig};
 use super::compile::CompileLimits;
 use super::declared::Declared;
 use super::exemption::{Exemption, LowerLayers};
 use super::interceptor::InterceptorConfig;
 use super::layer::Layer;
-use super::services::{ApprovalConfig, AuditConfig, StateConfig};
+use super::services::{AuditConfig, StateConfig, StateUrl};
 use super::toml_source::FileText;
 use crate::error::{LoadError, Place};
 use crate::tools::Tool;
@@ -187,6 +188,25 @@ impl Config {
             "declaration",
             "a declared policy takes no further plugins, resolver or settings: make the change in the document",
         )
+    }
+
+    /// Whether any layer has `resolver = "deferred"`.
+    pub fn defers_questions(&self) -> bool {
+        let higher = self.higher.iter().map(|layer| &layer.approval);
+        (higher.chain([&self.approval])).any(|it| it.resolver == Some(ResolverConfig::Deferred))
+    }
+
+    /// The store that a host opens. What must outlast its process, as a session that spans several or
+    /// a deferred question, goes to the user's state file if the policy names no place.
+    pub(crate) fn state_for(&self, across_processes: bool) -> Result<StateConfig, LoadError> {
+        let mut settings = self.state.clone();
+        settings.keep_after_shutdown |= across_processes;
+        if settings.url == StateUrl::Memory && (across_processes || self.defers_questions()) {
+            let homeless = "there is no home directory to keep state in: set this key";
+            let file = crate::directories::state_file();
+            settings.url = StateUrl::Sqlite(file.ok_or_else(|| self.error("state.url", homeless))?);
+        }
+        Ok(settings)
     }
 
     /// The same policy with no effect on the world: fresh state in memory, nobody to ask, no

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::approval::ResolverConfig;
 use super::config::Config;
 use super::http::HttpGrant;
 use super::interceptor::{InterceptorConfig, Source};
-use super::services::{ResolverConfig, StateUrl};
+use super::services::StateUrl;
 
 /// A file or directory that a policy depends on. It need not exist.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

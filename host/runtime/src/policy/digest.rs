@@ -10,11 +10,12 @@ use hookcell_core::{Json, Mode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::approval::{ApprovalConfig, ResolverConfig};
 use super::config::Config;
 use super::http::HttpGrant;
 use super::interceptor::{Grants, InterceptorConfig};
 use super::layer::Layer;
-use super::services::{ApprovalConfig, ResolverConfig, StateConfig};
+use super::services::StateConfig;
 use crate::oci::Trust;
 
 /// The digest of a policy whose interceptors have this code. It is the same however the policy is
@@ -143,10 +144,15 @@ fn approval(config: &ApprovalConfig, base: Option<&Path>) -> [Value; 3] {
         timeout,
         hide,
         ask_in_agent,
+        answer_ttl,
+        max_open,
+        // It decides no verdict.
+        webhook: _,
     } = config;
     let resolver = resolver.as_ref().map(|resolver| match resolver {
         ResolverConfig::Terminal => json!("terminal"),
         ResolverConfig::Queue => json!("queue"),
+        ResolverConfig::Deferred => json!({"deferred": [answer_ttl, max_open]}),
         ResolverConfig::Command {
             program,
             arguments,

@@ -7,15 +7,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::approval::{ApprovalConfig, ApprovalTable, ResolverConfig};
 use super::compile::CompileTable;
 use super::composition::CompositionTable;
 use super::config::Config;
 use super::declaration::{self, Registry};
 use super::exemption::{ExemptionTable, LowerLayers};
 use super::interceptor_table::{InterceptorTable, mebibytes};
-use super::services::{
-    ApprovalConfig, ApprovalTable, AuditTable, ResolverConfig, StateConfig, StateTable, StateUrl,
-};
+use super::services::{AuditTable, StateConfig, StateTable, StateUrl};
 use super::toml_source::TomlSource;
 use super::trust::TrustTable;
 use crate::error::LoadError;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use hookcell_core::{Composition, Mode};
 
+use super::approval::ApprovalConfig;
 use super::exemption::{Exemption, ExemptionKind, LowerLayers};
-use super::services::ApprovalConfig;
 use crate::error::Place;
 use crate::tools::Tool;
 

@@ -1,10 +1,10 @@
-//! The `[state]`, `[approval]` and `[audit]` tables.
+//! The `[state]` and `[audit]` tables.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hookcell_core::{BoxError, Json, TargetPath};
+use hookcell_core::BoxError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -138,153 +138,6 @@ fn redis_uses_tls(scheme: &str) -> Option<bool> {
         ("rediss" | "valkeys", "" | "sentinel" | "cluster") => Some(true),
         _ => None,
     }
-}
-
-/// Who is asked about liftable denies, and what they see.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ApprovalConfig {
-    /// With none, a liftable deny stands.
-    pub resolver: Option<ResolverConfig>,
-    /// How long an approver has. It also bounds an embedder's resolver.
-    pub timeout: Duration,
-    /// What the approver is not shown: `$target` paths, or JSON pointers into the context.
-    pub hide: Vec<String>,
-    /// Leaves a question to the agent's own prompt where there is one, and the rest to the resolver.
-    pub ask_in_agent: bool,
-}
-
-impl Default for ApprovalConfig {
-    fn default() -> Self {
-        Self {
-            resolver: None,
-            timeout: Duration::from_mins(1),
-            hide: Vec::new(),
-            ask_in_agent: false,
-        }
-    }
-}
-
-/// A built-in resolver.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ResolverConfig {
-    /// Asks on the process's terminal.
-    Terminal,
-    /// Runs a program, with no shell: the request on its stdin, the resolution on its stdout.
-    Command {
-        /// A path, or a name to look up in `PATH`.
-        program: PathBuf,
-        /// Its arguments.
-        arguments: Vec<String>,
-        /// Where it runs.
-        directory: PathBuf,
-    },
-    /// Waits in the state store for an answer through [`ApprovalQueue`](crate::ApprovalQueue).
-    Queue,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum ResolverName {
-    /// Asks on the process's terminal.
-    Terminal,
-    /// Runs the program in `command`.
-    Command,
-    /// Waits for an answer from `hookcell approvals`.
-    Queue,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ApprovalTable {
-    /// Who is asked. With none, a liftable deny stands.
-    #[schemars(with = "Option<ResolverName>")]
-    resolver: Option<Spanned<ResolverName>>,
-    /// The program of the `command` resolver, and its arguments.
-    #[schemars(with = "Option<Vec<String>>")]
-    command: Option<Spanned<Vec<String>>>,
-    /// How long an approver has. The default is 60000.
-    timeout_ms: Option<Positive>,
-    /// What the approver is not shown: `$target` paths, or JSON pointers into the context.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    hide: Vec<Spanned<String>>,
-    /// Leaves questions about Claude Code's own tools to its prompt. The resolver gets the rest.
-    #[serde(default)]
-    ask_in_agent: bool,
-}
-
-impl ApprovalTable {
-    pub fn resolve(self, source: &TomlSource<'_>) -> Result<ApprovalConfig, LoadError> {
-        let resolver = match (
-            self.resolver.as_ref().map(|name| (name, *name.get_ref())),
-            &self.command,
-        ) {
-            (Some((_, ResolverName::Command)), Some(words)) => Some(command(source, words)?),
-            (Some((name, ResolverName::Command)), None) => {
-                return Err(source
-                    .at(name, "approval.resolver")
-                    .error("add `command = [\"./program\", …]`"));
-            }
-            (_, Some(words)) => {
-                return Err(source
-                    .at(words, "approval.command")
-                    .error("this needs resolver = \"command\""));
-            }
-            (Some((_, ResolverName::Terminal)), None) => Some(ResolverConfig::Terminal),
-            (Some((_, ResolverName::Queue)), None) => Some(ResolverConfig::Queue),
-            (None, None) => None,
-        };
-        let mut config = ApprovalConfig {
-            resolver,
-            ask_in_agent: self.ask_in_agent,
-            ..ApprovalConfig::default()
-        };
-        if let Some(ms) = self.timeout_ms {
-            config.timeout = Duration::from_millis(ms.0.into());
-        }
-        for path in self.hide {
-            hidden_pointer(path.get_ref())
-                .map_err(|error| source.at(&path, "approval.hide").error(error))?;
-            config.hide.push(path.into_inner());
-        }
-        Ok(config)
-    }
-}
-
-/// An entry of `approval.hide`, as a JSON pointer into the context.
-pub(crate) fn hidden_pointer(entry: &str) -> Result<String, &'static str> {
-    if entry.starts_with('/') && Json::null().view().pointer(entry).is_ok() {
-        return Ok(entry.to_owned());
-    }
-    let path: TargetPath = entry.parse().map_err(|_| "give a path such as $target.password, or a JSON pointer such as /tool_call/args/password")?;
-    Ok(path.to_pointer())
-}
-
-/// The program runs beside the file, never in the agent's working directory.
-fn command(
-    source: &TomlSource<'_>,
-    words: &Spanned<Vec<String>>,
-) -> Result<ResolverConfig, LoadError> {
-    let place = source.at(words, "approval.command");
-    let (program, arguments) = words
-        .get_ref()
-        .split_first()
-        .ok_or_else(|| place.error("name a program"))?;
-    let absolute = |path: &str| {
-        let path = source.resolve(path, place.clone())?;
-        std::path::absolute(path).map_err(|error| place.error(error))
-    };
-    Ok(ResolverConfig::Command {
-        program: if program.contains('/') {
-            absolute(program)?
-        } else {
-            program.into()
-        },
-        arguments: arguments.to_vec(),
-        directory: absolute(".")?,
-    })
 }
 
 /// Where records are kept.

@@ -5,8 +5,10 @@ mod call;
 mod client;
 mod error;
 mod headers;
+mod post;
 mod services;
 
 pub(crate) use self::addresses::NameResolver;
 pub(super) use self::call::HttpCall;
+pub(crate) use self::post::post_json;
 pub(crate) use self::services::{Responder, Services, Transport};

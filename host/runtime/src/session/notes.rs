@@ -42,7 +42,7 @@ impl Session {
         lasts: Duration,
     ) -> Result<(), SessionError> {
         let policy = self.policy();
-        let written = approval::hand_over(&policy.state, key, outcome.answers(), lasts);
+        let written = approval::hand_over(&policy.state, key, outcome, lasts);
         written.await.map_err(SessionError)
     }
 

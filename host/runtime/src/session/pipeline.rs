@@ -14,6 +14,7 @@ use super::memory::{Memory, Prepared, Unprepared};
 use super::project;
 use super::record::{self, RecordSink};
 use super::startup::{Startup, StartupWriter};
+use crate::approval::Attempt;
 use crate::audit::Subject;
 use crate::event::Events;
 use crate::load::{CurrentPolicy, LoadedPolicy};
@@ -250,6 +251,9 @@ impl Emission<'_> {
             .flatten()
             .map(|root| root.into_owned().into());
         let mut outcome = match prepared {
+            Ok(prepared) if self.policy.config.defers_questions() => {
+                self.ask_deferring(&context, prepared).await
+            }
             Ok(prepared) if self.policy.passes.is_empty() => match prepared.into_highest() {
                 Ok(context) => {
                     (self
@@ -296,6 +300,21 @@ impl Emission<'_> {
     fn ask_layers(&self, point: Point, prepared: Prepared) -> BoxFuture<'_, Outcome> {
         let (passes, bound) = (&self.policy.passes, self.policy.at(point).0.len());
         Box::pin(passes.emit(point, bound, move |layer| prepared.for_layer(layer)))
+    }
+
+    /// Judges under a policy that defers its questions. Its type is erased for the same reason.
+    fn ask_deferring(&self, context: &Context, prepared: Prepared) -> BoxFuture<'_, Outcome> {
+        let (policy, point) = (&self.policy, context.point());
+        let attempt = Attempt::new(&policy.state, self.events(), &policy.digest, context);
+        Box::pin(attempt.judge(async move {
+            if !policy.passes.is_empty() {
+                return self.ask_layers(point, prepared).await;
+            }
+            match prepared.into_highest() {
+                Ok(context) => policy.emitter.emit(context, policy.at(point)).await,
+                Err(invalid) => self.deny(invalid.into()),
+            }
+        }))
     }
 
     pub async fn prepare(&self, memory: Memory, context: &Context) -> Result<Prepared, Unasked> {
@@ -399,7 +418,7 @@ fn unstarted(startup: &Startup, context: &Context) -> Unasked {
             format!("the session was denied at start-up: {REMEDY}")
         }
         Startup::Denied(reason) => format!("the session was denied at start-up ({reason}): {REMEDY}"),
-        _ => "the session was denied at start-up by a fault, which has not passed yet: repair what the host reports".to_owned(),
+        _ => "the session was denied at start-up by a fault, which has not passed yet: repair what the host reports, or answer a pending question".to_owned(),
     };
     Unasked(
         HostError::AdapterUnsupported,

@@ -16,7 +16,7 @@ pub(super) enum Startup {
     Passed,
     /// It was denied, for this reason. That lasts until another start-up passes.
     Denied(String),
-    /// Something broke. This is the context, in JSON, to judge again before the next step.
+    /// Something broke, or a question is pending. This is the context, in JSON, to judge again before the next step.
     Faulted(String),
 }
 
@@ -25,9 +25,10 @@ impl Startup {
     pub fn after(outcome: &Outcome, context: Option<&Context>) -> Self {
         let verdict = outcome.verdict();
         let is_fault = verdict.host_error().is_some_and(HostError::is_fault);
+        let may_pass = is_fault || outcome.pending_question().is_some();
         match context.map(|context| context.json().text()) {
             _ if outcome.proceeds() => Self::Passed,
-            Some(text) if is_fault && text.len() <= MAX_VALUE => Self::Faulted(text.to_owned()),
+            Some(text) if may_pass && text.len() <= MAX_VALUE => Self::Faulted(text.to_owned()),
             _ => Self::Denied(verdict.reason.clone().unwrap_or_default()),
         }
     }

@@ -264,12 +264,24 @@ impl StreamGate {
             return Ok(None);
         }
         let so_far = Step::post_model_call(&self.model, &self.parts, NO_CALLS, "incremental");
-        let target = self.judge(so_far, self.draft).await?;
+        let outcome = self.emit(so_far, self.draft).await;
+        // A deferred question is about the whole answer, so the rest is held until that is there.
+        if outcome.approval().is_some_and(|note| note.pending) {
+            return Ok(None);
+        }
+        let target = outcome
+            .into_target()
+            .map_err(|blocked| self.block(blocked))?;
         (self.judged, self.work) = (size, self.work + size);
         self.unreleased(&target).await.map(Some)
     }
 
     async fn judge(&mut self, step: Step, draft: Option<Draft>) -> Result<Json, Blocked> {
+        let outcome = self.emit(step, draft).await;
+        outcome.into_target().map_err(|blocked| self.block(blocked))
+    }
+
+    async fn emit(&mut self, step: Step, draft: Option<Draft>) -> Outcome {
         let outcome = self.session.emit_draft(step, draft).await;
         self.draft = self.draft.map(|_| Draft::after(&outcome));
         self.asked |= outcome.record().resolved_by.is_some();
@@ -278,7 +290,7 @@ impl StreamGate {
                 self.notices.push(notice.to_owned());
             }
         }
-        outcome.into_target().map_err(|blocked| self.block(blocked))
+        outcome
     }
 
     /// What a target's `content` has that has not been released.

@@ -21,7 +21,7 @@ pub enum Cause {
     Policy,
     /// A person was asked, and said no.
     Person,
-    /// Something broke, and may work the next time.
+    /// Something broke or a question is pending, so it may pass the next time.
     Fault,
     /// The gateway cannot judge such a thing.
     Unsupported,
@@ -111,6 +111,9 @@ fn stopped(outcome: &Outcome) -> Action {
 }
 
 fn cause_of(outcome: &Outcome) -> Cause {
+    if outcome.pending_question().is_some() {
+        return Cause::Fault;
+    }
     let is_fault = outcome
         .verdict()
         .host_error()

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use hookcell_core::{BoxError, Context, Identity, Redactor, Resolver};
 
 use super::binding::Binding;
+use crate::policy::approval::ResolverConfig;
 use crate::policy::interceptor::InterceptorConfig;
-use crate::policy::services::ResolverConfig;
 
 type KindResolver = dyn Fn(&Binding<'_>) -> Result<InterceptorConfig, BoxError> + Send + Sync;
 

@@ -9,12 +9,13 @@ use hookcell_core::Mode;
 
 use super::shared::{Part, Shared};
 use crate::error::LoadError;
+use crate::policy::approval::ApprovalConfig;
 use crate::policy::compile::CompileLimits;
 use crate::policy::config::Config;
 use crate::policy::document::{QUEUE_IN_MEMORY, is_queue_in_memory};
 use crate::policy::interceptor::{Grants, InterceptorConfig};
 use crate::policy::layer::Layer;
-use crate::policy::services::{ApprovalConfig, StateConfig};
+use crate::policy::services::StateConfig;
 use crate::tools::Tool;
 
 /// One configuration from those of two or more files, highest first.
@@ -119,10 +120,17 @@ impl Stack {
             timeout: _,
             hide,
             ask_in_agent: _,
+            // A file can give these only beside a resolver, so they are inherited with it.
+            answer_ttl: _,
+            max_open: _,
+            webhook: _,
         } = own;
         let mut approval = own.clone();
         if let Some(above) = self.shared.enforcing.last().filter(|_| resolver.is_none()) {
             approval.resolver.clone_from(&above.approval.resolver);
+            approval.answer_ttl = above.approval.answer_ttl;
+            approval.max_open = above.approval.max_open;
+            approval.webhook.clone_from(&above.approval.webhook);
             if !part.gives("approval.timeout_ms") {
                 approval.timeout = above.approval.timeout;
             }
