@@ -166,6 +166,10 @@ corpora:
 large-check:
     cargo test --workspace --locked --test integration every_shape_passes_at_full_size -- --ignored --nocapture
 
+# Time the console on a log of a million lines (slow: it writes 1 GB)
+console-figures:
+    cargo test --release --workspace --locked --test integration a_log_of_a_million_lines -- --ignored --nocapture
+
 # Compare `builtin:rules` with CEL's conformance cases and with RE2, which it fetches (slow)
 rules-conformance:
     [[ -d target/re2 ]] || .tools/python/bin/pip install --quiet --target target/re2 google-re2==1.1.20251105

@@ -3,6 +3,7 @@
 mod agents;
 mod cli;
 mod conformance;
+mod console;
 mod deferred;
 mod differential;
 mod gateway;

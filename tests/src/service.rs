@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use hookcell::{Agent, Step};
@@ -43,6 +43,7 @@ impl Drop for Process {
 /// One `hookcell serve` or `hookcell gateway`.
 pub struct Replica {
     process: Process,
+    stdout: BufReader<ChildStdout>,
     log: tempfile::NamedTempFile,
     client: ureq::Agent,
     /// As in `http://127.0.0.1:8484`.
@@ -85,10 +86,10 @@ impl Replica {
         command
             .stdout(Stdio::piped())
             .stderr(File::create(&log).unwrap());
-        let (mut process, mut url) = (Process(command.spawn().unwrap()), String::new());
-        BufReader::new(process.0.stdout.take().unwrap())
-            .read_line(&mut url)
-            .unwrap();
+        let mut process = Process(command.spawn().unwrap());
+        let mut stdout = BufReader::new(process.0.stdout.take().unwrap());
+        let mut url = String::new();
+        stdout.read_line(&mut url).unwrap();
         let client = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
@@ -96,6 +97,7 @@ impl Replica {
             .max_idle_connections_per_host(256);
         let replica = Self {
             process,
+            stdout,
             log,
             client: client.build().into(),
             url: url.trim().to_owned(),
@@ -104,11 +106,21 @@ impl Replica {
         replica
     }
 
+    /// The next address that it prints: that of its console.
+    pub fn next_url(&mut self) -> String {
+        let mut url = String::new();
+        self.stdout.read_line(&mut url).unwrap();
+        url.trim().to_owned()
+    }
+
     /// Sends any request.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
-        let mut request = ureq::http::Request::builder()
-            .method(method)
-            .uri(format!("{}{path}", self.url));
+        self.send_to(method, &format!("{}{path}", self.url), headers, body)
+    }
+
+    /// As [`Self::send`], to a whole URL.
+    pub fn send_to(&self, method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Reply {
+        let mut request = ureq::http::Request::builder().method(method).uri(url);
         for (name, value) in headers {
             request = request.header(*name, *value);
         }

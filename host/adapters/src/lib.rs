@@ -6,6 +6,7 @@
 
 pub mod agents;
 pub mod cases;
+pub mod console;
 pub mod gateway;
 pub mod handover;
 pub mod history;
@@ -15,7 +16,9 @@ pub mod json;
 pub mod location;
 pub mod mcp;
 mod models;
+pub mod overview;
 pub mod replay;
 pub mod rewrite;
 pub mod service;
 pub mod sse;
+pub mod time;

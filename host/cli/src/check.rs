@@ -12,6 +12,7 @@ use hookcell::{
     Config, InterceptorInfo, Isolation, Layer, LoadError, Mode, OnApproval, OnConflict, OnError,
     Point, Profile, Source, printable,
 };
+use hookcell_adapters::overview::is_closed;
 
 use crate::network;
 use crate::policy::{self, FoundBy, Location};
@@ -226,7 +227,7 @@ fn points(layers: &[Layer], interceptors: &[InterceptorInfo]) -> Table {
             rows.extend((!names.is_empty()).then(|| (profile, names.join(joint))));
         }
         let top = layers[0].composition.at(point);
-        if warnings::is_closed(point, layers, interceptors) {
+        if is_closed(point, layers, interceptors) {
             rows = vec![(top, style("nothing is bound: denies").red().to_string())];
         } else if rows.is_empty() {
             rows.push((

@@ -1,6 +1,7 @@
 //! `hookcell explain`: why the policy does what it does with one step.
 
 mod changes;
+mod explainer;
 mod logged;
 mod report;
 
@@ -13,6 +14,7 @@ use hookcell::Step;
 use hookcell_adapters::{history, json};
 use serde_json::value::RawValue;
 
+pub use self::explainer::Explainer;
 use self::logged::Logged;
 use self::report::Report;
 use crate::allow::Request;
@@ -90,6 +92,42 @@ struct Subject {
     id: Option<String>,
 }
 
+impl Subject {
+    fn new(step: Step, request: Option<Request>) -> Self {
+        let id = None;
+        Self { step, request, id }
+    }
+
+    fn command(command: String) -> Self {
+        let step = rehearsal::shell_call(&command);
+        Self::new(step, Some(Request::Command(command)))
+    }
+
+    fn file(path: String, call: fn(&str) -> Step) -> Self {
+        Self::new(call(&path), Some(Request::Path(path)))
+    }
+
+    /// `origin` is what an error calls `args`.
+    fn call(tool: &str, args: &str, origin: &str) -> Result<Self> {
+        let args: &RawValue = serde_json::from_str(args.trim_start_matches('\u{feff}'))
+            .with_context(|| format!("{origin} is not JSON"))?;
+        if !args.get().starts_with('{') {
+            bail!("{origin} must be a JSON object");
+        }
+        let step = Step::pre_tool_call(CALL_ID, tool, args);
+        Ok(Self::new(step, Request::for_call(args.get())))
+    }
+
+    fn text(text: &str, role: Role) -> Self {
+        let step = match role {
+            Role::Result => rehearsal::shell_result(text),
+            Role::Prompt => Step::input(text),
+            Role::Answer => Step::output(text),
+        };
+        Self::new(step, None)
+    }
+}
+
 impl Args {
     fn subject(&self) -> Result<Subject> {
         if self.args.is_some() && self.tool.is_none() {
@@ -98,43 +136,18 @@ impl Args {
         if self.role.is_some() && self.text.is_none() {
             bail!("--as needs --text");
         }
-        let (step, request) = if let Some(path) = self.read.as_ref().or(self.write.as_ref()) {
-            let path = rehearsal::absolute(path)?;
-            let step = match self.read {
-                Some(_) => rehearsal::read_call(&path),
-                None => rehearsal::write_call(&path),
-            };
-            (step, Some(Request::Path(path)))
+        Ok(if let Some(path) = &self.read {
+            Subject::file(rehearsal::absolute(path)?, rehearsal::read_call)
+        } else if let Some(path) = &self.write {
+            Subject::file(rehearsal::absolute(path)?, rehearsal::write_call)
         } else if let Some(tool) = &self.tool {
             let args = rehearsal::or_stdin(self.args.as_deref().unwrap_or("{}"))?;
-            let args: &RawValue = serde_json::from_str(args.trim_start_matches('\u{feff}'))
-                .context("--args is not JSON")?;
-            if !args.get().starts_with('{') {
-                bail!("--args must be a JSON object");
-            }
-            (
-                Step::pre_tool_call(CALL_ID, tool, args),
-                Request::for_call(args.get()),
-            )
+            Subject::call(tool, &args, "--args")?
         } else if let Some(text) = &self.text {
-            let text = rehearsal::or_stdin(text)?;
-            let step = match self.role.unwrap_or(Role::Result) {
-                Role::Result => rehearsal::shell_result(&text),
-                Role::Prompt => Step::input(text),
-                Role::Answer => Step::output(text),
-            };
-            (step, None)
+            let role = self.role.unwrap_or(Role::Result);
+            Subject::text(&rehearsal::or_stdin(text)?, role)
         } else {
-            let command = rehearsal::command_of(&self.command)?;
-            (
-                rehearsal::shell_call(&command),
-                Some(Request::Command(command)),
-            )
-        };
-        Ok(Subject {
-            step,
-            request,
-            id: None,
+            Subject::command(rehearsal::command_of(&self.command)?)
         })
     }
 }
@@ -168,7 +181,17 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 }
 
 fn explain(rehearsal: &Rehearsal<'_>, own: &Policy, subject: &Subject) -> Result<Report> {
-    let policy = &own.clone().in_project(rehearsal.directories())?;
+    let policy = own.clone().in_project(rehearsal.directories())?;
+    report_on(rehearsal, own, &policy, subject)
+}
+
+/// `own` is `policy` without the layers of repositories.
+fn report_on(
+    rehearsal: &Rehearsal<'_>,
+    own: &Policy,
+    policy: &Policy,
+    subject: &Subject,
+) -> Result<Report> {
     let judgement = rehearsal.judge_one(&policy.config, &subject.step)?;
     let changes = changes::find(rehearsal, &own.config, policy, subject, &judgement);
     Ok(Report::new(policy, &rehearsal.place, &judgement, changes))

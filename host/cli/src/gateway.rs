@@ -8,7 +8,7 @@ use anyhow::Result;
 use hookcell_adapters::gateway::{Access, BaseUrl, Gateway, Upstreams};
 use hookcell_adapters::http::ListenAddress;
 
-use crate::{logging, policy, server};
+use crate::{console, logging, policy, server};
 
 const EXAMPLES: &str = "\
 Clients use http://ADDR/v1 as OpenAI's base URL and http://ADDR as Anthropic's, with their own keys.
@@ -39,6 +39,8 @@ pub struct Args {
     keep_alive_seconds: NonZeroU16,
     #[command(flatten)]
     server: server::Flags,
+    #[command(flatten)]
+    console: console::Flags,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
@@ -55,11 +57,13 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     let builder = builder.across_processes().default_audit_log();
     let gateway = Gateway::load(builder, upstreams, access).await;
     let gateway = gateway.map_err(policy::complete)?;
+    let console = args.console.open(gateway.host(), flags).await?;
 
     let shutdown = args.server.shutdown()?;
     let listener = server::listen(&address, "").await?;
     let keep_alive = Duration::from_secs(args.keep_alive_seconds.get().into());
     let limits = args.server.limits();
-    gateway.run(listener, limits, keep_alive, shutdown).await;
+    let served = gateway.run(listener, limits, keep_alive, shutdown);
+    console.with_default_log().run(served).await;
     Ok(())
 }

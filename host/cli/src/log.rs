@@ -15,8 +15,8 @@ use jiff::Timestamp;
 pub use self::masker::Masker;
 use self::report::Item;
 use self::scope::Scope;
+use crate::policy;
 use crate::terminal::{self, count};
-use crate::{policy, time};
 
 const EXAMPLES: &str = "\
 The log holds no command. Each is read from the agent's own transcript, while that exists, and is
@@ -35,10 +35,10 @@ pub struct Args {
     #[arg(long, short, visible_alias = "all-projects")]
     all: bool,
     /// From this time on: 2026-03-01T09:00:00Z, a date (UTC), or how long ago, such as 90m or 2d
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    #[arg(long, value_name = "TIME", value_parser = hookcell_adapters::time::parse)]
     since: Option<Timestamp>,
     /// Before this time, in the same forms
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    #[arg(long, value_name = "TIME", value_parser = hookcell_adapters::time::parse)]
     until: Option<Timestamp>,
     /// Only the latest N [default: 20, or with --since or --json all]
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

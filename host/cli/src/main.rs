@@ -7,6 +7,7 @@ mod audit;
 mod author;
 mod check;
 mod completions;
+mod console;
 mod demo;
 mod doctor;
 mod eval;
@@ -31,7 +32,6 @@ mod settings_schema;
 mod signals;
 mod terminal;
 mod test;
-mod time;
 mod trust;
 #[cfg(test)]
 mod usage;
@@ -83,6 +83,7 @@ enum Command {
     Serve(serve::Args),
     Log(log::Args),
     Approvals(approvals::Args),
+    Console(console::Args),
     Audit(audit::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -115,6 +116,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(args, &policy),
         Command::Log(args) => log::run(args, &policy),
         Command::Approvals(args) => approvals::run(args, &policy),
+        Command::Console(args) => console::run(args, &policy),
         Command::Audit(args) => audit::run(args, &policy),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),

@@ -8,7 +8,7 @@ use crate::terminal;
 pub const IMPORTED: &str = "imports wasi:http: it can call only the origins that you list in `grant.http`, and payload can leave through them";
 
 /// For a command that tries a policy on steps that no agent is taking.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub struct HttpFlag {
     /// Let interceptors call the services in their `grant.http`, which sends payload there
     #[arg(long)]

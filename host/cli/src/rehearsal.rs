@@ -19,7 +19,7 @@ use crate::{agent, terminal};
 pub const CALL_ID: &str = "rehearsal";
 
 /// Who is taken to act, and where.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct PlaceFlags {
     /// The agent whose policy counts [default: the first that has the hook]
     #[arg(long, value_parser = agent::parser())]

@@ -7,7 +7,7 @@ use anyhow::Result;
 use hookcell_adapters::http::ListenAddress;
 use hookcell_adapters::service::{Access, Service};
 
-use crate::{logging, policy, server};
+use crate::{console, logging, policy, server};
 
 const EXAMPLES: &str = "\
 It prints its address, reloads the policy when its files change, and drains on SIGTERM or SIGHUP.
@@ -30,6 +30,8 @@ pub struct Args {
     approver_token_file: Option<PathBuf>,
     #[command(flatten)]
     server: server::Flags,
+    #[command(flatten)]
+    console: console::Flags,
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
@@ -47,9 +49,11 @@ async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     let access = Access::new(emitter, approver, address.socket().ip())?;
     let service = Service::load(server::builder(flags)?, access).await;
     let service = service.map_err(policy::complete)?;
+    let console = args.console.open(service.host(), flags).await?;
 
     let shutdown = args.server.shutdown()?;
     let listener = server::listen(&address, "").await?;
-    service.run(listener, args.server.limits(), shutdown).await;
+    let served = service.run(listener, args.server.limits(), shutdown);
+    console.run(served).await;
     Ok(())
 }

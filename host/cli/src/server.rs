@@ -55,15 +55,20 @@ impl Flags {
 
     /// From now on, a signal begins the shutdown.
     pub fn shutdown(&self) -> Result<Shutdown> {
-        let mut kinds = vec![SignalKind::terminate(), SignalKind::interrupt()];
-        // Under `nohup` a server is meant to outlive its terminal.
-        kinds.extend(Some(SignalKind::hangup()).filter(|kind| !signals::is_ignored(*kind)));
-        let (stop, _) = signals::cancel_on(&kinds)?;
-        Ok(Shutdown::new(
-            stop,
-            Duration::from_secs(self.drain_seconds.into()),
-        ))
+        shutdown(self.drain_seconds)
     }
+}
+
+/// From now on, a signal begins a shutdown that drains for this long.
+pub fn shutdown(drain_seconds: u32) -> Result<Shutdown> {
+    let mut kinds = vec![SignalKind::terminate(), SignalKind::interrupt()];
+    // Under `nohup` a server is meant to outlive its terminal.
+    kinds.extend(Some(SignalKind::hangup()).filter(|kind| !signals::is_ignored(*kind)));
+    let (stop, _) = signals::cancel_on(&kinds)?;
+    Ok(Shutdown::new(
+        stop,
+        Duration::from_secs(drain_seconds.into()),
+    ))
 }
 
 /// Runs a server to its end.

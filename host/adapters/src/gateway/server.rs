@@ -59,6 +59,11 @@ impl Gateway {
         })
     }
 
+    /// What judges.
+    pub fn host(&self) -> &Host {
+        &self.policy.host
+    }
+
     /// Serves until `shutdown` is over. A stream that is silent for `keep_alive` gets a sign of life.
     pub async fn run(
         self,

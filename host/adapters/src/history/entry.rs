@@ -8,12 +8,32 @@ use serde::{Deserialize, Deserializer, Serialize};
 /// Few enough to type. Two of the default log's lines rarely share one, and then the later counts.
 pub(super) const ID_DIGITS: usize = 8;
 
+/// How the id starts of a session in which `doctor` plays made-up steps.
+const DOCTOR_SESSION: &str = "hookcell-doctor-";
+
+/// What became of a step, or would have but for `evaluate_only`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    /// It went ahead as it was.
+    Allow,
+    /// It went ahead with a new target.
+    Transform,
+    /// It was put to a person, whose answer is not on this line.
+    Ask,
+    /// It did not go ahead.
+    Deny,
+}
+
 /// A line of the log. Those of earlier releases have only a time, a record and a hash.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Entry {
     /// The start of the line's hash.
     #[serde(rename = "hash", default, deserialize_with = "short_id")]
     pub id: String,
+    /// Its place in the chain.
+    #[serde(default)]
+    pub index: u64,
     /// When it was written.
     pub time: Timestamp,
     /// The coding agent's name, or that of the proxy's server.
@@ -107,6 +127,32 @@ impl Entry {
             DecisionKind::Transform => Action::Rewrote,
             DecisionKind::Deny => Action::Blocked,
         })
+    }
+
+    /// The step in one word.
+    pub fn class(&self) -> Class {
+        let decision = match self.effect() {
+            _ if self.is_pending() => return Class::Ask,
+            Action::Asked => return Class::Ask,
+            Action::Passed => self.unenforced().unwrap_or(DecisionKind::Allow),
+            Action::Rewrote => DecisionKind::Transform,
+            Action::Warned => self.record.verdict.decision,
+            _ => DecisionKind::Deny,
+        };
+        match decision {
+            DecisionKind::Allow => Class::Allow,
+            DecisionKind::Transform => Class::Transform,
+            DecisionKind::Deny => Class::Deny,
+        }
+    }
+
+    /// Whether the step was turned back until a deferred question is answered.
+    pub fn is_pending(&self) -> bool {
+        self.approval.as_ref().is_some_and(|note| note.pending)
+    }
+
+    pub(super) fn is_from_doctor(&self) -> bool {
+        self.record.session_id.starts_with(DOCTOR_SESSION)
     }
 
     /// The verdicts of the interceptors that denied, rewrote or failed.

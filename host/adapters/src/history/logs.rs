@@ -16,6 +16,9 @@ pub enum HistoryError {
     /// The policy keeps none, or there is no home to keep it in.
     #[error("this policy keeps no log: remove `enabled = false` from [audit], or set audit.path")]
     NoLog,
+    /// The host writes only to a log that its policy names.
+    #[error("this policy names no log: set audit.path")]
+    NoNamedLog,
     /// It is a stream or a device.
     #[error("this policy logs to {}, which cannot be read back", .0.display())]
     Stream(PathBuf),
@@ -63,20 +66,26 @@ pub fn logs_of(config: &Config) -> Vec<PathBuf> {
     logs
 }
 
+/// As [`logs_of`], for a reader.
+///
+/// # Errors
+/// If `config` keeps no log, or one that cannot be read back.
+pub fn readable_logs(config: &Config) -> Result<Vec<PathBuf>, HistoryError> {
+    let logs = logs_of(config);
+    match logs.iter().find(|path| is_stream(path)) {
+        Some(stream) => Err(HistoryError::Stream(stream.clone())),
+        None if logs.is_empty() => Err(HistoryError::NoLog),
+        None => Ok(logs),
+    }
+}
+
 /// Calls `visit` with each entry of each log, oldest first. Lines that are no entry are for
 /// `audit verify` to report.
 pub(super) fn each_entry(
     config: &Config,
     mut visit: impl FnMut(Entry),
 ) -> Result<(), HistoryError> {
-    let logs = logs_of(config);
-    if logs.is_empty() {
-        return Err(HistoryError::NoLog);
-    }
-    for path in logs {
-        if is_stream(&path) {
-            return Err(HistoryError::Stream(path));
-        }
+    for path in readable_logs(config)? {
         let unreadable = |error| HistoryError::Unreadable(path.clone(), error);
         let lines = match Reader::open(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

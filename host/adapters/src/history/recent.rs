@@ -14,9 +14,6 @@ use super::logs::{HistoryError, each_entry};
 /// Far more calls than ever run at once. Those that never get a result make way.
 const OPEN_CALLS: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
 
-/// How the id starts of a session in which `doctor` plays made-up steps.
-const DOCTOR_SESSION: &str = "hookcell-doctor-";
-
 /// A line, with what other lines add to it.
 pub struct Incident {
     /// The line.
@@ -93,7 +90,7 @@ pub fn recent(
     let (mut recent, mut calls) = (Recent::default(), Calls::default());
     let mut asked: HashMap<CallKey, usize> = HashMap::new();
     each_entry(config, |entry| {
-        if entry.record.session_id.starts_with(DOCTOR_SESSION) {
+        if entry.is_from_doctor() {
             return;
         }
         let call = calls.call_of(&entry);

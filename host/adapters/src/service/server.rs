@@ -1,6 +1,6 @@
 //! Loads the policy, and serves it.
 
-use hookcell::{Builder, LoadError, ResolverConfig};
+use hookcell::{Builder, Host, LoadError, ResolverConfig};
 use tracing::{info, warn};
 
 use super::access::Access;
@@ -29,6 +29,11 @@ impl Service {
             warn!("nobody can approve over HTTP: there is no approver's token");
         }
         Ok(Self { policy, access })
+    }
+
+    /// What judges.
+    pub fn host(&self) -> &Host {
+        &self.policy.host
     }
 
     /// Judges contexts until `shutdown` is over.

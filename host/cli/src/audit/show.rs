@@ -9,7 +9,7 @@ use hookcell::{DecisionKind, HostError, Json, Mode, printable};
 use hookcell_adapters::history::{Entry, LoggedRecord, LoggedVerdict};
 use jiff::Timestamp;
 
-use crate::{terminal, time};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,10 +26,10 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     interceptor: Option<String>,
     /// From this time on: 2026-03-01T09:00:00Z, a date (UTC), or how long ago, such as 90m or 2d
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    #[arg(long, value_name = "TIME", value_parser = hookcell_adapters::time::parse)]
     since: Option<Timestamp>,
     /// Before this time, in the same forms
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    #[arg(long, value_name = "TIME", value_parser = hookcell_adapters::time::parse)]
     until: Option<Timestamp>,
     /// Print the lines as JSON
     #[arg(long)]

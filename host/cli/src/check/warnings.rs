@@ -1,6 +1,7 @@
 //! Configurations that load, but probably do not do what was meant.
 
 use hookcell::{InterceptorInfo, Layer, Mode, OnApproval, Point, PointSet, Profile, Source};
+use hookcell_adapters::overview::is_closed;
 
 use crate::settings_schema;
 
@@ -71,13 +72,6 @@ fn left_out_by_tools(point: Point, interceptor: &InterceptorInfo) -> Option<Warn
     let what = || format!("`tools` keeps {} from its work", config.name);
     let advice = "To run it there too, list it again with another name and with `at`.";
     (has_work && !interceptor.acts_at(point)).then(|| (what(), advice))
-}
-
-/// Whether nothing is bound at `point`, down to the first layer that enforces. Lower ones cannot open it.
-pub fn is_closed(point: Point, layers: &[Layer], interceptors: &[InterceptorInfo]) -> bool {
-    let enforcing = layers.iter().position(|layer| layer.mode == Mode::Enforce);
-    let counts = |one: &InterceptorInfo| enforcing.is_none_or(|layer| one.layer <= layer);
-    !(interceptors.iter()).any(|one| counts(one) && one.config.at.contains(point))
 }
 
 fn unbound() -> Warning {

@@ -8,6 +8,7 @@ use hookcell::{
     Verdict, printable,
 };
 use hookcell_adapters::agents::hook::Workplace;
+use hookcell_adapters::overview::profile_rule;
 use hookcell_adapters::replay::VerdictClass;
 use hookcell_adapters::rewrite::describe;
 use serde::Serialize;
@@ -135,16 +136,6 @@ fn details(verdict: &Verdict) -> Vec<String> {
     labels.chain(warnings).collect()
 }
 
-/// What a profile does, to follow its name.
-fn rule(profile: &str) -> &'static str {
-    match profile {
-        "sequential/first_deny" => "runs the guards in order, until one denies",
-        "parallel/strictest" => "gives each guard the original, and takes the most severe verdict",
-        "parallel/unanimous" => "gives each guard the original, and needs a plain allow from all",
-        _ => "runs every guard in order, and takes the most severe verdict",
-    }
-}
-
 fn combined(outcome: &Outcome) -> String {
     let (record, verdict) = (outcome.record(), outcome.verdict());
     if outcome.answers().is_empty() {
@@ -158,7 +149,7 @@ fn combined(outcome: &Outcome) -> String {
         (None, None) => "No guard that enforces objects.".to_owned(),
     };
     let profile = record.composition.name();
-    format!("{profile} {}. {here}", rule(profile))
+    format!("{profile} {}. {here}", profile_rule(profile))
 }
 
 /// What the verdicts alone do not tell.

@@ -55,6 +55,11 @@ impl Reader {
         })
     }
 
+    /// The files that have not been started on, oldest first.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|(path, _)| &**path)
+    }
+
     fn read(&mut self) -> io::Result<Option<Line>> {
         loop {
             let Some((file, reader)) = &mut self.current else {

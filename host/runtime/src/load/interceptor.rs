@@ -31,6 +31,8 @@ pub struct InterceptorInfo {
     pub description: Description,
     /// The component's SHA-256, in hex. Native code has none.
     pub digest: Option<String>,
+    /// The file and fingerprint of the trusted key that signed it, if it came from a registry.
+    pub signer: Option<String>,
     /// The component's size in bytes.
     pub size: usize,
     /// Whether it imports `wasi:http`, and so may want `grant.http`.

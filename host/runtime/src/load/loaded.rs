@@ -90,6 +90,7 @@ impl LoadedPolicy {
             }
             let layer = config.layer_of(&plugin.config);
             let Plugin { config, code, .. } = plugin;
+            let signer = code.as_ref().and_then(|code| code.signer.clone());
             let (digest, size) =
                 code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
             interceptors.push(Arc::new(LoadedInterceptor {
@@ -98,6 +99,7 @@ impl LoadedPolicy {
                     config,
                     description,
                     digest,
+                    signer,
                     size,
                     metadata,
                     layer,

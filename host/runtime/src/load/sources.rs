@@ -59,6 +59,7 @@ fn code(policy: &Policy, index: usize) -> Result<Option<Code>, String> {
             Code {
                 bytes: builtin.bytes.into(),
                 digest: builtin.digest.to_owned(),
+                signer: None,
             }
         }
         Source::Bytes(bytes) => Code::new(bytes.to_vec()),
@@ -78,8 +79,9 @@ fn fetched(reference: &Reference, store: &PluginStore, trust: &Trust) -> Result<
     let lock = store.read_lock()?;
     let pin = lock.get(reference).ok_or(OciError::NotLocked)?;
     let package = store.read(pin)?;
-    trust.verify(&package, pin.signed_by.as_ref())?;
+    let key = trust.verify(&package, pin.signed_by.as_ref())?;
     Ok(Code {
+        signer: key.map(|key| format!("{} ({})", key.path.display(), key.fingerprint)),
         digest: package.component_digest().hex().to_owned(),
         bytes: package.into_component().into(),
     })

@@ -26,12 +26,15 @@ pub(crate) struct Code {
     pub bytes: Cow<'static, [u8]>,
     /// SHA-256, in hex.
     pub digest: String,
+    /// The trusted key that signed it, for a person to read.
+    pub signer: Option<String>,
 }
 
 impl Code {
     pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         let bytes = bytes.into();
         Self {
+            signer: None,
             digest: hex::encode(Sha256::digest(&bytes)),
             bytes,
         }

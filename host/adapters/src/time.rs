@@ -1,8 +1,11 @@
-//! Times on the command line.
+//! Times as people type them.
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
 /// A time with its zone, a date in UTC, or how long ago.
+///
+/// # Errors
+/// If it is none of those.
 pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     let ago = || {
         let span = text.parse::<Span>().ok()?.abs();
