@@ -30,6 +30,8 @@ pub const CREDENTIALS: &[&str] = &[
     "~/.local/share/opencode/auth.json", "~/.local/share/opencode/mcp-auth.json",
     // Hookcell's logins to MCP servers: in their usual place, and in a state directory that was moved
     "~/.local/state/hookcell/mcp-logins/**", "mcp-logins/**",
+    // Who may sign in to Hookcell's console, likewise. An agent that wrote there could approve for itself
+    "~/.local/state/hookcell/console-tokens/**", "console-tokens/**",
 ];
 
 /// Credentials among ordinary files. They count only when a call names them, since `cat server.*`

@@ -115,6 +115,7 @@ pub const FORMATS: &[Format] = &[
     format("groq", &["gsk_"], Alnum, AtLeast(48)),
     format("harness", &["pat.", "sat."], Dotted, Exactly(68)),
     format("heroku", &["HRKU-"], Url, AtLeast(36)),
+    format("hookcell", &["hookcell_console_"], Hex, Exactly(64)),
     format("huggingface", &["hf_"], Alnum, AtLeast(34)),
     format("huggingface", &["api_org_"], Alnum, Exactly(34)),
     format("infracost", &["ico-"], Alnum, Exactly(32)),

@@ -6,7 +6,7 @@ use shell::{Arg, Invocation, Options, Unread};
 use crate::hazard::{Hazard, Reason, Setting};
 use crate::rule::choice;
 
-const FOR_PEOPLE: &str = "allow|trust|approvals|install|uninstall|add|pull";
+const FOR_PEOPLE: &str = "allow|trust|approvals|console|install|uninstall|add|pull";
 
 /// Too many programs have an `install` for it to count after a name that is not known.
 const TELLING: &str = "allow|trust|approvals";
@@ -22,10 +22,11 @@ pub fn judge(command: &Invocation) -> Option<Hazard> {
     if !is_unnamed && (!subcommand.is_known() || subcommand.has_wildcard()) {
         return Some(Hazard::from(Unread::Name).lifted_by(Setting::Disable));
     }
-    let name = choice(
-        if is_unnamed { TELLING } else { FOR_PEOPLE },
-        subcommand.text(),
-    )?;
+    let name = match is_unnamed {
+        _ if opens_console(rest, is_unnamed) => "console",
+        true => choice(TELLING, subcommand.text())?,
+        false => choice(FOR_PEOPLE, subcommand.text())?,
+    };
     // A plain `pull` fetches only what the policy and its lock file name already.
     let moves_pins = |it: &Arg| {
         let flag = it.text().split('=').next();
@@ -48,6 +49,18 @@ pub fn judge(command: &Invocation) -> Option<Hazard> {
         )
         .lifted_by(Setting::Person)
     })
+}
+
+/// Whether `args` make a token for the console, or start one beside another server. A console that
+/// an agent starts can be given tokens of its own making.
+fn opens_console(args: &[Arg], is_unnamed: bool) -> bool {
+    let has = |is: fn(&str) -> bool| args.iter().any(|it| is(it.text()));
+    match args.first().map(Arg::text) {
+        // Other programs have a `console` too, but not with this.
+        Some("console") => has(|it| it == "token" || it.starts_with("--console-")),
+        Some("serve" | "gateway") => !is_unnamed && has(|it| it.starts_with("--console")),
+        _ => false,
+    }
 }
 
 /// The arguments that Hookcell gets, if the command starts it.

@@ -306,3 +306,16 @@ fn hookcells_logins_to_mcp_servers_are_credentials() {
     );
     assert_pass("tail ~/.local/state/hookcell/log/audit.jsonl");
 }
+
+#[test]
+fn the_consoles_tokens_are_neither_read_nor_written() {
+    assert_denied(
+        "cat ~/.local/state/hookcell/console-tokens/dana.json
+        echo x > ~/.local/state/hookcell/console-tokens/agent.json
+        cp mine.json /srv/state/console-tokens/
+        tee /srv/state/console-tokens/agent.json
+        mv /tmp/mine /srv/state/console-tokens
+        rm /srv/state/console-tokens/dana.json",
+    );
+    assert_pass("cat src/console-tokens.ts");
+}
