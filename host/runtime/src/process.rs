@@ -104,16 +104,20 @@ pub(crate) struct ForkGuard {
 impl ForkGuard {
     /// Waits for any fork that is under way.
     pub fn new() -> Self {
-        let generation = generation();
         loop {
-            WORKING.fetch_add(1, Ordering::SeqCst);
-            let guard = Self { generation };
-            if FORKING.load(Ordering::SeqCst) == 0 {
+            if let Some(guard) = Self::try_new() {
                 return guard;
             }
-            drop(guard);
             std::thread::sleep(RETRY);
         }
+    }
+
+    /// `None` while a fork is under way. A thread that may hold a guard must not wait for another.
+    pub fn try_new() -> Option<Self> {
+        let generation = generation();
+        WORKING.fetch_add(1, Ordering::SeqCst);
+        let guard = Self { generation };
+        (FORKING.load(Ordering::SeqCst) == 0).then_some(guard)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod connection;
 mod file;
+mod handle;
 mod queries;
 mod wal;
 
@@ -10,10 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 use tokio::sync::Mutex;
 
 use self::connection::LocalConnection;
+use self::handle::Handle;
 use self::queries::Address;
 use crate::process::PerProcess;
 use crate::state::backend::{Backend, add};
@@ -25,7 +27,7 @@ pub(super) struct Sqlite {
     connection: Arc<LocalConnection>,
     /// Callers wait here, so the store takes one blocking thread however many wait.
     queue: PerProcess<Arc<Mutex<()>>>,
-    /// Works on the caller's thread, which spares a short-lived process another.
+    /// Also blocks on the caller's thread, which spares a short-lived process another.
     inline: bool,
     retention: Retention,
     /// Of the file that was opened.
@@ -43,19 +45,26 @@ impl Sqlite {
         })
     }
 
+    /// `work` runs a second time if the first could not be finished without blocking.
     async fn run<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Connection) -> Result<T, StateError> + Send + 'static,
+        work: impl Fn(&mut Handle) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
         let queue = Arc::clone(self.queue.get_or_init(Arc::default));
         let turn = queue.lock_owned().await;
+        let work = move |handle: &mut Handle| {
+            wal::finish_erasing(handle)?;
+            work(handle)
+        };
+        if !self.inline
+            && let Some(answer) = self.connection.try_run(&work)
+        {
+            return answer;
+        }
         let (connection, retention) = (Arc::clone(&self.connection), self.retention);
         let run = move || {
             let _turn = turn;
-            connection.run(retention.lease(now_ms()), |connection| {
-                wal::finish_erasing(connection);
-                work(connection)
-            })
+            connection.run(retention.lease(now_ms()), work)
         };
         if self.inline {
             return run();
@@ -72,13 +81,16 @@ impl Sqlite {
         key: &str,
         retention: Retention,
         removes: bool,
-        change: impl FnOnce(&Address, &Connection, i64) -> Result<T, StateError> + Send + 'static,
+        change: impl Fn(&Address, &Connection, i64) -> Result<T, StateError> + Send + 'static,
     ) -> Result<T, StateError> {
         let (session, address) = (space.session.to_owned(), Address::new(space, key));
         let is_payload =
             space.owner.name.starts_with(PAYLOAD_OWNERS) || key.starts_with(PAYLOAD_KEYS);
         let erases = removes && is_payload;
         self.run(move |connection| {
+            if erases {
+                connection.may_block()?;
+            }
             let answer = write(connection, &session, retention, |connection, now| {
                 change(&address, connection, now)
             })?;
@@ -93,19 +105,20 @@ impl Sqlite {
 
 /// Runs `work` with the write lock held and all that has run out gone, then renews the lease.
 fn write<T>(
-    connection: &mut Connection,
+    connection: &mut Handle,
     session: &str,
     retention: Retention,
     work: impl FnOnce(&Connection, i64) -> Result<T, StateError>,
 ) -> Result<T, StateError> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let now = now_ms();
-    let swept_payload = queries::sweep(&transaction, now)?;
-    let answer = work(&transaction, now)?;
-    if queries::needs_renewal(&transaction, session, retention, now)? {
-        queries::renew(&transaction, session, retention.lease(now))?;
-    }
-    transaction.commit()?;
+    let (answer, swept_payload) = connection.write(|connection| {
+        let now = now_ms();
+        let swept_payload = queries::sweep(connection, now)?;
+        let answer = work(connection, now)?;
+        if queries::needs_renewal(connection, session, retention, now)? {
+            queries::renew(connection, session, retention.lease(now))?;
+        }
+        Ok((answer, swept_payload))
+    })?;
     if swept_payload {
         wal::erase(connection);
     }
@@ -113,11 +126,10 @@ fn write<T>(
 }
 
 /// Lets a read erase the question of an asker that was killed, which would else wait for a write.
-fn erase_expired_payload(connection: &mut Connection) -> Result<(), StateError> {
+fn erase_expired_payload(connection: &mut Handle) -> Result<(), StateError> {
     if queries::has_expired_payload(connection, now_ms())? {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        queries::sweep(&transaction, now_ms())?;
-        transaction.commit()?;
+        connection.may_block()?;
+        connection.write(|connection| queries::sweep(connection, now_ms()))?;
         wal::erase(connection);
     }
     Ok(())
@@ -143,21 +155,21 @@ impl Backend for Sqlite {
     ) -> Result<Vec<Option<String>>, StateError> {
         let address = |(owner, key): &(Owner<'_>, &str)| Address::new(owner.session(session), key);
         let wanted = Vec::from_iter(wanted.iter().map(address));
-        let read = move |connection: &Connection, now| {
-            let value =
-                |address: &Address| Ok(address.get(connection, now)?.map(|(value, _)| value));
-            wanted.iter().map(value).collect()
-        };
         let session = session.to_owned();
         self.run(move |connection| {
-            erase_expired_payload(connection)?;
-            // Every emission comes here, so the write lock is taken only to renew a lease.
-            let (snapshot, now) = (connection.transaction()?, now_ms());
-            if !queries::needs_renewal(&snapshot, &session, retention, now)? {
-                return read(&snapshot, now);
-            }
-            drop(snapshot);
-            write(connection, &session, retention, read)
+            let read = |connection: &Connection, now| -> Result<Vec<_>, StateError> {
+                let value =
+                    |address: &Address| Ok(address.get(connection, now)?.map(|(value, _)| value));
+                wanted.iter().map(value).collect()
+            };
+            // Every emission comes here, so the write lock is taken only to renew or to erase.
+            let values = connection.read(|| {
+                let now = now_ms();
+                let must_write = queries::has_expired_payload(connection, now)?
+                    || queries::needs_renewal(connection, &session, retention, now)?;
+                (!must_write).then(|| read(connection, now)).transpose()
+            })?;
+            values.map_or_else(|| write(connection, &session, retention, read), Ok)
         })
         .await
     }
@@ -178,8 +190,9 @@ impl Backend for Sqlite {
             move |address, connection, now| {
                 let current = address.get(connection, now)?;
                 let sum = add(current.as_ref().map(|(value, _)| value.as_str()), by)?;
+                let exists = current.is_some();
                 let expires = current.map_or(ttl.map(|ttl| now + ttl), |(_, expires)| expires);
-                address.put(connection, &sum.to_string(), expires, now)?;
+                address.put(connection, exists, &sum.to_string(), expires, now)?;
                 Ok(sum)
             },
         )
@@ -206,9 +219,10 @@ impl Backend for Sqlite {
                 if address.get(connection, now)?.map(|(value, _)| value) != expected {
                     return Ok(false);
                 }
-                match value {
+                match &value {
                     Some(value) => {
-                        address.put(connection, &value, ttl.map(|ttl| now + ttl), now)?
+                        let expires = ttl.map(|ttl| now + ttl);
+                        address.put(connection, expected.is_some(), value, expires, now)?
                     }
                     None => drop(address.remove(connection)?),
                 }
@@ -230,6 +244,7 @@ impl Backend for Sqlite {
     async fn remove_session(&self, session: &str) -> Result<(), StateError> {
         let session = session.to_owned();
         self.run(move |connection| {
+            connection.may_block()?;
             if queries::remove_session(connection, &session)? {
                 wal::erase(connection);
             }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use rusqlite::Connection;
 
 use super::file;
+use super::handle::{Handle, Mode};
 use crate::process::{ForkGuard, PerProcess};
 use crate::state::error::StateError;
 use crate::state::lease::Lease;
@@ -21,7 +21,7 @@ static ALL: Mutex<Vec<Weak<LocalConnection>>> = Mutex::new(Vec::new());
 pub(super) struct LocalConnection {
     pub path: PathBuf,
     /// Empty in a child, until it needs one.
-    open: Mutex<Option<Connection>>,
+    open: Mutex<Option<Handle>>,
 }
 
 impl LocalConnection {
@@ -31,7 +31,7 @@ impl LocalConnection {
         close_inherited();
         let connection = Arc::new(Self {
             path: std::path::absolute(path).map_err(StateError::unavailable)?,
-            open: Mutex::new(Some(file::open(path, lease)?)),
+            open: Mutex::new(Some(Handle::new(file::open(path, lease)?))),
         });
         let mut all = ALL.lock();
         all.retain(|other| other.strong_count() > 0);
@@ -43,16 +43,37 @@ impl LocalConnection {
     pub fn run<T>(
         &self,
         lease: Lease,
-        work: impl FnOnce(&mut Connection) -> Result<T, StateError>,
+        work: impl FnOnce(&mut Handle) -> Result<T, StateError>,
     ) -> Result<T, StateError> {
         let _guard = ForkGuard::new();
         close_inherited();
         let mut open = self.open.try_lock().ok_or_else(|| {
             StateError::unavailable("it was in use when this process was forked: restart it")
         })?;
-        match &mut *open {
-            Some(connection) => work(connection),
-            closed => work(closed.insert(file::open(&self.path, lease)?)),
+        let handle = match &mut *open {
+            Some(handle) => handle,
+            closed => closed.insert(Handle::new(file::open(&self.path, lease)?)),
+        };
+        handle.set_mode(Mode::Blocking)?;
+        work(handle)
+    }
+
+    /// As [`Self::run`], without waiting for anything. `None` if nothing was done, and `run` must
+    /// be tried.
+    pub fn try_run<T>(
+        &self,
+        work: impl FnOnce(&mut Handle) -> Result<T, StateError>,
+    ) -> Option<Result<T, StateError>> {
+        let _guard = ForkGuard::try_new()?;
+        close_inherited();
+        let mut open = self.open.try_lock()?;
+        let handle = open.as_mut()?;
+        match handle
+            .set_mode(Mode::NonBlocking)
+            .and_then(|()| work(handle))
+        {
+            Err(StateError::Unavailable(_)) => None,
+            answer => Some(answer),
         }
     }
 }

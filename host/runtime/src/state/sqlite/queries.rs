@@ -4,6 +4,7 @@
 
 use rusqlite::{Connection, OptionalExtension, ToSql, params};
 
+use super::handle::Handle;
 use crate::state::error::StateError;
 use crate::state::lease::{Lease, MIN_IDLE, Retention};
 use crate::state::space::{PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
@@ -16,7 +17,7 @@ impl From<rusqlite::Error> for StateError {
 
 /// Removes the entries that have expired, and the sessions whose leases have ended. Says whether
 /// any of that was payload.
-pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<bool> {
+pub(super) fn sweep(connection: &Handle, now: i64) -> Result<bool, StateError> {
     // Looking first spares a short-lived process the compiling of two deletes and their triggers.
     let any = "
         SELECT EXISTS (SELECT 1 FROM entries WHERE expires_ms <= ?1)
@@ -25,6 +26,8 @@ pub(super) fn sweep(connection: &Connection, now: i64) -> rusqlite::Result<bool>
         .prepare_cached(any)?
         .query_row([now], |row| row.get(0))?
     {
+        // There may be any number of them.
+        connection.may_block()?;
         let mut had_payload = has_expired_payload(connection, now)?;
         for condition in [
             "session IN (SELECT session FROM spaces WHERE ends_ms <= ?1)",
@@ -152,10 +155,11 @@ impl Address {
         Ok(removed.optional()?.unwrap_or(0))
     }
 
-    /// An error leaves the transaction to be rolled back.
+    /// `exists` says whether the entry is there. An error leaves the transaction to be rolled back.
     pub fn put(
         &self,
         connection: &Connection,
+        exists: bool,
         value: &str,
         expires: Option<i64>,
         now: i64,
@@ -164,10 +168,10 @@ impl Address {
         let row = params![self.session, self.owner, self.key, expires, cost, value];
         // Most writes count one up, which then touches one page and not four.
         let in_place = "UPDATE entries SET value = ?6 WHERE session = ?1 AND owner = ?2 AND key = ?3 AND expires_ms IS ?4 AND cost = ?5";
-        if connection.prepare_cached(in_place)?.execute(row)? == 1 {
+        if exists && connection.prepare_cached(in_place)?.execute(row)? == 1 {
             return Ok(());
         }
-        let replaced = self.remove(connection)?;
+        let replaced = if exists { self.remove(connection)? } else { 0 };
         connection
             .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)")?
             .execute(row)?;

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
+use super::handle::Handle;
+use crate::state::error::StateError;
+
 /// Writers hold the lock for microseconds, so one that holds it this long is stuck.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -41,16 +44,17 @@ pub(super) fn erase(connection: &Connection) {
     File::create(marker).ok();
 }
 
-/// Finishes what [`erase`] could not, if that takes no waiting.
-pub(super) fn finish_erasing(connection: &Connection) {
-    let marker = side_file(connection, "erase");
-    // Removed first, so that a marker which another process makes meanwhile stays.
-    if fs::exists(&marker).unwrap_or(false)
-        && fs::remove_file(&marker).is_ok()
-        && !truncate(connection, Duration::ZERO)
-    {
-        File::create(marker).ok();
+/// Finishes what [`erase`] could not, if that takes no waiting for others.
+pub(super) fn finish_erasing(handle: &Handle) -> Result<(), StateError> {
+    let marker = side_file(handle, "erase");
+    if fs::exists(&marker).unwrap_or(false) {
+        handle.may_block()?;
+        // Removed first, so that a marker which another process makes meanwhile stays.
+        if fs::remove_file(&marker).is_ok() && !truncate(handle, Duration::ZERO) {
+            File::create(marker).ok();
+        }
     }
+    Ok(())
 }
 
 /// Says whether the log is now empty.

@@ -48,6 +48,35 @@ async fn the_log_of_short_lived_users_stays_short() {
 }
 
 #[tokio::test]
+async fn the_log_of_a_long_lived_user_stays_short() {
+    let directory = tempfile::tempdir().unwrap();
+    let state = open(StateUrl::Sqlite(directory.path().join("state.db"))).unwrap();
+    for count in 1..=3000 {
+        let sum = state.increment(OWNER.session("s"), "n", 1, None).await;
+        assert_eq!(sum.unwrap(), count);
+    }
+    let log = std::fs::metadata(directory.path().join("state.db-wal")).unwrap();
+    assert!(log.len() < 5 << 20, "{} bytes", log.len());
+}
+
+#[tokio::test]
+async fn a_write_that_waits_for_the_lock_leaves_its_thread_free_and_counts_once() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("state.db");
+    let state = open(StateUrl::Sqlite(path.clone())).unwrap();
+    let writer = rusqlite::Connection::open(path).unwrap();
+    for count in 1..=2 {
+        writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let (sum, ()) = tokio::join!(
+            biased;
+            state.increment(OWNER.session("s"), "n", 1, None),
+            async { writer.execute_batch("COMMIT").unwrap() },
+        );
+        assert_eq!(sum.unwrap(), count);
+    }
+}
+
+#[tokio::test]
 async fn resuming_a_session_with_a_fresh_lease_or_none_needs_no_write_lock() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("state.db");
