@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use wasmtime::{Engine, EngineWeak};
@@ -13,9 +13,10 @@ use crate::process::PerProcess;
 /// A time slice. With all 32 stores of a plugin spinning on one thread, others wait 32 of these.
 const TICK: Duration = Duration::from_millis(1);
 /// With nothing to time the thread slows down, to spare the battery. It never stops, so that a
-/// missed wake-up can only delay a deadline, by this much.
+/// missed wake-up can only delay a deadline: by as long as the thread has been idle, up to this.
 const IDLE_TICK: Duration = Duration::from_millis(250);
-const TICKS_UNTIL_IDLE: u32 = 200;
+/// Waking the thread costs about as much as a tick, so it does not wait long for more work.
+const TICKS_UNTIL_IDLE: u32 = 4;
 
 /// It has no lock, which a fork could catch the thread holding.
 static ENGINES: LazyLock<ArcSwap<Vec<EngineWeak>>> = LazyLock::new(ArcSwap::default);
@@ -51,17 +52,18 @@ pub(super) fn expect_work() {
 }
 
 fn run() {
-    let mut quiet = 0;
+    let (mut quiet, mut last_work) = (0, Instant::now());
     loop {
         if quiet == TICKS_UNTIL_IDLE {
             IDLE.store(true, Ordering::SeqCst);
             if !BUSY.load(Ordering::SeqCst) {
-                thread::park_timeout(IDLE_TICK);
+                thread::park_timeout(last_work.elapsed().min(IDLE_TICK));
             }
             IDLE.store(false, Ordering::SeqCst);
         }
         thread::sleep(TICK);
         quiet = if BUSY.swap(false, Ordering::SeqCst) {
+            last_work = Instant::now();
             0
         } else {
             TICKS_UNTIL_IDLE.min(quiet + 1)
