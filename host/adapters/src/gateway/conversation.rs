@@ -116,7 +116,7 @@ fn is_reply(message: JsonRef<'_>) -> bool {
     }
 }
 
-/// `None` if it is not JSON, which the judges refuse in their own words.
+/// `None` if it is not JSON.
 pub fn parse(body: &[u8]) -> Option<Json> {
     Json::parse_lossy(std::str::from_utf8(body).ok()?).ok()
 }

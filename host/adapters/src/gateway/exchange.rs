@@ -7,7 +7,7 @@ use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
-use hookcell::JsonRef;
+use hookcell::{Json, JsonRef};
 use tokio::time::timeout;
 
 use super::call::answers_unknown_tools;
@@ -39,7 +39,9 @@ pub async fn judge(
 ) -> Result<Response, Refusal> {
     let max_bytes = shared.host.config().max_context_bytes;
     let (body, permit) = bodies::read_request(shared, headers, body, max_bytes).await?;
-    let (session, link) = shared.sessions.find(api, purpose, headers, &body).await?;
+    let json = request::parse(&body)?;
+    let asks_for_stream = asks_for_stream(&json);
+    let (session, link) = shared.sessions.find(api, purpose, headers, &json).await?;
     let exchange = Exchange {
         call: Call {
             api,
@@ -52,12 +54,13 @@ pub async fn judge(
         link,
     };
 
-    let (call, permit, text) = (exchange.call.clone(), exchange.permit.clone(), body.clone());
-    let mut judging = Box::pin(async move { permit.asking(request::judge(&call, text)).await });
+    let (call, permit) = (exchange.call.clone(), exchange.permit.clone());
+    let mut judging =
+        Box::pin(async move { permit.asking(request::judge(&call, body, json)).await });
     let mut judged = match timeout(shared.keep_alive, &mut judging).await {
         Ok(judged) => judged?,
         // A person may be deciding. Only a stream that has begun can be kept alive.
-        Err(_) if purpose == Purpose::Generate && asks_for_stream(&body) => {
+        Err(_) if purpose == Purpose::Generate && asks_for_stream => {
             let (outlet, body) = Outlet::open(shared, api);
             tokio::spawn(exchange.finish_early_stream(judging, outgoing, outlet));
             return Ok(([(CONTENT_TYPE, EVENT_STREAM)], body).into_response());
@@ -68,8 +71,7 @@ pub async fn judge(
     let reply = outgoing
         .send(Some(std::mem::take(&mut judged.body)))
         .await?;
-    let is_stream = is_stream(&reply, || asks_for_stream(&body));
-    drop(body);
+    let is_stream = is_stream(&reply, asks_for_stream);
     exchange.permit.free_bytes();
     if !reply.status().is_success() || purpose == Purpose::CountTokens {
         return Ok(untouched(reply, exchange.permit));
@@ -125,7 +127,7 @@ impl Exchange {
                 let body = bodies::read_reply(reply, self.call.max_bytes, &self.permit).await?;
                 return Err(late_error(status, &body).into());
             }
-            if !is_stream(&reply, || true) {
+            if !is_stream(&reply, true) {
                 return Err(Refusal::bad_reply("the upstream's reply is not a stream").into());
             }
             refuse_compressed(&reply)?;
@@ -185,15 +187,14 @@ fn untouched(reply: reqwest::Response, permit: impl Send + 'static) -> Response 
     (status, headers, Body::from_stream(chunks)).into_response()
 }
 
-fn asks_for_stream(body: &[u8]) -> bool {
-    let request = conversation::parse(body);
-    request.is_some_and(|request| request.get("stream").and_then(JsonRef::as_bool) == Some(true))
+fn asks_for_stream(request: &Json) -> bool {
+    request.get("stream").and_then(JsonRef::as_bool) == Some(true)
 }
 
 /// Some upstreams give a stream no `Content-Type`.
-fn is_stream(reply: &reqwest::Response, was_asked_for: impl FnOnce() -> bool) -> bool {
+fn is_stream(reply: &reqwest::Response, was_asked_for: bool) -> bool {
     let format = reply.headers().get(CONTENT_TYPE);
-    format.map_or_else(was_asked_for, |format| {
+    format.map_or(was_asked_for, |format| {
         format
             .as_bytes()
             .to_ascii_lowercase()

@@ -30,12 +30,16 @@ pub struct Judged {
     pub model: String,
 }
 
-/// Judges a request's body.
+/// Judges a request's body, which [`parse`] has read as `json`.
 ///
 /// # Errors
 /// If it may not go upstream.
-pub async fn judge(call: &Call, body: Bytes) -> Result<Judged, Refusal> {
-    let mut request = read(call.api, &body)?;
+pub async fn judge(call: &Call, body: Bytes, json: Json) -> Result<Judged, Refusal> {
+    let mut request = match call.api {
+        Api::Chat => chat::request::read(&json),
+        Api::Responses => responses::request::read(&json),
+        Api::Messages => messages::request::read(&json),
+    };
     let mut memory = Memory::new(&call.session);
     judge_request(call, &mut memory, &mut request).await?;
     let body = match request.rewritten() {
@@ -66,18 +70,18 @@ fn with_margins(body: &[u8], json: &str) -> Bytes {
         .into()
 }
 
-fn read(api: Api, body: &[u8]) -> Result<Request, Refusal> {
+/// Reads a request's body.
+///
+/// # Errors
+/// If it is not a JSON object.
+pub fn parse(body: &[u8]) -> Result<Json, Refusal> {
     let text = str::from_utf8(body).map_err(|_| Refusal::invalid("the request is not UTF-8"))?;
     let json = Json::parse_lossy(text)
         .map_err(|error| Refusal::invalid(format_args!("the request cannot be read: {error}")))?;
     if json.view().kind() != JsonKind::Object {
         return Err(Refusal::invalid("the request must be a JSON object"));
     }
-    Ok(match api {
-        Api::Chat => chat::request::read(&json),
-        Api::Responses => responses::request::read(&json),
-        Api::Messages => messages::request::read(&json),
-    })
+    Ok(json)
 }
 
 async fn judge_request(

@@ -56,17 +56,14 @@ impl Sessions {
         api: Api,
         purpose: Purpose,
         headers: &HeaderMap,
-        body: &[u8],
+        request: &Json,
     ) -> Result<(Session, Option<ResponseLink>), Refusal> {
         let key = key_of(headers);
         let mut named = SESSION_HEADERS.iter().filter_map(|name| headers.get(*name));
         if let Some(id) = named.find(|id| !id.is_empty()) {
             return Ok((self.open(&named_id(&key, id.as_bytes()), headers)?, None));
         }
-        let id = match conversation::parse(body) {
-            Some(request) => self.recognise(api, purpose, &key, &request).await?,
-            None => new_id(),
-        };
+        let id = self.recognise(api, purpose, &key, request).await?;
         let session = self.open(&id, headers)?;
         let link = (api == Api::Responses && purpose == Purpose::Generate).then(|| ResponseLink {
             host: self.host.clone(),
