@@ -47,6 +47,8 @@ export async function call<T>(path: string, body?: object): Promise<T> {
 }
 
 async function send(path: string, token: string, body?: object): Promise<unknown> {
+  // These routes carry payload. The others carry figures, which must be numbers to compute with.
+  const parse = /^(approvals|explain)/.test(path) ? parseExact : JSON.parse;
   let response: Response;
   let answer: unknown;
   try {
@@ -59,7 +61,7 @@ async function send(path: string, token: string, body?: object): Promise<unknown
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    answer = parseExact((await response.text()) || "null");
+    answer = parse((await response.text()) || "null");
   } catch {
     throw new ApiError("unreachable", "Hookcell does not answer. Check that it is still running.");
   }
