@@ -67,6 +67,7 @@ export class Site {
         ...this.#options,
         input,
         encoding: "utf8",
+        stdio: "pipe",
       }).trim();
     } catch (error) {
       if (error.status === 1) return error.stdout.trim();

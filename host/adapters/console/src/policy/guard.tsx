@@ -19,6 +19,17 @@ export interface Guard {
   grants: { transform: boolean; state: boolean; files: string | null; http: string[] };
 }
 
+const builtinWords: Record<string, string> = {
+  "builtin:allow": "Allows everything.",
+  "builtin:budget": "Limits tool calls, and stops repeats.",
+  "builtin:path-guard": "Keeps tools away from credentials, and from Hookcell’s own files.",
+  "builtin:pii": "Masks personal data.",
+  "builtin:provenance": "Asks before data goes to a place that only untrusted text named.",
+  "builtin:rules": "Applies rules that the policy’s owner wrote.",
+  "builtin:secrets": "Masks passwords and keys, and asks about a tool call that holds one.",
+  "builtin:shell-guard": "Blocks shell commands that destroy work, and asks about doubtful ones.",
+};
+
 const unsignedWords: Record<Guard["origin"], string> = {
   builtin: "Built into Hookcell",
   file: "Nobody: it is a local file",
@@ -37,6 +48,7 @@ function grantWords({ transform, state, files, http }: Guard["grants"]): string 
 }
 
 export function GuardCard({ guard, layer }: { guard: Guard; layer?: string }): JSX.Element {
+  const about = guard.about ?? builtinWords[guard.source];
   const onFailure = guard.on_error === "deny" ? "is blocked" : "goes ahead";
   return (
     <section class="card stack tight">
@@ -46,9 +58,9 @@ export function GuardCard({ guard, layer }: { guard: Guard; layer?: string }): J
         </h3>
         {guard.mode !== "enforce" && <Badge>Only watching</Badge>}
       </div>
-      {guard.about && (
+      {about && (
         <p class="muted">
-          <Text of={guard.about} />
+          <Text of={about} />
         </p>
       )}
       <Facts

@@ -127,7 +127,9 @@ function Layers({ policy }: { policy: Description }): JSX.Element {
             <p>
               {mode === "enforce" ? "It is enforced. " : "It only watches, and stops nothing. "}
               {resolverWords[resolver ?? ""] ??
-                "It names no approver, so a question is a no unless the agent can ask you itself."}
+                (index === 0
+                  ? "It names no approver, so a question is a no unless the agent can ask you itself."
+                  : "It names no approver of its own.")}
             </p>
           </li>
         ))}
