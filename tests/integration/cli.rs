@@ -8,7 +8,7 @@ mod check;
 mod demo;
 mod eval;
 mod formats;
-mod manual;
+pub mod manual;
 mod paths;
 mod processes;
 mod replay;

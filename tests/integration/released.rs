@@ -86,3 +86,33 @@ fn a_question_cases_and_an_installed_hook_of_0_1_0_are_understood() {
     let settings: serde_json::Value = serde_json::from_str(&read("settings.json")).unwrap();
     assert_eq!(settings, json!({"model": "kept"}));
 }
+
+#[tokio::test]
+async fn stored_deferred_questions_still_wait_and_a_stored_yes_passes_once() {
+    let dir = copy_of("deferred");
+    let path = |name: &str| dir.path().join(name);
+    fs::copy(
+        root().join("tests/fixtures/0.1.0/plugin.wasm"),
+        path("plugin.wasm"),
+    )
+    .unwrap();
+    fs::create_dir(path("files")).unwrap();
+    let config = Config::from_file(path("hookcell.toml")).unwrap();
+    let host = builder(config).load().await.unwrap();
+    let retry = async |name: &str| host.emit_json(&fs::read(path(name)).unwrap()).await;
+
+    let waiting = host.approvals().list().await.unwrap();
+    assert_eq!(waiting.len(), 1);
+    assert_eq!(
+        retry("waiting.json").await.pending_question(),
+        Some(&*waiting[0].id)
+    );
+    let passed = retry("approved.json").await;
+    assert_eq!(passed.approval().unwrap().by.as_deref(), Some("dana"));
+    assert_eq!(
+        passed.target().unwrap().view().canonical(),
+        r#"{"text":"edited"}"#
+    );
+    assert!(!retry("approved.json").await.proceeds());
+    succeed(hookcell(dir.path()).args(["audit", "verify", "audit.jsonl"]));
+}

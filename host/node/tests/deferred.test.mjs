@@ -30,7 +30,10 @@ test("the log names whom a resolver names", async () => {
   const resolver = (request) => request.approve().by("dana");
   const { host, file } = await load(["rules"], { top: "audit.path = 'log'", resolver });
   await host.session("s").emit(pay());
-  const last = readFileSync(join(dirname(file), "log"), "utf8").trim().split("\n").at(-1);
+  const last = readFileSync(join(dirname(file), "log"), "utf8")
+    .trim()
+    .split("\n")
+    .at(-1);
   assert.deepEqual(JSON.parse(last).approval, { by: "dana" });
 });
 
@@ -39,5 +42,8 @@ test("each guard that masks a result has a message", async () => {
   const host = await Host.fromConfig(writePolicy(guards.join("")));
   const leak = "pat@shop.org postgres://app:hunter2x9Q@db/app";
   const { messages } = await host.session().judge(Step.postToolCall("1", "read", {}, leak));
-  assert.deepEqual(messages.map((line) => line.split(" ")[0]), ["secrets", "pii"]);
+  assert.deepEqual(
+    messages.map((line) => line.split(" ")[0]),
+    ["secrets", "pii"],
+  );
 });

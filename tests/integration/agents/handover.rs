@@ -96,3 +96,19 @@ fn one_yes_to_a_deferred_question_takes_a_retry_past_the_hook_and_the_proxy() {
     let log = home.succeed(&["log"]).out;
     assert!(log.contains("which was approved by dana"), "{log}");
 }
+
+#[test]
+fn a_hook_announces_its_question_and_tells_the_user_if_that_fails() {
+    let receiver = hookcell_tests::gateway::Upstream::start();
+    receiver.answer(hookcell_tests::gateway::Answer::json("{}").status(500));
+    let (url, policy) = (&receiver.url, rule("policy", BEFORE_TOOL, ESCALATE));
+    let approval = format!("[approval]\nresolver = 'deferred'\nwebhook = '{url}/SECRET'\n");
+    let reply = hook(&Home::with_policy(&[&(approval + &policy)]), CLAUDE, "one");
+    assert!(decided(&reply, "deny").contains("approval_pending"));
+    assert_eq!(receiver.last().json()["event"], "approval_requested");
+    let told = reply["systemMessage"].as_str().unwrap();
+    assert!(
+        told.contains("was not told") && !told.contains("SECRET"),
+        "{told}"
+    );
+}

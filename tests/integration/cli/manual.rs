@@ -8,7 +8,7 @@ use hookcell_tests::{builder, guest, root};
 
 use super::*;
 
-pub(super) fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(root().join(page)).unwrap();
     let block = |rest: &str| rest.split("```").next().unwrap().to_owned();
     text.split(&format!("```{language}\n"))

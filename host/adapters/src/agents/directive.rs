@@ -74,6 +74,10 @@ impl Directive {
             .map(|notice| format!("Hookcell: {}", printable(notice)))
             .collect();
         notices.extend(warnings(outcome));
+        // If the webhook failed, only the user can tell an approver of the question.
+        if outcome.pending_question().is_some() {
+            notices.extend(faults.iter().map(|fault| format!("Hookcell: {fault}")));
+        }
         if outcome.record().mode == Mode::EvaluateOnly {
             let failures = failures(outcome, faults);
             notices.extend((!failures.is_empty()).then(|| ignored_failure(&failures)));
