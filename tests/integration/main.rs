@@ -18,3 +18,4 @@ mod properties;
 mod registry;
 mod released;
 mod serve;
+mod traces;

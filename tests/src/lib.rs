@@ -70,6 +70,12 @@ pub fn hookcell(dir: &Path) -> Command {
     ] {
         command.env_remove(inherited);
     }
+    // A developer's own collector must not get the tests' spans.
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"OTEL_") {
+            command.env_remove(name);
+        }
+    }
     command
 }
 

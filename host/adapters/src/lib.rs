@@ -21,4 +21,5 @@ pub mod replay;
 pub mod rewrite;
 pub mod service;
 pub mod sse;
+pub mod telemetry;
 pub mod time;

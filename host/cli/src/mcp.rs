@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hookcell::{Builder, Config, StateUrl, directories};
 use hookcell_adapters::mcp::{Exit, HttpProxy, Proxy, Remote, SessionId, Target};
+use hookcell_adapters::telemetry;
 use tokio::signal::unix::SignalKind;
 
 pub use self::oauth::login_command;
@@ -141,8 +142,9 @@ fn command(words: Vec<OsString>) -> Result<Target> {
 
 fn relay_stdio(proxy: &Proxy, builder: Builder) -> Result<ExitCode> {
     logging::show_warnings();
-    hookcell::executor::multi_threaded()?.block_on(async {
-        let host = policy::load(builder).await?;
+    let runtime = hookcell::executor::multi_threaded()?;
+    let exit = runtime.block_on(async {
+        let host = policy::load(telemetry::traced(builder)).await?;
         let (cancel, signal) = signals::cancel_on(&[
             SignalKind::terminate(),
             SignalKind::interrupt(),
@@ -157,7 +159,9 @@ fn relay_stdio(proxy: &Proxy, builder: Builder) -> Result<ExitCode> {
             },
             Exit::Cancelled => killed_by(signal.await?.as_raw_value()),
         })
-    })
+    });
+    telemetry::flush(server::EXIT_TIME);
+    exit
 }
 
 /// An unusable id is an error, since a session of the proxy's own would silently share nothing.

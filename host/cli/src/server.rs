@@ -4,15 +4,19 @@ use std::io::{self, Write};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use hookcell::Builder;
 use hookcell_adapters::http::limits::Limits;
 use hookcell_adapters::http::{ListenAddress, Listener, Shutdown, Token};
+use hookcell_adapters::telemetry;
 use tokio::signal::unix::SignalKind;
 
 use crate::{policy, signals};
+
+/// How long a host that has finished waits for its last spans to be sent, and its last tasks to end.
+pub const EXIT_TIME: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 #[group(id = "server_flags")]
@@ -75,8 +79,10 @@ pub fn shutdown(drain_seconds: u32) -> Result<Shutdown> {
 pub fn run(serve: impl Future<Output = Result<()>>) -> Result<ExitCode> {
     let runtime = hookcell::executor::multi_threaded()?;
     let served = runtime.block_on(serve);
+    let deadline = Instant::now() + EXIT_TIME;
+    telemetry::flush(EXIT_TIME);
     // Dropping it would wait for a reload that is compiling, or a write that is stuck.
-    runtime.shutdown_timeout(Duration::from_secs(1));
+    runtime.shutdown_timeout(deadline.saturating_duration_since(Instant::now()));
     served.map(|()| ExitCode::SUCCESS)
 }
 

@@ -1,7 +1,7 @@
 //! The interceptors at one point, as composition sees them (§6.3).
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,8 @@ pub enum Failure {
 pub struct Reply {
     /// Its verdict, not yet checked.
     pub result: Result<Verdict, Failure>,
+    /// When it began. `None` if the interceptor was not called.
+    pub started: Option<Instant>,
     /// How long it took.
     pub elapsed: Duration,
 }
@@ -75,6 +77,8 @@ pub struct Answer {
     pub substituted_for: Option<HostError>,
     /// What it really said, if it only watches. `verdict` is then an allow.
     pub watched: Option<Box<Verdict>>,
+    /// When its call began. `None` if it was not called, as when it is bound to other tools.
+    pub started: Option<Instant>,
     /// How long it took.
     pub elapsed: Duration,
 }
@@ -107,6 +111,7 @@ impl Answer {
             verdict,
             substituted_for,
             watched: None,
+            started: reply.started,
             elapsed: reply.elapsed,
         };
         let cancelled = matches!(reply.result, Err(Failure::Cancelled));

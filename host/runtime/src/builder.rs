@@ -11,7 +11,7 @@ use http::{Request, Response};
 
 use crate::directories;
 use crate::error::{LoadError, Place};
-use crate::event::Event;
+use crate::event::{Emitted, Event};
 use crate::host::Host;
 use crate::load::{self, ConfigSource, CurrentPolicy, Options};
 use crate::paths::PathError;
@@ -213,13 +213,17 @@ impl Builder {
         self
     }
 
-    /// Calls `listener` with each outcome once it is recorded, and the time that it took. It must not block.
+    /// Calls `listener` with each emission once it is recorded. It must not block.
     #[doc(hidden)]
-    pub fn on_outcome(
-        mut self,
-        listener: impl Fn(&hookcell_core::Outcome, Duration) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn on_outcome(mut self, listener: impl Fn(Emitted<'_>) + Send + Sync + 'static) -> Self {
         self.options.events.listen_to_outcomes(listener);
+        self
+    }
+
+    /// Calls `listener` with each configuration as it comes into force, at load and at each reload.
+    #[doc(hidden)]
+    pub fn on_config(mut self, listener: impl Fn(&Config) + Send + Sync + 'static) -> Self {
+        self.options.config_listeners.push(Arc::new(listener));
         self
     }
 

@@ -1,9 +1,9 @@
 //! What a host has to tell its operator, apart from records.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
-use hookcell_core::Outcome;
+use hookcell_core::{Context, Outcome};
 
 use crate::error::LoadError;
 
@@ -53,8 +53,20 @@ pub enum Event<'a> {
     },
 }
 
+/// An emission that has just been recorded. It holds payload.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Emitted<'a> {
+    /// What was decided.
+    pub outcome: &'a Outcome,
+    /// The context as it was given. `None` if the step had no valid one.
+    pub context: Option<&'a Context>,
+    /// When the emission began.
+    pub started: Instant,
+}
+
 type Listener = dyn Fn(Event<'_>) + Send + Sync;
-type OutcomeListener = dyn Fn(&Outcome, Duration) + Send + Sync;
+type OutcomeListener = dyn Fn(Emitted<'_>) + Send + Sync;
 
 #[derive(Clone, Default)]
 pub(crate) struct Events {
@@ -68,16 +80,13 @@ impl Events {
         self.listeners.push(Arc::new(listener));
     }
 
-    pub fn listen_to_outcomes(
-        &mut self,
-        listener: impl Fn(&Outcome, Duration) + Send + Sync + 'static,
-    ) {
+    pub fn listen_to_outcomes(&mut self, listener: impl Fn(Emitted<'_>) + Send + Sync + 'static) {
         self.outcome_listeners.push(Arc::new(listener));
     }
 
-    pub fn judged(&self, outcome: &Outcome, elapsed: Duration) {
+    pub fn judged(&self, emitted: Emitted<'_>) {
         for listener in &self.outcome_listeners {
-            listener(outcome, elapsed);
+            listener(emitted);
         }
     }
 

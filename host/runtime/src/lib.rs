@@ -72,6 +72,8 @@ pub use refusal::{Finding, Refusal, RefusalClass};
 pub use sandbox::imports_http;
 
 pub use error::LoadError;
+#[doc(hidden)]
+pub use event::Emitted;
 pub use event::Event;
 pub use hookcell_core::{
     APPROVAL_PENDING, Agent, Answer, ApprovalNote, ApprovalRequest, Blocked, BoxError, Composition,

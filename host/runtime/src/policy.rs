@@ -24,6 +24,7 @@ mod resolved;
 mod schema;
 mod services;
 mod toml_source;
+mod traces;
 mod trust;
 
 pub(crate) use self::approval::hidden_pointer;

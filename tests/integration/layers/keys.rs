@@ -23,6 +23,12 @@ async fn what_would_loosen_is_refused_with_the_file_the_line_and_the_key() {
         ("", "audit.path = '/dev/null'", "audit"),
         ("audit.path = 'a.jsonl'", "audit.path = 'b.jsonl'", "audit"),
         ("", "identity = 'none'", "identity"),
+        ("", "traces.endpoint = 'http://b.test'", "traces.endpoint"),
+        (
+            "traces.endpoint = 'http://a.test'",
+            "traces.endpoint = 'http://b.test'",
+            "traces.endpoint",
+        ),
         ("", "max_context_mb = 97", "max_context_mb"),
         (
             "max_context_mb = 5",
@@ -74,6 +80,10 @@ async fn what_tightens_or_agrees_loads() {
         (
             "mode = 'evaluate_only'",
             "state.url = 'sqlite:mine.db'\nidentity = 'none'",
+        ),
+        (
+            "traces.endpoint = 'http://a.test'",
+            "traces.endpoint = 'http://A.test/'",
         ),
         ("audit.enabled = false", "audit.path = 'mine.jsonl'"),
         ("audit.path = 'a.jsonl'", "audit.enabled = true"),

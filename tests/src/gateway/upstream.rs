@@ -20,12 +20,19 @@ pub struct Received {
     pub target: String,
     pub headers: Vec<(String, String)>,
     pub body: String,
+    /// The body, if it is not UTF-8.
+    binary: Option<Vec<u8>>,
 }
 
 impl Received {
     /// The body, parsed.
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"))
+    }
+
+    /// The body, as it was sent.
+    pub fn bytes(&self) -> &[u8] {
+        self.binary.as_deref().unwrap_or(self.body.as_bytes())
     }
 
     /// The first header with this lower-case name.
@@ -47,11 +54,13 @@ impl Received {
             target: words.next()?,
             headers: headers.collect(),
             body: String::new(),
+            binary: None,
         };
         let length = request.header("content-length").unwrap_or("0").parse();
         let mut body = vec![0; length.ok()?];
         reader.read_exact(&mut body).ok()?;
         request.body = String::from_utf8_lossy(&body).into_owned();
+        request.binary = (request.body.as_bytes() != body).then_some(body);
         Some(request)
     }
 }
@@ -61,6 +70,7 @@ pub struct Answer {
     status: u16,
     headers: Vec<(String, String)>,
     chunks: Box<dyn Iterator<Item = Vec<u8>> + Send>,
+    release: Option<Receiver<()>>,
 }
 
 impl Answer {
@@ -70,6 +80,7 @@ impl Answer {
             status: 200,
             headers: vec![("content-type".into(), format.into())],
             chunks: Box::new(chunks),
+            release: None,
         }
     }
 
@@ -94,6 +105,12 @@ impl Answer {
     /// With another status than 200.
     pub fn status(self, status: u16) -> Self {
         Self { status, ..self }
+    }
+
+    /// Nothing of it is written until the sender of `release` is dropped.
+    pub fn after(mut self, release: Receiver<()>) -> Self {
+        self.release = Some(release);
+        self
     }
 
     /// With one more header.
@@ -121,6 +138,9 @@ impl Answer {
     }
 
     fn write(self, out: &mut TcpStream) -> io::Result<()> {
+        if let Some(release) = &self.release {
+            release.recv().ok();
+        }
         let mut head = format!("HTTP/1.1 {} Mock\r\n", self.status);
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");

@@ -21,6 +21,7 @@ use super::{Api, Call, Purpose, Refusal, bodies, reply};
 use crate::http::SharedPermit;
 use crate::http::encoding::Encoding;
 use crate::http::limits::{BodyError, response_body};
+use crate::telemetry::parent;
 
 /// Sends a harmless request, and its reply, as they are.
 pub async fn pass(shared: &Shared, outgoing: Outgoing) -> Result<Response, Refusal> {
@@ -62,7 +63,7 @@ pub async fn judge(
         // A person may be deciding. Only a stream that has begun can be kept alive.
         Err(_) if purpose == Purpose::Generate && asks_for_stream => {
             let (outlet, body) = Outlet::open(shared, api);
-            tokio::spawn(exchange.finish_early_stream(judging, outgoing, outlet));
+            parent::spawn(exchange.finish_early_stream(judging, outgoing, outlet));
             return Ok(([(CONTENT_TYPE, EVENT_STREAM)], body).into_response());
         }
         Err(_) => judging.await?,
@@ -82,7 +83,7 @@ pub async fn judge(
     refuse_compressed(&reply)?;
     let (status, headers) = (reply.status(), judged_headers(&reply));
     let (outlet, body) = Outlet::open(shared, api);
-    tokio::spawn(async move { exchange.relay(&judged, reply, outlet).await });
+    parent::spawn(async move { exchange.relay(&judged, reply, outlet).await });
     Ok((status, headers, body).into_response())
 }
 

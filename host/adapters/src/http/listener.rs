@@ -22,6 +22,7 @@ use tracing::warn;
 
 use super::limits::{MAX_HEAD_BYTES, max_connections};
 use super::shutdown::Shutdown;
+use crate::telemetry::parent::{self, Parent};
 
 /// Accepting fails mostly for want of file descriptors, which come free as requests end.
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
@@ -170,7 +171,7 @@ async fn serve_connection(
         if let Some(peer) = peer {
             request.extensions_mut().insert(peer);
         }
-        routes.call(request)
+        parent::under(Parent::in_headers(request.headers()), routes.call(request))
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

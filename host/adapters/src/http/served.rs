@@ -1,4 +1,4 @@
-//! The policy that a server applies, with its log and its metrics.
+//! The policy that a server applies, with its log, its metrics and its traces.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,6 +7,7 @@ use hookcell::{Builder, Event, Host, LoadError, Outcome, printable};
 use tracing::{debug, info, warn};
 
 use super::metrics::Metrics;
+use crate::telemetry;
 
 /// A loaded policy whose outcomes and events are logged and counted.
 pub struct ServedPolicy {
@@ -27,11 +28,12 @@ impl ServedPolicy {
         let builder = builder
             .on_event(move |event| events.count_event(event))
             .on_event(log_event)
-            .on_outcome(move |outcome, elapsed| {
+            .on_outcome(move |emitted| {
+                let (outcome, elapsed) = (emitted.outcome, emitted.started.elapsed());
                 outcomes.count_emission(outcome, elapsed);
                 log_outcome(outcome, elapsed);
             });
-        let host = builder.load().await?;
+        let host = telemetry::traced(builder).load().await?;
         for warning in &host.config().warnings {
             warn!("{}", printable(warning));
         }

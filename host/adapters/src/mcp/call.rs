@@ -8,6 +8,7 @@ use serde_json::json;
 use super::message::{BLOCKED, Body, Id};
 use super::object::{Object, normalized};
 use super::side::Side;
+use crate::telemetry::parent::Parent;
 
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const ELICITATION: &str = "elicitation/create";
@@ -133,6 +134,8 @@ pub struct Call {
     pub task: Option<String>,
     /// What the model is told, with the result, of a rewrite of the arguments.
     pub announcement: Option<String>,
+    /// The caller's span, under which its response is judged too.
+    pub parent: Option<Parent>,
 }
 
 impl Call {

@@ -20,6 +20,7 @@ use super::session_id::SessionId;
 use crate::handover::McpCall;
 use crate::location::located_in_project;
 use crate::rewrite::Rewrite;
+use crate::telemetry::parent::Parent;
 
 /// Several denied proxies may start at once, each between our start-up and our step. After this
 /// many tries, the step stays denied.
@@ -112,6 +113,7 @@ impl ProxySession {
             wants_task: false,
             task: None,
             announcement: None,
+            parent: Parent::current(),
         }
     }
 

@@ -79,7 +79,8 @@ fn shared(config: &Config) -> Table {
     let hours = state.session_ttl.as_secs() / 3600;
     let identity = config.identity.name().unwrap_or("none");
     let mut table = Table::new(["For all layers", "Value", "From"]);
-    for (key, value) in [
+    let traces = (config.traces_endpoint.clone()).map(|url| ("traces.endpoint", url));
+    let rows = [
         ("state.url", state.url.to_string()),
         ("state.session_ttl_hours", hours.to_string()),
         ("audit", log),
@@ -90,7 +91,8 @@ fn shared(config: &Config) -> Table {
         ),
         ("compile.max_seconds", compile.time.as_secs().to_string()),
         ("compile.max_mb", (compile.memory_bytes >> 20).to_string()),
-    ] {
+    ];
+    for (key, value) in rows.into_iter().chain(traces) {
         let origin = config.origin_of(key);
         let origin = origin.map_or("the default".to_owned(), terminal::path);
         table.row([key.to_owned(), printable(&value).into_owned(), origin]);

@@ -26,6 +26,7 @@ impl Review {
         let log = |config: &Config| config.audit.as_ref().map(|log| log.path.clone());
         let changes = [
             ("audit", log(&config) != log(higher)),
+            ("traces", config.traces_endpoint != higher.traces_endpoint),
             ("state", config.state.url != higher.state.url),
             ("identity", config.identity.name() != higher.identity.name()),
         ];

@@ -35,6 +35,7 @@ impl CurrentPolicy {
     ) -> Result<Arc<Self>, LoadError> {
         let options = Arc::new(options);
         let loaded = LoadedPolicy::load(first, &options, None).await?;
+        options.announce(&loaded.config);
         Ok(Arc::new(Self {
             loaded: ArcSwap::from_pointee(loaded),
             source,
@@ -78,6 +79,7 @@ impl CurrentPolicy {
     /// Puts `next` in force if it loaded, and tells the listeners either way.
     pub(super) fn swap_in(&self, next: Result<LoadedPolicy, LoadError>) -> Result<(), LoadError> {
         let next = next.inspect_err(|error| self.events().send(Event::ReloadFailed { error }))?;
+        self.options.announce(&next.config);
         self.loaded.store(Arc::new(next));
         self.events().send(Event::Reloaded);
         Ok(())

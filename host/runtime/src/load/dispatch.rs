@@ -59,6 +59,7 @@ impl InterceptorSet for Bound {
                     slow.get_or_insert_default().spawn(fork_safe(call));
                     replies.push(Reply {
                         result: Err(Failure::Cancelled),
+                        started: None,
                         elapsed: Duration::ZERO,
                     });
                 }

@@ -137,6 +137,7 @@ impl LoadedInterceptor {
         {
             return Reply {
                 result: Ok(Verdict::allow()),
+                started: None,
                 elapsed: std::time::Duration::ZERO,
             };
         }
@@ -162,6 +163,7 @@ impl LoadedInterceptor {
         };
         Reply {
             result,
+            started: Some(start),
             elapsed: start.elapsed(),
         }
     }

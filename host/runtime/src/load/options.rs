@@ -7,8 +7,10 @@ use std::time::Duration;
 use hookcell_core::{Annotator, Redactor, Resolver};
 
 use crate::event::Events;
-use crate::policy::InterceptorConfig;
+use crate::policy::{Config, InterceptorConfig};
 use crate::sandbox::{NameResolver, Responder, Traps};
+
+type ConfigListener = dyn Fn(&Config) + Send + Sync;
 
 /// Each member is set by the `Builder` method of the same name.
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub(crate) struct Options {
     pub agent_can_ask: bool,
     pub reserve_stdout: bool,
     pub events: Events,
+    /// Set by `on_config`.
+    pub config_listeners: Vec<Arc<ConfigListener>>,
 }
 
 /// What is known of the one step that a process will judge.
@@ -38,6 +42,13 @@ pub(crate) struct OnlyStep {
 }
 
 impl Options {
+    /// Tells the listeners that `config` comes into force.
+    pub(super) fn announce(&self, config: &Config) {
+        for listener in &self.config_listeners {
+            listener(config);
+        }
+    }
+
     /// Whether this process will never call `interceptor`.
     pub(super) fn skips(&self, interceptor: &InterceptorConfig) -> bool {
         (self.only_for.as_ref()).is_some_and(|step| !interceptor.is_bound_to(step.tool.as_deref()))

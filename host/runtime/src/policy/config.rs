@@ -56,6 +56,9 @@ pub struct Config {
     /// Whether a host that [asks for one](crate::Builder::default_audit_log) keeps the default log,
     /// where `audit` is `None`.
     pub default_audit: bool,
+    /// The OTLP/HTTP collector to which the long-running commands send spans. A [`Host`](crate::Host)
+    /// itself sends none.
+    pub traces_endpoint: Option<String>,
     /// Sends no request, whatever `grant.http` lists. An interceptor that makes one fails.
     pub offline: bool,
     /// Remarks on the configuration, such as a key that has no effect.
@@ -99,6 +102,7 @@ impl Default for Config {
             approval: ApprovalConfig::default(),
             audit: None,
             default_audit: true,
+            traces_endpoint: None,
             offline: false,
             warnings: Vec::new(),
             file: None,

@@ -111,6 +111,7 @@ fn settings(config: &Config, [resolver, timeout, hide]: [Value; 3]) -> (Value, V
             },
         audit: _,
         default_audit: _,
+        traces_endpoint: _,
         // A component that is over these limits does not load at all.
         compile: _,
         // These count through the interceptors and settings that they lead to.

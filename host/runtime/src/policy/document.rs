@@ -16,6 +16,7 @@ use super::exemption::{ExemptionTable, LowerLayers};
 use super::interceptor_table::{InterceptorTable, mebibytes};
 use super::services::{AuditTable, StateConfig, StateTable, StateUrl};
 use super::toml_source::TomlSource;
+use super::traces::TracesTable;
 use super::trust::TrustTable;
 use crate::error::LoadError;
 use crate::files;
@@ -57,6 +58,9 @@ pub(super) struct Document {
     approval: ApprovalTable,
     /// Where records are kept.
     audit: Option<AuditTable>,
+    /// Where `serve`, `gateway` and `mcp` send OpenTelemetry spans.
+    #[serde(default)]
+    traces: TracesTable,
     /// What compiling one component may take.
     #[serde(default)]
     compile: CompileTable,
@@ -104,6 +108,7 @@ pub(super) fn read(source: &TomlSource<'_>) -> Result<Config, LoadError> {
         tools: file.tool,
         trusted_keys: file.trust.resolve(source)?,
         compile: file.compile.resolve(),
+        traces_endpoint: file.traces.resolve(source)?,
         plugins: path(&file.plugins, "plugins")?,
         approval: file.approval.resolve(source)?,
         default_audit: file.audit.as_ref().is_none_or(AuditTable::is_enabled),
@@ -178,6 +183,7 @@ fn declared(
         "declaration",
         "state",
         "audit",
+        "traces",
         "tool",
         "trust",
         "compile",
@@ -186,7 +192,7 @@ fn declared(
     let keys: toml::Table = source.parse()?;
     if let Some(key) = keys.keys().find(|key| !free.contains(&key.as_str())) {
         let why = format!(
-            "the document governs `{key}`: only state, audit, tool, trust, compile and max_context_mb can stand beside it"
+            "the document governs `{key}`: only state, audit, traces, tool, trust, compile and max_context_mb can stand beside it"
         );
         return Err(source.at(path, "declaration").error(why));
     }
@@ -199,6 +205,7 @@ fn declared(
         tools: own.tools,
         trusted_keys: own.trusted_keys,
         compile: own.compile,
+        traces_endpoint: own.traces_endpoint,
         file: own.file,
         declaration_file: Some(path),
         ..config

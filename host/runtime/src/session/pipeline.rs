@@ -16,7 +16,7 @@ use super::record::{self, RecordSink};
 use super::startup::{Startup, StartupWriter};
 use crate::approval::Attempt;
 use crate::audit::Subject;
-use crate::event::Events;
+use crate::event::{Emitted, Events};
 use crate::load::{CurrentPolicy, LoadedPolicy};
 use crate::state::StateError;
 
@@ -279,7 +279,7 @@ impl Emission<'_> {
             true => Subject::of(&context, project),
             false => Subject::default(),
         };
-        self.record(&mut outcome, subject).await;
+        self.record(&mut outcome, Some(&context), subject).await;
         // After recording, which can still turn the verdict into a deny.
         if point == Point::AgentStartup {
             let now = match Startup::after(&outcome, Some(&context)) {
@@ -378,7 +378,8 @@ impl Emission<'_> {
     pub async fn refuse(&self, unasked: Unasked) -> Outcome {
         let mut outcome = self.deny(unasked);
         let subject = self.author.map(|author| Subject::of_agent(author.agent));
-        self.record(&mut outcome, subject.unwrap_or_default()).await;
+        self.record(&mut outcome, None, subject.unwrap_or_default())
+            .await;
         outcome
     }
 
@@ -390,7 +391,7 @@ impl Emission<'_> {
         policy.emitter.deny_unasked(reason, invalid, bound)
     }
 
-    async fn record(&self, outcome: &mut Outcome, subject: Subject<'_>) {
+    async fn record(&self, outcome: &mut Outcome, context: Option<&Context>, subject: Subject<'_>) {
         let handling = self.author.and_then(|author| author.handling);
         let handling = handling.filter(|(point, _)| *point == outcome.record().interception_point);
         record::tell_sinks(&self.pipeline.sinks, self.events(), outcome).await;
@@ -406,7 +407,11 @@ impl Emission<'_> {
             self.start,
         )
         .await;
-        self.events().judged(outcome, self.start.elapsed());
+        self.events().judged(Emitted {
+            outcome,
+            context,
+            started: self.start,
+        });
     }
 }
 

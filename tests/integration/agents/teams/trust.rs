@@ -133,6 +133,10 @@ fn a_repository_cannot_give_what_is_the_operators() {
             "files outside",
         ),
         (format!("{AUDITED}{ALLOW}"), "set `audit`"),
+        (
+            format!("traces.endpoint = 'http://collector.test'\n{ALLOW}"),
+            "traces",
+        ),
         (format!("audit.enabled = false\n{ALLOW}"), "would loosen"),
         (
             "exemption = [{ guard = 'shell-guard', command = 'x' }]".to_owned(),

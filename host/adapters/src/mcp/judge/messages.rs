@@ -1,5 +1,6 @@
 //! Turns each kind of message into steps, and outcomes back into messages.
 
+use futures_util::FutureExt;
 use hookcell::{Blocked, Json, Step, printable};
 use tracing::warn;
 
@@ -15,6 +16,7 @@ use crate::mcp::object::{Object, Verbatim, quoted};
 use crate::mcp::session::ProxySession;
 use crate::mcp::side::Side;
 use crate::rewrite::announcement;
+use crate::telemetry::parent::{self, Parent};
 
 /// What the protocol adds to any request's parameters. They are no arguments.
 const PROTOCOL_PARAMS: &[&str] = &["_meta", "inputResponses", "requestState"];
@@ -60,10 +62,12 @@ impl Judge {
         method: &str,
         message: Object,
     ) -> Result<(Call, Object), Body> {
-        match from {
-            Side::Client => self.client_request(method, message).await,
-            Side::Server => self.server_request(method, message).await,
-        }
+        let caller = parent_in(&message);
+        let judging = match from {
+            Side::Client => self.client_request(method, message).boxed(),
+            Side::Server => self.server_request(method, message).boxed(),
+        };
+        parent::under(caller, judging).await
     }
 
     async fn server_request(&self, method: &str, message: Object) -> Result<(Call, Object), Body> {
@@ -144,6 +148,10 @@ impl Judge {
 
     /// The response for the side that made `call`.
     pub async fn response(&self, call: &Call, message: Object) -> Object {
+        parent::under(call.parent, self.judge_response(call, message).boxed()).await
+    }
+
+    async fn judge_response(&self, call: &Call, message: Object) -> Object {
         let body = Body::of(&message).expect("a response has one");
         let replacement = match call.method {
             Method::Task(_) => self.tasks.response(call, &body).await,
@@ -165,6 +173,20 @@ impl Judge {
     /// The notification for the other side, or `None` if it is withheld. With no `method`, the
     /// message is an error that has no id.
     pub async fn notification(
+        &self,
+        from: Side,
+        method: Option<&str>,
+        message: Object,
+    ) -> Option<Object> {
+        let caller = parent_in(&message);
+        parent::under(
+            caller,
+            self.judge_notification(from, method, message).boxed(),
+        )
+        .await
+    }
+
+    async fn judge_notification(
         &self,
         from: Side,
         method: Option<&str>,
@@ -227,6 +249,16 @@ impl Judge {
         let (_, json) = shown.member();
         Some(serde_json::from_str(json).unwrap_or_else(|_| printable(json).into_owned()))
     }
+}
+
+/// The span that a request or a notification says it belongs to.
+fn parent_in(message: &Object) -> Option<Parent> {
+    Parent::read(|| {
+        message
+            .object("params")?
+            .object("_meta")?
+            .string("traceparent")
+    })
 }
 
 /// The parameters of a client's request. An extension's method may have a list, which counts as none.

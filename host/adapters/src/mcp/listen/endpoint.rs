@@ -23,6 +23,7 @@ use crate::http::{PeerAddress, SharedPermit, headers};
 use crate::mcp::message::{Line, Message};
 use crate::mcp::remote::{EVENT_STREAM, Frames, JSON, SESSION_ID, VERSION, is_event_stream};
 use crate::sse::Frame;
+use crate::telemetry::parent;
 
 /// The only headers of the server's that reach the client. Any other could hold unjudged text.
 const PASSED_BACK: [HeaderName; 4] = [SESSION_ID, VERSION, ALLOW, RETRY_AFTER];
@@ -147,7 +148,7 @@ fn whole(status: StatusCode, text: Option<String>, permit: SharedPermit) -> Resp
 /// A stream that only listens ends as soon as the proxy drains, so that its client goes elsewhere.
 fn stream(mut exchange: Exchange, frames: Frames, permit: SharedPermit, is_call: bool) -> Response {
     let (client, mut judged) = mpsc::channel::<Frame>(1);
-    tokio::spawn(async move {
+    parent::spawn(async move {
         let shutdown = exchange.shared.shutdown.clone();
         let relay = permit.asking(exchange.relay(frames, &client).boxed());
         if !is_call {

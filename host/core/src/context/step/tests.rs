@@ -35,6 +35,7 @@ impl InterceptorSet for Fixed {
     async fn ask(&self, _: usize, _: &Context) -> Reply {
         Reply {
             result: Ok(self.1.clone()),
+            started: None,
             elapsed: Duration::ZERO,
         }
     }

@@ -68,6 +68,7 @@ impl Stack {
                 },
             audit: _,
             default_audit: _,
+            traces_endpoint: _,
             offline: _,
             // `chain` has followed this, and has refused a declaration.
             extends: _,

@@ -1,4 +1,4 @@
-//! The settings of which all layers share one: the state store, the log, the identity and limits.
+//! The settings of which all layers share one: the state store, the log, traces, the identity and limits.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -110,6 +110,12 @@ impl Shared {
             self.config.default_audit = own.default_audit;
         }
 
+        // Even where no higher layer names a collector, the environment may, and this would replace it.
+        let collector = |config: &Config| config.traces_endpoint.clone();
+        if self.takes(part, "traces.endpoint", collector, Rule::Loosens)? {
+            self.config.traces_endpoint = collector(own);
+        }
+
         let identity = |config: &Config| {
             let name = config.identity.name().map(str::to_owned);
             (name, config.identity_key_file.as_deref().map(real))
@@ -183,6 +189,10 @@ impl Shared {
             Some(layer) if key.starts_with("state") => format!(
                 "the guards of {} rely on this state too: remove it here, or in that file set it or lower_layers.own_state = true",
                 layer.name()
+            ),
+            _ if key.starts_with("traces") => format!(
+                "the traces of {} would go there too: remove it here, or set it there",
+                highest.name()
             ),
             _ => format!(
                 "this would loosen {}, which has the default: remove it here, or set it there",
