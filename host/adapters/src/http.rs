@@ -3,6 +3,7 @@
 //! Each server has its own routes, error format and access rule. It builds that rule from
 //! [`Token`] and the checks in [`headers`].
 
+pub(crate) mod answer;
 mod capacity;
 pub mod client;
 pub mod encoding;

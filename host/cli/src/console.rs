@@ -4,11 +4,13 @@ mod token;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hookcell::Host;
 use hookcell_adapters::console::{Access, Console};
 use hookcell_adapters::http::{ListenAddress, Listener, ServedPolicy, Shutdown};
+use tokio_util::sync::CancellationToken;
 
 use crate::explain::Explainer;
 use crate::rehearsal::PlaceFlags;
@@ -151,7 +153,7 @@ impl Beside {
         };
         // Whoever started the server may have read only the first line, and closed the pipe.
         writeln!(io::stdout(), "http://{}", listener.address()).ok();
-        let never = Shutdown::new(Default::default(), Default::default());
+        let never = Shutdown::new(CancellationToken::new(), Duration::ZERO);
         tokio::select! {
             () = server => {}
             () = console.run(listener, &never) => {}

@@ -8,6 +8,16 @@ fn trusting(keys: &str, source: &str) -> String {
     format!("trust.keys = [{keys}]\n{}", listing(source))
 }
 
+/// Who the console's Policy view says has signed the first guard.
+fn signer_in_console(user: &User) -> String {
+    let token = user.run("console token add dana").passes();
+    let command = user.command("console --listen 127.0.0.1:0 --config hookcell.toml");
+    let console = hookcell_tests::service::Replica::spawn(command);
+    let bearer = format!("Bearer {}", token.trim());
+    let policy = console.send("GET", "/api/policy", &[("authorization", &bearer)], "");
+    policy.json()["guards"][0]["signer"].to_string()
+}
+
 #[test]
 fn only_a_listed_key_lets_a_plugin_load() {
     for version in [2, 3] {
@@ -26,6 +36,7 @@ fn only_a_listed_key_lets_a_plugin_load() {
         assert_has(&user.run("pull").passes(), "by good.pub");
         drop(registry);
         assert_eq!(user.judge("any")["proceed"], true);
+        assert_has(&signer_in_console(&user), "good.pub (sha256:");
 
         user.make_key("new");
         for keys in ["'new.pub'", ""] {

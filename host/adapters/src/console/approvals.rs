@@ -9,12 +9,13 @@ use hookcell::{
     ApprovalChoice, ApprovalEnding, Decision, PendingApproval, QueueError, ResolverConfig,
 };
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::access::SignedIn;
 use super::refusal::Refusal;
 use super::server::Shared;
+use crate::http::answer::{approval, present};
 
 /// Targets are also given as text, since a browser's JSON parser rounds large numbers.
 #[derive(Serialize)]
@@ -117,11 +118,6 @@ struct Approve {
     path: Option<String>,
 }
 
-/// Reads `null` as a value. Serde would take it for an absent member, and so for a plain approval.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
-}
-
 pub async fn approve(
     state: Shared,
     id: Path<String>,
@@ -130,15 +126,7 @@ pub async fn approve(
 ) -> Result<StatusCode, Refusal> {
     let hint = r#"Send {}, {"pick": N}, or {"value": JSON} with an optional "path"."#;
     let Approve { pick, value, path } = state.read(body, hint).await?;
-    let choice = match (pick, value, path) {
-        (None, None, None) => ApprovalChoice::Approve,
-        (Some(index), None, None) => ApprovalChoice::Pick(index),
-        (None, Some(value), path) => ApprovalChoice::Replace {
-            path: path.unwrap_or_else(|| "$target".to_owned()),
-            value,
-        },
-        _ => return Err(Refusal::bad_request(hint)),
-    };
+    let choice = approval(pick, value, path).ok_or_else(|| Refusal::bad_request(hint))?;
     answer(&state, &id, choice, &approver).await
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
-use hookcell::{Host, Json, JsonKind};
+use hookcell::Host;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
@@ -16,6 +16,7 @@ use super::refusal::Refusal;
 use super::routes::router;
 use super::trial::Explain;
 use crate::history::{HistoryError, readable_logs};
+use crate::http::answer::decode_object;
 use crate::http::limits::read_body;
 use crate::http::{Capacity, Listener, Shutdown};
 
@@ -84,10 +85,10 @@ impl Console {
     ) -> Result<T, Refusal> {
         let limit = self.host.config().max_context_bytes;
         let (body, _permit) = read_body(body, limit, &self.bodies).await?;
-        let json = (str::from_utf8(&body).ok()).and_then(|text| Json::parse(text.trim()).ok());
-        // Serde would also fill a struct from an array.
-        let object = json.filter(|json| json.view().kind() == JsonKind::Object);
-        (object.and_then(|json| json.decode().ok())).ok_or_else(|| Refusal::bad_request(hint))
+        let decoded = str::from_utf8(&body)
+            .ok()
+            .and_then(|text| decode_object(text.trim()));
+        decoded.ok_or_else(|| Refusal::bad_request(hint))
     }
 }
 

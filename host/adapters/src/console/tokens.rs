@@ -140,7 +140,7 @@ impl Approver {
         let name = path.file_name()?.to_str()?.strip_suffix(".json");
         let name = name.filter(|name| is_name(name))?.to_owned();
         let text = read_text(path).unwrap_or_default();
-        let stored = serde_json::from_str::<Stored>(&text).ok();
+        let stored = serde_json::from_str::<Stored>(text.trim_start_matches('\u{feff}')).ok();
         let stored = stored.filter(|stored| stored.format == FORMAT);
         let (made_at, sha256) = stored.map(|it| (it.made_at, it.sha256)).unzip();
         Some(Self {

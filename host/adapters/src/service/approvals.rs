@@ -4,14 +4,15 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::Path;
 use axum::http::StatusCode;
-use hookcell::{ApprovalChoice, JsonKind, PendingApproval};
+use hookcell::{ApprovalChoice, PendingApproval};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::refusal::Refusal;
 use super::schemas;
 use super::state::Shared;
+use crate::http::answer::{approval, decode_object, present};
 use crate::http::limits::read_body;
 
 /// The approver's token is shared, so the log names the token unless an answer gives a name.
@@ -53,11 +54,6 @@ struct Reject {
     message: Option<String>,
     /// Who answers, for the audit log.
     by: Option<String>,
-}
-
-/// Reads `null` as a value. Serde would take it for an absent member, and so for a plain approval.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
 }
 
 /// List the waiting approvals, oldest first
@@ -103,15 +99,7 @@ pub async fn approve(state: Shared, id: Path<String>, body: Body) -> Result<Stat
         path,
         by,
     } = read_answer(&state, body, hint).await?;
-    let choice = match (pick, value, path) {
-        (None, None, None) => ApprovalChoice::Approve,
-        (Some(index), None, None) => ApprovalChoice::Pick(index),
-        (None, Some(value), path) => ApprovalChoice::Replace {
-            path: path.unwrap_or_else(|| "$target".to_owned()),
-            value,
-        },
-        _ => return Err(Refusal::BadAnswer(hint)),
-    };
+    let choice = approval(pick, value, path).ok_or(Refusal::BadAnswer(hint))?;
     answer(&state, &id, choice, by).await
 }
 
@@ -140,10 +128,7 @@ async fn read_answer<T: DeserializeOwned>(
     let (body, _permit) = read_body(body, limit, &state.answers).await?;
     let decode = || {
         let text = str::from_utf8(&body).ok()?.trim();
-        let json = hookcell::Json::parse(if text.is_empty() { "{}" } else { text }).ok()?;
-        // Serde would also fill a struct from an array.
-        let is_object = json.view().kind() == JsonKind::Object;
-        json.decode().ok().filter(|_| is_object)
+        decode_object(if text.is_empty() { "{}" } else { text })
     };
     decode().ok_or(Refusal::BadAnswer(hint))
 }
