@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::wal::{self, BUSY_TIMEOUT};
+use super::handle::BUSY_TIMEOUT;
+use super::wal;
 use crate::state::error::StateError;
 use crate::state::lease::Lease;
 

@@ -9,8 +9,10 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use super::wal::BUSY_TIMEOUT;
 use crate::state::error::StateError;
+
+/// Writers hold the lock for microseconds, so one that holds it this long is stuck.
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// SQLite's default: the size of the log, in pages, from which a commit makes a checkpoint.
 const CHECKPOINT_PAGES: u32 = 1000;

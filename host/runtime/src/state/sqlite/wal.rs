@@ -5,11 +5,8 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use super::handle::Handle;
+use super::handle::{BUSY_TIMEOUT, Handle};
 use crate::state::error::StateError;
-
-/// Writers hold the lock for microseconds, so one that holds it this long is stuck.
-pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// About 60 events of a hook.
 const MAX_LOG: u64 = 256 << 10;
