@@ -24,6 +24,7 @@ pub fn judge(command: &Invocation) -> Option<Hazard> {
     }
     let name = match is_unnamed {
         _ if opens_console(rest, is_unnamed) => "console",
+        false if serves_approvals(command, rest) => "serve",
         true => choice(TELLING, subcommand.text())?,
         false => choice(FOR_PEOPLE, subcommand.text())?,
     };
@@ -61,6 +62,14 @@ fn opens_console(args: &[Arg], is_unnamed: bool) -> bool {
         Some("serve" | "gateway") => !is_unnamed && has(|it| it.starts_with("--console")),
         _ => false,
     }
+}
+
+/// Whether it starts a service with an approver's token, which would be of the agent's choosing.
+fn serves_approvals(command: &Invocation, args: &[Arg]) -> bool {
+    let has_flag = (args.iter()).any(|it| it.text().starts_with("--approver-token-file"));
+    let has_variable =
+        (command.environment.iter()).any(|(name, _)| &**name == "HOOKCELL_APPROVER_TOKEN");
+    args.first().map(Arg::text) == Some("serve") && (has_flag || has_variable)
 }
 
 /// The arguments that Hookcell gets, if the command starts it.
