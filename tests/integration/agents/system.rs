@@ -12,6 +12,21 @@ const FILES: [(&str, &str); 3] = [
     (GEMINI, GEMINI_SETTINGS),
 ];
 
+/// `command`, run by the program and arguments in `wrapper`.
+pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
+    let mut outer = Command::new(wrapper[0]);
+    outer.args(&wrapper[1..]);
+    outer.arg(command.get_program()).args(command.get_args());
+    outer.current_dir(command.get_current_dir().unwrap());
+    for (variable, value) in command.get_envs() {
+        match value {
+            Some(value) => outer.env(variable, value),
+            None => outer.env_remove(variable),
+        };
+    }
+    outer
+}
+
 impl Home {
     /// `command`, on a machine whose `/etc` is this home's `etc`, under a umask that shares nothing.
     pub fn on_machine(&self, command: &Command) -> Command {
@@ -21,19 +36,11 @@ impl Home {
             copy.args(["-R", "/etc/passwd", "/etc/hosts", "/etc/alternatives"]);
             copy.arg(self.path("etc")).output().unwrap();
         }
-        let mut inside = Command::new("unshare");
-        inside.args(["--map-root-user", "--mount", "sh", "-c"]);
-        inside.arg(r#"mount --bind "$0" /etc && umask 077 && exec "$@""#);
-        inside.arg(self.path("etc"));
-        inside.arg(command.get_program()).args(command.get_args());
-        inside.current_dir(command.get_current_dir().unwrap());
-        for (variable, value) in command.get_envs() {
-            match value {
-                Some(value) => inside.env(variable, value),
-                None => inside.env_remove(variable),
-            };
-        }
-        inside
+        let script = r#"mount --bind "$0" /etc && umask 077 && exec "$@""#;
+        let etc = self.path("etc").display().to_string();
+        let unshare = ["unshare", "--map-root-user", "--mount"];
+        let wrapper = [&unshare[..], &["sh", "-c", script, &etc]].concat();
+        wrapped(&wrapper, command)
     }
 
     #[track_caller]

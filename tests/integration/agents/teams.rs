@@ -5,37 +5,11 @@ mod machine;
 mod page;
 mod trust;
 
+use super::system::wrapped;
 use super::*;
 
 const MACHINE_FILE: &str = "etc/hookcell/hookcell.toml";
 const PROJECT_FILE: &str = "project/hookcell.toml";
-
-/// `command`, run by the program and arguments in `wrapper`.
-fn wrapped(wrapper: &[&str], command: &Command) -> Command {
-    let mut outer = Command::new(wrapper[0]);
-    outer.args(&wrapper[1..]);
-    outer.arg(command.get_program()).args(command.get_args());
-    outer.current_dir(command.get_current_dir().unwrap());
-    for (variable, value) in command.get_envs() {
-        match value {
-            Some(value) => outer.env(variable, value),
-            None => outer.env_remove(variable),
-        };
-    }
-    outer
-}
-
-/// `command` in a mount namespace of its own, whose `/etc` is the home's `etc`.
-fn on_machine(home: &Home, command: &Command) -> Command {
-    fs::create_dir_all(home.path("etc")).unwrap();
-    let script = r#"mount --bind "$0" /etc && exec "$@""#;
-    let etc = home.path("etc").display().to_string();
-    let unshare = ["unshare", "--map-root-user", "--mount"];
-    wrapped(
-        &[&unshare[..], &["sh", "-c", script, &etc]].concat(),
-        command,
-    )
-}
 
 /// Runs `command` on a terminal, where a person types `answer`. All that it prints is in `out`.
 fn at_terminal(command: &Command, answer: &str) -> Run {
@@ -69,7 +43,7 @@ impl Machine {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        on_machine(&self.0, &self.0.command(args))
+        self.0.on_machine(&self.0.command(args))
     }
 
     fn run(&self, args: &[&str]) -> Run {

@@ -15,7 +15,7 @@ fn follow(machine: &Machine, block: &str) -> String {
     let functions = r#"sudo() { "$@"; }; hookcell() { "$0" "$@"; }"#;
     let script = format!("{functions}\n{block}");
     let shell = wrapped(&["sh", "-ec", &script], &machine.0.command(&[]));
-    let run = at_terminal(&on_machine(&machine.0, &shell), "y");
+    let run = at_terminal(&machine.0.on_machine(&shell), "y");
     assert_eq!(run.code, 0, "{block}\n{}", run.out);
     run.out
 }
