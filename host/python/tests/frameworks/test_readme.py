@@ -1,13 +1,17 @@
-"""The guarded agent that the package's README opens with."""
+"""The guarded agent that the project's README and the package's show."""
 
 import re
 from pathlib import Path
 
+import pytest
 from driver_langchain import chat_model
 
+ROOT = Path(__file__).parents[4]
 
-def test_the_readmes_agent_is_guarded(model):
-    readme = (Path(__file__).parents[2] / "README.md").read_text()
+
+@pytest.mark.parametrize("page", ["README.md", "host/python/README.md"])
+def test_the_readmes_agent_is_guarded(model, page):
+    readme = (ROOT / page).read_text()
     example = re.findall(r"```py\n(.*?)```", readme, re.DOTALL)[0]
     ran = []
 
