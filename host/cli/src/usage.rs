@@ -1,7 +1,7 @@
 //! Holds the command lines in the manual and in `--help` to what the parser takes.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
 
@@ -30,6 +30,19 @@ fn check(text: &str) -> usize {
     count
 }
 
+fn pages_in(directory: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for entry in fs::read_dir(directory).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            pages.extend(pages_in(&path));
+        } else if path.extension().is_some_and(|it| it == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
+
 #[test]
 fn every_command_has_an_example_that_parses() {
     let cli = Cli::command();
@@ -46,10 +59,8 @@ fn every_command_has_an_example_that_parses() {
 #[test]
 fn every_command_line_in_the_manual_parses() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let pages = fs::read_dir(root.join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let texts = pages
+    let texts = pages_in(&root.join("docs"))
+        .into_iter()
         .chain([root.join("README.md")])
         .map(|page| fs::read_to_string(page).unwrap());
     let in_blocks = |text: String| {
