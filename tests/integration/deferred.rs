@@ -106,7 +106,7 @@ async fn a_yes_lets_one_retry_through_and_the_log_names_who_gave_it() {
         json!({"question": id, "pending": true})
     );
     assert_eq!(desk.question(900).await, id);
-    assert_eq!(desk.waiting().await, [id.clone()]);
+    assert_eq!(desk.waiting().await, [id.as_str()]);
     let asked = desk.host.approvals().get(&id).await.unwrap();
     assert!(asked.deferred);
 

@@ -19,7 +19,7 @@ use super::wire::{self, Writer};
 /// A message that has been judged, and where it goes.
 pub enum Delivery {
     /// The request with this id, which the other side is to answer.
-    Request(Id, Call, String),
+    Request(Id, Box<Call>, String),
     /// The response to a request that this side made.
     Response(Side, Id, String),
     /// `None` if it is withheld.
@@ -95,7 +95,7 @@ impl Relay {
         let (judge, to, bytes) = (Arc::clone(&self.judge), id.clone(), message.text().len());
         let work = async move {
             match judge.request(from, &method, message).await {
-                Ok((call, message)) => Delivery::Request(to, call, message.into_text()),
+                Ok((call, message)) => Delivery::Request(to, Box::new(call), message.into_text()),
                 Err(refusal) => Delivery::Response(from, to.clone(), refusal.to(Some(&to))),
             }
         };

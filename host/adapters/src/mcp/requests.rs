@@ -23,7 +23,7 @@ pub enum Stage {
         _job: DropGuard,
     },
     /// The other side has it.
-    Sent(Call),
+    Sent(Box<Call>),
     JudgingResponse {
         _job: DropGuard,
     },
@@ -134,7 +134,7 @@ impl Requests {
         };
         let (stage, reply_to) = self.remove(&id)?;
         match stage {
-            Stage::Sent(call) => Some((id, call, reply_to)),
+            Stage::Sent(call) => Some((id, *call, reply_to)),
             _ => {
                 self.put(id, stage, reply_to);
                 None

@@ -22,7 +22,7 @@ pub static TEXT: LazyLock<String> = LazyLock::new(|| {
     ];
     let all = parts
         .iter()
-        .flat_map(|part| files(&hookcell_tests::root().join(part), &[]));
+        .flat_map(|part| files(&hookcell_tests::root().join(part), &["images"]));
     let mut text: String = all.map(|file| fs::read_to_string(file).unwrap()).collect();
     text = text.repeat(MB / text.len() + 1);
     text.truncate(text.floor_char_boundary(MB));
