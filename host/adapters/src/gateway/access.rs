@@ -7,9 +7,6 @@ use axum::http::HeaderMap;
 use super::Refusal;
 use crate::http::{Token, TokenNeeded, headers};
 
-/// `Authorization` belongs to the upstream, so our token has a header of its own.
-const TOKEN_HEADER: &str = "x-hookcell-token";
-
 /// The gateway's access rule: one token, and nothing for web pages.
 pub struct Access(Option<Token>);
 
@@ -32,7 +29,8 @@ impl Access {
     }
 
     pub(super) fn check_token(&self, sent: &HeaderMap) -> Result<(), Refusal> {
-        let presented = sent.get(TOKEN_HEADER).and_then(|value| value.to_str().ok());
+        // `Authorization` belongs to the upstream.
+        let presented = headers::hookcell_token(sent);
         let is_presented = |token: &Token| presented.is_some_and(|text| token.matches(text));
         let why = "send the gateway's token, as `X-Hookcell-Token: <token>`";
         match self.0.as_ref().is_none_or(is_presented) {

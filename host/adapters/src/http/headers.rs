@@ -39,6 +39,11 @@ pub fn is_json_or_untyped(headers: &HeaderMap) -> bool {
     })
 }
 
+/// The token in `X-Hookcell-Token`, for a server whose clients need `Authorization` for another use.
+pub fn hookcell_token(headers: &HeaderMap) -> Option<&str> {
+    headers.get("x-hookcell-token")?.to_str().ok()
+}
+
 /// What follows `Authorization: Bearer`.
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;

@@ -7,9 +7,6 @@ use axum::http::HeaderMap;
 use super::refusal::Refusal;
 use crate::http::{Token, TokenNeeded, headers};
 
-/// For a client that keeps `Authorization` to say who its user is.
-const TOKEN_HEADER: &str = "x-hookcell-token";
-
 /// The proxy's access rule: one token, and nothing for web pages.
 pub struct Access(Option<Token>);
 
@@ -31,7 +28,8 @@ impl Access {
     }
 
     pub(super) fn check_token(&self, sent: &HeaderMap) -> Result<(), Refusal> {
-        let own = sent.get(TOKEN_HEADER).and_then(|value| value.to_str().ok());
+        // A client may keep `Authorization` to say who its user is.
+        let own = headers::hookcell_token(sent);
         match self.0.is_none() || self.is_token(own) || self.is_token(headers::bearer(sent)) {
             true => Ok(()),
             false => Err(Refusal::NoToken),
