@@ -2,7 +2,7 @@
 
 from ._approval import ApprovalRequest, Resolution
 from ._host import Host, Interceptor
-from ._interceptors import Native
+from ._interceptors import NativeInterceptor
 from ._native import LoadError
 from ._outcome import Blocked, Outcome, Record, Verdict
 from ._session import Session, SessionOptions, User
@@ -16,7 +16,7 @@ __all__ = [
     "Host",
     "Interceptor",
     "LoadError",
-    "Native",
+    "NativeInterceptor",
     "Outcome",
     "Record",
     "Released",

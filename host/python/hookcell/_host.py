@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias, TypedDict, Unpack, overload
 from . import _native
 from ._approval import ApprovalRequest, Resolution
 from ._encoding import encode, encode_options
-from ._interceptors import Intercept, Native, caller_of, describe, guest_log
+from ._interceptors import Intercept, NativeInterceptor, caller_of, describe, guest_log
 from ._jobs import Caller, log, run, run_async, threaded
 from ._outcome import Outcome, Record
 from ._session import Session, SessionOptions, current
@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
     """Gets each record before its verdict is released. An exception denies the action."""
     watch: bool
     """Reloads the policy when its files change."""
-    interceptors: Iterable[Intercept | Native]
+    interceptors: Iterable[Intercept | NativeInterceptor]
     """Python functions that run beside the policy's interceptors, under its profile and log."""
     guest_logs: bool
     """Logs interceptors' output and tracebacks, which may hold payload, to `hookcell.guest`."""
@@ -126,7 +126,7 @@ def _load(
     resolver: Resolver | None = None,
     sink: Sink | None = None,
     watch: bool = False,
-    interceptors: Iterable[Intercept | Native] = (),
+    interceptors: Iterable[Intercept | NativeInterceptor] = (),
     guest_logs: bool = False,
     state: str | None = None,
 ) -> _native.Host:
@@ -142,7 +142,10 @@ def _load(
         caller.call(sink, json.loads(text))
         return ""
 
-    natives = [one if isinstance(one, Native) else Native(one) for one in interceptors]
+    natives = [
+        one if isinstance(one, NativeInterceptor) else NativeInterceptor(one)
+        for one in interceptors
+    ]
     options = {
         "watch": bool(watch),
         "guest_logs": bool(guest_logs),

@@ -15,7 +15,7 @@ Intercept: TypeAlias = Callable[[dict[str, Any]], Mapping[str, Any] | Awaitable[
 
 
 @dataclass(frozen=True)
-class Native:
+class NativeInterceptor:
     """A function as an interceptor. It is trusted, and its only limit is the deadline.
 
     The keywords but `before` mean what they do in an `[[interceptor]]` table.
@@ -43,7 +43,7 @@ def guest_log(name: str) -> logging.Logger:
     return log.getChild(f"guest.{name}")
 
 
-def _name(native: Native) -> str:
+def _name(native: NativeInterceptor) -> str:
     function = getattr(native.function, "func", native.function)  # That of a partial.
     return native.name or str(getattr(function, "__name__", type(function).__name__))
 
@@ -54,7 +54,7 @@ def _list(names: Iterable[str] | None) -> list[str] | None:
     return [names] if isinstance(names, str) else list(names)
 
 
-def describe(native: Native) -> dict[str, Any]:
+def describe(native: NativeInterceptor) -> dict[str, Any]:
     """Its entry in the options that a host is loaded with."""
     return {
         "name": _name(native),
@@ -67,7 +67,7 @@ def describe(native: Native) -> dict[str, Any]:
     }
 
 
-def caller_of(native: Native, guest_logs: bool) -> Callable[[str, Caller], str]:
+def caller_of(native: NativeInterceptor, guest_logs: bool) -> Callable[[str, Caller], str]:
     """A function from a context's JSON text to the verdict's."""
     name = _name(native)
 

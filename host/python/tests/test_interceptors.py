@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from hookcell import Host, LoadError, Native, Step
+from hookcell import Host, LoadError, NativeInterceptor, Step
 
 ALLOW = {"decision": "allow"}
 PAYLOAD = "the-launch-code"
@@ -60,7 +60,7 @@ def test_it_sees_earlier_rewrites_and_later_ones_see_its_own(load):
 
     step = Step.output("pat@example.com")
     after = load("pii", interceptors=[signs]).session().emit(step)
-    before = load("pii", interceptors=[Native(signs, before="pii")]).session().emit(step)
+    before = load("pii", interceptors=[NativeInterceptor(signs, before="pii")]).session().emit(step)
     assert seen == ["[REDACTED:email]", "pat@example.com"]
     assert after["content"] == "[REDACTED:email] (ann@example.com)"
     assert before["content"] == "[REDACTED:email] ([REDACTED:email])"
@@ -70,7 +70,9 @@ def test_it_is_bound_to_points_and_tools_and_outlasts_a_reload(load):
     def denies(context):
         return {"decision": "deny"}
 
-    host = load("rules", interceptors=[Native(denies, at="pre_tool_call", tools=["refund"])])
+    host = load(
+        "rules", interceptors=[NativeInterceptor(denies, at="pre_tool_call", tools=["refund"])]
+    )
     host.reload()
     session = host.session()
     assert not session.judge(call("refund"))
@@ -112,17 +114,19 @@ def test_an_answer_that_is_no_verdict_denies(load, answer):
 
 def test_a_function_that_hangs_is_denied_at_its_deadline(load):
     released = threading.Event()
-    hangs = Native(lambda _: released.wait(), timeout_ms=20)
+    hangs = NativeInterceptor(lambda _: released.wait(), timeout_ms=20)
     outcome = load("rules", interceptors=[hangs]).session().judge(call())
     released.set()
     assert outcome.verdict["reason"] == "host_error:interceptor_timeout"
 
 
 def test_a_failure_can_be_passed_over_or_only_watched(load):
-    passed = load("rules", interceptors=[Native(crashes, on_error="continue")]).session()
+    passed = load("rules", interceptors=[NativeInterceptor(crashes, on_error="continue")]).session()
     outcome = passed.judge(call(q=""))
     assert outcome and len(outcome.notices) == 1
-    watched = load("rules", interceptors=[Native(no_refunds, mode="evaluate_only")]).session()
+    watched = load(
+        "rules", interceptors=[NativeInterceptor(no_refunds, mode="evaluate_only")]
+    ).session()
     assert watched.judge(call("refund"))
 
 
@@ -139,7 +143,7 @@ def test_a_failure_can_be_passed_over_or_only_watched(load):
 )
 def test_a_mistake_in_its_options_is_named_at_load(options, error, message):
     with pytest.raises(error, match=message):
-        Host.default(interceptors=[Native(no_refunds, **options)])
+        Host.default(interceptors=[NativeInterceptor(no_refunds, **options)])
 
 
 @pytest.mark.parametrize("wanted", [False, True])

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from hookcell import Blocked, Native
+from hookcell import Blocked, NativeInterceptor
 
 TEXT = "Write to pat@example.com today. " * 12
 MASKED = TEXT.replace("pat@example.com", "[REDACTED:email]")
@@ -53,7 +53,7 @@ def test_a_call_that_was_cut_off_denies_the_response(load):
 
 
 def test_a_failure_that_was_passed_over_is_logged_once_at_the_end(load, caplog):
-    broken = Native(lambda _: None, name="broken", on_error="continue")
+    broken = NativeInterceptor(lambda _: None, name="broken", on_error="continue")
     gate = load("pii", interceptors=[broken]).session().stream("m")
     assert "".join(map(gate.push, pieces(TEXT))) + gate.finish().rest == MASKED
     assert caplog.text.count("host continued") == 1
