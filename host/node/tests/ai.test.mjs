@@ -48,7 +48,7 @@ test("a chat page's history stays clean for the model, and is not judged again",
     server.script([DONE]);
     chat.push({ id: String(chat.length), role: "user", parts: [{ type: "text", text }] });
     const messages = await ai.convertToModelMessages(chat);
-    const result = guard(host, ai.streamText, { session: "chat" })({
+    const result = guard(host, ai.streamText, { sessionId: "chat" })({
       model,
       messages,
       onError() {},
@@ -139,7 +139,7 @@ test("each result of a streaming tool is judged", async () => {
 test("a client-side tool's call and result are judged", async () => {
   const { host, records } = await load(["rules", "pii"]);
   const tools = { wire: anyTool(), deploy: anyTool() };
-  const agent = guard(host, new ai.ToolLoopAgent({ model, tools }), { session: "chat" });
+  const agent = guard(host, new ai.ToolLoopAgent({ model, tools }), { sessionId: "chat" });
   server.script([calling("wire"), calling("deploy", { dry: false }), DONE, DONE]);
   await assert.rejects(agent.generate({ prompt: "Go" }), /This call was.*no_wires/);
 
@@ -176,7 +176,7 @@ test("what prepareCall adds is guarded, and options can follow each call", async
   const tools = { wire: anyTool({ execute: () => assert.fail("it ran") }) };
   const prepareCall = (call) => ({ ...call, tools, model: "by-name" });
   const agent = guard(host, new ai.ToolLoopAgent({ model, prepareCall }), {
-    session: ({ options }) => options.chat,
+    sessionId: ({ options }) => options.chat,
   });
   server.script([calling("wire"), DONE]);
   await agent.generate({ prompt: "Go", options: { chat: "c7" } });
@@ -220,7 +220,7 @@ test("what cannot be guarded is refused", async () => {
   const { host } = await load(["pii"]);
   assert.throws(() => guard(host, model), /ToolLoopAgent/);
   assert.throws(() => guard(Promise.resolve(host), ai.generateText), /expected a Host/);
-  assert.throws(() => guard(host, ai.generateText, { sessionId: "a" }), /no option "sessionId"/);
+  assert.throws(() => guard(host, ai.generateText, { threadId: "a" }), /no option "threadId"/);
   const call = { model, prompt: "Go", schema: z.object({}) };
   await assert.rejects(guard(host, ai.generateObject)(call), /give them `output`/);
 });

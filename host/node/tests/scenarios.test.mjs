@@ -151,7 +151,7 @@ async function run(scenario, mode) {
     ran.length = records.length = 0;
     const { conversation = "chat", user } = turn;
     const wrap = (it) =>
-      host ? guard(host, it, { session: conversation ?? undefined, user }) : it;
+      host ? guard(host, it, { sessionId: conversation ?? undefined, user }) : it;
     const settings = settingsFor(scenario, host, ran);
     const history = conversation ? (histories[conversation] ??= []) : [];
     const seen = await play(

@@ -12,12 +12,12 @@ const host = await Host.default({
 const tools = { add: tool({ inputSchema: z.object({ n: z.number() }), execute: ({ n }) => n }) };
 const callOptionsSchema = z.object({ chat: z.string() });
 const agent = guard(host, new ToolLoopAgent({ model: "a/b", tools, callOptionsSchema }), {
-  session: ({ options }) => options.chat,
+  sessionId: ({ options }) => options.chat,
 });
 const { staticToolResults } = await agent.generate({ prompt: "", options: { chat: "" } });
 export const sum: number | undefined = staticToolResults[0]?.output;
 export const text: string = (await guard(host, generateText)({ model: "a/b", prompt: "" })).text;
-export const response: Response = guard(host, streamText, { session: "a" })({
+export const response: Response = guard(host, streamText, { sessionId: "a" })({
   model: "a/b",
   prompt: "",
 }).toUIMessageStreamResponse();

@@ -12,7 +12,7 @@ export type PerRun<T, Call> = T | ((call: Call) => T | undefined) | undefined;
 
 export interface GuardOptions<Call = Record<string, unknown>> {
   /** The conversation's id, which names a stored session. Without it each run has its own. */
-  session?: PerRun<string, Call>;
+  sessionId?: PerRun<string, Call>;
   /** The agent's name, as interceptors and records show it. */
   agent?: string | undefined;
   /** Who is asking: an id, or `{ id, roles }`. */
@@ -42,7 +42,7 @@ interface Agent {
  * Gives a guarded `ToolLoopAgent`, `generateText` or `streamText`, which is used like the original.
  *
  * ```ts
- * const agent = guard(host, new ToolLoopAgent({ model, tools }), { session: chatId });
+ * const agent = guard(host, new ToolLoopAgent({ model, tools }), { sessionId: chatId });
  * ```
  */
 export function guard<T extends Guardable>(
@@ -52,7 +52,7 @@ export function guard<T extends Guardable>(
 ): T {
   if (!(host instanceof Host))
     throw new TypeError("expected a Host, such as `await Host.default()`");
-  const { session, agent, user, cwd, extensions, ...rest } = options as GuardOptions<Settings>;
+  const { sessionId, agent, user, cwd, extensions, ...rest } = options as GuardOptions<Settings>;
   refuseUnknown(rest, "guard");
 
   function open(call: Settings): Run {
@@ -60,7 +60,7 @@ export function guard<T extends Guardable>(
       typeof option === "function" ? (option as (call: Settings) => V)(call) : option;
     const who = { user: read(user), cwd: read(cwd), extensions: read(extensions) };
     const names = { agent: agent ?? (target as Agent).id, framework: "vercel-ai" };
-    return new Run(host, read(session), { ...names, ...who }, call.abortSignal);
+    return new Run(host, read(sessionId), { ...names, ...who }, call.abortSignal);
   }
 
   if (typeof target !== "function") return guardAgent(target as Agent, open) as T;

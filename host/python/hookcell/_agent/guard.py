@@ -18,7 +18,7 @@ PerRun: TypeAlias = T | Callable[[Any], T | None] | None
 class GuardOptions(TypedDict, total=False):
     agent: str
     """The agent's name, as interceptors and records show it."""
-    conversation: PerRun[str]
+    session_id: PerRun[str]
     """The session's id, in place of the framework's own id of the conversation."""
     user: PerRun[str | Mapping[str, Any]]
     """Who is asking: an id, or `{"id", "roles"}`."""
@@ -60,7 +60,7 @@ class Guard:
         # The outer run says who is asking. An inner one has only its own name, and fills gaps.
         options = {k: it for k, it in outer.options.items() if k != "agent"} if outer else {}
         for name, option in self._options.items():
-            if name not in options and not (outer and name == "conversation"):
+            if name not in options and not (outer and name == "session_id"):
                 value = option(context) if callable(option) else option
                 options |= {} if value is None else {name: value}
         if outer:
@@ -69,7 +69,7 @@ class Guard:
             )
             caller_args = call.args if call else outer.caller_args
             return Run(self.host, session, options, blocking=blocking, caller_args=caller_args)
-        conversation = options.pop("conversation", conversation)
+        conversation = options.pop("session_id", conversation)
         is_lone = conversation is None or conversation == ""
         id = uuid.uuid4().hex if is_lone else str(conversation)
         session = self.host.stored_session(id, framework=self._framework, **options)

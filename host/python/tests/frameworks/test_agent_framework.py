@@ -33,7 +33,7 @@ def call(tool, **args):
 
 def test_the_agents_of_a_workflow_can_share_a_session(model, policy):
     ran, host = [], policy("pii", "budget")
-    guard = HookcellMiddleware(host, conversation="order-7")
+    guard = HookcellMiddleware(host, session_id="order-7")
     first, second = (
         Agent(
             chat_client(model.url), name=name, tools=[make_tool("weather", ran)], middleware=[guard]
