@@ -32,7 +32,7 @@ format *flags:
 format-check: (format "--check")
 
 # Lint every language, with clippy on each Rust workspace
-lint: lint-layers lint-python lint-javascript lint-node lint-console lint-c lint-go
+lint: lint-layers lint-shell lint-python lint-javascript lint-node lint-console lint-c lint-go
     for dir in {{ guest_workspaces }} {{ rust_plugins }} {{ peers }}; do {{ guest_dir }} cargo clippy --workspace --all-targets --locked --manifest-path $dir/Cargo.toml -- -D warnings; done
     {{ guest_dir }} cargo clippy --all-targets --locked --manifest-path fuzz/Cargo.toml -- -D warnings
     cargo clippy --workspace --all-targets --locked -- -D warnings
@@ -40,6 +40,10 @@ lint: lint-layers lint-python lint-javascript lint-node lint-console lint-c lint
 # Check that the runtime's imports point downwards and form no cycle
 lint-layers:
     python3 scripts/check_layers.py host/runtime/src
+
+# Run shellcheck on the scripts
+lint-shell:
+    .tools/bin/shellcheck --external-sources --source-path=SCRIPTDIR $(grep -rlE '^#!/.*bash|^# shellcheck shell' .ci fuzz/run scripts --exclude='*.py*')
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
@@ -86,7 +90,7 @@ test-go:
     export {{ go }}; go test -C example-interceptors/go-result-cap .
 
 # Run every unit test, integration test and doctest
-test: test-guests test-python-sdk test-javascript-sdk test-go test-host test-python test-node
+test: test-setup test-guests test-python-sdk test-javascript-sdk test-go test-host test-python test-node
 
 # Run the host's tests, or those whose names hold a filter
 test-host *filter: guests
@@ -118,6 +122,10 @@ test-node-ai-7: node-package
 node-package: guests
     cargo build --workspace --locked --lib --bins --tests
     HOOKCELL_PREBUILT=target/debug node host/node/build.mjs
+
+# Check that `scripts/setup` names what a machine lacks
+test-setup:
+    .tools/python-host/bin/python -B -m pytest --quiet -p no:cacheprovider tests/setup
 
 # Run the guests' unit tests and doctests, natively
 test-guests:
