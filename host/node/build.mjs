@@ -2,9 +2,9 @@
 // It makes a release build, unless HOOKCELL_PREBUILT names a directory such as target/debug.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
@@ -39,4 +39,6 @@ rmSync(resolve(here, "dist"), { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--project", here], { stdio: "inherit" });
 copyFileSync(addon, resolve(here, `dist/hookcell.${process.platform}-${process.arch}.node`));
-copyFileSync(resolve(here, "../../LICENSE"), resolve(here, "dist/LICENSE"));
+// `just release` puts the notices beside what it has built.
+const notices = resolve(dirname(addon), "THIRD-PARTY-NOTICES");
+if (existsSync(notices)) copyFileSync(notices, resolve(here, "dist/THIRD-PARTY-NOTICES"));

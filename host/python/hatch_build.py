@@ -18,6 +18,8 @@ from packaging.tags import platform_tags
 PACKAGES = ["hookcell-cli", "hookcell-python", "hookcell-node"]
 LIBRARY = "lib_native.dylib" if sys.platform == "darwin" else "lib_native.so"
 MODULE = "hookcell/_native.abi3.so"
+# `just release` puts this file beside what it has built.
+NOTICES = "THIRD-PARTY-NOTICES"
 # Where an sdist keeps the Cargo workspace.
 WORKSPACE = "workspace"
 
@@ -39,6 +41,8 @@ class NativeParts(BuildHookInterface):  # type: ignore[type-arg]
         else:
             build_data["force_include"][str(products / LIBRARY)] = MODULE
         build_data["shared_scripts"][str(products / "hookcell")] = "hookcell"
+        if (products / NOTICES).exists():
+            build_data["extra_metadata"][str(products / NOTICES)] = NOTICES
         build_data["pure_python"] = False
         build_data["tag"] = f"cp311-abi3-{_platform()}"
 

@@ -18,3 +18,9 @@ test("an install from git gets the same package as the tarball, at the crates' v
   for (const key of keys) assert.deepEqual(git[key], tarball[key], key);
   assert.equal(tarball.version, parse(read(ROOT, "Cargo.toml")).workspace.package.version);
 });
+
+test("the packages that cannot hold a link have a true copy of the licence", () => {
+  for (const name of ["node", "python"]) {
+    assert.equal(read(ROOT, "host", name, "LICENSE"), read(ROOT, "LICENSE"));
+  }
+});
