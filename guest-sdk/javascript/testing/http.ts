@@ -4,7 +4,7 @@ import type { Json } from "../src/text.js";
 import { trap } from "./errors.js";
 import { bytes } from "./json.js";
 
-// The defaults of `http_calls` and `http_mb`.
+// The defaults of `http_requests` and `http_mb`.
 const MAX_REQUESTS = 16;
 const MAX_BYTES = 8 << 20;
 const REPLY_KEYS = ["reply", "reply_text", "status", "down"];
@@ -61,7 +61,7 @@ export class Script {
       throw trap(`it called an origin that \`grant.http\` does not list: ${url}`);
     }
     if (this.requests.length === MAX_REQUESTS) {
-      throw trap(`it went over its limit of ${MAX_REQUESTS} requests (http_calls)`);
+      throw trap(`it went over its limit of ${MAX_REQUESTS} requests (http_requests)`);
     }
     this.#sent += bytes(url + body + Object.entries(headers).flat().join(""));
     if (this.#sent > MAX_BYTES) throw trap("it went over its limit on bytes sent (http_mb)");

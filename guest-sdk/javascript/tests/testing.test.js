@@ -153,6 +153,6 @@ test("a guard cannot allow after an outage, post while it starts, or post withou
   };
   const run = (http) => load({ intercept: careless }).run(userInput(""), { http });
   assert.throws(() => run([{ down: true }]), /got no reply/);
-  assert.throws(() => run(Array(17).fill({ reply: 1 })), /http_calls/);
+  assert.throws(() => run(Array(17).fill({ reply: 1 })), /http_requests/);
   assert.throws(() => load({ configure: careless, intercept: careless }), /outside `intercept`/);
 });

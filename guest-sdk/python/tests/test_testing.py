@@ -194,7 +194,7 @@ class HttpTest(unittest.TestCase):
 
         for http, cause in [
             ([{"down": True}], "got no reply"),
-            ([{"reply": 1}] * 17, "http_calls"),
+            ([{"reply": 1}] * 17, "http_requests"),
         ]:
             with self.assertRaisesRegex(HostError, cause):
                 guard(careless).run(user_input(""), http=http)

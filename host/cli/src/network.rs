@@ -45,7 +45,7 @@ pub fn describe(interceptor: &InterceptorInfo) -> Vec<String> {
     if !lines.is_empty() {
         lines.push(format!(
             "each call may make {}, and move {} each way",
-            terminal::count(config.http_calls.into(), "request"),
+            terminal::count(config.http_requests.into(), "request"),
             terminal::size(config.http_bytes)
         ));
     }

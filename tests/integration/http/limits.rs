@@ -17,7 +17,7 @@ async fn each_call_may_make_so_many_requests() {
     let times = |times: usize| json!({"url": server.url("/"), "times": times});
     reply(&send(&session, times(3)).await);
     reply(&send(&session, times(3)).await);
-    assert_failed(&send(&session, times(4)).await, "(http_calls)");
+    assert_failed(&send(&session, times(4)).await, "(http_requests)");
     assert_eq!(server.requests().len(), 9);
 }
 

@@ -11,7 +11,7 @@ from ._errors import TrapError
 
 __tracebackhide__ = True
 
-# The defaults of `http_calls` and `http_mb`.
+# The defaults of `http_requests` and `http_mb`.
 _MAX_REQUESTS = 16
 _MAX_BYTES = 8 << 20
 _PORTS = {"http": 80, "https": 443}
@@ -64,7 +64,7 @@ class Script:
         if origin is None or (self._granted is not None and origin not in self._granted):
             raise TrapError(f"it called an origin that `grant.http` does not list: {url}")
         if len(self.requests) == _MAX_REQUESTS:
-            raise TrapError(f"it went over its limit of {_MAX_REQUESTS} requests (http_calls)")
+            raise TrapError(f"it went over its limit of {_MAX_REQUESTS} requests (http_requests)")
         self._sent += len(url) + len(body) + sum(len(k + v) for k, v in headers.items())
         if self._sent > _MAX_BYTES:
             raise TrapError("it went over its limit on bytes sent (http_mb)")

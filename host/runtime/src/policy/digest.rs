@@ -187,7 +187,7 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
         memory_bytes,
         max_stores,
         state_bytes,
-        http_calls,
+        http_requests,
         http_bytes,
         isolation,
         on_error,
@@ -223,7 +223,7 @@ fn interceptor(config: &InterceptorConfig, base: Option<&Path>) -> Value {
             *path = portable(path, base).into();
         }
         grants.sort_by_key(|grant| grant.origin.to_string());
-        parts.push(json!({"http": [grants, http_calls, http_bytes]}));
+        parts.push(json!({"http": [grants, http_requests, http_bytes]}));
     }
     parts.into()
 }

@@ -126,7 +126,7 @@ pub struct InterceptorConfig {
     /// 64 times as much, beyond which its values in the sessions idle longest make room.
     pub state_bytes: usize,
     /// The most requests in one call, under `grant.http`.
-    pub http_calls: u32,
+    pub http_requests: u32,
     /// The most that the requests of one call may send, and the most that they may receive.
     pub http_bytes: usize,
     /// How long a store lives.
@@ -164,7 +164,7 @@ impl InterceptorConfig {
             // About 100,000 counters.
             state_bytes: 16 * MIB,
             // Enough to ask a few services about a text in several parts.
-            http_calls: 16,
+            http_requests: 16,
             // More text than a model's context holds.
             http_bytes: 8 * MIB,
             isolation: Isolation::default(),

@@ -22,7 +22,7 @@ const MAX_MEMORY_MB: u32 = 4096;
 const MAX_STATE_MB: u32 = 65_536;
 const MAX_STORES: u32 = 4096;
 /// Each request in flight holds a connection and a few of its store's 1,024 handles.
-const MAX_HTTP_CALLS: u32 = 256;
+const MAX_HTTP_REQUESTS: u32 = 256;
 const MAX_HTTP_MB: u32 = 256;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -60,8 +60,8 @@ pub(super) struct InterceptorTable {
     #[schemars(with = "Option<u32>", range(min = 1, max = MAX_STATE_MB))]
     state_mb: Option<Spanned<u32>>,
     /// The most requests in one call, under `grant.http`. The default is 16.
-    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_HTTP_CALLS))]
-    http_calls: Option<Spanned<u32>>,
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_HTTP_REQUESTS))]
+    http_requests: Option<Spanned<u32>>,
     /// The most that one call's requests may send, and the most that they may receive. The default
     /// is 8.
     #[schemars(with = "Option<u32>", range(min = 1, max = MAX_HTTP_MB))]
@@ -198,8 +198,9 @@ impl InterceptorTable {
         if let Some(size) = &self.state_mb {
             config.state_bytes = mebibytes(file, size, &key("state_mb"), MAX_STATE_MB)?;
         }
-        if let Some(count) = &self.http_calls {
-            config.http_calls = bounded(file, count, &key("http_calls"), MAX_HTTP_CALLS)?.get();
+        if let Some(count) = &self.http_requests {
+            config.http_requests =
+                bounded(file, count, &key("http_requests"), MAX_HTTP_REQUESTS)?.get();
         }
         if let Some(size) = &self.http_mb {
             config.http_bytes = mebibytes(file, size, &key("http_mb"), MAX_HTTP_MB)?;

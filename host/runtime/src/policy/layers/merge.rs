@@ -223,7 +223,7 @@ fn in_layer(interceptor: &InterceptorConfig, index: usize) -> InterceptorConfig 
         memory_bytes: _,
         max_stores: _,
         state_bytes: _,
-        http_calls: _,
+        http_requests: _,
         http_bytes: _,
         isolation: _,
         on_error: _,

@@ -124,7 +124,7 @@ impl Hooks {
         if ["CONNECT", "TRACE"].iter().any(is_method) {
             return Err(HttpError::Method);
         }
-        if self.requests > services.max_calls {
+        if self.requests > services.max_requests {
             return Err(HttpError::TooManyRequests);
         }
         Ok(Arc::clone(service))

@@ -34,7 +34,7 @@ impl HttpError {
             Self::LinkLocalAddress => {
                 "called a name that resolves to a link-local or reserved address"
             }
-            Self::TooManyRequests => "went over its limit on requests (http_calls)",
+            Self::TooManyRequests => "went over its limit on requests (http_requests)",
             Self::RequestTooLarge => "went over its limit on bytes sent (http_mb)",
             Self::ReplyTooLarge => "went over its limit on bytes received (http_mb)",
             Self::Offline => "would call a service, but this dry run sends nothing",

@@ -27,7 +27,7 @@ pub(crate) enum Transport {
 
 pub(crate) struct Services {
     list: Vec<Arc<Service>>,
-    pub(super) max_calls: u32,
+    pub(super) max_requests: u32,
     pub(super) max_bytes: usize,
 }
 
@@ -36,7 +36,7 @@ impl Services {
     pub fn new(config: &InterceptorConfig, transport: &Transport) -> Result<Self, String> {
         let mut services = Self {
             list: Vec::new(),
-            max_calls: config.http_calls,
+            max_requests: config.http_requests,
             max_bytes: config.http_bytes,
         };
         for grant in &config.grant.http {
