@@ -139,7 +139,7 @@ async fn a_yes_covers_no_other_amount_tool_session_directory_or_policy() {
         assert!(desk.emit(session, step).await.pending_question().is_some());
     }
     let path = desk.dir.path().join("hookcell.toml");
-    let changed = format!("{HEAD}approval.max_open = 9\n{}", asks("finance"));
+    let changed = format!("{HEAD}approval.max_pending = 9\n{}", asks("finance"));
     let changed = builder(Config::from_toml(&changed, &path).unwrap())
         .load()
         .await
@@ -196,7 +196,7 @@ async fn a_question_and_a_yes_expire() {
 
 #[tokio::test]
 async fn a_session_has_only_so_many_questions_waiting() {
-    let desk = Desk::new(&format!("approval.max_open = 2\n{}", asks("finance"))).await;
+    let desk = Desk::new(&format!("approval.max_pending = 2\n{}", asks("finance"))).await;
     let (first, second) = (desk.question(1).await, desk.question(2).await);
     let third = desk.refund(3).await;
     assert_eq!(

@@ -44,7 +44,7 @@ pub(crate) fn resolver(
             return Some(Arc::new(deferred::Deferred(deferred::Settings {
                 timeout: approval.timeout,
                 answer_ttl: approval.answer_ttl.unwrap_or(approval.timeout),
-                max_open: approval.max_open,
+                max_pending: approval.max_pending,
                 announcer,
             })));
         }

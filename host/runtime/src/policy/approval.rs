@@ -33,7 +33,7 @@ pub struct ApprovalConfig {
     /// How long the answer to a deferred question holds. With none, as long as `timeout`.
     pub answer_ttl: Option<Duration>,
     /// How many deferred questions of one session may wait at once.
-    pub max_open: usize,
+    pub max_pending: usize,
     /// Is told of each new question in the queue.
     pub webhook: Option<Webhook>,
 }
@@ -68,7 +68,7 @@ impl Default for ApprovalConfig {
             ask_in_agent: false,
             answer_ttl: None,
             // More than a person will read, and few enough to stop an agent in a loop.
-            max_open: 20,
+            max_pending: 20,
             webhook: None,
         }
     }
@@ -131,7 +131,7 @@ pub(super) struct ApprovalTable {
     answer_ttl_ms: Option<Spanned<Positive>>,
     /// How many deferred questions of one session may wait at once. The default is 20.
     #[schemars(with = "Option<Positive>")]
-    max_open: Option<Spanned<Positive>>,
+    max_pending: Option<Spanned<Positive>>,
     /// A URL that is told of each new question in the queue. It gets a link, and no payload.
     #[schemars(with = "Option<String>")]
     webhook: Option<Spanned<String>>,
@@ -178,8 +178,10 @@ impl ApprovalTable {
         )? {
             config.answer_ttl = Some(Duration::from_millis(ms.into()));
         }
-        if let Some(most) = self.if_deferred(source, self.max_open.as_ref(), "approval.max_open")? {
-            config.max_open = most as usize;
+        if let Some(most) =
+            self.if_deferred(source, self.max_pending.as_ref(), "approval.max_pending")?
+        {
+            config.max_pending = most as usize;
         }
         if let Some(ms) = self.timeout_ms {
             config.timeout = Duration::from_millis(ms.0.into());

@@ -146,14 +146,14 @@ fn approval(config: &ApprovalConfig, base: Option<&Path>) -> [Value; 3] {
         hide,
         ask_in_agent,
         answer_ttl,
-        max_open,
+        max_pending,
         // It decides no verdict.
         webhook: _,
     } = config;
     let resolver = resolver.as_ref().map(|resolver| match resolver {
         ResolverConfig::Terminal => json!("terminal"),
         ResolverConfig::Queue => json!("queue"),
-        ResolverConfig::Deferred => json!({"deferred": [answer_ttl, max_open]}),
+        ResolverConfig::Deferred => json!({"deferred": [answer_ttl, max_pending]}),
         ResolverConfig::Command {
             program,
             arguments,

@@ -13,7 +13,7 @@ use crate::approval::webhook::Announcer;
 pub(in crate::approval) struct Settings {
     pub timeout: Duration,
     pub answer_ttl: Duration,
-    pub max_open: usize,
+    pub max_pending: usize,
     pub announcer: Option<Announcer>,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Question {
     pub shown: Vec<Objections>,
     pub timeout: Duration,
     pub answer_ttl: Duration,
-    pub max_open: usize,
+    pub max_pending: usize,
     pub announcers: Vec<Announcer>,
 }
 
@@ -57,7 +57,7 @@ impl Question {
 
             strictest.timeout = strictest.timeout.min(one.settings.timeout);
             strictest.answer_ttl = strictest.answer_ttl.min(one.settings.answer_ttl);
-            strictest.max_open = strictest.max_open.min(one.settings.max_open);
+            strictest.max_pending = strictest.max_pending.min(one.settings.max_pending);
             if let Some(announcer) = one.settings.announcer
                 && announcers.iter().all(|it| it.webhook != announcer.webhook)
             {
@@ -69,7 +69,7 @@ impl Question {
             shown,
             timeout: strictest.timeout,
             answer_ttl: strictest.answer_ttl,
-            max_open: strictest.max_open,
+            max_pending: strictest.max_pending,
             announcers,
         })
     }

@@ -209,7 +209,7 @@ impl Earlier {
                     waiting.push(id);
                 }
             }
-            if waiting.len() >= question.max_open {
+            if waiting.len() >= question.max_pending {
                 return Ok(false);
             }
             waiting.push(&question.pending.id);

@@ -123,14 +123,14 @@ impl Stack {
             ask_in_agent: _,
             // A file can give these only beside a resolver, so they are inherited with it.
             answer_ttl: _,
-            max_open: _,
+            max_pending: _,
             webhook: _,
         } = own;
         let mut approval = own.clone();
         if let Some(above) = self.shared.enforcing.last().filter(|_| resolver.is_none()) {
             approval.resolver.clone_from(&above.approval.resolver);
             approval.answer_ttl = above.approval.answer_ttl;
-            approval.max_open = above.approval.max_open;
+            approval.max_pending = above.approval.max_pending;
             approval.webhook.clone_from(&above.approval.webhook);
             if !part.gives("approval.timeout_ms") {
                 approval.timeout = above.approval.timeout;
