@@ -44,6 +44,6 @@ fn a_silent_registry_is_given_up_on() {
     let registry = Registry::start();
     let front = Front::start(&registry, |_| Reply::Silence);
     let user = User::with_policy(&listing(&front.source("guard:1")));
-    user.run("pull --timeout 1").fails("took over 1 s");
+    user.run("pull --timeout-seconds 1").fails("took over 1 s");
     user.assert_nothing_is_stored();
 }

@@ -32,18 +32,18 @@ pub struct Network {
     ca_file: Option<PathBuf>,
     /// The most time for the transfer of one plugin
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
+    timeout_seconds: u32,
 }
 
 impl Network {
     /// Runs one plugin's transfer within the limits.
     pub fn run<T>(&self, transfer: impl Future<Output = Result<T>>) -> Result<T> {
-        let (runtime, seconds) = (hookcell::executor::single_threaded()?, self.timeout);
+        let (runtime, seconds) = (hookcell::executor::single_threaded()?, self.timeout_seconds);
         let result = runtime.block_on(async {
             tokio::select! {
                 result = transfer => result,
                 () = tokio::time::sleep(Duration::from_secs(seconds.into())) => {
-                    bail!("the transfer took over {seconds} s: try again, or raise --timeout")
+                    bail!("the transfer took over {seconds} s: try again, or raise --timeout-seconds")
                 }
                 () = memory_runs_over() => bail!("the registry's answer is over the limit on size"),
             }
