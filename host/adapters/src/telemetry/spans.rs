@@ -129,7 +129,7 @@ fn interceptor_attributes(answer: &Answer) -> Vec<KeyValue> {
         None => Mode::Enforce,
     };
     texts([
-        ("hookcell.interceptor", Some(&*answer.name)),
+        ("hookcell.interceptor.name", Some(&*answer.name)),
         ("hookcell.decision", Some(said(answer).kind().as_str())),
         ("hookcell.reason", said(answer).reason.as_deref()),
         ("hookcell.interceptor.mode", Some(mode_name(mode))),
