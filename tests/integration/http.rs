@@ -21,7 +21,7 @@ fn caller(keys: &str) -> String {
 }
 
 fn builder(keys: &str) -> Builder {
-    configure(&caller(keys)).name_resolver(|_| Ok(vec![[127, 0, 0, 1].into()]))
+    configure(&caller(keys)).dns_resolver(|_| Ok(vec![[127, 0, 0, 1].into()]))
 }
 
 async fn session(keys: &str) -> Session {

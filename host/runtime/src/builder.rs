@@ -101,11 +101,11 @@ impl Builder {
 
     /// Looks up the names in `grant.http` with `resolver`, in place of the system's. It may block.
     /// Its answers are checked as the system's are.
-    pub fn name_resolver(
+    pub fn dns_resolver(
         mut self,
         resolver: impl Fn(&str) -> std::io::Result<Vec<IpAddr>> + Send + Sync + 'static,
     ) -> Self {
-        self.options.name_resolver = Some(Arc::new(resolver));
+        self.options.dns_resolver = Some(Arc::new(resolver));
         self
     }
 

@@ -63,7 +63,8 @@ pub use async_trait::async_trait;
 pub use builder::Builder;
 pub use policy::{
     ApprovalConfig, AuditConfig, Binding, CompileLimits, Config, DECLARATION_VERSIONS, Grants,
-    InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl, Webhook,
+    InterceptorConfig, Isolation, Registry, ResolverConfig, Source, StateConfig, StateUrl,
+    WebhookConfig,
 };
 pub use policy::{ExemptionKind, Layer, LowerLayers};
 pub use policy::{HttpGrant, HttpHeader, Origin, OriginError};
@@ -88,7 +89,7 @@ pub use interceptor::{Description, Interceptor, Needs};
 pub use load::InterceptorInfo;
 pub use metadata::{Metadata, MetadataError};
 pub use paths::{PathError, resolve_path};
-pub use session::{CallerError, RecordSink, Session, SessionError, Standalone, User};
+pub use session::{RecordSink, Session, SessionError, SessionOptionError, Standalone, User};
 pub use session::{Released, StreamEnd, StreamGate, ToolCallFragment};
 
 pub use text::printable;

@@ -28,7 +28,7 @@ mod traces;
 mod trust;
 
 pub(crate) use self::approval::hidden_pointer;
-pub use self::approval::{ApprovalConfig, ResolverConfig, Webhook};
+pub use self::approval::{ApprovalConfig, ResolverConfig, WebhookConfig};
 pub use self::compile::CompileLimits;
 pub use self::config::Config;
 pub use self::declaration::{Binding, DECLARATION_VERSIONS, Registry};

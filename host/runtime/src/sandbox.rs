@@ -26,7 +26,7 @@ mod wasi;
 
 pub(crate) use self::compiler::{Compiled, Compiler};
 pub(crate) use self::engine::Traps;
-pub(crate) use self::http::{NameResolver, Responder, Services, Transport, post_json};
+pub(crate) use self::http::{DnsResolver, Responder, Services, Transport, post_json};
 pub use self::imports::imports_http;
 pub(crate) use self::plugin::{Code, Plugin};
 pub(crate) use self::sandboxed::{Sandbox, Sandboxed};

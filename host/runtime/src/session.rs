@@ -22,7 +22,7 @@ mod stream;
 mod values;
 
 pub(crate) use self::author::Numbering;
-pub use self::caller::{CallerError, User};
+pub use self::caller::{SessionOptionError, User};
 pub use self::handle::Session;
 pub use self::notes::SessionError;
 pub(crate) use self::pipeline::Pipeline;

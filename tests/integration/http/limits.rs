@@ -56,7 +56,7 @@ async fn a_silent_service_or_name_server_ends_at_the_deadline() {
     );
     let (_until_the_test_ends, blocked) = mpsc::channel::<()>();
     let blocked = Mutex::new(blocked);
-    let host = builder(&keys).name_resolver(move |_| {
+    let host = builder(&keys).dns_resolver(move |_| {
         blocked.lock().unwrap().recv().ok();
         Ok(Vec::new())
     });

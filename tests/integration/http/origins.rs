@@ -92,7 +92,7 @@ async fn a_name_that_resolves_to_a_private_address_is_refused_before_connecting(
 async fn localhost_is_loopback_without_a_lookup_and_in_any_case() {
     let server = Server::start();
     let keys = format!("grant.http = ['HTTP://LocalHost:{}/']", server.port);
-    let host = builder(&keys).name_resolver(|_| Err(std::io::Error::other("no lookup")));
+    let host = builder(&keys).dns_resolver(|_| Err(std::io::Error::other("no lookup")));
     let session = host.load().await.unwrap().session("s");
     let outcome = post(&session, &format!("http://LOCALHOST:{}", server.port)).await;
     assert!(reply(&outcome).starts_with("200"));

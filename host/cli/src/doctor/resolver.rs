@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hookcell::{Config, ResolverConfig, Webhook};
+use hookcell::{Config, ResolverConfig, WebhookConfig};
 use hookcell_adapters::agents::CodingAgent;
 
 use super::finding::Finding::{self, Passed, Problem};
@@ -27,7 +27,7 @@ pub fn check(agent: &dyn CodingAgent, config: &Config) -> Option<Finding> {
             None => Passed(format!("Questions go to {}", program.display())),
         },
         _ => {
-            let told = config.approval.webhook.as_ref().map(Webhook::origin);
+            let told = config.approval.webhook.as_ref().map(WebhookConfig::origin);
             Passed(format!(
                 "Questions wait in the queue, which tells {}. `hookcell approvals list` shows them",
                 told.as_deref().unwrap_or("nobody")

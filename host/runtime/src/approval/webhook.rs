@@ -9,14 +9,14 @@ use url::Url;
 
 use super::queue::PendingApproval;
 use crate::event::Events;
-use crate::policy::Webhook;
+use crate::policy::WebhookConfig;
 
 /// After this a receiver counts as down.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(crate) struct Announcer {
-    pub webhook: Webhook,
+    pub webhook: WebhookConfig,
     /// Posts JSON. The HTTP client belongs to a higher layer.
     pub post: fn(Url, String) -> BoxFuture<'static, Result<(), BoxError>>,
     pub events: Events,

@@ -8,7 +8,7 @@ use hookcell_core::{Annotator, Redactor, Resolver};
 
 use crate::event::Events;
 use crate::policy::{Config, InterceptorConfig};
-use crate::sandbox::{NameResolver, Responder, Traps};
+use crate::sandbox::{DnsResolver, Responder, Traps};
 
 type ConfigListener = dyn Fn(&Config) + Send + Sync;
 
@@ -18,7 +18,7 @@ pub(crate) struct Options {
     pub resolver: Option<Arc<dyn Resolver>>,
     pub redactor: Option<Redactor>,
     pub annotator: Option<Annotator>,
-    pub name_resolver: Option<NameResolver>,
+    pub dns_resolver: Option<DnsResolver>,
     pub http_responder: Option<Responder>,
     pub max_approval_wait: Option<Duration>,
     pub protect: Vec<PathBuf>,

@@ -19,7 +19,7 @@ pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>
     let transport = match &options.http_responder {
         Some(responder) => Transport::Scripted(Arc::clone(responder)),
         None if policy.config.offline => Transport::Offline,
-        None => Transport::Network(options.name_resolver.clone()),
+        None => Transport::Network(options.dns_resolver.clone()),
     };
     let mut host = None;
     let mut plugins = Vec::with_capacity(policy.interceptors.len());

@@ -35,27 +35,29 @@ pub struct ApprovalConfig {
     /// How many deferred questions of one session may wait at once.
     pub max_pending: usize,
     /// Is told of each new question in the queue.
-    pub webhook: Option<Webhook>,
+    pub webhook: Option<WebhookConfig>,
 }
 
 /// Where new questions are announced.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Webhook {
+pub struct WebhookConfig {
     pub(crate) url: Url,
     /// Where to answer, with `{id}` for the question's id.
     pub(crate) link: String,
 }
 
-impl Webhook {
+impl WebhookConfig {
     /// The part of its URL that may be shown. The path is often a secret.
     pub fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
     }
 }
 
-impl fmt::Debug for Webhook {
+impl fmt::Debug for WebhookConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Webhook").field(&self.origin()).finish()
+        f.debug_tuple("WebhookConfig")
+            .field(&self.origin())
+            .finish()
     }
 }
 
@@ -213,7 +215,7 @@ impl ApprovalTable {
         }
     }
 
-    fn webhook(&self, source: &TomlSource<'_>) -> Result<Option<Webhook>, LoadError> {
+    fn webhook(&self, source: &TomlSource<'_>) -> Result<Option<WebhookConfig>, LoadError> {
         let url = match (&self.webhook, &self.link) {
             (Some(url), _) => url,
             (None, Some(link)) => {
@@ -233,7 +235,7 @@ impl ApprovalTable {
                 .map_err(|why| source.at(link, "approval.link").error(why))?,
             None => DEFAULT_LINK.to_owned(),
         };
-        Ok(Some(Webhook { url, link }))
+        Ok(Some(WebhookConfig { url, link }))
     }
 }
 

@@ -8,7 +8,7 @@ mod headers;
 mod post;
 mod services;
 
-pub(crate) use self::addresses::NameResolver;
+pub(crate) use self::addresses::DnsResolver;
 pub(super) use self::call::HttpCall;
 pub(crate) use self::post::post_json;
 pub(crate) use self::services::{Responder, Services, Transport};

@@ -57,7 +57,7 @@ impl User {
 /// A working directory or an extension that a session cannot take.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct CallerError(String);
+pub struct SessionOptionError(String);
 
 #[derive(Clone, Default)]
 pub(super) struct Caller {
@@ -70,14 +70,14 @@ impl Caller {
         self.user = Some(user);
     }
 
-    pub fn set_cwd(&mut self, directory: &Path) -> Result<(), CallerError> {
+    pub fn set_cwd(&mut self, directory: &Path) -> Result<(), SessionOptionError> {
         let cwd = std::path::absolute(directory);
-        let cwd = cwd.map_err(|error| CallerError(format!("cwd: {error}")))?;
+        let cwd = cwd.map_err(|error| SessionOptionError(format!("cwd: {error}")))?;
         let mut location = BTreeMap::from([("cwd", cwd)]);
         let home = std::env::home_dir().filter(|home| home.to_str().is_some());
         location.extend(home.map(|home| ("home", home)));
-        let location =
-            Json::of(&location).map_err(|_| CallerError("cwd: the path is not UTF-8".into()))?;
+        let location = Json::of(&location)
+            .map_err(|_| SessionOptionError("cwd: the path is not UTF-8".into()))?;
         self.extensions.insert(HOST_NAMESPACE.to_owned(), location);
         Ok(())
     }
@@ -86,8 +86,8 @@ impl Caller {
         &mut self,
         namespace: &str,
         value: &impl Serialize,
-    ) -> Result<(), CallerError> {
-        let refused = |why: &str| CallerError(format!("the extension {namespace:?}: {why}"));
+    ) -> Result<(), SessionOptionError> {
+        let refused = |why: &str| SessionOptionError(format!("the extension {namespace:?}: {why}"));
         if namespace == HOST_NAMESPACE {
             return Err(refused("this namespace is the host's own: choose another"));
         }

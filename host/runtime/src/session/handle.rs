@@ -8,7 +8,7 @@ use hookcell_core::{Agent, HostError, InvalidContext, Outcome, Point, Step};
 use serde::Serialize;
 
 use super::author::{Author, Numbering};
-use super::caller::{Caller, CallerError, User};
+use super::caller::{Caller, SessionOptionError, User};
 use super::draft::Draft;
 use super::pipeline::{Pipeline, Unasked};
 use crate::audit::Handling;
@@ -74,7 +74,7 @@ impl Session {
     ///
     /// # Errors
     /// If the path is empty or not UTF-8, or is relative and the process has no working directory.
-    pub fn with_cwd(mut self, directory: impl AsRef<Path>) -> Result<Self, CallerError> {
+    pub fn with_cwd(mut self, directory: impl AsRef<Path>) -> Result<Self, SessionOptionError> {
         self.caller_mut().set_cwd(directory.as_ref())?;
         Ok(self)
     }
@@ -88,7 +88,7 @@ impl Session {
         mut self,
         namespace: &str,
         value: impl Serialize,
-    ) -> Result<Self, CallerError> {
+    ) -> Result<Self, SessionOptionError> {
         self.caller_mut().set_extension(namespace, &value)?;
         Ok(self)
     }

@@ -18,7 +18,7 @@ use super::error::HttpError;
 use crate::policy::HttpGrant;
 
 /// Looks up a name. It may block.
-pub(crate) type NameResolver = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
+pub(crate) type DnsResolver = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
 
 /// A lookup cannot be cancelled, so this bounds the threads that a silent name server can hold.
 const MAX_LOOKUPS: usize = 16;
@@ -77,7 +77,7 @@ fn check(address: IpAddr, may_be_private: bool) -> Result<(), HttpError> {
 /// The resolver of one origin's client. An origin that is an address does not come here.
 #[derive(Clone)]
 pub(super) struct CheckedResolver {
-    lookup: NameResolver,
+    lookup: DnsResolver,
     is_localhost: bool,
     may_be_private: bool,
     threads: Arc<Semaphore>,
@@ -85,7 +85,7 @@ pub(super) struct CheckedResolver {
 
 impl CheckedResolver {
     /// Without `lookup`, it asks the system.
-    pub fn new(grant: &HttpGrant, lookup: Option<NameResolver>) -> Self {
+    pub fn new(grant: &HttpGrant, lookup: Option<DnsResolver>) -> Self {
         Self {
             lookup: lookup.unwrap_or_else(|| Arc::new(ask_the_system)),
             is_localhost: grant.origin.is_local(),
@@ -149,7 +149,7 @@ mod tests {
         let addresses = Vec::from_iter(answer.split(',').map(|one| one.parse::<IpAddr>().unwrap()));
         let mut grant = HttpGrant::new("https://service.test".parse().unwrap());
         grant.private = private;
-        let lookup: NameResolver = Arc::new(move |_| Ok(addresses.clone()));
+        let lookup: DnsResolver = Arc::new(move |_| Ok(addresses.clone()));
         let resolver = CheckedResolver::new(&grant, Some(lookup));
         let error = resolver.resolve("service.test".into()).await.err()?;
         Some(*error.downcast::<HttpError>().unwrap())

@@ -16,7 +16,7 @@ use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::sync::OnceCell;
 
-use super::addresses::{CheckedResolver, NameResolver};
+use super::addresses::{CheckedResolver, DnsResolver};
 use crate::files;
 use crate::policy::HttpGrant;
 use crate::process::PerProcess;
@@ -40,7 +40,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn new(grant: &HttpGrant, lookup: Option<NameResolver>) -> Result<Self, String> {
+    pub fn new(grant: &HttpGrant, lookup: Option<DnsResolver>) -> Result<Self, String> {
         let read = |path: &Path| {
             read_roots(path).map_err(|error| format!("`ca_file` {}: {error}", path.display()))
         };

@@ -8,7 +8,7 @@ use http::{Request, Response};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 
-use super::addresses::NameResolver;
+use super::addresses::DnsResolver;
 use super::client::Client;
 use super::error::HttpError;
 use super::headers::AttachedHeaders;
@@ -20,7 +20,7 @@ pub(crate) type Responder = Arc<dyn Fn(Request<Bytes>) -> Option<Response<Bytes>
 /// Where the requests that a grant allows are sent.
 pub(crate) enum Transport {
     /// With a resolver of the embedder's, or the system's.
-    Network(Option<NameResolver>),
+    Network(Option<DnsResolver>),
     Scripted(Responder),
     Offline,
 }
