@@ -135,6 +135,7 @@ impl Builder {
 
     /// For a process that will judge `step` and no other. An interceptor that is bound to other
     /// tools is then neither compiled nor started, and fails if it is asked after all.
+    #[doc(hidden)]
     pub fn only_for(mut self, step: &hookcell_core::Step) -> Self {
         let tool = step.tool_name().map(str::to_owned);
         self.options.only_for = Some(crate::load::OnlyStep { tool });

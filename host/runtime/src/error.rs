@@ -113,6 +113,7 @@ impl LoadError {
     }
 
     /// The settings that an interceptor rejected, and its metadata, whose schema may say why.
+    #[doc(hidden)]
     pub fn rejected_settings(&self) -> Option<(&Json, &Metadata)> {
         let Rejected(settings, metadata) = self.rejected.as_deref()?;
         Some((settings, metadata))

@@ -97,6 +97,7 @@ impl Metadata {
     ///
     /// # Errors
     /// If [`Self::read`] would refuse the result.
+    #[doc(hidden)]
     pub fn added_to(&self, mut component: Vec<u8>) -> Result<Vec<u8>, MetadataError> {
         let schema = self.settings_schema.as_ref().map(Value::to_string);
         for (name, text) in [

@@ -159,6 +159,7 @@ impl Config {
     }
 
     /// The place in [`Self::layers`] of one of its interceptors.
+    #[doc(hidden)]
     pub fn layer_of(&self, interceptor: &InterceptorConfig) -> usize {
         let lowest = self.higher.len();
         interceptor.layer.map_or(lowest, |layer| layer.min(lowest))
@@ -166,6 +167,7 @@ impl Config {
 
     /// Under layers, the file that set a key which they all share, such as `state.url`, `audit`,
     /// `identity` or `max_context_mb`. `None` if it has its default.
+    #[doc(hidden)]
     pub fn origin_of(&self, key: &str) -> Option<&Path> {
         self.origins.get(key)?.as_deref()
     }
@@ -195,6 +197,7 @@ impl Config {
     }
 
     /// Whether any layer has `resolver = "deferred"`.
+    #[doc(hidden)]
     pub fn defers_questions(&self) -> bool {
         let higher = self.higher.iter().map(|layer| &layer.approval);
         (higher.chain([&self.approval])).any(|it| it.resolver == Some(ResolverConfig::Deferred))

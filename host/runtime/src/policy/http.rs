@@ -25,11 +25,13 @@ pub struct OriginError(&'static str);
 
 impl Origin {
     /// Whether calls to it use TLS.
+    #[doc(hidden)]
     pub fn is_encrypted(&self) -> bool {
         self.0.scheme() == "https"
     }
 
     /// Whether it is `localhost` or a loopback address.
+    #[doc(hidden)]
     pub fn is_local(&self) -> bool {
         match self.0.host() {
             Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),

@@ -183,12 +183,14 @@ impl InterceptorConfig {
     }
 
     /// Whether it comes from a layer above the policy's own file.
+    #[doc(hidden)]
     pub fn is_inherited(&self) -> bool {
         self.layer.is_some()
     }
 
     /// Its name in its file. If a higher layer has that name too, loading adds `@` and its own
     /// layer's number to `name`.
+    #[doc(hidden)]
     pub fn written_name(&self) -> &str {
         self.written_name.as_deref().unwrap_or(&self.name)
     }

@@ -36,12 +36,14 @@ pub struct Layer {
 
 impl Layer {
     /// Its file, for a message. It is not escaped.
+    #[doc(hidden)]
     pub fn name(&self) -> String {
         let file = self.file.as_ref().map(|file| file.display().to_string());
         file.unwrap_or_else(|| "the policy without a file".to_owned())
     }
 
     /// The guard and the kind of each of its `[[exemption]]` tables.
+    #[doc(hidden)]
     pub fn exemptions(&self) -> impl Iterator<Item = (&str, ExemptionKind)> {
         self.exemptions.iter().map(|one| (&*one.guard, one.kind))
     }

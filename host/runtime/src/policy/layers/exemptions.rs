@@ -17,6 +17,7 @@ impl Config {
     ///
     /// # Errors
     /// If there is none, or a higher layer does not allow it. The text says which, and is not escaped.
+    #[doc(hidden)]
     pub fn may_exempt(&self, guard: &str, kind: ExemptionKind) -> Result<(), String> {
         let layers = self.layers();
         recipients(self, &layers, &self.interceptors, guard, kind).map(drop)
