@@ -48,7 +48,6 @@ struct Manifest {
     language: String,
     description: Option<String>,
     version: Option<String>,
-    #[serde(alias = "licence")]
     license: Option<String>,
     /// A JSON Schema, or the path of a JSON file that holds one.
     settings_schema: Option<Value>,
