@@ -264,7 +264,7 @@ async fn a_stream_is_held_and_asks_once_about_the_whole_answer() {
 #[test]
 fn a_key_that_would_do_nothing_is_refused() {
     for (keys, complaint) in [
-        ("resolver = 'queue'\nmax_open = 1", "needs resolver"),
+        ("resolver = 'queue'\nmax_pending = 1", "needs resolver"),
         ("answer_ttl_ms = 1", "needs resolver"),
         ("webhook = 'http://127.0.0.1/'", "needs resolver"),
         (

@@ -68,7 +68,7 @@ async fn the_digest_counts_the_grant_and_not_its_spelling() {
         "grant.http = ['https://a.test:8443']",
         "grant.http = [{ origin = 'https://a.test', private = true }]",
         "grant.http = [{ origin = 'https://a.test', headers.x.env = 'CARGO_PKG_NAME' }]",
-        &format!("{one}\nhttp_calls = 1"),
+        &format!("{one}\nhttp_requests = 1"),
         &format!("{one}\nhttp_mb = 1"),
     ] {
         assert!(digests.insert(digest(keys).await), "{keys}");

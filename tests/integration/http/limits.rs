@@ -13,7 +13,7 @@ const MIB: usize = 1 << 20;
 #[tokio::test]
 async fn each_call_may_make_so_many_requests() {
     let server = Server::start();
-    let session = session(&format!("{}\nhttp_calls = 3", server.grant())).await;
+    let session = session(&format!("{}\nhttp_requests = 3", server.grant())).await;
     let times = |times: usize| json!({"url": server.url("/"), "times": times});
     reply(&send(&session, times(3)).await);
     reply(&send(&session, times(3)).await);
