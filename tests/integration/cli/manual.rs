@@ -58,7 +58,7 @@ fn the_readmes_quick_start_ends_in_a_blocked_command() {
 }
 
 #[tokio::test]
-async fn every_policy_in_the_manual_loads_and_every_case_passes() {
+async fn every_policy_in_the_manual_loads() {
     let mut tried = 0;
     for (page, block) in pages().iter().flat_map(|page| {
         blocks(page, "toml")
@@ -67,22 +67,19 @@ async fn every_policy_in_the_manual_loads_and_every_case_passes() {
     }) {
         let scratch = Scratch::new();
         let dir = scratch.0.path();
-        if block.starts_with("# plugin.toml") {
-            // The language tests build it.
+        if block.starts_with("# plugin.toml") || block.starts_with("# cases.toml") {
+            // The tests of their pages build or run these.
             continue;
         }
         tried += 1;
-        if block.starts_with("# cases.toml") {
-            scratch.write("cases.toml", &block);
-            scratch.write("hookcell.toml", Config::DEFAULT_POLICY);
-            assert_eq!(scratch.run(&["test", "."]).code, 0, "{page}");
-            continue;
-        }
         // The files that the examples name.
         scratch.write("host.json", &blocks("docs/declarations.md", "json")[0]);
         scratch.write("company.toml", &blocks("docs/layers.md", "toml")[0]);
-        fs::create_dir_all(dir.join("my-guard/dist")).unwrap();
-        fs::copy(guest("rogue"), dir.join("my-guard/dist/my-guard.wasm")).unwrap();
+        for name in ["my-guard", "refund-limit", "classifier"] {
+            let dist = dir.join(name).join("dist");
+            fs::create_dir_all(&dist).unwrap();
+            fs::copy(guest("rogue"), dist.join(format!("{name}.wasm"))).unwrap();
+        }
         let heading = block
             .starts_with("[[interceptor.settings")
             .then(|| rules("rules", &[]));
@@ -124,7 +121,7 @@ fn the_guests_side_by_side_are_the_templates() {
     for (language, file) in templates {
         let template = fs::read_to_string(root().join("host/cli/templates").join(file)).unwrap();
         let mut lines = template.lines();
-        for shown in blocks("docs/writing-interceptors.md", language)[0]
+        for shown in blocks("docs/plugin-languages.md", language)[0]
             .lines()
             .filter(|line| !line.is_empty())
         {

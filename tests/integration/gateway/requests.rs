@@ -207,15 +207,7 @@ fn a_policy_that_only_evaluates_changes_nothing() {
 
 #[test]
 fn the_manuals_rule_denies_web_search() {
-    let page = std::fs::read_to_string(hookcell_tests::root().join("docs/gateway.md")).unwrap();
-    let mut blocks = page
-        .split("```toml\n")
-        .filter_map(|rest| rest.split("```").next());
-    let rig = Rig::start(
-        blocks
-            .find(|block| block.contains("no_web_search"))
-            .unwrap(),
-    );
+    let rig = Rig::start(&crate::cli::manual::blocks("docs/gateway-requests.md", "toml")[0]);
     let request = json!({"model": "m", "input": "Go", "tools": [{"type": "web_search"}]});
     assert!(refusal(&rig, RESPONSES, request).contains("no_web_search"));
 }

@@ -96,7 +96,7 @@ fn a_failed_build_shows_its_cause_and_keeps_the_last_plugin() {
 #[test]
 fn the_guide_shows_each_template_as_it_is() {
     let read = |path: &str| fs::read_to_string(hookcell_tests::root().join(path)).unwrap();
-    let guide = read("docs/writing-interceptors.md");
+    let guide = read("docs/plugin-languages.md");
     for file in [
         "rust/src/lib.rs",
         "python/plugin.py",

@@ -179,7 +179,7 @@ sys.meta_path.append(Finder())"
 
 #[test]
 fn build_writes_the_manifests_description_and_the_same_bytes_in_any_directory() {
-    let guide = fs::read_to_string(root().join("docs/writing-interceptors.md")).unwrap();
+    let guide = fs::read_to_string(root().join("docs/plugin-projects.md")).unwrap();
     let manifest = guide.split("```toml\n# plugin.toml\n").nth(1).unwrap();
     let manifest = manifest.split("```").next().unwrap().replace("python", "c");
     let built = [(); 2].map(|()| {
