@@ -19,6 +19,7 @@ mod commands;
 mod diagnosis;
 mod http;
 mod javascript;
+mod manual;
 mod projects;
 mod released;
 mod stack;

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 
+use hookcell::Config;
 use hookcell_tests::gateway::{Answer, Rig, Upstream};
 use hookcell_tests::service::Replica;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::json;
 
 use super::wire::{ALLOW, CHAT, Wire, rule, talk};
+use crate::cli::manual::blocks;
 use crate::http::server::Server;
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -301,4 +303,18 @@ fn the_job_in_the_manual_gives_what_it_shows() {
         sent["messages"][0]["content"],
         between("```text\n", "\n```")
     );
+
+    // An entry of the log starts with its id and its age.
+    let mut log = hookcell_tests::hookcell(rig.dir.path());
+    let log = String::from_utf8(log.arg("log").output().unwrap().stdout).unwrap();
+    assert!(log.contains(between("seconds ago", "```")), "{log}");
+}
+
+#[test]
+fn the_rule_in_the_manual_gives_the_refusal_shown() {
+    let shown = |language| blocks("docs/gateway.md", language).remove(0);
+    let rig = Rig::start(&format!("{}{}", Config::DEFAULT_POLICY, shown("toml")));
+    let reply = rig.post(CHAT, talk(&["Summarize the plan for Project Falcon."]));
+    assert_eq!((reply.status, &*reply.text), (400, shown("json").trim()));
+    assert!(rig.upstream.requests().is_empty());
 }

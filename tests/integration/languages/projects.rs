@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use hookcell_tests::plugins::{Toolchain, build, files, hookcell, succeed, with_tools};
 use hookcell_tests::root;
+
+use crate::cli::manual::blocks;
 
 for_each!(
     [rust: RUST, python: PYTHON, javascript: JAVASCRIPT, typescript: TYPESCRIPT, c: C, go: GO],
@@ -87,7 +90,17 @@ async fn the_example_passes_its_cases(Toolchain(language, _): Toolchain) {
     for example in examples {
         build(&example.path(), None);
         succeed(hookcell().arg("test").arg(example.path()));
+        assert_its_readmes_policy_loads(&example.path());
     }
+}
+
+fn assert_its_readmes_policy_loads(example: &Path) {
+    let dir = tempfile::tempdir().unwrap();
+    let policy = &blocks(example.join("README.md").to_str().unwrap(), "toml")[0];
+    fs::write(dir.path().join("hookcell.toml"), policy).unwrap();
+    symlink(example.join("dist"), dir.path().join("dist")).unwrap();
+    let mut check = hookcell_tests::hookcell(dir.path());
+    succeed(check.arg("check").env("OPENAI_API_KEY", "made-up"));
 }
 
 #[test]

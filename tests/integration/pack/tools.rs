@@ -4,6 +4,8 @@ use hookcell::{Config, Host, Step};
 use hookcell_tests::accuracy::builtin;
 use serde_json::{Value, json};
 
+use crate::cli::manual::blocks;
+
 /// The decision and the reason, for an agent in `cwd` whose project is `/home/u/project`.
 async fn answer(host: &Host, cwd: &str, tool: &str, args: &Value) -> String {
     let directories = json!({"cwd": cwd, "home": "/home/u", "project": "/home/u/project"});
@@ -167,4 +169,24 @@ async fn the_project_stays_put_after_cd() {
         Bash {"command": "rm -rf ../../other"} => deny deletes_outside"#,
     )
     .await;
+}
+
+#[tokio::test]
+async fn the_annotations_in_the_manual_are_what_a_rule_sees() {
+    let calls = [
+        r#"run_shell_command {"command": "make", "dir_path": "src"} => deny same"#,
+        r#"mcp__fs__move_file {"source": "a", "destination": "b"} => deny same"#,
+    ];
+    let shown = blocks("docs/tools.md", "json");
+    assert_eq!(shown.len(), calls.len());
+    for (annotation, call) in shown.iter().zip(calls) {
+        let policy = format!(
+            "[[interceptor]]
+            source = 'builtin:rules'
+            [[interceptor.settings.rule]]
+            when = '''context.extensions.hookcell.tool == {annotation}'''
+            verdict = {{ decision = 'deny', reason = 'same' }}"
+        );
+        assert_cases(&load(&policy).await, ROOT, call).await;
+    }
 }

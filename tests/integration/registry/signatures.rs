@@ -154,3 +154,25 @@ fn signatures_are_found_whatever_the_referrers_api_answers() {
         user.run("pull").passes();
     }
 }
+
+#[test]
+fn the_manuals_offline_commands_sign_what_its_policy_trusts() {
+    let registry = Registry::start();
+    let shown = |language| crate::cli::manual::blocks("docs/registries.md", language).remove(0);
+    let policy = shown("text").replace("ghcr.io", &registry.host);
+    let source = format!("oci://{}/acme/my-guard:1.0", registry.host);
+    // A blank line parts the commands for the two versions.
+    for (cosign, commands) in ["cosign2", "cosign3"].iter().zip(shown("sh").split("\n\n")) {
+        let user = User::with_policy(&policy);
+        let pinned = user.push(&packed("allow"), &source);
+        user.make_key("cosign");
+        user.write("acme.pub", user.read("cosign.pub"));
+        user.run("pull").fails("sign");
+        let target = format!("--yes --allow-http-registry {pinned}");
+        for line in commands.lines() {
+            let line = line.split('#').next().unwrap().strip_prefix("cosign ");
+            user.tool(cosign, &line.unwrap().replace("\"$PUSHED\"", &target));
+        }
+        user.run("pull").passes();
+    }
+}

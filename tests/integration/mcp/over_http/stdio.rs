@@ -1,7 +1,12 @@
 //! A client on stdio, and a remote server.
 
+use std::process::Command;
+
+use hookcell_tests::plugins::succeed;
+
 use super::super::rig::Proxy;
 use super::*;
+use crate::cli::manual::blocks;
 
 struct Bridged {
     proxy: Proxy,
@@ -75,21 +80,53 @@ fn a_session_is_opened_used_and_deleted() {
     }
 }
 
+/// The arguments of a server's entry in the settings that the manual shows.
+fn args_in_the_manual(home: &TempDir, block: usize, server: &str) -> Vec<String> {
+    let settings = &blocks("docs/mcp.md", "json")[block];
+    let settings = settings.replace("/home/pat", home.path().to_str().unwrap());
+    let mut settings: Value = serde_json::from_str(&settings).unwrap();
+    serde_json::from_value(settings["mcpServers"][server]["args"].take()).unwrap()
+}
+
 #[test]
 fn the_manuals_session_gives_what_it_shows() {
-    let manual = include_str!("../../../../docs/mcp.md");
-    let shown = |mark| {
-        manual
-            .lines()
-            .find_map(|line| line.strip_prefix(mark))
-            .unwrap()
+    let session = blocks("docs/mcp.md", "text").remove(0);
+    let json = |mark| {
+        let shown = session.lines().find_map(|line| line.strip_prefix(mark));
+        serde_json::from_str::<Value>(shown.unwrap()).unwrap()
     };
-    let json = |mark| serde_json::from_str::<Value>(shown(mark)).unwrap();
     let (home, server) = (tempfile::tempdir().unwrap(), Upstream::start());
-    let mut proxy = start(&home, &server.url);
+    let mut save_token = Command::new("sh");
+    save_token.args(["-c", &blocks("docs/mcp.md", "sh")[0]]);
+    succeed(
+        save_token
+            .env("HOME", home.path())
+            .env("TRACKER_TOKEN", "made-up"),
+    );
+
+    let args = args_in_the_manual(&home, 0, "tracker").into_iter();
+    let args = args.map(|arg| arg.replace("https://tracker.example/mcp", &server.url));
+    let mut proxy = Proxy::start(hookcell_tests::hookcell(home.path()).args(args));
     server.answer(Answer::json(json("server: ")));
     proxy.client.send(json("client: "));
     assert_eq!(proxy.client.get_whole(), json("proxy:  "));
+    assert_eq!(
+        server.last().header("authorization"),
+        Some("Bearer made-up")
+    );
+}
+
+#[test]
+fn the_manuals_local_servers_start_behind_the_proxy() {
+    let home = tempfile::tempdir().unwrap();
+    for (block, server) in [(0, "files"), (1, "web"), (1, "mail")] {
+        let args = args_in_the_manual(&home, block, server);
+        let flags = args.iter().take_while(|arg| *arg != "--");
+        let mut proxy = hookcell_tests::hookcell(home.path());
+        let stand_in = ["--", "touch", server];
+        succeed(proxy.args(flags).args(stand_in));
+        assert!(home.path().join(server).exists());
+    }
 }
 
 #[test]
