@@ -175,7 +175,7 @@ async fn the_project_stays_put_after_cd() {
 async fn the_annotations_in_the_manual_are_what_a_rule_sees() {
     let calls = [
         r#"run_shell_command {"command": "make", "dir_path": "src"} => deny same"#,
-        r#"mcp__fs__move_file {"source": "a", "destination": "b"} => deny same"#,
+        r#"mcp__fs__move_file {"destination": "b", "source": "a"} => deny same"#,
     ];
     let shown = blocks("docs/tools.md", "json");
     assert_eq!(shown.len(), calls.len());
