@@ -109,7 +109,9 @@ async function ownFiles(esbuild, test, forNode) {
   const setup = (build) =>
     build.onResolve({ filter: /^/ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
       if (pluginData || kind === "entry-point") return undefined;
-      if (forNode.some((name) => `${path}/`.startsWith(`${name}/`))) return { external: true };
+      // The host's npm package is also named `hookcell`, and must not take the SDK's place.
+      const isForNode = forNode.some((name) => `${path}/`.startsWith(`${name}/`));
+      if (isForNode && !SDK_MODULES.has(path)) return { external: true };
       const options = { importer, resolveDir, kind, pluginData: "inner" };
       const found = SDK_MODULES.get(path) ?? (await build.resolve(path, options)).path;
       if (!found) return isBuiltin(path) ? { external: true } : undefined;
