@@ -43,7 +43,7 @@ lint-layers:
 
 # Run shellcheck on the scripts
 lint-shell:
-    .tools/bin/shellcheck --external-sources --source-path=SCRIPTDIR $(grep -rlE '^#!/.*bash|^# shellcheck shell' .ci fuzz/run scripts --exclude='*.py*')
+    .tools/bin/shellcheck --external-sources --source-path=SCRIPTDIR $(grep -rlE '^#!/.*bash|^# shellcheck shell' .ci container fuzz/run scripts --exclude='*.py*')
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
@@ -65,7 +65,7 @@ lint-console:
 lint-python:
     .tools/bin/ruff format --check .
     .tools/bin/ruff check .
-    .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora}.py
+    .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora,third_party_notices}.py
     MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
     MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model,opencode}.py tests/benchmarks/gateway/*.py
     .tools/bin/mypy --strict --python-executable .tools/mcp/python/bin/python tests/mcp/{bridge,loopback,secured}.py
@@ -204,17 +204,14 @@ test-agents filter="": guests
     scripts/toolchains/agents --all
     cargo test --workspace --locked --test integration agents::clients::{{ filter }} -- --ignored --test-threads 2
 
-# Install from git and from packaged crates, and run `demo` outside the checkout (slow)
-install-check:
-    scripts/install-check
+# Build the archive, the wheel, the npm tarball and the container's build context, in dist/ (slow)
+release:
+    scripts/release
 
-# Install the Python package from a wheel and from git, and run its examples and its command outside the checkout (slow)
-wheel-check:
-    scripts/wheel-check
-
-# Install the npm package from a tarball and from git, and run its example outside the checkout (slow)
-npm-check:
-    scripts/npm-check
+# Build a release, and check it and the installs from source outside the checkout; `--no-compile` is quicker (slow)
+[positional-arguments]
+install-check *flags: release
+    scripts/install-check "$@"
 
 # Measure Hookcell beside its peers, or only the parts named (slow)
 bench *parts: guests peers
