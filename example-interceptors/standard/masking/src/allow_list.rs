@@ -48,7 +48,7 @@ impl AllowList {
         detector: &'a dyn Detector,
         exemptions: &'a Exemptions,
         context: &Context,
-    ) -> impl Detector + use<'a> {
+    ) -> Filtered<'a> {
         let (mut values, mut digests) = (BTreeSet::new(), BTreeSet::new());
         if !exemptions.is_empty() {
             let agent = agent_place(context, None, None);
@@ -72,7 +72,7 @@ impl AllowList {
     }
 }
 
-struct Filtered<'a> {
+pub struct Filtered<'a> {
     list: &'a AllowList,
     values: BTreeSet<Cow<'a, str>>,
     digests: BTreeSet<&'a str>,
@@ -80,6 +80,13 @@ struct Filtered<'a> {
 }
 
 impl Filtered<'_> {
+    /// The exempt values and digests, which are all that differs from one context to another.
+    pub fn exempt(&self) -> [Vec<String>; 2] {
+        let values = self.values.iter().map(|it| it.to_string());
+        let digests = self.digests.iter().map(|it| it.to_string());
+        [values.collect(), digests.collect()]
+    }
+
     fn passes(&self, value: &str) -> bool {
         let digest = || format!("{:x}", Sha256::digest(value));
         self.list.holds(value)

@@ -6,7 +6,8 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 
 use crate::literal;
-use crate::scan::{byte, run};
+use crate::places::{Block, Places};
+use crate::scan::{byte, run, run_back};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Token {
@@ -98,32 +99,50 @@ pub fn texts(json: &str, mut visit: impl FnMut(&str, &str)) {
 /// The tokens of valid JSON text, with their places, which serde does not give.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
     let bytes = text.as_bytes();
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start = at;
-            at += 1;
-            let token = match bytes.get(start)? {
-                b'{' | b'[' => Token::Open,
-                b'}' | b']' => Token::Close,
-                b'-' | b'0'..=b'9' => {
-                    at = run(bytes, at, |b| b.is_ascii_digit() || b"+-.eE".contains(&b));
-                    Token::Number
-                }
-                b'"' => {
-                    at += memchr::memchr2(b'"', b'\\', &bytes[at..])?;
-                    while bytes[at] == b'\\' {
-                        at += 2 + memchr::memchr2(b'"', b'\\', &bytes[at + 2..])?;
+    let (mut at, mut quotes) = (0, Places::new(bytes, quotes_that_may_close));
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            loop {
+                let start = at;
+                at += 1;
+                let token = match bytes.get(start)? {
+                    b'{' | b'[' => Token::Open,
+                    b'}' | b']' => Token::Close,
+                    b'-' | b'0'..=b'9' => {
+                        at = run(bytes, at, |b| b.is_ascii_digit() || b"+-.eE".contains(&b));
+                        Token::Number
                     }
-                    at += 1;
-                    match byte(bytes, run(bytes, at, |b| b.is_ascii_whitespace())) {
-                        b':' => Token::Key,
-                        _ => Token::String,
+                    b'"' => {
+                        loop {
+                            at = quotes.next_from(at)? + 1;
+                            if !is_escaped(bytes, at - 1) {
+                                break;
+                            }
+                        }
+                        match byte(bytes, run(bytes, at, |b| b.is_ascii_whitespace())) {
+                            b':' => Token::Key,
+                            _ => Token::String,
+                        }
                     }
-                }
-                _ => continue,
-            };
-            return Some((start..at, token));
-        }
-    })
+                    _ => continue,
+                };
+                return Some((start..at, token));
+            }
+        },
+    )
+}
+
+/// Leaves out the quotes after a single backslash, which are most of the escaped ones.
+#[inline(always)]
+fn quotes_that_may_close(block: Block) -> u64 {
+    match block.equal_to(0, b'"') {
+        0 => 0,
+        quotes => quotes & (!block.equal_to(-1, b'\\') | block.equal_to(-2, b'\\')),
+    }
+}
+
+fn is_escaped(bytes: &[u8], quote: usize) -> bool {
+    let backslashes = || quote - run_back(bytes, quote, usize::MAX, |b| b == b'\\');
+    bytes[quote - 1] == b'\\' && backslashes() % 2 == 1
 }

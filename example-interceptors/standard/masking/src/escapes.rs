@@ -27,7 +27,9 @@ pub fn blank(text: Cow<'_, str>) -> Cow<'_, str> {
         }
         at = end;
     }
-    Cow::Owned(String::from_utf8(bytes).expect("only ASCII was replaced"))
+    debug_assert!(str::from_utf8(&bytes).is_ok());
+    // SAFETY: only ASCII was replaced, and only by ASCII.
+    Cow::Owned(unsafe { String::from_utf8_unchecked(bytes) })
 }
 
 fn colour(bytes: &[u8], bracket: usize) -> (usize, Option<u8>) {

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::base64::Base64;
+use crate::clean::CleanStrings;
 use crate::edit::{self, Edit, Replacement};
 use crate::embedded::{self, Token};
 use crate::keys::{self, CleanKeys, MaskedKey};
@@ -42,6 +43,8 @@ pub struct Masker<'a> {
     only_likely_real: bool,
     /// Strings of the outermost JSON value that stay as they are.
     spared: BTreeSet<String>,
+    /// Strings of the outermost JSON value that need no search.
+    clean: Option<&'a mut CleanStrings>,
     kinds: BTreeSet<&'static str>,
     found_likely_real: bool,
     /// Each search adds edits with places in its own text, and its caller moves them into its own.
@@ -56,6 +59,7 @@ impl<'a> Masker<'a> {
             choose: &|_, _| Substitute::Mask,
             only_likely_real: false,
             spared: BTreeSet::new(),
+            clean: None,
             kinds: BTreeSet::new(),
             found_likely_real: false,
             edits: Vec::new(),
@@ -78,6 +82,15 @@ impl<'a> Masker<'a> {
         }
     }
 
+    /// A masker that passes over the strings in `clean`, and adds those in which it finds nothing.
+    /// They must all have been searched by the same detector.
+    pub(crate) fn remembering(detector: &'a dyn Detector, clean: &'a mut CleanStrings) -> Self {
+        Self {
+            clean: Some(clean),
+            ..Self::new(detector)
+        }
+    }
+
     /// Has [`Self::mask_json`] leave these strings as they are.
     pub(crate) fn spare(&mut self, strings: BTreeSet<String>) {
         self.spared = strings;
@@ -90,7 +103,7 @@ impl<'a> Masker<'a> {
     }
 
     /// Valid JSON text with each detection masked, or `None` if there is none.
-    pub(crate) fn mask_json(&mut self, json: &str) -> Option<String> {
+    pub fn mask_json(&mut self, json: &str) -> Option<String> {
         self.search_json("", json, 0);
         edit::apply(json, &std::mem::take(&mut self.edits))
     }
@@ -165,16 +178,31 @@ impl<'a> Masker<'a> {
     /// Searches the string whose text, without its quotes, lies at `span` of `json`.
     fn search_literal(&mut self, key: &str, json: &str, span: Range<usize>, level: usize) {
         let (first, origin, written) = (self.edits.len(), span.start, &json[span]);
+        if (self.clean_strings(key, level)).is_some_and(|clean| clean.contains(key, written)) {
+            return;
+        }
         let text = literal::decode(written);
         if level == 0 && self.spared.contains(&*text) {
             return;
         }
         self.search(key, text, level);
+        if self.edits.len() == first {
+            if let Some(clean) = self.clean_strings(key, level) {
+                clean.insert(key, written);
+            }
+            return;
+        }
         let mut place = literal::places(written);
         for edit in &mut self.edits[first..] {
             edit.span = origin + place(edit.span.start)..origin + place(edit.span.end);
             edit.escape();
         }
+    }
+
+    /// `None` for a string within a string, and under a key that would be slow to compare.
+    fn clean_strings(&mut self, key: &str, level: usize) -> Option<&mut CleanStrings> {
+        let clean = self.clean.as_deref_mut();
+        clean.filter(|_| level == 0 && key.len() <= MAX_KEY)
     }
 
     /// `origin` is added to each place.

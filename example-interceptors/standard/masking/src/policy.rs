@@ -2,10 +2,13 @@
 
 mod call;
 
+use std::cell::RefCell;
+
 use hookcell_guest::{Context, Description, Need, Point, Result, Verdict};
 use setting::Exemptions;
 
 use crate::allow_list::AllowList;
+use crate::clean::CleanStrings;
 use crate::reversible::{self, Placeholders, Reversible};
 use crate::settings::{Settings, ToolArguments, WriteMasks};
 use crate::{Detector, Masker, prompt, write_back};
@@ -37,6 +40,7 @@ pub struct Policy {
     /// Empty if there is none.
     prompt_marker: String,
     reversible: Option<Box<dyn Reversible>>,
+    clean: RefCell<CleanStrings>,
 }
 
 impl Policy {
@@ -62,6 +66,7 @@ impl Policy {
             write_masks: settings.write_masks,
             prompt_marker: marker.unwrap_or(prompt::DEFAULT_MARKER).trim().into(),
             reversible: None,
+            clean: RefCell::default(),
         })
     }
 
@@ -93,7 +98,7 @@ impl Policy {
         }
     }
 
-    /// The verdict on a context at one of those points.
+    /// The verdict on a context at one of those points. `detector` must be the same in each call.
     ///
     /// # Errors
     ///
@@ -106,6 +111,17 @@ impl Policy {
         let judge =
             |masker: &mut Masker, advice| self.judge_text(context, detector, masker, advice);
         match &self.reversible {
+            // Only what a later request repeats is worth a copy.
+            None if matches!(context.point(), Point::Input | Point::PreModelCall) => {
+                let clean = &mut *self.clean.borrow_mut();
+                clean.set_exempt(detector.exempt());
+                let mut masker = Masker::remembering(detector, clean);
+                let verdict = judge(&mut masker, self.wording.masked_advice);
+                if context.point() == Point::PreModelCall {
+                    clean.end_request();
+                }
+                verdict
+            }
             None => judge(&mut Masker::new(detector), self.wording.masked_advice),
             Some(reversible) => match context.point() {
                 Point::PostModelCall | Point::Output => {

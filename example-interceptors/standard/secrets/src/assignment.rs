@@ -19,6 +19,7 @@ use operator::Operator;
 pub const KIND: &str = "credential";
 
 /// A value that is all of `text`, under a member's key.
+#[inline(never)]
 pub fn find_member(key: &[u8], text: &[u8]) -> Option<Detection> {
     // The name of a type, such as `AWS::IAM::AccessKey`, is no name of a secret.
     let written = Written::whole(key).filter(|name| !key[..name.start].ends_with(b"::"))?;
@@ -41,6 +42,7 @@ fn detection(name: &Written, secret: Secret, text: &[u8], span: Range<usize>) ->
 }
 
 /// Looks for the value of one name. Returns where the search for names goes on.
+#[inline(never)]
 pub fn find(name: &Written, found: &mut Vec<Detection>) -> usize {
     let mut search = Search {
         name,

@@ -5,7 +5,7 @@ use masking::scan::{before, byte, run, run_up_to};
 
 use crate::extent::{Around, Value};
 use crate::name::Name;
-use crate::text::{is_at, is_blank, is_name, is_quote, skip_blanks};
+use crate::text::{is_at, is_blank, is_exactly_at, is_name, is_quote, skip_blanks};
 use crate::value::{Syntax, judge};
 use crate::{assignment, cookie};
 
@@ -58,11 +58,9 @@ fn program_at(text: &[u8], at: usize) -> Option<Flags> {
     if is_name(before(text, at)) {
         return None;
     }
-    let starts =
-        |name: &str| name.as_bytes()[0] == text[at] && text[at..].starts_with(name.as_bytes());
     PROGRAMS
         .iter()
-        .find(|(name, _)| starts(name))
+        .find(|(name, _)| is_exactly_at(text, at, name))
         .map(|(_, flags)| *flags)
 }
 
@@ -98,6 +96,7 @@ pub fn find(text: &[u8], mut at: usize, found: &mut Vec<Detection>) -> usize {
 }
 
 /// Returns where its value ends, if that was read whole.
+#[inline(never)]
 fn flag(text: &[u8], at: usize, flags: Flags, found: &mut Vec<Detection>) -> Option<usize> {
     // A short flag may be the last of several, as in `-sSu`.
     let cluster = run_up_to(text, at + 1, 6, |b| b.is_ascii_alphabetic());
@@ -150,6 +149,7 @@ fn flag(text: &[u8], at: usize, flags: Flags, found: &mut Vec<Detection>) -> Opt
     (sample != user && !is_port).then(|| password(text, &value, Syntax::Setting, found))?
 }
 
+#[inline(never)]
 fn identified(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
     // `WITH plugin` may come between the two words.
     let quote = run_up_to(text, at, 64, |b| is_name(b) || b == b' ');

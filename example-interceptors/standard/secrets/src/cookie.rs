@@ -31,6 +31,7 @@ pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
 }
 
 /// Reads `name=value; name=value`, and returns where that ends.
+#[inline(never)]
 pub fn find_in_list(text: &[u8], mut at: usize, found: &mut Vec<Detection>) -> usize {
     loop {
         let sign = run_up_to(text, at, 96, |b| is_name(b) || b == b'.');

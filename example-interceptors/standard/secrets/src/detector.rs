@@ -7,7 +7,7 @@ use masking::{Detection, Detector, PatternSetting};
 
 use crate::formats::FORMATS;
 use crate::pattern::Pattern;
-use crate::{assignment, keywords, private_key, token, url};
+use crate::{assignment, private_key, token, url, words};
 
 pub struct Credentials {
     disabled: Vec<String>,
@@ -17,7 +17,7 @@ pub struct Credentials {
 impl Credentials {
     pub fn without(disabled: Vec<String>) -> Result<Self> {
         let general = [assignment::KIND, private_key::KIND, token::JWT, url::KIND];
-        let infixes = || token::INFIXES.iter().map(|infix| infix.kind);
+        let infixes = || token::infix::INFIXES.iter().map(|infix| infix.kind);
         let kinds = || {
             FORMATS
                 .iter()
@@ -55,9 +55,7 @@ impl Detector for Credentials {
     fn find(&self, key: &str, text: &str, found: &mut Vec<Detection>) {
         // Among detections of one span the first names the mask, so the most telling go first.
         token::find(text.as_bytes(), found);
-        private_key::find(text.as_bytes(), found);
-        url::find(text.as_bytes(), found);
-        keywords::find(key.as_bytes(), text.as_bytes(), found);
+        words::find(key.as_bytes(), text.as_bytes(), found);
         found.retain(|detection| !self.disabled.iter().any(|kind| kind == detection.kind));
         for pattern in &self.patterns {
             pattern.find(text, found);

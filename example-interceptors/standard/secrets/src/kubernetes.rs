@@ -21,6 +21,7 @@ pub fn is_kind(name: &Written) -> bool {
 
 /// Reads the object whose `kind` is on the line at `at`, no further back than `floor`. Returns
 /// where it ends.
+#[inline(never)]
 pub fn find(text: &[u8], at: usize, floor: usize, found: &mut Vec<Detection>) -> usize {
     let mut start = line_start(text, at);
     let depth = indent(text, start);

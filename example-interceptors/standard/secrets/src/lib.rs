@@ -19,6 +19,7 @@ mod text;
 mod token;
 mod url;
 mod value;
+mod words;
 
 use hookcell_guest::{Context, Description, Interceptor, Result, Verdict};
 use masking::{Policy, Settings, ToolArguments, Wording};

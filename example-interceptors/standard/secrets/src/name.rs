@@ -123,8 +123,15 @@ impl<'a> Written<'a> {
 
     /// The name that is all of `text`, such as a member's key or a column's heading.
     pub fn whole(text: &'a [u8]) -> Option<Self> {
-        let places = text.len().saturating_sub(MAX_AFFIX)..text.len();
-        let mut names = places.rev().filter_map(|at| Self::at(text, at));
+        let first = text.len().saturating_sub(MAX_AFFIX);
+        // Most keys hold no keyword, and this is asked for each string of a JSON text.
+        let may_open = |bytes: &[u8]| {
+            let candidates = |place: usize| CANDIDATES[place][usize::from(bytes[place])];
+            candidates(0) & candidates(1) & candidates(2) != 0
+        };
+        let places = text[first..].windows(3).enumerate().rev();
+        let openings = places.filter(|(_, bytes)| may_open(bytes));
+        let mut names = openings.filter_map(|(at, _)| Self::at(text, first + at));
         names.next().filter(|name| name.end == text.len())
     }
 

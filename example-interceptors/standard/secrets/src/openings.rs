@@ -1,52 +1,101 @@
 //! Finds the places where one of many words may start, in one pass.
+//!
+//! Words are put in eight groups by their length, and each group has one bit. The text is read in
+//! pairs of bytes. A table says for each pair, and for each of the eight places at which a word that
+//! covers it could start, which groups have such a word. A place is selected if all pairs leave it a
+//! group. This is the shift-and algorithm, with a vector's lanes as the places.
 
-/// Marks the first two bytes of every word, and is built by the compiler. Each bit stands for some
-/// third bytes, in either case, so that ordinary text seldom gets further than this table.
-pub struct Openings([u8; 1 << 16]);
+use std::hint::black_box;
+
+use masking::places::{BLOCK, Block, LANES, Vector, equal};
+use wide::{u16x8, u64x2};
+
+/// How many places a pair speaks for: half a vector.
+const DEPTH: usize = LANES / 2;
+
+/// Only the low five bits of a byte count, which keeps the table small and ignores case.
+const CLASSES: usize = 32;
+
+/// The table, which the compiler builds. A pair's row is `DEPTH` cells with every bit set, then a cell
+/// for each place, of which the last is that of the pair's second byte. More full cells end it.
+pub struct Openings([u8; CLASSES * CLASSES * LANES + DEPTH]);
 
 impl Openings {
     pub const fn new() -> Self {
-        Self([0; 1 << 16])
-    }
-
-    pub const fn add(&mut self, word: &str) {
-        let word = word.as_bytes();
-        let thirds = if word.len() > 2 {
-            third(word[2])
-        } else {
-            u8::MAX
-        };
-        self.0[pair(word[0], word[1])] |= thirds;
-    }
-
-    /// Adds a word of small letters as `word`, `Word` and `WORD`.
-    pub const fn add_in_any_case(&mut self, word: &str) {
-        self.add(word);
-        let word = word.as_bytes();
-        let capital = word[0].to_ascii_uppercase();
-        self.0[pair(capital, word[1])] |= third(word[2]);
-        self.0[pair(capital, word[1].to_ascii_uppercase())] |= third(word[2]);
-    }
-
-    /// The first such place from `from` on. Most of the time goes here. It tests eight places for
-    /// each branch, and inlined it would run out of registers.
-    #[inline(never)]
-    pub fn next(&self, text: &[u8], from: usize) -> Option<usize> {
-        let marks = |w: &[u8]| self.0[pair(w[0], w[1])] & third(w[2]);
-        let mut clear = from;
-        while let Some(block) = text.get(clear..)?.first_chunk::<10>()
-            && (0..8).fold(0, |any, at| any | marks(&block[at..])) == 0
-        {
-            clear += 8;
+        let (mut table, mut cell) = ([0; _], 0);
+        while cell < table.len() {
+            table[cell] = if cell % LANES < DEPTH { u8::MAX } else { 0 };
+            cell += 1;
         }
-        Some(clear + text[clear..].windows(3).position(|w| marks(w) != 0)?)
+        Self(table)
+    }
+
+    /// Adds a word of two bytes or more, in any case.
+    pub const fn add(&mut self, word: &str) {
+        // A short word accepts any byte past its end, and so would the others of its group.
+        let group = match word.len() {
+            length @ ..8 => 1 << (length - 2),
+            8 | 9 => 1 << 6,
+            _ => 1 << 7,
+        };
+        // How far into the word the pair's second byte is.
+        let mut depth = 0;
+        while depth < DEPTH {
+            let (mut first, first_end) = classes_at(word, depth.wrapping_sub(1));
+            while first < first_end {
+                let (mut second, second_end) = classes_at(word, depth);
+                while second < second_end {
+                    self.0[(second * CLASSES + first) * LANES + LANES - 1 - depth] |= group;
+                    second += 1;
+                }
+                first += 1;
+            }
+            depth += 1;
+        }
+    }
+
+    /// A bit for each place of the block where a word starts, and for a few others.
+    #[inline(always)]
+    pub fn select(&self, block: Block) -> u64 {
+        let (mut ruled_out, mut current) = (0, self.groups(block, 0));
+        let mut add = |at: usize| {
+            let next = self.groups(block, at + LANES);
+            let [first, second] = current;
+            let groups = first.interleave_high(second) & second.interleave_low(next[0]);
+            let none = equal(Vector::from_array(groups.to_ne_bytes()), 0).to_bitmask();
+            // Without this the host's compiler does all loads first, and runs out of registers.
+            ruled_out |= u64::from(black_box(none)) << at;
+            current = next;
+        };
+        add(0);
+        add(LANES);
+        add(2 * LANES);
+        add(BLOCK - LANES);
+        !ruled_out
+    }
+
+    /// For each half of the vector at `at`, the groups that its pairs leave: first for the `DEPTH`
+    /// places before that half, then for its own.
+    #[inline(always)]
+    fn groups(&self, block: Block, at: usize) -> [u64x2; 2] {
+        let pairs = u16x8::from_ne_bytes(block.vector(at.cast_signed()).to_array());
+        let rows = (pairs & u16x8::splat(0x1f)) << 4u32 | (pairs & u16x8::splat(0x1f00)) << 1u32;
+        let shifted = |pair: usize| {
+            let start = usize::from(rows.as_array()[pair]) + DEPTH - 2 - 2 * pair % DEPTH;
+            let cells = self.0[start..].first_chunk();
+            u64x2::from_ne_bytes(*cells.expect("the table ends with full cells"))
+        };
+        let half = |at| shifted(at) & shifted(at + 1) & shifted(at + 2) & shifted(at + 3);
+        [half(0), half(4)]
     }
 }
 
-const fn pair(first: u8, second: u8) -> usize {
-    u16::from_le_bytes([first, second]) as usize
-}
-
-const fn third(b: u8) -> u8 {
-    1 << (b % 8)
+/// The range of the classes that `word` accepts at `index`. Outside the word that is all.
+const fn classes_at(word: &str, index: usize) -> (usize, usize) {
+    if index < word.len() {
+        let class = word.as_bytes()[index] as usize % CLASSES;
+        (class, class + 1)
+    } else {
+        (0, CLASSES)
+    }
 }

@@ -22,6 +22,7 @@ pub fn may_be_heading(name: &Written) -> bool {
 }
 
 /// Reads the table whose headings are on the line at `at`, if they are. Returns where it ends.
+#[inline(never)]
 pub fn find(text: &[u8], at: usize, found: &mut Vec<Detection>) -> usize {
     let line = line_start(text, at)..line_end(text, at);
     let mut end = line.end;

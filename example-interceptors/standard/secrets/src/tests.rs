@@ -1,3 +1,4 @@
+mod fast_paths;
 mod generated;
 mod harmless;
 mod real_work;

@@ -52,6 +52,12 @@ pub fn is_at(text: &[u8], at: usize, word: &str) -> bool {
         .is_some_and(|part| is(part, word))
 }
 
+/// In the case in which it is given. Most places fail on the first byte, without a call.
+#[inline(always)]
+pub fn is_exactly_at(text: &[u8], at: usize, word: &str) -> bool {
+    text.get(at) == word.as_bytes().first() && text[at..].starts_with(word.as_bytes())
+}
+
 #[inline]
 pub fn is_any(text: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| is(text, word))

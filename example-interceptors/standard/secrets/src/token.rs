@@ -1,17 +1,15 @@
 //! Tokens that are known by their prefix.
 
-mod infix;
+pub mod infix;
 
 use masking::Detection;
+use masking::places::{BLOCK, Block, Places, Vector, alphanumeric, between, equal};
 use masking::scan::{before, byte, run, run_back, run_up_to};
 
 use crate::formats::{Alphabet, FORMATS, Format, Length};
-use crate::openings::Openings;
 use crate::randomness::{GENERATED, IRREGULAR, score};
 use crate::text::is_base64;
 use crate::value::{SAMPLE, is_made_up};
-
-pub use infix::INFIXES;
 
 pub const JWT: &str = "jwt";
 
@@ -21,20 +19,8 @@ const JWT_PREFIX: &str = "eyJ";
 /// `{"sub":"1234567890"`, the claim of the sample that most documentation shows.
 const SAMPLE_CLAIM: &[u8] = b".eyJzdWIiOiIxMjM0NTY3ODkwI";
 
-static OPENINGS: Openings = {
-    let mut openings = Openings::new();
-    openings.add(JWT_PREFIX);
-    let mut format = 0;
-    while format < FORMATS.len() {
-        let mut prefix = 0;
-        while prefix < FORMATS[format].prefixes.len() {
-            openings.add(FORMATS[format].prefixes[prefix]);
-            prefix += 1;
-        }
-        format += 1;
-    }
-    openings
-};
+/// No token or look-alike is shorter, with its prefix.
+pub const MIN_LENGTH: usize = 16;
 
 /// For each of the first places and each byte, the formats with a prefix that may have it there, as bits.
 static CANDIDATES: [[u128; 256]; 4] = {
@@ -71,12 +57,12 @@ enum Match {
 }
 
 pub fn find(text: &[u8], found: &mut Vec<Detection>) {
-    let mut at = 0;
-    while let Some(start) = OPENINGS.next(text, at) {
-        at = match starts_word(text, start)
-            .then(|| token(text, start))
-            .flatten()
-        {
+    if text.len() < MIN_LENGTH {
+        return;
+    }
+    let (mut at, mut starts) = (0, Places::new(text, long_word_starts));
+    while let Some(start) = starts.next_from(at) {
+        at = match token(text, start) {
             Some(Match::Token { kind, end }) => {
                 let token = &text[start..end];
                 if !is_example(token) && !is_amid_base64(text, start, end) {
@@ -92,7 +78,26 @@ pub fn find(text: &[u8], found: &mut Vec<Detection>) {
             None => start + 1,
         };
     }
-    infix::find(text, found);
+}
+
+/// The places that [`starts_word`] accepts, and from which [`MIN_LENGTH`] bytes may be a token's.
+#[inline(always)]
+pub fn long_word_starts(block: Block) -> u64 {
+    // A little more than all prefixes and alphabets hold, since fewer ranges are quicker.
+    let in_token = |bytes: Vector| {
+        between(bytes, b'-', b'9') | between(bytes, b'=', b'~') | equal(bytes, b'+')
+    };
+    let mut long = block.matching(0, in_token);
+    let mut after = u64::from(in_token(block.vector(BLOCK.cast_signed())).to_bitmask());
+    // Each step doubles the length of the run that a bit stands for.
+    for length in [1, 2, 4, MIN_LENGTH / 2] {
+        long &= long >> length | after << (BLOCK - length);
+        after &= after >> length;
+    }
+    match long {
+        0 => 0,
+        _ => long & (!block.matching(-1, alphanumeric) | block.equal_to(-3, b'%')),
+    }
 }
 
 /// As in the documentation of AWS.
@@ -100,6 +105,7 @@ fn is_example(token: &[u8]) -> bool {
     token.ends_with(b"EXAMPLE")
 }
 
+#[inline(never)]
 fn is_likely_real(kind: &str, token: &[u8]) -> bool {
     if kind == JWT {
         let signature = token.rsplit(|&b| b == b'.').next().unwrap_or_default();
@@ -116,6 +122,7 @@ fn is_likely_real(kind: &str, token: &[u8]) -> bool {
 }
 
 /// Images and hashes hold look-alikes by chance, with more random characters joined to them.
+#[inline(never)]
 fn is_amid_base64(text: &[u8], start: usize, end: usize) -> bool {
     const CONTEXT: usize = 32;
     let is_data = |b| is_base64(b) || b == b'\n' || b == b'\r';
@@ -133,7 +140,7 @@ fn is_amid_base64(text: &[u8], start: usize, end: usize) -> bool {
 }
 
 /// Also after a percent-encoded separator, as in `Bearer%20…`.
-fn starts_word(text: &[u8], at: usize) -> bool {
+pub fn starts_word(text: &[u8], at: usize) -> bool {
     !before(text, at).is_ascii_alphanumeric() || byte(text, at.wrapping_sub(3)) == b'%'
 }
 
@@ -163,6 +170,7 @@ fn token(text: &[u8], start: usize) -> Option<Match> {
 }
 
 /// Reads on past the least length only once the token is certain, which keeps the time linear.
+#[inline(never)]
 fn body(text: &[u8], start: usize, prefix: usize, format: &Format) -> Option<Match> {
     /// A token that starts further into a look-alike has too little of itself in it to show.
     const OVERLAP: usize = 20;
@@ -214,6 +222,7 @@ fn looks_random(body: &[u8]) -> bool {
 }
 
 /// Three parts if it is signed, five if it is encrypted.
+#[inline(never)]
 fn jwt(text: &[u8], start: usize) -> Option<usize> {
     let holds = |b| Alphabet::Url.holds(b);
     // Stopping at the next possible start reads each run once, however many it holds.

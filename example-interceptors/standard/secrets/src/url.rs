@@ -7,10 +7,13 @@ use masking::scan::{byte, run, run_back, run_up_to};
 
 use crate::name::Name;
 use crate::randomness::{IRREGULAR, score};
-use crate::text::{ends_with_any, is_name, is_quote};
+use crate::text::{ends_with_any, is_exactly_at, is_name, is_quote};
 use crate::value::{SAMPLE, Syntax, grade, is_code, is_placeholder, is_stock, judge};
 
 pub const KIND: &str = "url_password";
+
+pub const SCHEME_END: &str = "://";
+pub const TCP: &str = "@tcp(";
 
 /// Hosts that are reserved for examples.
 const RESERVED: &[&str] = &[
@@ -22,26 +25,33 @@ const RESERVED: &[&str] = &[
     "example.org",
 ];
 
-pub fn find(text: &[u8], found: &mut Vec<Detection>) {
-    if memchr::memchr(b'@', text).is_none() {
-        return;
-    }
-    for colon in memchr::memchr_iter(b':', text) {
-        if text[colon..].starts_with(b"://") {
-            // Where slashes were escaped there are more than two.
-            let user = run(text, colon + 1, |b| b == b'/');
-            found.extend(in_url(text, user));
+/// The search of one text.
+#[derive(Default)]
+pub struct Search {
+    /// The first `@` after the latest URL's scheme, or the text's end.
+    next_sign: usize,
+    last_tcp: usize,
+}
+
+impl Search {
+    /// The password of the address that has [`SCHEME_END`] or [`TCP`] at `at`, if there is one.
+    /// Places must rise.
+    pub fn at(&mut self, text: &[u8], at: usize) -> Option<Detection> {
+        if is_exactly_at(text, at, TCP) {
+            return before_tcp(text, std::mem::replace(&mut self.last_tcp, at), at);
         }
-    }
-    let mut floor = 0;
-    for at in memchr::memchr_iter(b'@', text) {
-        if text[at..].starts_with(b"@tcp(") {
-            found.extend(before_tcp(text, floor, at));
-            floor = at;
+        if !is_exactly_at(text, at, SCHEME_END) {
+            return None;
         }
+        if self.next_sign <= at {
+            self.next_sign = memchr::memchr(b'@', &text[at..]).map_or(text.len(), |it| at + it);
+        }
+        // Where slashes were escaped there are more than two.
+        (self.next_sign < text.len()).then(|| in_url(text, run(text, at + 1, |b| b == b'/')))?
     }
 }
 
+#[inline(never)]
 fn in_url(text: &[u8], user: usize) -> Option<Detection> {
     let colon = run(text, user, |b| b > b' ' && !b":/?\"'`<>,".contains(&b));
     if byte(text, colon) != b':' {
@@ -83,11 +93,12 @@ fn in_url(text: &[u8], user: usize) -> Option<Detection> {
 }
 
 /// Looks no further back than `floor`.
+#[inline(never)]
 fn before_tcp(text: &[u8], floor: usize, sign: usize) -> Option<Detection> {
     let word = run_back(text, sign, sign - floor, |b| b > b' ');
     let colon = word + memchr::memchr(b':', &text[word..sign])?;
     let user = run_back(text, colon, colon - word, is_name);
-    let host = sign + "@tcp(".len();
+    let host = sign + TCP.len();
     (user < colon && byte(text, colon + 1) != b'/').then(|| {
         detection(
             text,

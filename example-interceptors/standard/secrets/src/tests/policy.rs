@@ -1,7 +1,7 @@
 //! The shared policy with real credentials. The crate `masking` tests it in depth.
 
 use hookcell_guest::testing::{self, tool_call, tool_result};
-use hookcell_guest::{Decision, Result, Value, json};
+use hookcell_guest::{Decision, Point, Result, Value, json};
 
 use crate::Secrets;
 
@@ -66,6 +66,28 @@ fn a_hard_coded_secret_may_be_removed_but_not_added() -> Result<()> {
                 );
             }
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_message_that_passed_once_is_masked_where_it_may_not_pass() -> Result<()> {
+    let token = format!("ghp_{}", random(36));
+    let exemption = json!({"value": token, "project": "/shop"});
+    let mut secrets = testing::load::<Secrets>(json!({"exemption": [exemption]}))?;
+    let mut decide = |project: &str, key: &str, text: &str| {
+        let mut context = testing::context(Point::PreModelCall, json!([{key: text}]));
+        context["extensions"]["hookcell"]["project"] = json!(project);
+        secrets.run(context).unwrap().verdict.decision()
+    };
+    let (message, value) = (format!("{} {token}", "word ".repeat(99)), random(300));
+    for _ in 0..2 {
+        assert_eq!(decide("/shop", "content", &message), Decision::Allow);
+        assert_eq!(decide("/shop", "content", &message), Decision::Allow);
+        assert_eq!(decide("/blog", "content", &message), Decision::Transform);
+        assert_eq!(decide("/blog", "content", &message), Decision::Transform);
+        assert_eq!(decide("/blog", "content", &value), Decision::Allow);
+        assert_eq!(decide("/blog", "password", &value), Decision::Transform);
     }
     Ok(())
 }

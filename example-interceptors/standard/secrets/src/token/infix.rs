@@ -7,10 +7,11 @@ use masking::scan::{run_back, run_up_to};
 
 use crate::formats::Alphabet;
 use crate::randomness::{GENERATED, score};
+use crate::text::is_exactly_at;
 
 pub struct Infix {
     pub kind: &'static str,
-    marker: &'static str,
+    pub marker: &'static str,
     /// The lengths of the parts before and after the marker.
     head: RangeInclusive<usize>,
     tail: RangeInclusive<usize>,
@@ -45,32 +46,25 @@ pub const INFIXES: &[Infix] = &[
     infix("terraform", (|b| b.is_ascii_alphanumeric(), 14..=14), ".atlasv1.", (|b| Alphabet::Base64.holds(b), 60..=90)),
 ];
 
-/// No such token is shorter.
-const MIN_LENGTH: usize = 36;
-
 fn is_azure(b: u8) -> bool {
     Alphabet::Dotted.holds(b) || b == b'~'
 }
 
-pub fn find(text: &[u8], found: &mut Vec<Detection>) {
-    if text.len() < MIN_LENGTH {
-        return;
+/// The token whose marker starts at `at`, if there is one.
+pub fn at(text: &[u8], at: usize) -> Option<Detection> {
+    let infix = INFIXES
+        .iter()
+        .find(|it| is_exactly_at(text, at, it.marker))?;
+    let after = at + infix.marker.len();
+    let start = run_back(text, at, infix.head.end() + 1, infix.in_head);
+    if !infix.head.contains(&(at - start)) {
+        return None;
     }
-    for infix in INFIXES {
-        for at in memchr::memmem::find_iter(text, infix.marker) {
-            let after = at + infix.marker.len();
-            let start = run_back(text, at, infix.head.end() + 1, infix.in_head);
-            if !infix.head.contains(&(at - start)) {
-                continue;
-            }
-            let end = run_up_to(text, after, infix.tail.end() + 1, infix.in_tail);
-            if infix.tail.contains(&(end - after)) && score(&text[start..end]) >= GENERATED {
-                found.push(Detection {
-                    span: start..end,
-                    kind: infix.kind,
-                    likely_real: true,
-                });
-            }
-        }
-    }
+    let end = run_up_to(text, after, infix.tail.end() + 1, infix.in_tail);
+    let is_token = infix.tail.contains(&(end - after)) && score(&text[start..end]) >= GENERATED;
+    is_token.then_some(Detection {
+        span: start..end,
+        kind: infix.kind,
+        likely_real: true,
+    })
 }
