@@ -70,6 +70,17 @@ impl Body {
         error.or_else(|| Some(Self::Result(holder.get_raw("result")?.into())))
     }
 
+    /// The error in the body of a failed POST. A server that refuses a request unread does not know
+    /// its id.
+    pub fn error_in(body: Vec<u8>) -> Option<Self> {
+        match Line::parse(body) {
+            Line::One(Message::Response(_, message) | Message::ErrorWithoutId(message)) => {
+                Some(Self::Error(message.get("error")?.to_owned()))
+            }
+            _ => None,
+        }
+    }
+
     pub fn member(&self) -> (&'static str, &str) {
         match self {
             Self::Result(text) => ("result", text),
@@ -141,6 +152,13 @@ impl Line {
                 Some(message) => Self::One(message),
                 None => Self::invalid(outline(&bytes), Defect::Unreadable),
             },
+        }
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        match self {
+            Self::One(message) => std::slice::from_ref(message),
+            Self::Batch(messages) => messages,
         }
     }
 

@@ -156,8 +156,9 @@ async fn relay_to_end(relay: &mut Relay, server: &mut impl Running) -> Exit {
         () = server.exited() => {}
     }
     if client_ended(relay) {
+        let delivery = server.wait_for_delivery(relay.stall_limit);
         tokio::select! {
-            () = finish_accepted(relay) => {}
+            () = finish_accepted(relay, delivery) => {}
             () = server.exited() => {}
         }
         // A client that has left gets no answers, but may still want its last calls to be made.
@@ -195,7 +196,7 @@ async fn relay_to_end(relay: &mut Relay, server: &mut impl Running) -> Exit {
 }
 
 /// Sends the server all that the client wrote, and waits for its answers while it makes progress.
-async fn finish_accepted(relay: &mut Relay) {
+async fn finish_accepted(relay: &mut Relay, delivery: impl Future<Output = bool>) {
     while_client_reads(relay, |relay| relay.all_sent() || relay.server.ended).await;
     if relay.client_left() {
         return;
@@ -203,6 +204,13 @@ async fn finish_accepted(relay: &mut Relay) {
     // Some servers write their last answers only once their input has ended.
     relay.close_server();
     relay.last_progress = Instant::now();
+    let is_delivered = tokio::select! {
+        is_delivered = delivery => is_delivered,
+        () = while_client_reads(relay, |relay| relay.server.ended) => false,
+    };
+    if is_delivered {
+        relay.last_progress = Instant::now();
+    }
     while_client_reads(relay, |relay| {
         relay.client.requests.is_empty() || relay.server.ended || relay.stalled
     })

@@ -44,7 +44,7 @@ pub struct Relay {
     pub server: Peer,
     /// When the server last got a request, answered one, or reported progress.
     pub last_progress: Instant,
-    stall_limit: Duration,
+    pub stall_limit: Duration,
     /// The server has made no progress for `stall_limit`.
     pub stalled: bool,
 }

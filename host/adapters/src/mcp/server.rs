@@ -3,7 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, PipeWriter};
 use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, ChildStderr, Command};
 
@@ -16,6 +18,11 @@ const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read line; kill -s KILL 
 
 /// A server that the proxy has started, and must see to the end of.
 pub trait Running {
+    /// Once its input is closed: waits until a remote server has been sent every notification in
+    /// it. False if the server takes none for `stall_limit`.
+    fn wait_for_delivery(&self, _stall_limit: Duration) -> BoxFuture<'static, bool> {
+        Box::pin(std::future::ready(true))
+    }
     async fn exited(&mut self);
     /// `None` while it runs.
     fn status(&mut self) -> Option<ExitStatus>;

@@ -252,3 +252,85 @@ fn each_failure_of_the_server_answers_its_request() {
         "{error}"
     );
 }
+
+fn note(number: usize, padding: usize) -> Value {
+    let params = json!({"number": number, "padding": " ".repeat(padding)});
+    notification("notifications/note", params)
+}
+
+impl Bridged {
+    /// Sends a notification that the server gets, and does not accept until the sender is dropped.
+    fn stall_server(&mut self) -> std::sync::mpsc::Sender<()> {
+        let ((hold, release), earlier) = (std::sync::mpsc::channel(), self.server.requests().len());
+        self.server.answer(empty(202).after(release));
+        self.proxy.client.send(note(0, 0));
+        received(&self.server, earlier);
+        hold
+    }
+
+    /// A session in which the server waits for the answer to its request 5.
+    fn after_question(policy: &str) -> (Self, SyncSender<Vec<u8>>) {
+        let (answer, stream) = Answer::live();
+        let rig = Self::in_session(policy, answer);
+        let ping = request(5, "ping", json!({}));
+        stream.send(event("", &ping).into()).unwrap();
+        assert_eq!(rig.proxy.client.get(), ping);
+        (rig, stream)
+    }
+
+    /// Ends the run. Gives the number of each note that the server got, and `None` for a response.
+    fn posted_by_the_end(&mut self) -> Vec<Option<u64>> {
+        self.proxy.client.close();
+        assert_eq!(self.proxy.ends(), Some(0));
+        let requests = self.server.requests();
+        let posts = requests[3..].iter().filter(|got| got.method == "POST");
+        Vec::from_iter(posts.map(|got| got.json()["params"]["number"].as_u64()))
+    }
+}
+
+#[test]
+fn a_client_is_slowed_to_the_pace_at_which_the_server_takes_notifications() {
+    let (mut rig, _stream) = Bridged::after_question(&rule("pre_tool_call", "true", DENY));
+    let hold = rig.stall_server();
+    (1..=5).for_each(|number| rig.proxy.client.send(note(number, 4 << 20)));
+    // A response is posted as soon as it is read, so it shows how far the reading has come.
+    rig.proxy.client.send(response(5, json!({})));
+    rig.proxy.client.send(call(1, "t", json!({})));
+    assert_eq!(rig.proxy.client.get()["id"], 1);
+    // Each of these is judged in the time that a proxy with no bound needs to read on.
+    for id in 2..50 {
+        assert_eq!(rig.exchange(call(id, "t", json!({})), [])["id"], id);
+    }
+    drop(hold);
+    let posted = rig.posted_by_the_end();
+    assert!(posted[..3].iter().all(Option::is_some), "{posted:?}");
+    assert!(posted.contains(&None));
+    assert!(posted.into_iter().flatten().eq(0..=5));
+}
+
+#[test]
+fn a_cancellation_and_a_response_overtake_notifications_that_wait() {
+    let ((mut rig, _listening), (answer, _stream)) =
+        (Bridged::after_question(ALLOW), Answer::live());
+    rig.server.answer(answer);
+    rig.proxy.client.send(call(1, "t", json!({})));
+    received(&rig.server, 3);
+    let _hold = rig.stall_server();
+    rig.proxy.client.send(note(1, 0));
+    for (number, urgent) in [(5, cancel(1)), (6, response(5, json!({})))] {
+        rig.proxy.client.send(&urgent);
+        assert_eq!(received(&rig.server, number).json(), urgent);
+    }
+}
+
+#[test]
+fn notifications_that_wait_at_the_end_of_input_still_reach_a_slow_server() {
+    let mut rig = Bridged::in_session(ALLOW, empty(405));
+    let hold = rig.stall_server();
+    rig.proxy.client.send(note(1, 0));
+    rig.proxy.client.close();
+    // Longer than a server is given to exit.
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    drop(hold);
+    assert_eq!(rig.posted_by_the_end(), [Some(0), Some(1)]);
+}

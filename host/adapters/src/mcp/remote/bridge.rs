@@ -5,13 +5,14 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::conversation::Conversation;
+use super::conversation::{Conversation, Queue};
 use super::upstream::Upstream;
 use crate::mcp::judge::Judge;
 use crate::mcp::message::Line;
@@ -19,6 +20,7 @@ use crate::mcp::server::{Pipes, Running};
 
 pub struct Bridge {
     task: AbortHandle,
+    notifications: Arc<Queue>,
     stop: CancellationToken,
     ended: CancellationToken,
 }
@@ -41,28 +43,47 @@ impl Bridge {
         });
 
         let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
-        let conversation = Conversation::new(upstream, judge, sender, stall_limit, &stop);
+        let notifications = Queue::new();
+        let queue = Arc::clone(&notifications);
+        let conversation = Conversation::new(
+            upstream,
+            judge,
+            sender,
+            Arc::clone(&queue),
+            stall_limit,
+            &stop,
+        );
         let (stopped, at_end) = (stop.clone(), ended.clone().drop_guard());
         let task = tokio::spawn(async move {
             let _at_end = at_end;
             let relay = async {
                 while let Ok(Some(line)) = lines.next_line().await {
                     for message in Line::parse(line.into_bytes()).into_messages() {
-                        conversation.send(message);
+                        conversation.send(message).await;
                     }
                 }
+                queue.close();
                 conversation.all_done().await;
             };
             stopped.run_until_cancelled(relay).await;
             stopped.cancel();
             conversation.end_session().await;
         });
-        let task = task.abort_handle();
-        Ok((Self { task, stop, ended }, Pipes { input, output }))
+        let bridge = Self {
+            task: task.abort_handle(),
+            notifications,
+            stop,
+            ended,
+        };
+        Ok((bridge, Pipes { input, output }))
     }
 }
 
 impl Running for Bridge {
+    fn wait_for_delivery(&self, stall_limit: Duration) -> BoxFuture<'static, bool> {
+        Box::pin(Arc::clone(&self.notifications).drained(stall_limit))
+    }
+
     async fn exited(&mut self) {
         self.ended.cancelled().await;
     }

@@ -1,6 +1,7 @@
 //! What Streamable HTTP asks of a client, done for one that speaks stdio: the session, a POST for each
 //! message, the stream to listen on, and resuming.
 
+mod queue;
 mod session;
 mod streams;
 
@@ -12,12 +13,13 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, Method, StatusCode};
 use parking_lot::Mutex;
 use reqwest::Response;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
+pub use self::queue::Queue;
 use self::session::SentSession;
 use super::mirror::{self, Mirror};
 use super::upstream::{Failure, SESSION_ID, Upstream, VERSION, is_event_stream};
@@ -41,7 +43,8 @@ pub struct Conversation {
     output: mpsc::Sender<String>,
     stall_limit: Duration,
     state: Mutex<State>,
-    connections: Semaphore,
+    connections: Arc<Semaphore>,
+    notifications: Arc<Queue>,
     /// Held while a session that expired is replaced.
     renewing: tokio::sync::Mutex<()>,
     posts: TaskTracker,
@@ -64,6 +67,8 @@ struct OpenRequest {
     /// Tells the request's task that no answer is needed any more.
     _settled: DropGuard,
     hang_up: CancellationToken,
+    /// Set once it has its turn, and so the server may have it.
+    connection: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl Conversation {
@@ -72,6 +77,7 @@ impl Conversation {
         upstream: Upstream,
         judge: Arc<Judge>,
         output: mpsc::Sender<String>,
+        notifications: Arc<Queue>,
         stall_limit: Duration,
         stop: &CancellationToken,
     ) -> Arc<Self> {
@@ -81,23 +87,27 @@ impl Conversation {
             output,
             stall_limit,
             state: Mutex::default(),
-            connections: Semaphore::new(MAX_CONNECTIONS),
+            connections: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
+            notifications,
             renewing: tokio::sync::Mutex::default(),
             posts: TaskTracker::new(),
             stop: stop.clone(),
         })
     }
 
-    /// Starts to send a message that has been judged.
-    pub fn send(self: &Arc<Self>, message: Message) {
+    /// Starts to send a message that has been judged. Only a notification can have to wait for room.
+    pub async fn send(self: &Arc<Self>, message: Message) {
         match message {
             Message::Request(id, method, message) => self.send_request(id, &method, message),
-            Message::Notification(method, message) => self.send_notification(method, message),
-            // The server may be waiting for this before it answers anything, so it waits for nothing.
-            Message::Response(_, message) | Message::ErrorWithoutId(message) => {
-                let this = Arc::clone(self);
-                self.spawn(&self.stop, async move { this.tell(&message).await });
+            Message::Notification(method, message) if method == CANCELLED => {
+                self.cancel(message).await;
             }
+            Message::Notification(method, message) => {
+                self.enqueue(message, method == INITIALIZED).await;
+            }
+            Message::ErrorWithoutId(message) => self.enqueue(message, false).await,
+            // The server may be waiting for this before it answers anything, so it waits for nothing.
+            Message::Response(_, message) => self.tell_at_once(message, None),
             Message::Invalid(..) => {}
         }
     }
@@ -130,6 +140,7 @@ impl Conversation {
         let open = OpenRequest {
             _settled: settled.clone().drop_guard(),
             hang_up: hang_up.clone(),
+            connection: None,
         };
         state.open.insert(id.clone(), open);
 
@@ -137,9 +148,9 @@ impl Conversation {
         self.spawn(&hang_up, async move {
             let turn = async {
                 wait_for(earlier).await;
-                this.connections.acquire().await
+                this.take_connection(&id).await
             };
-            let Some(_connection) = settled.run_until_cancelled(turn).await else {
+            let Some(Some(_connection)) = settled.run_until_cancelled(turn).await else {
                 return;
             };
             let lingered = async {
@@ -158,36 +169,64 @@ impl Conversation {
         });
     }
 
-    fn send_notification(self: &Arc<Self>, method: String, message: Object) {
-        let mut state = self.state.lock();
-        if method == CANCELLED {
-            let request = cancelled_id(&message).and_then(|id| state.open.remove(&id));
-            if mirror::is_stateless(state.headers.get(VERSION)) {
-                return request.map_or((), |request| request.hang_up.cancel());
-            }
+    /// `None` if the request was cancelled meanwhile.
+    async fn take_connection(&self, id: &Id) -> Option<Arc<OwnedSemaphorePermit>> {
+        let connection = Arc::new(Arc::clone(&self.connections).acquire_owned().await.ok()?);
+        self.state.lock().open.get_mut(id)?.connection = Some(Arc::clone(&connection));
+        Some(connection)
+    }
+
+    /// The cancellation of a request that the server has overtakes the queue. It holds on to that
+    /// request's connection, which bounds the number of such cancellations.
+    async fn cancel(self: &Arc<Self>, message: Object) {
+        let request = cancelled_id(&message).and_then(|id| self.state.lock().open.remove(&id));
+        if mirror::is_stateless(self.headers().get(VERSION)) {
+            return request.map_or((), |request| request.hang_up.cancel());
         }
-        let through = CancellationToken::new();
-        let (earlier, this) = (state.barrier.replace(through.clone()), Arc::clone(self));
+        match request.and_then(|request| request.connection) {
+            Some(connection) => self.tell_at_once(message, Some(connection)),
+            None => self.enqueue(message, false).await,
+        }
+    }
+
+    fn tell_at_once(self: &Arc<Self>, message: Object, held: Option<Arc<OwnedSemaphorePermit>>) {
+        let this = Arc::clone(self);
         self.spawn(&self.stop, async move {
-            let _through = through.drop_guard();
-            wait_for(earlier).await;
             this.tell(&message).await;
-            if method == INITIALIZED {
+            drop(held);
+        });
+    }
+
+    /// Waits for room, and has the message posted after the notifications before it.
+    async fn enqueue(self: &Arc<Self>, message: Object, ends_handshake: bool) {
+        let place = self.notifications.place_for(message.text().len()).await;
+        let through = CancellationToken::new();
+        let earlier = self.state.lock().barrier.replace(through.clone());
+        let this = Arc::clone(self);
+        self.spawn(&self.stop, async move {
+            let _held = (through.drop_guard(), place);
+            wait_for(earlier).await;
+            // Boxed, so that a task is small while it waits.
+            if Box::pin(this.tell(&message)).await {
+                this.notifications.note_progress();
+            }
+            if ends_handshake {
                 this.start_listening();
             }
         });
     }
 
-    /// Posts a message that gets no answer.
-    async fn tell(self: &Arc<Self>, message: &Object) {
+    /// Posts a message that gets no answer. False if the server did not take it.
+    async fn tell(&self, message: &Object) -> bool {
         let failure = match timeout(self.stall_limit, self.post(message)).await {
-            Ok(Ok(response)) if response.status().is_success() => return,
+            Ok(Ok(response)) if response.status().is_success() => return true,
             Ok(Ok(response)) => Failure::Status(response.status()),
             Ok(Err(failure)) => failure,
             Err(_) => Failure::NoAnswer,
         };
         let lost = format!("a message from the client was not delivered: {failure}");
         self.judge.warn_once(&lost);
+        false
     }
 
     /// Posts a request, and passes on all that its reply holds.
@@ -210,7 +249,7 @@ impl Conversation {
         }
         let body = self.upstream.read(response).await?;
         if !status.is_success() {
-            let error = error_in(body).ok_or(Failure::Status(status))?;
+            let error = Body::error_in(body).ok_or(Failure::Status(status))?;
             self.answer(id, error.to(Some(id))).await;
         } else if status == StatusCode::ACCEPTED && self.state.lock().listener.is_some() {
             // The answer can only come on the stream that we listen on.
@@ -277,16 +316,6 @@ impl Conversation {
 async fn wait_for(barrier: Option<CancellationToken>) {
     if let Some(barrier) = barrier {
         barrier.cancelled().await;
-    }
-}
-
-/// The error in the body of a failed POST. A server that refuses a request unread does not know its id.
-fn error_in(body: Vec<u8>) -> Option<Body> {
-    match Line::parse(body) {
-        Line::One(Message::Response(_, message) | Message::ErrorWithoutId(message)) => {
-            Some(Body::Error(message.get("error")?.to_owned()))
-        }
-        _ => None,
     }
 }
 
