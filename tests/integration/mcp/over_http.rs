@@ -3,6 +3,7 @@
 mod access;
 mod callers;
 mod headers;
+mod keep_alive;
 mod replies;
 mod stdio;
 mod streams;

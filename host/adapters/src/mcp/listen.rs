@@ -9,6 +9,7 @@ mod callers;
 mod endpoint;
 mod exchange;
 mod ledger;
+mod outlet;
 mod refusal;
 mod reply;
 mod server;

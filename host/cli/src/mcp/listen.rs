@@ -1,5 +1,8 @@
 //! `hookcell mcp --listen`: serves Streamable HTTP in front of a remote server.
 
+use std::num::NonZeroU16;
+use std::time::Duration;
+
 use anyhow::Result;
 use hookcell::Builder;
 use hookcell_adapters::http::{ListenAddress, ServedPolicy, limits};
@@ -24,6 +27,14 @@ pub struct Flags {
         requires = "listen"
     )]
     session_per: Unit,
+    /// Send a sign of life to a client that has waited this long for a verdict
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value = "10",
+        requires = "listen"
+    )]
+    keep_alive_seconds: NonZeroU16,
     #[command(flatten)]
     server: server::Flags,
 }
@@ -53,8 +64,9 @@ impl Flags {
 
         let (limits, shutdown) = (self.server.limits(), self.server.shutdown()?);
         let listener = server::listen(&address, ENDPOINT).await?;
+        let keep_alive = Duration::from_secs(self.keep_alive_seconds.get().into());
         Ok(proxy
-            .run(policy, access, listener, limits, shutdown)
+            .run(policy, access, listener, limits, keep_alive, shutdown)
             .await?)
     }
 }

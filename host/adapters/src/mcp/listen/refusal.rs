@@ -83,6 +83,11 @@ impl Refusal {
         }
     }
 
+    /// Its name in the metrics.
+    pub fn name(&self) -> &'static str {
+        self.codes().1
+    }
+
     pub fn to_body(&self) -> Body {
         Body::error(self.codes().2, &self.to_string())
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use axum::http::Method;
 use axum::http::header::ACCEPT;
-use tokio::sync::mpsc::Sender;
 use tracing::warn;
 
 use super::exchange::Exchange;
 use super::ledger::Pending;
+use super::outlet::Outlet;
 use crate::mcp::message::{Body, Id, Line, Message};
 use crate::mcp::object::Object;
 use crate::mcp::remote::{Failure, Frames, LAST_EVENT_ID};
@@ -49,10 +49,10 @@ impl Exchange {
     }
 
     /// Passes on a stream, until it ends or the client hangs up.
-    pub async fn relay(&mut self, mut frames: Frames, client: &Sender<Frame>) {
-        for refusal in std::mem::take(&mut self.refusals) {
-            client.send(message_frame(&refusal)).await.ok();
-        }
+    pub async fn relay(&mut self, mut frames: Frames, client: &Outlet) {
+        client
+            .send_messages(std::mem::take(&mut self.refusals))
+            .await;
         let failure = loop {
             let next = tokio::select! {
                 next = frames.next() => next,
@@ -73,14 +73,13 @@ impl Exchange {
             }
             // A client that can resume may come back for this verdict, so it is seen through.
             let judged = tokio::select! {
-                judged = self.judge_frame(frame) => judged,
+                judged = client.keeping_alive(self.judge_frame(frame)) => judged,
                 () = client.closed(), if !self.is_resumable => return,
             };
-            client.send(judged).await.ok();
+            client.send(judged).await;
         };
-        for error in self.fail_unanswered(&failure.to_body()) {
-            client.send(message_frame(&error)).await.ok();
-        }
+        let errors = self.fail_unanswered(&failure.to_body());
+        client.send_messages(errors).await;
     }
 
     /// An error for each request of this POST that has no answer.
@@ -184,10 +183,6 @@ impl Exchange {
             }
         }
     }
-}
-
-pub fn message_frame(message: &str) -> Frame {
-    Frame::new(Some("message"), message)
 }
 
 /// `messages` as a list, or else the only one.

@@ -1,6 +1,7 @@
 //! The routes, and who may call them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::middleware::{Next, from_fn_with_state};
@@ -46,7 +47,8 @@ pub struct HttpProxy {
 
 impl HttpProxy {
     /// Serves until `shutdown` is over. The policy's host must be built with
-    /// [`across_processes`](hookcell::Builder::across_processes).
+    /// [`across_processes`](hookcell::Builder::across_processes). A client that waits for a verdict
+    /// gets a sign of life after each `keep_alive`.
     ///
     /// # Errors
     /// If no client can be set up for the server.
@@ -56,6 +58,7 @@ impl HttpProxy {
         access: Access,
         listener: Listener,
         limits: Limits,
+        keep_alive: Duration,
         shutdown: Shutdown,
     ) -> Result<(), Error> {
         let max_bytes = message_limit(&policy.host, self.max_message_bytes);
@@ -66,6 +69,7 @@ impl HttpProxy {
             calls: limits.running(),
             questions: limits.waiting(),
             others: Capacity::new(usize::MAX, limits.max_body_bytes),
+            keep_alive,
             shutdown: shutdown.clone(),
             policy,
             access,

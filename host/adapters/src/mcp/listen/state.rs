@@ -1,5 +1,7 @@
 //! What every exchange shares.
 
+use std::time::Duration;
+
 use super::access::Access;
 use super::callers::Sessions;
 use super::ledger::Ledger;
@@ -19,5 +21,6 @@ pub struct Shared {
     /// All the rest. A cancellation or an answer must get in when the other two are full, and a
     /// client that only listens holds its stream for good.
     pub others: Capacity,
+    pub keep_alive: Duration,
     pub shutdown: Shutdown,
 }
