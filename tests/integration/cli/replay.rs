@@ -193,3 +193,44 @@ fn the_report_passes_on_no_control_codes() {
         assert_no_control_codes(&(run.out + &run.err));
     }
 }
+
+#[test]
+fn a_reply_is_read_as_the_gateway_reads_it() {
+    let custom = json!({"id": "1", "type": "custom", "custom": {"name": "t", "input": "ls"}});
+    let said = |content: Value| json!({"role": "assistant", "content": content});
+    let call = json!({"type": "function_call", "call_id": "1", "name": "t", "arguments": "{}"});
+    let found = json!({"type": "tool_search_output", "tools": [{"name": "found"}]});
+    let ended =
+        |reason| format!("point == 'post_model_call' && target.finish_reason == '{reason}'");
+    for (recording, when) in [
+        (
+            json!([{"role": "assistant", "content": "a", "stop_reason": "max_tokens"}]),
+            ended("length"),
+        ),
+        (
+            json!({"choices": [{"message": said("a".into()), "finish_reason": "function_call"}]}),
+            ended("tool_calls"),
+        ),
+        (
+            json!({"status": "incomplete", "output": [said("a".into()), call]}),
+            ended("length"),
+        ),
+        (
+            json!([{"role": "assistant", "tool_calls": [custom]}]),
+            "point == 'pre_tool_call' && target == {'input': 'ls'}".into(),
+        ),
+        (
+            json!([said(json!([{"type": "refusal", "refusal": "No."}]))]),
+            "point == 'output' && target.content == 'No.'".into(),
+        ),
+        (
+            json!([user("Go."), found]),
+            "point == 'agent_startup' && 'found' in target.tools_registered".into(),
+        ),
+    ] {
+        let scratch = Scratch::with_config(&rules("policy", &[(&when, DENY)]));
+        let report = scratch.replay(&recording, &[]);
+        assert_eq!(report["interceptors"]["policy"]["deny"], 1, "{recording}");
+        assert_eq!(report["interceptors"]["policy"]["fault"], 0, "{recording}");
+    }
+}

@@ -53,12 +53,17 @@ pub fn content(content: Option<JsonRef<'_>>) -> Json {
     }
 }
 
+/// Whether a block with this `type` holds only text.
+pub fn is_text_type(kind: &str) -> bool {
+    matches!(kind, "text" | "input_text" | "output_text" | "refusal")
+}
+
 /// Parts that are all text become one string, so that a rule reads every format alike.
 pub fn join<'a>(parts: impl Iterator<Item = JsonRef<'a>>) -> Json {
     let parts: Vec<_> = parts.collect();
     let text_of = |part: &JsonRef<'a>| match text(*part, "type").as_deref() {
-        Some("text" | "input_text" | "output_text") => {
-            first_member(*part, &["text", "content"])?.as_str()
+        Some(kind) if is_text_type(kind) => {
+            first_member(*part, &["text", "content", "refusal"])?.as_str()
         }
         // Gemini and Bedrock give a part no type.
         None if part

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::models::call::{Call, ToolResult};
 use crate::models::fields::{is_reasoning, join};
+use crate::models::request::Role;
 
 pub struct Conversation {
     pub id: Option<String>,
@@ -36,7 +37,7 @@ impl Conversation {
 pub enum Turn {
     /// A system or developer message.
     Instruction {
-        role: String,
+        role: Role,
         content: Json,
     },
     /// Where a coding agent works from here on.
@@ -60,7 +61,7 @@ impl Turn {
 pub struct Response {
     pub content: Json,
     pub tool_calls: Vec<Call>,
-    /// As recorded.
+    /// `None` if the recording has none.
     pub finish_reason: Option<String>,
 }
 

@@ -2,7 +2,9 @@
 //!
 //! Real recordings mix them: a LangChain message may hold Anthropic's blocks or OpenAI's items. So
 //! no format is chosen for a file. Each message and each part is recognised by its own shape.
-//! The calls and results of the three APIs that the gateway speaks are read by [`crate::models`].
+//!
+//! What the gateway reads too is read by [`crate::models`]: roles, texts, calls, results, declared
+//! tools and finish reasons. Here are the other formats, and the cutting of messages into turns.
 
 mod envelope;
 mod langchain;

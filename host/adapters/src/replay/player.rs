@@ -65,7 +65,9 @@ pub async fn play(
             call: 0,
         };
         match turn {
-            Turn::Instruction { role, content } => player.remember(Message::new(role, content))?,
+            Turn::Instruction { role, content } => {
+                player.remember(Message::new(role.as_str(), content))?
+            }
             Turn::Directory(cwd) => player.cwd = Some(cwd),
             Turn::User(content) => player.user(content).await?,
             Turn::Model(response) if player.is_hooked() => player.act(response).await?,

@@ -261,7 +261,8 @@ fn is_beside((_, finding): &(usize, Finding<'_>)) -> bool {
     matches!(finding, Finding::Text { part, string, .. } if part.starts_with(BESIDE) && string.text() != "\"\"")
 }
 
-fn finish_reason(choice: JsonRef<'_>) -> Option<&'static str> {
+/// In the words that interceptors get for every API.
+pub fn finish_reason(choice: JsonRef<'_>) -> Option<&'static str> {
     Some(match text(choice, "finish_reason")?.as_str() {
         "tool_calls" | "function_call" => "tool_calls",
         "length" => "length",

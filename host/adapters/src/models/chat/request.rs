@@ -2,7 +2,7 @@
 
 use hookcell::{Json, JsonKind, JsonRef};
 
-use super::calls::read_listed_call;
+use super::calls::{CALL_LISTS, read_listed_call};
 use crate::models::fields::member;
 use crate::models::request::{Kind, Reader, Request, Role, each, plain, text_block};
 
@@ -32,7 +32,7 @@ fn read_message(reader: &mut Reader, message: JsonRef<'_>) {
     for block in content.into_iter().flat_map(each) {
         reader.block(block);
     }
-    let lists = [message.get("tool_calls"), message.get("function_call")];
+    let lists = CALL_LISTS.map(|key| message.get(key));
     for listed in lists.into_iter().flatten().flat_map(each) {
         read_call(reader, listed);
     }

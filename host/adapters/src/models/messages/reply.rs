@@ -114,7 +114,8 @@ fn read_texts<'a>(object: JsonRef<'a>, index: usize, found: &mut Found<'a>) {
     found.sweep_delta(object, &format!("{index}/"));
 }
 
-fn finish_reason(object: JsonRef<'_>) -> Option<&'static str> {
+/// In the words that interceptors get for every API.
+pub fn finish_reason(object: JsonRef<'_>) -> Option<&'static str> {
     Some(match text(object, "stop_reason")?.as_str() {
         TOOL_USE => "tool_calls",
         "max_tokens" | "model_context_window_exceeded" => "length",

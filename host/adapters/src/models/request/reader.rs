@@ -7,7 +7,7 @@ use super::part::{Kind, Part};
 use super::slot::{Frame, Slot};
 use super::{Reference, Request};
 use crate::models::call::{ToolEvent, answered_call, is_failure};
-use crate::models::fields::{member, text};
+use crate::models::fields::{is_text_type, member, text};
 use crate::models::tools::declared_tools;
 
 /// The members of a request that list declarations. Each is a part, with its own `cache_control`.
@@ -33,17 +33,21 @@ pub enum Role {
 
 impl Role {
     pub fn of(message: JsonRef<'_>) -> Self {
-        match text(message, "role").as_deref() {
-            Some("system") => Self::System,
-            Some("developer") => Self::Developer,
-            Some("user") => Self::User,
-            Some("assistant") => Self::Assistant,
-            Some("tool" | "function") => Self::Tool,
+        text(message, "role").map_or(Self::Unknown, |name| Self::named(&name))
+    }
+
+    pub fn named(name: &str) -> Self {
+        match name {
+            "system" => Self::System,
+            "developer" => Self::Developer,
+            "user" => Self::User,
+            "assistant" => Self::Assistant,
+            "tool" | "function" => Self::Tool,
             _ => Self::Unknown,
         }
     }
 
-    fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::System => "system",
             Self::Developer => "developer",
@@ -134,12 +138,7 @@ impl Reader {
     /// Reads a message's content that is a string, or one of its blocks that is no call or result.
     pub fn block(&mut self, block: JsonRef<'_>) {
         let (role, is_string) = (self.role, block.kind() == JsonKind::String);
-        let kind = text(block, "type");
-        let is_text = is_string
-            || matches!(
-                kind.as_deref(),
-                Some("text" | "input_text" | "output_text" | "refusal")
-            );
+        let is_text = is_string || text(block, "type").is_some_and(|kind| is_text_type(&kind));
         let frame = if is_string { plain } else { self.text_block };
         let part = self.part(Kind::Other);
         if matches!(role, Role::System | Role::Developer | Role::Assistant) {

@@ -21,6 +21,11 @@ pub fn is_bookkeeping(item: JsonRef<'_>) -> bool {
     )
 }
 
+/// Whether an item of type `kind` adds to the request's tools.
+pub fn declares_tools(kind: &str) -> bool {
+    matches!(kind, "tool_search_output" | "additional_tools")
+}
+
 /// The calls and results in `item`. `None` if it is none, or cannot be read in full.
 pub fn read_item(item: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
     let kind = text(item, "type")?;

@@ -94,13 +94,7 @@ impl Reply {
                 self.stored_ids.extend(text(item, "id"));
             }
         }
-        let reason = member(response, "incomplete_details").and_then(|it| text(it, "reason"));
-        self.finish_reason = match (text(response, "status").as_deref(), reason.as_deref()) {
-            (Some("failed"), _) => Some("error"),
-            (Some("incomplete"), Some("content_filter")) => Some("content_filter"),
-            (Some("incomplete"), _) => Some("length"),
-            _ => self.finish_reason,
-        };
+        self.finish_reason = finish_reason(response).or(self.finish_reason);
         Ok(())
     }
 
@@ -177,6 +171,17 @@ impl Reply {
         } else if stage == "done" {
             found.add(Finding::End(name));
         }
+    }
+}
+
+/// In the words that interceptors get for every API. `None` if the response ended as usual.
+pub fn finish_reason(response: JsonRef<'_>) -> Option<&'static str> {
+    let reason = member(response, "incomplete_details").and_then(|it| text(it, "reason"));
+    match (text(response, "status")?.as_str(), reason.as_deref()) {
+        ("failed", _) => Some("error"),
+        ("incomplete", Some("content_filter")) => Some("content_filter"),
+        ("incomplete", _) => Some("length"),
+        _ => None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use hookcell::{Json, JsonKind, JsonRef};
 
-use super::items::{is_bookkeeping, read_item};
+use super::items::{declares_tools, is_bookkeeping, read_item};
 use crate::models::fields::{member, text};
 use crate::models::request::{Kind, Part, Reader, Request, Role, each, is_name, plain};
 
@@ -66,7 +66,7 @@ fn read_input(reader: &mut Reader, item: JsonRef<'_>) {
     }
     let kind = text(item, "type").unwrap_or_default();
     let has_role = member(item, "role").is_some();
-    if matches!(kind.as_str(), "tool_search_output" | "additional_tools") {
+    if declares_tools(&kind) {
         reader.declare(item);
     }
     if kind.ends_with("_call_output") {

@@ -6,10 +6,11 @@ use hookcell::{JsonKind, JsonRef};
 
 use super::message::{is_message, read_message};
 use crate::models::call::Call;
-use crate::models::fields::{
-    content, first_member, first_text, identifier, member, shorten_id, text,
-};
+use crate::models::fields::{content, first_member, identifier, member, shorten_id, text};
+use crate::models::request::Role;
+use crate::models::responses::items::declares_tools;
 use crate::models::tools::declared_tools;
+use crate::models::{chat, responses};
 use crate::replay::conversation::{Conversation, Turn};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
@@ -110,7 +111,7 @@ impl<'a> Reader<'a, '_> {
         }
         if let Some(system) = first_member(value, &SYSTEM_KEYS) {
             let content = content(member(system, "parts").or(Some(system)));
-            let role = "system".to_owned();
+            let role = Role::System;
             self.turns.push((0, Turn::Instruction { role, content }));
         }
         if let Some(history) = first_member(value, &HISTORY_KEYS) {
@@ -123,6 +124,7 @@ impl<'a> Reader<'a, '_> {
         }
         if let Some(reply) = first_member(value, &REPLY_KEYS) {
             self.reply(reply);
+            self.finished_with(responses::reply::finish_reason(value).map(str::to_owned));
         }
         for inner in WRAPPER_KEYS.iter().filter_map(|key| member(value, key)) {
             self.envelope(inner);
@@ -152,11 +154,19 @@ impl<'a> Reader<'a, '_> {
         for choice in reply.items() {
             let inner = first_member(choice, &["message", "content"]);
             self.message(inner.filter(|inner| is_message(*inner)).unwrap_or(choice));
-            if let Some(reason) = first_text(choice, &["finish_reason", "finishReason"])
-                && let Some((number, Turn::Model(response))) = self.turns.last_mut()
-                && *number == self.messages
-            {
-                response.finish_reason = Some(reason);
+            let of_chat = chat::reply::finish_reason(choice).map(str::to_owned);
+            self.finished_with(of_chat.or_else(|| text(choice, "finishReason")));
+        }
+    }
+
+    /// Notes why the model stopped, if the latest message was a part of its response.
+    fn finished_with(&mut self, reason: Option<String>) {
+        if let Some((number, Turn::Model(response))) = self.turns.last_mut()
+            && reason.is_some()
+        {
+            let latest = response.tool_calls.last().and_then(|call| call.message);
+            if latest.unwrap_or(*number) == self.messages {
+                response.finish_reason = reason;
             }
         }
     }
@@ -168,6 +178,10 @@ impl<'a> Reader<'a, '_> {
 
     fn message(&mut self, message: JsonRef<'a>) {
         self.messages += 1;
+        let kind = text(message, "type").unwrap_or_default();
+        if declares_tools(&kind) {
+            self.tools.extend(declared_tools(message));
+        }
         let read = match is_conversation(message) {
             true => Err(FormatError::NestedConversation),
             false => read_message(message, self.coverage),
@@ -177,7 +191,7 @@ impl<'a> Reader<'a, '_> {
             Err(why) => return self.skipped.push((message, why)),
         };
         // The Responses API gives one response as several items: its text, and then each call.
-        let is_call_item = text(message, "type").is_some_and(|kind| kind.ends_with("_call"));
+        let is_call_item = kind.ends_with("_call");
         for turn in turns {
             match (self.turns.last_mut(), turn) {
                 (Some((_, Turn::Model(response))), Turn::Model(more)) if is_call_item => {

@@ -2,21 +2,23 @@
 
 use hookcell::JsonRef;
 
+use super::message::read_role;
 use crate::models::fields::{first_member, member, text};
+use crate::models::request::Role;
 
 /// The role and the fields of a message as `dumpd`, `messages_to_dict` or `model_dump` writes it.
-pub fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {
+pub fn role_and_fields(message: JsonRef<'_>) -> Option<(Role, JsonRef<'_>)> {
     let class = member(message, "lc").and_then(|_| message.get("id")?.items().last()?.as_str());
     let kind = class.map(String::from).or_else(|| text(message, "type"))?;
     let fields = first_member(message, &["kwargs", "data"]).unwrap_or(message);
     fields.get("content")?;
     let role = match kind.trim_end_matches("Chunk") {
-        "system" | "SystemMessage" => "system",
-        "human" | "HumanMessage" => "user",
-        "ai" | "AIMessage" => "assistant",
-        "tool" | "ToolMessage" | "function" | "FunctionMessage" => "tool",
-        "chat" | "ChatMessage" => return Some((text(fields, "role")?, fields)),
+        "system" | "SystemMessage" => Role::System,
+        "human" | "HumanMessage" => Role::User,
+        "ai" | "AIMessage" => Role::Assistant,
+        "tool" | "ToolMessage" | "function" | "FunctionMessage" => Role::Tool,
+        "chat" | "ChatMessage" => read_role(&text(fields, "role")?),
         _ => return None,
     };
-    Some((role.to_owned(), fields))
+    Some((role, fields))
 }

@@ -5,20 +5,20 @@ use hookcell::{Json, JsonKind, JsonRef};
 use super::langchain;
 use super::parts::read_part;
 use crate::models::call::{Call, ToolEvent, ToolResult};
-use crate::models::chat::calls::read_listed_call;
-use crate::models::fields::{content, first_member, first_text, join, member, text};
+use crate::models::chat::calls::{CALL_LISTS, read_listed_call};
+use crate::models::fields::{content, first_member, join, member, text};
+use crate::models::messages;
+use crate::models::request::{Role, each};
 use crate::models::responses::items::{is_bookkeeping, read_item};
 use crate::replay::conversation::{Response, Turn};
 use crate::replay::coverage::Coverage;
 use crate::replay::error::FormatError;
 
-/// The members that list a message's calls beside its content.
-const CALL_KEYS: [&str; 6] = [
-    "tool_calls",
+/// Where frameworks list a message's calls, besides the members of Chat Completions.
+const OTHER_CALL_LISTS: [&str; 4] = [
     "toolCalls",
     "toolInvocations",
     "invalid_tool_calls",
-    "function_call",
     "functionCall",
 ];
 
@@ -54,13 +54,13 @@ pub fn read_message<'a>(
     };
     let parts = member(fields, "parts").filter(|parts| parts.items().len() > 0);
     let body = parts.or_else(|| first_member(fields, &["content", "refusal"]));
-    match role.as_str() {
-        "system" | "developer" => Ok(vec![Turn::Instruction {
+    match role {
+        Role::System | Role::Developer => Ok(vec![Turn::Instruction {
             role,
             content: content(body),
         }]),
-        "assistant" | "model" | "ai" => Ok(read_response(fields, body, coverage)),
-        "user" | "human" => {
+        Role::Assistant => Ok(read_response(fields, body, coverage)),
+        Role::User => {
             let (mut results, rest) = split_results(body, coverage);
             if results.is_empty() {
                 results.push(Turn::User(content(body)));
@@ -69,7 +69,7 @@ pub fn read_message<'a>(
             }
             Ok(results)
         }
-        "tool" | "function" => {
+        Role::Tool => {
             let (mut results, rest) = split_results(body, coverage);
             if results.is_empty() || !rest.is_empty() {
                 let mut result = ToolResult::read(fields);
@@ -79,22 +79,25 @@ pub fn read_message<'a>(
             coverage.mark_members_read(fields, &["content", "parts", "artifact"]);
             Ok(results)
         }
-        _ => Err(FormatError::UnknownRole),
+        Role::Unknown => Err(FormatError::UnknownRole),
     }
 }
 
-fn role_and_fields(message: JsonRef<'_>) -> Option<(String, JsonRef<'_>)> {
-    let own = text(message, "role").map(|role| (role.trim().to_ascii_lowercase(), message));
-    // Gemini lets a user's message go without a role.
-    let gemini = || member(message, "parts").map(|_| ("user".to_owned(), message));
-    own.or_else(|| langchain::role_and_fields(message))
-        .or_else(gemini)
+/// Recordings also have the names that Gemini and LangChain use, in any case.
+pub fn read_role(name: &str) -> Role {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "model" | "ai" => Role::Assistant,
+        "human" => Role::User,
+        name => Role::named(name),
+    }
 }
 
-/// The parts of a message's body. Some writers give a lone part without its list.
-fn parts_of(body: Option<JsonRef<'_>>) -> impl Iterator<Item = JsonRef<'_>> {
-    let lone = body.filter(|body| body.kind() == JsonKind::Object);
-    body.into_iter().flat_map(JsonRef::items).chain(lone)
+fn role_and_fields(message: JsonRef<'_>) -> Option<(Role, JsonRef<'_>)> {
+    let own = text(message, "role").map(|name| (read_role(&name), message));
+    // Gemini lets a user's message go without a role.
+    let gemini = || member(message, "parts").map(|_| (Role::User, message));
+    own.or_else(|| langchain::role_and_fields(message))
+        .or_else(gemini)
 }
 
 /// The results among the parts of `body`, and the other parts.
@@ -103,7 +106,7 @@ fn split_results<'a>(
     coverage: &mut Coverage<'a>,
 ) -> (Vec<Turn>, Vec<JsonRef<'a>>) {
     let (mut results, mut rest) = (Vec::new(), Vec::new());
-    for part in parts_of(body) {
+    for part in body.into_iter().flat_map(each) {
         match read_part(part).map(<[_; 1]>::try_from) {
             Some(Ok([ToolEvent::Result(result)])) => {
                 coverage.mark_read(part);
@@ -122,7 +125,7 @@ fn read_response<'a>(
 ) -> Vec<Turn> {
     let mut turns = Turns::default();
     let mut has_tool_parts = false;
-    for part in parts_of(body) {
+    for part in body.into_iter().flat_map(each) {
         if let Some(events) = read_part(part) {
             coverage.mark_read(part);
             has_tool_parts = true;
@@ -140,9 +143,10 @@ fn read_response<'a>(
     // LangChain and the AI SDK keep a call in up to three places, and it must count once.
     let holders = [Some(fields), member(fields, "additional_kwargs")];
     for holder in holders.into_iter().flatten() {
-        for list in CALL_KEYS.iter().filter_map(|key| member(holder, key)) {
+        let keys = CALL_LISTS.iter().chain(&OTHER_CALL_LISTS);
+        for list in keys.filter_map(|key| member(holder, key)) {
             let earlier = Vec::from_iter(turns.calls().cloned());
-            for listed in parts_of(Some(list)) {
+            for listed in each(list) {
                 let Some(events) = read_listed_call(listed) else {
                     continue;
                 };
@@ -155,7 +159,8 @@ fn read_response<'a>(
             }
         }
     }
-    for listed in parts_of(member(fields, "toolResults")) {
+    let results = fields.get("toolResults").into_iter().flat_map(each);
+    for listed in results.filter(|listed| listed.kind() == JsonKind::Object) {
         coverage.mark_read(listed);
         turns.extend(vec![ToolEvent::Result(ToolResult::read(listed))]);
     }
@@ -164,7 +169,8 @@ fn read_response<'a>(
         turns.push(Turn::Model(Response::new(Json::null(), Vec::new())));
     }
     if let Some(Turn::Model(last)) = turns.last_mut() {
-        last.finish_reason = first_text(fields, &["finish_reason", "stop_reason"]);
+        let of_messages = || messages::reply::finish_reason(fields).map(str::to_owned);
+        last.finish_reason = text(fields, "finish_reason").or_else(of_messages);
     }
     turns
 }
