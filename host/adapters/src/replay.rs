@@ -14,6 +14,7 @@ mod history;
 mod json_report;
 mod layout;
 pub(crate) mod masks;
+mod placeholders;
 mod player;
 mod profiles;
 mod reasons;

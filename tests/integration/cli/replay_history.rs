@@ -55,6 +55,45 @@ fn verdicts_are_those_of_whole_requests() {
     }
 }
 
+const REVERSIBLE: &str =
+    "[[interceptor]]\nsource = 'builtin:pii'\ngrant.state = true\nsettings.reversible = true\n";
+
+#[test]
+fn a_value_that_is_learnt_later_is_masked_in_a_message_that_had_passed() {
+    // Without the word "phone", the number is found only once it is known.
+    let chat = [
+        user("Hello."),
+        answer("Yes."),
+        user("Order 4155550132 is late."),
+        answer("Yes."),
+        user("Go on."),
+        answer("Yes."),
+        user("My phone number is 415-555-0132."),
+        answer("Yes."),
+        user("Go on."),
+        answer("Yes."),
+    ];
+    let scratch = Scratch::with_config(REVERSIBLE);
+    for flags in [&[][..], &["--records", "records"]] {
+        let report = scratch.replay(json!(chat), flags);
+        assert_eq!(counts(&report["points"]["input"]), [4, 1, 0]);
+        assert_eq!(counts(&report["points"]["pre_model_call"]), [4, 1, 0]);
+    }
+}
+
+#[test]
+fn a_reversible_masker_gives_the_verdicts_of_whole_requests() {
+    for mode in ["enforce", "evaluate_only"] {
+        let policy = format!("mode = '{mode}'\n{SECRETS}{REVERSIBLE}{PROVENANCE}");
+        let scratch = Scratch::with_config(&policy);
+        let [short, whole] =
+            [&[][..], &["--records", "records"]].map(|it| scratch.replay(chats(), it));
+        for key in ["points", "denies", "reasons"] {
+            assert_eq!(short[key], whole[key], "{policy}");
+        }
+    }
+}
+
 #[test]
 fn a_rule_sees_the_whole_chat() {
     let when = "point == 'pre_model_call' && size(target) > 6";

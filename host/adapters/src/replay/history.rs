@@ -1,12 +1,15 @@
 //! What the model would have been sent so far: with rewrites, and without what was blocked.
 //!
 //! Every request repeats the whole chat, so judging each in full takes quadratic time. Where no
-//! interceptor's verdict can depend on it, a message that all of them have passed is left out.
+//! interceptor's verdict can depend on it, a message that all of them have passed is left out. It
+//! comes back for one request whenever a reversible masker has learnt a value.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use hookcell::{Answer, Decision, Host, Json, JsonRef, Outcome, Point, Verdict};
 use serde_json::value::RawValue;
+
+use super::placeholders::{Placeholders, is_reversible_masker};
 
 /// A chat is judged whole from this fraction of a size limit on, so that the limit refuses the same
 /// request as it would live. A context holds the messages twice, and a guest copies them.
@@ -24,6 +27,7 @@ pub struct History {
     /// Whether all messages so far are instructions.
     is_opening: bool,
     pin_next: bool,
+    placeholders: Placeholders,
 }
 
 struct Pending {
@@ -43,6 +47,7 @@ impl History {
             whole_from: 0,
             is_opening: true,
             pin_next: false,
+            placeholders: Placeholders::default(),
         }
     }
 
@@ -50,13 +55,17 @@ impl History {
     pub fn needed_by(host: &Host) -> Self {
         let mut interceptors = host.interceptors();
         interceptors.retain(|one| one.acts_at(Point::PreModelCall));
-        if interceptors.iter().any(|one| one.needs_whole_history()) {
+        let (maskers, others): (Vec<_>, Vec<_>) =
+            (interceptors.iter()).partition(|one| is_reversible_masker(one));
+        if others.iter().any(|one| one.needs_whole_history()) {
             return Self::whole();
         }
+        let maskers = maskers.iter().map(|one| one.config.name.clone());
         let memories = interceptors.iter().map(|one| one.config.memory_bytes);
         let limit = memories.fold(host.config().max_context_bytes, usize::min);
         Self {
             whole_from: limit / LIMIT_FRACTION,
+            placeholders: Placeholders::of(maskers.collect()),
             ..Self::whole()
         }
     }
@@ -106,11 +115,27 @@ impl History {
                     matches!(said.decision, Decision::Allow) && !said.warnings.is_empty()
                 };
                 self.pin_next = outcome.answers().iter().map(said).any(warns);
-                Ok(())
             }
-            Point::PreModelCall => self.after_request(outcome),
-            _ => Ok(()),
+            Point::PreModelCall => self.after_request(outcome)?,
+            _ => {}
         }
+        for answer in outcome.answers() {
+            if !self.is_whole() && self.placeholders.has_learnt(answer, said(answer)) {
+                self.forget_what_passed();
+            }
+        }
+        Ok(())
+    }
+
+    fn forget_what_passed(&mut self) {
+        let earlier = std::mem::take(&mut self.pending);
+        let is_pinned = false;
+        self.pending =
+            Vec::from_iter((0..self.messages.len()).map(|index| Pending { index, is_pinned }));
+        for one in earlier {
+            self.pending[one.index].is_pinned = one.is_pinned;
+        }
+        self.passed_hash = 0;
     }
 
     fn is_whole(&self) -> bool {
@@ -185,3 +210,6 @@ fn hash((index, message): (usize, JsonRef<'_>)) -> u64 {
     (index, message.canonical()).hash(&mut hasher);
     hasher.finish()
 }
+
+#[cfg(test)]
+mod tests;

@@ -194,10 +194,10 @@ impl Replay {
             })
             .await?;
         }
-        // A record holds the identity of its context, which must be that of the real request.
-        let history = match self.records {
-            Some(_) => History::whole(),
-            None => History::needed_by(&self.host),
+        // An identity in a record must be that of the real request.
+        let history = match self.records.is_some() && self.host.config().identity.name().is_some() {
+            true => History::whole(),
+            false => History::needed_by(&self.host),
         };
         let orphans = play(&self.host, recorded, history, |emission| {
             emission.outcome.notices().for_each(notify);
