@@ -17,6 +17,7 @@ mod gemini_cli;
 pub mod hook;
 mod hook_line;
 mod installed;
+mod json_layout;
 mod list;
 mod opencode;
 pub mod ownership;

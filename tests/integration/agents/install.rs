@@ -88,6 +88,20 @@ fn it_keeps_everything_else_is_safe_to_repeat_and_is_undone_to_the_byte() {
 }
 
 #[test]
+fn a_file_on_one_line_or_with_odd_indentation_comes_back_to_the_byte() {
+    for agent in AGENTS {
+        for original in [r#"{"model":"x"}"#, "{\n\n     \"a\": 1,\n \"b\": 2 }\n"] {
+            let (home, file) = (Home::with_policy(&[ALLOW]), settings_file(agent));
+            home.write(file, original);
+            home.succeed(&["install", agent]);
+            assert_eq!(handler(&home, agent, "Stop")["type"], "command");
+            home.succeed(&["uninstall", agent]);
+            assert_eq!(home.read(file), original);
+        }
+    }
+}
+
+#[test]
 fn a_blank_or_compact_file_or_one_with_a_byte_order_mark_is_taken() {
     for original in [
         "",

@@ -31,6 +31,12 @@ fn files_as_people_save_them_come_back_to_the_byte() {
         &crlf,
         &format!("\u{feff}{crlf}"),
         "{}\n",
+        "{ }",
+        "{\n}\n",
+        r#"{"ui":{"theme":"dark"}}"#,
+        r#"{ "hooks": { "BeforeTool": [ { "hooks": [] } ] } }"#,
+        "{\n\n     \"a\": 1,\n \"b\": 2  \n\n  }\n\n",
+        "{ \"a\": 1\n, \"b\": 2 /* two */ }",
     ] {
         let home = Home::with_policy(&[ALLOW]);
         home.write(SETTINGS, text);

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::agents::claude_style::document::{parse, parse_with_comments, value, written};
 use crate::agents::command::{HookCommand, failing_closed, never_denying};
 use crate::agents::hook_line::HookLine;
+use crate::agents::json_layout::in_layout_of;
 use crate::agents::settings::{SettingsError, SettingsFile};
 use crate::agents::timeouts;
 
@@ -217,7 +218,8 @@ impl<'a> HookSettings<'a> {
     /// The text with the edits so far. It has no byte order mark, since Codex ignores a file that
     /// has one.
     pub fn text(&self) -> String {
-        self.document.to_string()
+        let original = self.file.text().trim_start_matches('\u{feff}');
+        in_layout_of(original, self.document.to_string())
     }
 
     /// The whole file, to read.

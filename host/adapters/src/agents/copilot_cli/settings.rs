@@ -9,6 +9,7 @@ use super::NAME;
 use crate::agents::claude_style::document::{parse, value, written};
 use crate::agents::command::HookCommand;
 use crate::agents::hook_line::HookLine;
+use crate::agents::json_layout::in_layout_of;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 use crate::agents::timeouts;
 
@@ -102,10 +103,11 @@ impl<'a> HookFile<'a> {
     /// and is empty if nothing but the version is left.
     pub fn edit(&self) -> SettingsEdit {
         let is_empty = [json!({}), json!({"version": 1})].contains(&self.value());
+        let original = self.file.text().trim_start_matches('\u{feff}');
         SettingsEdit {
             text: match is_empty {
                 true => String::new(),
-                false => self.document.to_string(),
+                false => in_layout_of(original, self.document.to_string()),
             },
             advice: Vec::new(),
         }

@@ -5,6 +5,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstRootNode};
 
 use crate::agents::check::Check;
+use crate::agents::json_layout::in_layout_of;
 use crate::agents::settings::{SettingsEdit, SettingsError, SettingsFile};
 
 pub const PLUGIN: &str = if cfg!(target_os = "macos") {
@@ -82,7 +83,7 @@ fn edited(text: &str, listed: bool) -> Result<String, BoxError> {
         None => {}
     }
     let byte_order_mark = &text[..text.len() - body.len()];
-    Ok(format!("{byte_order_mark}{document}"))
+    Ok(byte_order_mark.to_owned() + &in_layout_of(body, document.to_string()))
 }
 
 /// Says whether this has emptied the list.
