@@ -64,3 +64,10 @@ for (const [width, viewport] of Object.entries({ desktop: DESKTOP, phone: PHONE 
     await check(page, "policy", "What would change it");
   });
 }
+
+test("a chart of a few minutes has narrow bars", async (t) => {
+  const page = await site.open(t, "/#/activity");
+  const bar = await page.locator(".bars a").last().boundingBox();
+  const chart = await page.locator(".bars").boundingBox();
+  assert.ok(bar.width < chart.width / 20, `${bar.width} of ${chart.width}`);
+});

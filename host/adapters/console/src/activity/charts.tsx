@@ -8,6 +8,9 @@ import { count, DECISIONS, decisionWords, duration, moment, reasonWords } from "
 import { filtered } from "./filters";
 import type { Counts, Report } from "./log";
 
+/** Fewer would be so wide that they no longer look like bars. */
+const MIN_BARS = 30;
+
 interface Props {
   report: Report;
   query: Query;
@@ -41,6 +44,8 @@ function shortMoment(time: number): string {
 export function Chart({ report, query }: Props): JSX.Element {
   const width = report.bucket_seconds * 1000;
   const starts = report.buckets.map(({ start }) => Date.parse(start));
+  // A short span is drawn at the end of a longer one, in which nothing else matches.
+  const blanks = Math.max(0, MIN_BARS - starts.length);
   const most = Math.max(1, ...report.buckets.map(sum));
   return (
     <figure class="chart">
@@ -48,6 +53,9 @@ export function Chart({ report, query }: Props): JSX.Element {
         Up to {count(most, "step")} in each bar of {duration(width)}
       </figcaption>
       <div class="bars">
+        {Array.from({ length: blanks }, () => (
+          <span />
+        ))}
         {report.buckets.map((bucket) => {
           const present = DECISIONS.filter((decision) => bucket[decision] > 0);
           if (present.length === 0) return <span />;
@@ -68,7 +76,7 @@ export function Chart({ report, query }: Props): JSX.Element {
         })}
       </div>
       <div class="line muted small">
-        <span>{starts.length > 0 && shortMoment(Math.min(...starts))}</span>
+        <span>{starts.length > 0 && shortMoment(Math.min(...starts) - blanks * width)}</span>
         <span>{starts.length > 0 && shortMoment(Math.max(...starts) + width)}</span>
       </div>
     </figure>
