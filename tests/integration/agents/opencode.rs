@@ -216,6 +216,41 @@ fn an_output_with_no_after_hook_is_judged_once_before_the_model_gets_it() {
     assert_eq!(home.records().len(), 1 + 3);
 }
 
+/// The history that goes to the model, with a failed tool for each id and error.
+fn failures(errors: impl IntoIterator<Item = (usize, String)>) -> Value {
+    let part = |(id, error)| {
+        let state = json!({"status": "error", "error": error});
+        json!({"id": id, "sessionID": "s", "type": "tool", "tool": "bash", "state": state})
+    };
+    let parts = Vec::from_iter(errors.into_iter().map(part));
+    json!({"hook": BEFORE_MODEL, "input": {}, "output": {"messages": [{"parts": parts}]}})
+}
+
+#[test]
+fn the_oldest_outputs_and_refusals_are_forgotten_and_so_judged_again() {
+    // Each reply is a refusal of three million digits that ends in its own number. Two fit a cache.
+    let home = Home::with_plugin(&[ALLOW]);
+    let hook = r#"grep -q session.start && exec echo '{"allow":true}'
+        echo >> runs; printf '{"block":"%03000000d"}' $(wc -l < runs)"#;
+    home.set_plugin_hook(hook, 600);
+    let refusal = |number: u32| format!("{}{number}", "0".repeat(2_999_999));
+    let failed = |id| (id, "no such file".to_owned());
+    let results = home.through_plugin(&[
+        failures([1, 2, 3].map(failed)),
+        failures([failed(3), (4, refusal(3))]),
+        failures([failed(1), (5, refusal(1))]),
+    ]);
+    let numbers = |result: &Value| {
+        let parts = result["output"]["messages"][0]["parts"].as_array().unwrap();
+        let number = |part: &Value| part["state"]["error"].as_str()?.chars().last();
+        String::from_iter(parts.iter().filter_map(number))
+    };
+    assert_eq!(
+        Vec::from_iter(results.iter().map(numbers)),
+        ["123", "33", "45"]
+    );
+}
+
 #[test]
 fn a_subagent_works_in_its_parents_session() {
     let home = Home::with_plugin(&[AUDITED, ALLOW]);
@@ -243,6 +278,8 @@ fn every_failure_of_the_hook_denies() {
         ),
         ("echo '{\"decision\":\"deny\"}'", 600, "not understood"),
         ("echo null", 600, "not understood"),
+        ("echo '{\"notice\":\"a\"}'", 600, "not understood"),
+        ("echo '{\"allow\":false}'", 600, "not understood"),
         ("exec sleep 600", 1, "more than 1 seconds"),
     ] {
         home.set_plugin_hook(command, seconds);

@@ -8,11 +8,15 @@ import { isMainThread } from "node:worker_threads";
 
 const HOOK = { command: "", timeoutSeconds: 0 };
 
-const REPLY_MEMBERS = ["block", "target", "message", "notice"];
+const REPLY_MEMBERS = ["allow", "block", "target", "message", "notice"];
+// How much text each cache keeps. It is more than a model's context holds, so a conversation fits.
+const CACHE_CHARACTERS = 8_000_000;
+// What an entry counts for besides its text.
+const ENTRY_CHARACTERS = 200;
 // OpenCode puts this and the call's arguments before the text of an attached file.
 const ATTACHED = "Called the Read tool with the following input: ";
 
-/** Resolves to the hook's reply, and rejects if there is none. An allow is `{}`. */
+/** Resolves to the hook's reply, and rejects if there is none. */
 function runHook(event) {
   const timeout = HOOK.timeoutSeconds * 1000;
   const options = { cwd: event.directory, timeout, killSignal: "SIGKILL", maxBuffer: Infinity };
@@ -30,11 +34,12 @@ function runHook(event) {
   });
 }
 
+/** A reply must say whether the step goes ahead. The hook is silent if it leaves that to another copy. */
 function parseReply(text) {
-  if (text === "") return {};
+  if (text === "") return { allow: true };
   const reply = parseJson(text);
-  const keys = Object.keys(reply ?? {});
-  return keys.length > 0 && keys.every((key) => REPLY_MEMBERS.includes(key)) ? reply : undefined;
+  const decides = reply?.allow === true || typeof reply?.block === "string";
+  return decides && Object.keys(reply).every((key) => REPLY_MEMBERS.includes(key)) ? reply : undefined;
 }
 
 function parseJson(text) {
@@ -53,16 +58,46 @@ function overwrite(object, replacement) {
   Object.defineProperties(object, Object.getOwnPropertyDescriptors(replacement));
 }
 
-/** The guard of one working directory. */
+/** A map that forgets the entries that were used longest ago, once it holds too much text. */
+class Cache {
+  /** In the order of their use. */
+  #entries = new Map();
+  #characters = 0;
+
+  get(key) {
+    const entry = this.#entries.get(key);
+    if (this.#entries.delete(key)) this.#entries.set(key, entry);
+    return entry?.value;
+  }
+
+  /** `text` is the part of the key or the value that may be long. */
+  set(key, value, text) {
+    this.delete(key);
+    const characters = text.length + ENTRY_CHARACTERS;
+    for (const oldest of this.#entries.keys()) {
+      if (this.#characters + characters <= CACHE_CHARACTERS) break;
+      this.delete(oldest);
+    }
+    this.#entries.set(key, { value, characters });
+    this.#characters += characters;
+  }
+
+  delete(key) {
+    this.#characters -= this.#entries.get(key)?.characters ?? 0;
+    this.#entries.delete(key);
+  }
+}
+
+/** The guard of one working directory. An output that its caches have forgotten is judged again. */
 class Guard {
   /** By id: the promise of its root session, once that has been started. */
   #sessions = new Map();
   /** By call id: what the model is told of a rewritten call, until the result comes. */
-  #callMessages = new Map();
-  /** By part id: the promise of what the model gets of an output that had no after hook. */
-  #lateOutputs = new Map();
+  #callMessages = new Cache();
+  /** By part id: what the model gets of an output that had no after hook. */
+  #lateOutputs = new Cache();
   /** Our own errors. They come back as the outputs of failed tools, and need no verdict. */
-  #refusals = new Set();
+  #refusals = new Cache();
 
   constructor(client, directory) {
     this.client = client;
@@ -101,7 +136,7 @@ class Guard {
       .catch((error) => ({ block: `Hookcell failed, and so denies: ${error.message}`.trim() }));
     for (const text of [reply.message, reply.notice]) if (text) this.#tell(text);
     if (!("block" in reply)) return reply;
-    this.#refusals.add(reply.block);
+    this.#refusals.set(reply.block, true, reply.block);
     throw new Error(reply.block);
   }
 
@@ -174,7 +209,7 @@ class Guard {
   async beforeTool({ sessionID, tool, callID }, { args }) {
     const reply = await this.#judge(sessionID, "tool.before", { tool, callID, args });
     if ("target" in reply) overwrite(args, reply.target);
-    if (reply.message) this.#callMessages.set(callID, reply.message);
+    if (reply.message) this.#callMessages.set(callID, reply.message, reply.message);
   }
 
   async afterTool({ sessionID, tool, callID, args }, output) {
@@ -201,14 +236,18 @@ class Guard {
       const place = part.type === "tool" && this.#unjudged(part.state);
       if (!place) continue;
       const [holder, key, event] = place;
-      if (!this.#lateOutputs.has(part.id)) {
-        const call = { tool: part.tool, callID: part.callID, args: part.state.input ?? {} };
-        const judging = this.#output(part.sessionID, event, call, holder[key]);
-        this.#lateOutputs.set(part.id, this.#orReason(judging));
-      }
-      holder[key] = await this.#lateOutputs.get(part.id);
-      if (this.#refusals.has(holder[key])) delete part.state.attachments;
+      const late = this.#lateOutputs.get(part.id) ?? (await this.#lateOutput(part, event, holder[key]));
+      holder[key] = late.text;
+      if (late.isWithheld) delete part.state.attachments;
     }
+  }
+
+  async #lateOutput({ id, sessionID, tool, callID, state }, event, output) {
+    const judging = this.#output(sessionID, event, { tool, callID, args: state.input ?? {} }, output);
+    const isWithheld = await judging.then(() => false).catch(() => true);
+    const late = { text: await this.#orReason(judging), isWithheld };
+    this.#lateOutputs.set(id, late, late.text);
+    return late;
   }
 
   /** The object and the key of a text that the model would get unjudged, and its event. */
@@ -221,7 +260,7 @@ class Guard {
     if (metadata?.interrupted && typeof metadata.output === "string") {
       return [metadata, "output", "tool.failed"];
     }
-    return !this.#refusals.has(error) && [state, "error", "tool.failed"];
+    return !this.#refusals.get(error) && [state, "error", "tool.failed"];
   }
 
   async answer({ sessionID }, output) {

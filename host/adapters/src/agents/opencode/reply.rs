@@ -1,7 +1,8 @@
-//! Replies to the plugin. With none of these members, the step goes ahead as it was.
+//! Replies to the plugin. It denies a step whose reply has neither `allow` nor `block`.
 //!
 //! | Member | Meaning |
 //! |---|---|
+//! | `allow` | The step goes ahead |
 //! | `block` | The step must not go ahead, for this reason |
 //! | `target` | It goes ahead with these arguments, this output or this text |
 //! | `message` | What the model and the user are told of that rewrite |
@@ -30,12 +31,16 @@ fn replacement(name: Option<EventName>, target: &Json) -> Option<JsonRef<'_>> {
     }
 }
 
+pub fn allow() -> Reply {
+    Reply::silent().with("allow", true)
+}
+
 pub fn encode(name: Option<EventName>, directive: &Directive) -> Reply {
     let reply = match &directive.effect {
-        _ if name == Some(SessionEnd) => return Reply::silent(),
-        Effect::Pass => Reply::silent(),
+        _ if name == Some(SessionEnd) => return allow(),
+        Effect::Pass => allow(),
         Effect::Rewrite(rewrite) if let Some(value) = replacement(name, &rewrite.target) => {
-            let reply = Reply::silent().with("target", value.to_json());
+            let reply = allow().with("target", value.to_json());
             match announcement(subject(name), &rewrite.messages) {
                 Some(message) => reply.with("message", message),
                 None => reply,
