@@ -43,7 +43,7 @@ lint-layers:
 
 # Run shellcheck on the scripts
 lint-shell:
-    .tools/bin/shellcheck --external-sources --source-path=SCRIPTDIR $(grep -rlE '^#!/.*bash|^# shellcheck shell' .ci container fuzz/run scripts --exclude='*.py*')
+    .tools/bin/shellcheck --external-sources --source-path=SCRIPTDIR $(grep -rlE '^#!/.*bash|^# shellcheck shell' .ci container fuzz/run scripts tests/manual --exclude='*.py*')
 
 # Run eslint on all JavaScript and TypeScript, and tsc on the guest SDK and the TypeScript plugins
 lint-javascript:
@@ -67,7 +67,7 @@ lint-python:
     .tools/bin/ruff check .
     .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hookcell scripts/{check_layers,fetch_corpora,third_party_notices}.py
     MYPYPATH=host/python .tools/bin/mypy --strict --python-executable .tools/python-host/bin/python host/python/hatch_build.py tests/benchmarks/bindings/emit.py
-    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model,opencode}.py tests/benchmarks/gateway/*.py
+    MYPYPATH=tests/agents .tools/bin/mypy --strict tests/agents/{copilot_cli,gateway,model,opencode}.py tests/benchmarks/gateway/*.py tests/manual/play.py
     .tools/bin/mypy --strict --python-executable .tools/mcp/python/bin/python tests/mcp/{bridge,loopback,secured}.py
     for dir in example-interceptors/python-* host/cli/templates/python tests/languages/python; do MYPYPATH=guest-sdk/python .tools/bin/mypy --strict $dir/plugin.py guest-sdk/python/hookcell_{guest,http}; done
 

@@ -11,12 +11,13 @@ mod evaluate_only;
 mod events;
 mod explain;
 mod failures;
-mod first_page;
 mod gemini_cli;
 mod handover;
 mod in_force;
 mod install;
 mod log;
+#[cfg(target_os = "linux")]
+mod manual;
 #[cfg(target_os = "linux")]
 mod memory;
 mod opencode;

@@ -16,7 +16,6 @@ use hookcell_tests::service::eventually;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::cli::manual::blocks;
 use crate::host::approvals::{asks, rewrites};
 
 const HEAD: &str =
@@ -280,22 +279,6 @@ fn a_key_that_would_do_nothing_is_refused() {
         let error = Config::from_toml(&policy, "hookcell.toml").unwrap_err();
         assert!(error.to_string().contains(complaint), "{error}");
     }
-}
-
-#[tokio::test]
-async fn the_manuals_refund_is_held_with_the_text_that_it_shows() {
-    let policies = blocks("docs/approvals.md", "toml");
-    let policy = policies
-        .iter()
-        .find(|it| it.contains("large_refund"))
-        .unwrap();
-    let policy = format!("state.url = 'sqlite:state.db'\n{policy}");
-    let desk = Desk::with_files(&[("hookcell.toml", &policy)]).await;
-    let blocked = desk.refund(900).await.into_target().unwrap_err();
-    let id = blocked.pending_question().unwrap();
-    let shown = blocks("docs/approvals.md", "text")[0].replace("3f9c01ab72", id);
-    assert_eq!(blocked.to_string(), shown.trim());
-    assert!(desk.refund(100).await.proceeds());
 }
 
 #[tokio::test]

@@ -34,6 +34,7 @@ impl Home {
             fs::create_dir_all(self.path("etc")).unwrap();
             let mut copy = Command::new("cp");
             copy.args(["-R", "/etc/passwd", "/etc/hosts", "/etc/alternatives"]);
+            copy.arg("/etc/ld.so.cache");
             copy.arg(self.path("etc")).output().unwrap();
         }
         let script = r#"mount --bind "$0" /etc && umask 077 && exec "$@""#;

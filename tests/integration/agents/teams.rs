@@ -1,8 +1,7 @@
-//! One policy for a team: the machine's layer, repositories' layers, and `docs/teams.md`.
+//! One policy for a team: the machine's layer, and repositories' layers.
 
 mod exemptions;
 mod machine;
-mod page;
 mod trust;
 
 use super::system::wrapped;

@@ -1,4 +1,5 @@
-//! Runs the examples in the README and under docs/. Those in Rust are doctests.
+//! Checks the policies and links in the README and under docs/. `agents::manual` runs the commands,
+//! and the examples in Rust are doctests.
 
 use std::fs;
 
@@ -25,36 +26,27 @@ pub(super) fn pages() -> Vec<String> {
 }
 
 #[test]
-fn the_readme_shows_what_the_demo_prints() {
-    let printed = Scratch::new().run(&["demo"]).out;
-    let shown = &blocks("README.md", "text")[0];
-    assert!(shown.lines().count() > 8);
-    for line in shown.lines() {
-        assert!(
-            printed.lines().any(|printed| printed == line),
-            "{line}\n{printed}"
-        );
-    }
-}
-
-#[test]
-fn the_readmes_quick_start_ends_in_a_blocked_command() {
-    let (scratch, mut printed) = (Scratch::new(), String::new());
-    for line in blocks("README.md", "sh")[0]
-        .lines()
-        .filter(|line| line.starts_with("hookcell"))
-    {
-        let words = line.split('#').next().unwrap().split_whitespace().skip(1);
-        let mut command = scratch.command(&Vec::from_iter(words));
-        let output = command
-            .env_remove("CLAUDE_CONFIG_DIR")
-            .env_remove("CODEX_HOME")
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{line}\n{output:?}");
-        printed = String::from_utf8(output.stdout).unwrap();
-    }
-    assert!(printed.contains("rm -rf /"), "{printed}");
+fn every_page_that_shows_more_than_policies_is_read_by_a_test() {
+    let directories = [
+        "tests/install",
+        "tests/integration",
+        "tests/src",
+        "host/node/tests",
+        "host/python/tests",
+        "scripts",
+    ];
+    let sources = directories.map(|dir| files(&root().join(dir), &["node_modules", "__pycache__"]));
+    let sources = sources.iter().flatten();
+    let tests = String::from_iter(sources.filter_map(|file| fs::read_to_string(file).ok()));
+    let mut untested = pages();
+    untested.retain(|page| {
+        let text = fs::read_to_string(root().join(page)).unwrap();
+        let mut blocks = text.split("```").skip(1).step_by(2);
+        // A block with no language is a drawing.
+        blocks.any(|block| !block.starts_with("toml\n") && !block.starts_with('\n'))
+            && !tests.contains(page)
+    });
+    assert_eq!(untested, [""; 0], "list these in agents/manual.rs");
 }
 
 #[tokio::test]
@@ -96,17 +88,6 @@ async fn every_policy_in_the_manual_loads() {
     assert!(tried >= 15);
 }
 
-#[test]
-fn the_context_in_the_manual_gets_the_answer_shown() {
-    let (scratch, shown) = (Scratch::new(), blocks("docs/commands.md", "json"));
-    scratch.write("context.json", &shown[0]);
-    let answer = scratch.run(&["eval", "context.json"]).out;
-    assert!(
-        answer.starts_with(shown[1].split('…').next().unwrap()),
-        "{answer}"
-    );
-}
-
 /// The language tests build and run the templates.
 #[test]
 fn the_guests_side_by_side_are_the_templates() {
@@ -132,7 +113,8 @@ fn the_guests_side_by_side_are_the_templates() {
 
 #[test]
 fn every_link_in_the_manual_leads_somewhere() {
-    for page in pages() {
+    let others = ["CHANGELOG.md", "CONTRIBUTING.md"].map(str::to_owned);
+    for page in pages().into_iter().chain(others) {
         let file = root().join(&page);
         let text = fs::read_to_string(&file).unwrap();
         let prose: String = text.split("```").step_by(2).collect();

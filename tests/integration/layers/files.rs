@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hookcell_tests::service::eventually;
-use hookcell_tests::{cache, guest, hookcell, root};
+use hookcell_tests::{cache, guest};
 
 use super::*;
 
@@ -131,41 +131,4 @@ fn a_change_to_a_higher_file_is_reloaded() {
     assert!(passes());
     files.write("etc/company.toml", &rule("a", "true", DENY));
     eventually("the reload", || (!passes()).then_some(()));
-}
-
-#[test]
-fn check_prints_what_the_manual_shows() {
-    let page = fs::read_to_string(root().join("docs/layers.md")).unwrap();
-    let block = |start: &str| {
-        page.split(start)
-            .nth(1)
-            .unwrap()
-            .split("```")
-            .next()
-            .unwrap()
-    };
-    let files = Files::new("", "");
-    files.write("company.toml", block("```toml\n# company.toml\n"));
-    files.write("hookcell.toml", block("```toml\n# hookcell.toml\n"));
-    let run = |args: &[&str]| {
-        let output = hookcell(files.0.path()).args(args).output().unwrap();
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
-    };
-    let printed = run(&["check"]);
-    let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
-    for line in block("$ hookcell check\n")
-        .lines()
-        .filter(|line| *line != "…")
-    {
-        assert!(
-            printed.lines().any(|it| words(it) == words(line)),
-            "{line}\n{printed}"
-        );
-    }
-    files.write(
-        "hookcell.toml",
-        "extends = 'company.toml'\naudit.enabled = false",
-    );
-    let (shown, printed) = (block("```text\nerror: "), run(&["check"]));
-    assert!(printed.contains(shown), "{printed}");
 }

@@ -13,16 +13,10 @@ fn installed() -> Home {
 }
 
 #[test]
-fn the_commands_of_its_page_work_and_leave_nothing_behind() {
+fn the_hook_passes_doctor_and_leaves_nothing_behind() {
     let home = Home::new();
-    let page = fs::read_to_string(hookcell_tests::root().join("docs/agents/copilot-cli.md"));
-    let page = page.unwrap();
-    let block = page.split("```sh\n").nth(1).unwrap();
-    let mut printed = String::new();
-    for line in block.lines().take_while(|line| *line != "```") {
-        let words = line.split('#').next().unwrap().split_whitespace().skip(1);
-        printed += &home.succeed(&Vec::from_iter(words)).out;
-    }
+    home.succeed(&["install", COPILOT]);
+    let printed = home.succeed(&["doctor", COPILOT]).out;
     assert_has(&printed, "`rm -rf /` is denied");
     assert_has(&printed, "disableAllHooks");
     assert_has(home.succeed(&["install", COPILOT]).out, "Already installed");
