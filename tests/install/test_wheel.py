@@ -20,15 +20,16 @@ def pip(environment, *arguments, **options):
 
 def check_package(environment):
     """With no Rust on the path, it runs its README's examples and its command."""
+    home = environment.parent
     for number, (code, output) in enumerate(examples("host/python/README.md", "python")):
-        home = environment.parent / str(number)
-        home.mkdir()
-        (home / "example.py").write_text(code)
-        user = {"cwd": home, "env": {"HOME": home, "PATH": f"{environment}/bin"}}
+        directory = home / str(number)
+        directory.mkdir()
+        (directory / "example.py").write_text(code)
+        user = {"cwd": directory, "env": {"HOME": home, "PATH": f"{environment}/bin"}}
         assert run("python", "example.py", **user) == output
     program = environment / "bin/hookcell"
     assert not program.read_bytes().startswith(b"#!"), "a script would slow every hook"
-    check_command(program, environment.parent)
+    check_command(program, home)
 
 
 def check_for_pypi(wheel, packages):
