@@ -1,5 +1,6 @@
 //! JSON that is safe to show on a terminal.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use hookcell::printable;
@@ -24,7 +25,7 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 /// If `value` has no JSON form.
 pub fn to_string(value: &impl Serialize) -> io::Result<String> {
     let text = serde_json::to_string(value)?;
-    if printable(&text) == text {
+    if let Cow::Borrowed(_) = printable(&text) {
         return Ok(text);
     }
     let mut escaped = String::with_capacity(text.len());

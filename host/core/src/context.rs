@@ -155,12 +155,12 @@ impl Context {
 
     /// Only a target and its mirror may share an index. `with_extension` relies on that.
     fn index(text: String) -> Result<Json, InvalidContext> {
-        let mirrors = |path: &[&str]| {
+        let mirrors = |path: &[&[u8]]| {
             matches!(
                 path,
-                ["target" | "input" | "messages" | "response" | "output"]
-                    | ["tool_call", "args"]
-                    | ["tool_result", "value"]
+                [b"target" | b"input" | b"messages" | b"response" | b"output"]
+                    | [b"tool_call", b"args"]
+                    | [b"tool_result", b"value"]
             )
         };
         Json::parse_with(text, mirrors).map_err(|error| InvalidContext::new(error.to_string()))

@@ -1,5 +1,6 @@
 //! Identity providers (§10.1, §10.2).
 
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -147,8 +148,8 @@ fn feed(context: &Context, mut hash: impl FnMut(&[u8])) -> Result<(), ()> {
     }
     let mut preimage = Preimage {
         context,
-        target: context.target().canonical(),
-        pending: String::with_capacity(256),
+        target: context.target().canonical_text(),
+        pending: String::with_capacity(512),
         hash: &mut hash,
     };
     preimage.object(context.json().view(), required_members(context.point()))?;
@@ -159,7 +160,7 @@ fn feed(context: &Context, mut hash: impl FnMut(&[u8])) -> Result<(), ()> {
 struct Preimage<'a, H> {
     context: &'a Context,
     /// The target is most of a context and is hashed twice, so it is written once and kept.
-    target: String,
+    target: Cow<'a, str>,
     pending: String,
     hash: H,
 }

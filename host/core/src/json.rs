@@ -11,6 +11,7 @@ mod graft;
 mod index;
 mod lossy;
 mod pointer;
+mod string;
 mod surrogates;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -150,16 +151,18 @@ impl<'a> JsonRef<'a> {
 
     /// The decoded text, if this is a string.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        (self.kind() == JsonKind::String).then(|| index::decode(self.text()))
+        (self.kind() == JsonKind::String).then(|| string::decode(self.text()))
     }
 
     /// A member of an object.
     pub fn get(self, key: &str) -> Option<Self> {
         let keys = self.document.sorted_keys(self.node());
-        let name = |id: &u32| self.document.key(*id);
-        // Comparing lengths first beats bisection on the few members that most objects have.
+        let (key, name) = (key.as_bytes(), |id: &u32| self.document.key_bytes(*id));
+        // Comparing lengths and first bytes beats bisection on the few members that most objects have.
         let found = if keys.len() <= 16 {
-            keys.iter().position(|id| name(id) == key)
+            let is_key =
+                |name: &[u8]| name.len() == key.len() && name.first() == key.first() && name == key;
+            keys.iter().position(|id| is_key(name(id)))
         } else {
             keys.binary_search_by(|id| index::utf16_order(name(id), key))
                 .ok()

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Snapshot;
-use crate::json::tokens;
+use crate::json::{Writer, tokens};
 use crate::{
     Context, HostError, InvalidContext, Json, JsonKind, JsonRef, TargetPath, Transform, path,
 };
@@ -69,12 +69,18 @@ impl Context {
         value: &Json,
     ) -> Result<Self, InvalidContext> {
         let refused = |message: String| InvalidContext::new(message).about(self);
-        let none = Json::empty_object();
-        let old = self.json().get("extensions").unwrap_or(none.view());
-        let new = old
-            .with_member(&[namespace, key], value.text())
-            .ok_or_else(|| refused(format!("extensions.{namespace} must be an object")))?;
-        if new == old.text() {
+        let (old, keys) = (self.json().get("extensions"), [namespace, key]);
+        let new = match old {
+            Some(old) => old
+                .with_member(&keys, value.text())
+                .ok_or_else(|| refused(format!("extensions.{namespace} must be an object")))?,
+            None => {
+                let mut out = Writer::with_capacity(value.text().len() + 64);
+                out.nested(&keys, value.text());
+                out.finish()
+            }
+        };
+        if old.is_some_and(|old| new == old.text()) {
             return Ok(self.clone());
         }
         let json = self

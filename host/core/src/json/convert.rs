@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::index::Marks;
 use super::surrogates::replace_lone_surrogates;
 use super::{Json, JsonError, JsonKind, JsonRef};
 
@@ -41,7 +42,7 @@ impl<'a> JsonRef<'a> {
 
     /// The text with no whitespace between tokens, so that it fits on one line.
     pub fn compact(self) -> Cow<'a, str> {
-        if !self.node().spaced {
+        if !self.node().marks.has(Marks::SPACED) {
             return Cow::Borrowed(self.text());
         }
         let mut out = String::with_capacity(self.text().len());
@@ -98,8 +99,9 @@ impl From<&str> for Json {
 
 impl Serialize for JsonRef<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let text = self.compact();
-        let raw: &RawValue = serde_json::from_str(&text).map_err(serde::ser::Error::custom)?;
+        // SAFETY: the text was indexed as one JSON value, and has no whitespace around it.
+        #[expect(unsafe_code, reason = "the safe form would parse the text again")]
+        let raw = unsafe { RawValue::from_string_unchecked(self.compact().into_owned()) };
         raw.serialize(serializer)
     }
 }

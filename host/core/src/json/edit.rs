@@ -83,11 +83,12 @@ impl JsonRef<'_> {
         if let Some(member) = self.get(key) {
             return Some(self.splice([(member, member.with_member(rest, value)?)]));
         }
-        let quoted = |key: &str| serde_json::Value::from(key).to_string();
-        let nest = |inner: String, key: &&str| format!("{{{}:{inner}}}", quoted(key));
-        let member = rest.iter().rev().fold(value.to_owned(), nest);
-        let comma = if self.members().len() == 0 { "" } else { "," };
-        let unclosed = &self.text()[..self.text().len() - 1];
-        Some(format!("{unclosed}{comma}{}:{member}}}", quoted(key)))
+        let unclosed = self.text()[..self.text().len() - 1].trim_ascii_end();
+        let path: usize = keys.iter().map(|key| key.len() + r#"{"":}"#.len()).sum();
+        let mut out = Writer::with_capacity(unclosed.len() + path + value.len());
+        out.raw(unclosed);
+        out.key(key).nested(rest, value);
+        out.raw("}");
+        Some(out.finish())
     }
 }

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::index::{Document, JsonError, JsonKind, Node, utf16_order};
+use super::Writer;
+use super::index::{Document, JsonError, JsonKind, Marks, Node, utf16_order};
 
 /// Where one member, key included, lies in a document.
 struct Extent {
@@ -27,9 +28,10 @@ impl Document {
     ///
     /// The member must be absent or a container, and must share no children with another.
     pub fn with_top_member(&self, key: &str, value: &str) -> Result<Self, JsonError> {
-        let quoted = serde_json::Value::from(key);
+        let mut alone = Writer::with_capacity(key.len() + value.len() + r#"{"":}"#.len());
         // Within braces the member nests as deeply as it will in the result.
-        let part = Self::index(format!("{{{quoted}:{value}}}"), |_| false)?;
+        alone.object(|out| out.key(key).raw(value));
+        let part = Self::index(alone.finish(), |_| false)?;
         let new = part.extent(key).expect("its only member");
         let found = self.extent(key);
         let comma = if found.is_some() { "" } else { "," };
@@ -92,7 +94,9 @@ impl Document {
 
     fn extent(&self, key: &str) -> Option<Extent> {
         let members = self.children(&self.nodes[0], JsonKind::Object);
-        let position = members.iter().position(|id| self.key(*id) == key)?;
+        let position = members
+            .iter()
+            .position(|id| self.key_bytes(*id) == key.as_bytes())?;
         let next = members.get(position + 1).copied();
         let nodes = members[position]..next.unwrap_or(self.nodes.len() as u32);
         let within = &self.nodes[widen(&nodes)];
@@ -121,16 +125,17 @@ impl Document {
     /// Links the root to the keys of its `members`, and sums up what they hold.
     fn close_root(&mut self, mut members: Vec<u32>) {
         let values = || members.iter().map(|id| &self.nodes[*id as usize + 1]);
+        // Its keys may no longer be in order.
+        let own = Marks::RESPELLED | Marks::SPACED.when(self.nodes[0].marks.has(Marks::SPACED));
         self.nodes[0] = Node {
             first: self.links.len() as u32,
             len: members.len() as u32,
             height: 1 + values().map(|value| value.height).max().unwrap_or(0),
-            wide: values().any(|value| value.wide),
-            spaced: self.nodes[0].spaced || values().any(|value| value.spaced),
+            marks: values().fold(own, |marks, value| marks | value.marks),
             ..self.nodes[0]
         };
         self.links.extend_from_slice(&members);
-        members.sort_unstable_by(|a, b| utf16_order(self.key(*a), self.key(*b)));
+        members.sort_unstable_by(|a, b| utf16_order(self.key_bytes(*a), self.key_bytes(*b)));
         self.links.extend_from_slice(&members);
     }
 }

@@ -1,12 +1,11 @@
 //! Builds a document's index from `jiter`'s tokens.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::ops::Range;
+use std::ops::{BitOr, Range};
 
 use jiter::{Jiter, JiterError, Peek};
 
-use super::surrogates::replace_lone_surrogates;
+use super::string;
 
 /// The contract's recommended bound (§12.3). It also bounds every recursion over a document.
 const MAX_DEPTH: u8 = 128;
@@ -52,7 +51,37 @@ pub enum JsonError {
 }
 
 /// Says whether the member at a path of one or two keys is likely to repeat another such member.
-pub(crate) type MayRepeat = fn(&[&str]) -> bool;
+pub(crate) type MayRepeat = fn(&[&[u8]]) -> bool;
+
+/// What holds for a value, or for any value inside it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Marks(u8);
+
+impl Marks {
+    /// An integer beyond ±(2⁵³ − 1).
+    pub const WIDE: Self = Self(1);
+    /// Whitespace between tokens.
+    pub const SPACED: Self = Self(2);
+    /// An escape, a number or an order of keys that the canonical form may write otherwise.
+    pub const RESPELLED: Self = Self(4);
+
+    pub fn has(self, any: Self) -> bool {
+        self.0 & any.0 != 0
+    }
+
+    /// These marks if `condition` holds, else none.
+    pub fn when(self, condition: bool) -> Self {
+        Self(self.0 * u8::from(condition))
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -64,10 +93,7 @@ pub(super) struct Node {
     pub kind: JsonKind,
     /// Levels of containers at and below this node.
     pub height: u8,
-    /// It is or holds an integer beyond ±(2⁵³ − 1).
-    pub wide: bool,
-    /// It holds whitespace between tokens.
-    pub spaced: bool,
+    pub marks: Marks,
 }
 
 impl Node {
@@ -94,8 +120,8 @@ impl Document {
         if u32::try_from(text.len()).is_err() {
             return Err(JsonError::TooLarge);
         }
-        // One node per 16 bytes covers most documents, up to a size that is cheap to waste.
-        let expected = (text.len() / 16).clamp(1, 1024);
+        // One node per 12 bytes covers most documents, up to a size that is cheap to waste.
+        let expected = (text.len() / 12).clamp(1, 1024);
         let mut indexer = Indexer {
             text: &text,
             tokens: Jiter::new(text.as_bytes()),
@@ -145,7 +171,14 @@ impl Document {
     }
 
     pub fn key(&self, id: u32) -> &str {
-        key_text(&self.nodes[id as usize], &self.text, &self.keys)
+        let (text, span) = key_place(&self.nodes[id as usize], &self.text, &self.keys);
+        &text[span]
+    }
+
+    /// As [`Self::key`], without the checks of a string's bounds.
+    #[inline]
+    pub fn key_bytes(&self, id: u32) -> &[u8] {
+        key_bytes(&self.nodes[id as usize], &self.text, &self.keys)
     }
 
     /// Whether two containers were found, while indexing, to have the same text.
@@ -154,38 +187,30 @@ impl Document {
     }
 }
 
-fn key_text<'a>(key: &Node, text: &'a str, decoded: &'a str) -> &'a str {
+#[inline]
+fn key_place<'a>(key: &Node, text: &'a str, decoded: &'a str) -> (&'a str, Range<usize>) {
     match key.len {
-        0 => &text[key.start as usize + 1..key.end as usize - 1],
-        len => &decoded[key.first as usize..][..len as usize],
+        0 => (text, key.start as usize + 1..key.end as usize - 1),
+        len => (decoded, key.first as usize..(key.first + len) as usize),
     }
 }
 
-/// Decodes a string literal that has been indexed, quotes included.
-pub(super) fn decode(literal: &str) -> Cow<'_, str> {
-    let inner = &literal[1..literal.len() - 1];
-    if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
-        return Cow::Borrowed(inner);
-    }
-    let mut tokens = Jiter::with_tape(literal.as_bytes(), Vec::with_capacity(inner.len()));
-    Cow::Owned(match tokens.next_str() {
-        Ok(text) => text.to_owned(),
-        Err(_) => {
-            let replaced = replace_lone_surrogates(literal).expect("checked when indexed");
-            decode(&replaced).into_owned()
-        }
-    })
+#[inline]
+fn key_bytes<'a>(key: &Node, text: &'a str, decoded: &'a str) -> &'a [u8] {
+    let (text, span) = key_place(key, text, decoded);
+    &text.as_bytes()[span]
 }
 
 /// Orders by UTF-16 code unit. That is byte order, except that U+E000 to U+FFFF (lead bytes EE and
 /// EF) come after the characters that need surrogates (lead bytes from F0).
-pub(super) fn utf16_order(a: &str, b: &str) -> Ordering {
+#[inline]
+pub(super) fn utf16_order(a: &[u8], b: &[u8]) -> Ordering {
     let rank = |byte: u8| match byte {
         0xEE | 0xEF => u16::from(byte) + 0x100,
         _ => u16::from(byte),
     };
-    match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
-        Some((a, b)) => rank(a).cmp(&rank(b)),
+    match a.iter().zip(b).find(|(a, b)| a != b) {
+        Some((a, b)) => rank(*a).cmp(&rank(*b)),
         None => a.len().cmp(&b.len()),
     }
 }
@@ -229,7 +254,7 @@ impl Indexer<'_> {
         self.base + self.tokens.current_index()
     }
 
-    fn push(&mut self, kind: JsonKind, span: Range<usize>) -> u32 {
+    fn push(&mut self, kind: JsonKind, span: Range<usize>, marks: Marks) -> u32 {
         self.nodes.push(Node {
             start: span.start as u32,
             end: span.end as u32,
@@ -237,8 +262,7 @@ impl Indexer<'_> {
             len: 0,
             kind,
             height: 0,
-            wide: false,
-            spaced: false,
+            marks,
         });
         self.nodes.len() as u32 - 1
     }
@@ -250,10 +274,28 @@ impl Indexer<'_> {
             Peek::Object => return self.container(JsonKind::Object, depth),
             Peek::Null => self.tokens.known_null().map(|()| JsonKind::Null)?,
             Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| JsonKind::Bool)?,
-            Peek::String => self.tokens.known_bytes().map(|_| JsonKind::String)?,
+            Peek::String => return self.string(),
             _ => return self.number(peek),
         };
-        Ok(self.push(kind, start..self.position()))
+        Ok(self.push(kind, start..self.position(), Marks::default()))
+    }
+
+    /// Goes on at `position`, after a value that `tokens` has not read.
+    fn skip_to(&mut self, position: usize) {
+        self.base = position;
+        self.tokens = Jiter::new(&self.text.as_bytes()[position..]);
+    }
+
+    fn string(&mut self) -> Result<u32, Stop> {
+        let start = self.position();
+        let literal = string::scan(&self.text.as_bytes()[start..]);
+        match &literal {
+            Some(literal) => self.skip_to(start + literal.len),
+            // It says what is wrong, and where.
+            None => drop(self.tokens.known_bytes()?),
+        }
+        let marks = Marks::RESPELLED.when(literal.is_none_or(|it| it.is_respelled));
+        Ok(self.push(JsonKind::String, start..self.position(), marks))
     }
 
     fn number(&mut self, peek: Peek) -> Result<u32, Stop> {
@@ -261,14 +303,15 @@ impl Indexer<'_> {
         self.tokens.known_number_bytes(peek)?;
         let literal = &self.text[start..self.position()];
         let digits = literal.trim_start_matches('-').as_bytes();
-        let id = self.push(JsonKind::Number, start..self.position());
-        if digits.iter().all(u8::is_ascii_digit) {
+        let marks = if digits.iter().all(u8::is_ascii_digit) {
             let wide = (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER);
-            self.nodes[id as usize].wide = wide;
-        } else if !literal.parse().is_ok_and(f64::is_finite) {
+            Marks::WIDE.when(wide) | Marks::RESPELLED.when(literal == "-0")
+        } else if literal.parse().is_ok_and(f64::is_finite) {
+            Marks::RESPELLED
+        } else {
             return Err(Stop::Refused(JsonError::NotFinite(start)));
-        }
-        Ok(id)
+        };
+        Ok(self.push(JsonKind::Number, start..self.position(), marks))
     }
 
     fn container(&mut self, kind: JsonKind, depth: u8) -> Result<u32, Stop> {
@@ -276,7 +319,7 @@ impl Indexer<'_> {
             return Err(Stop::Refused(JsonError::TooDeep));
         }
         let start = self.position();
-        let id = self.push(kind, start..start);
+        let id = self.push(kind, start..start, Marks::default());
         let mark = self.open.len();
         match kind {
             JsonKind::Array => self.array_items(depth + 1)?,
@@ -293,27 +336,28 @@ impl Indexer<'_> {
             let mut child = &self.nodes[link as usize];
             if kind == JsonKind::Object {
                 tight += child.span().len() + 1;
+                node.marks = node.marks | child.marks;
                 child = &self.nodes[link as usize + 1];
             }
             tight += child.span().len();
             node.height = node.height.max(child.height);
-            node.wide |= child.wide;
-            node.spaced |= child.spaced;
+            node.marks = node.marks | child.marks;
         }
         node.height += 1;
-        node.spaced |= tight != node.span().len();
-        self.nodes[id as usize] = node;
+        node.marks = node.marks | Marks::SPACED.when(tight != node.span().len());
 
         self.links.extend_from_slice(&self.open[mark..]);
         if kind == JsonKind::Object {
-            let name = |id: &u32| key_text(&self.nodes[*id as usize], self.text, &self.keys);
+            let name = |id: &u32| key_bytes(&self.nodes[*id as usize], self.text, &self.keys);
             let keys = &mut self.open[mark..];
             keys.sort_unstable_by(|a, b| utf16_order(name(a), name(b)));
             if keys.windows(2).any(|pair| name(&pair[0]) == name(&pair[1])) {
                 return Err(Stop::Refused(JsonError::DuplicateKey(start)));
             }
+            node.marks = node.marks | Marks::RESPELLED.when(!keys.is_sorted());
             self.links.extend_from_slice(keys);
         }
+        self.nodes[id as usize] = node;
         self.open.truncate(mark);
         Ok(id)
     }
@@ -336,9 +380,13 @@ impl Indexer<'_> {
         };
         let mut next = self.tokens.next_object_bytes()?.map(locate);
         while let Some((span, escaped)) = next {
-            let key = self.push(JsonKind::String, span.clone());
+            let key = self.push(
+                JsonKind::String,
+                span.clone(),
+                Marks::RESPELLED.when(escaped),
+            );
             if escaped {
-                let decoded = decode(&self.text[span]);
+                let decoded = string::decode(&self.text[span]);
                 let node = &mut self.nodes[key as usize];
                 (node.first, node.len) = (self.keys.len() as u32, decoded.len() as u32);
                 self.keys.push_str(&decoded);
@@ -347,7 +395,7 @@ impl Indexer<'_> {
             if depth == 1 {
                 self.outer_key = Some(key);
             }
-            let name = |id: u32| key_text(&self.nodes[id as usize], self.text, &self.keys);
+            let name = |id: u32| key_bytes(&self.nodes[id as usize], self.text, &self.keys);
             let may_repeat = match (depth, self.outer_key) {
                 (1, _) => (self.may_repeat)(&[name(key)]),
                 (2, Some(outer)) => (self.may_repeat)(&[name(outer), name(key)]),
@@ -374,8 +422,7 @@ impl Indexer<'_> {
             node.height <= MAX_DEPTH - depth && rest.starts_with(self.text[node.span()].as_bytes())
         });
         if let Some(node) = repeated {
-            self.base = start + node.span().len();
-            self.tokens = Jiter::new(&self.text.as_bytes()[self.base..]);
+            self.skip_to(start + node.span().len());
             self.nodes.push(Node {
                 start: start as u32,
                 end: self.base as u32,

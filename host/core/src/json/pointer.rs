@@ -13,20 +13,23 @@ pub struct PointerError;
 
 /// The decoded steps of a pointer.
 pub(crate) fn tokens(pointer: &str) -> Result<impl Iterator<Item = Cow<'_, str>>, PointerError> {
+    // Pointers are short, and for those a plain loop beats `split` and `contains`.
+    let has_tilde = pointer.bytes().any(|byte| byte == b'~');
+    let is_escape = |after: &str| after.starts_with(['0', '1']);
     let rooted = pointer.is_empty() || pointer.starts_with('/');
-    let escaped = pointer
-        .split('~')
-        .skip(1)
-        .all(|after| after.starts_with(['0', '1']));
-    if !(rooted && escaped) {
+    if !rooted || has_tilde && !pointer.split('~').skip(1).all(is_escape) {
         return Err(PointerError);
     }
-    Ok(pointer.split('/').skip(1).map(|token| {
-        if token.contains('~') {
-            token.replace("~1", "/").replace("~0", "~").into()
-        } else {
-            token.into()
-        }
+    let mut rest = pointer;
+    Ok(std::iter::from_fn(move || {
+        let after = rest.strip_prefix('/')?;
+        let end = after.bytes().position(|byte| byte == b'/');
+        let token;
+        (token, rest) = after.split_at(end.unwrap_or(after.len()));
+        Some(match has_tilde && token.contains('~') {
+            true => token.replace("~1", "/").replace("~0", "~").into(),
+            false => token.into(),
+        })
     }))
 }
 

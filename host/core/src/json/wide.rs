@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::index::MAX_SAFE_INTEGER;
+use super::index::{MAX_SAFE_INTEGER, Marks};
 use super::{Json, JsonKind, JsonRef};
 
 /// Whether JSON text may hold a wide integer. It is far cheaper than a parse, and errs only toward
@@ -35,7 +35,7 @@ fn is_whole_value(before: &[u8], after: &[u8]) -> bool {
 impl JsonRef<'_> {
     /// Whether this is or holds an integer beyond ±(2⁵³ − 1).
     pub fn has_wide_integer(self) -> bool {
-        self.node().wide
+        self.node().marks.has(Marks::WIDE)
     }
 
     fn collect_wide(self, found: &mut Vec<Self>) {

@@ -66,6 +66,14 @@ impl Writer {
         self.0.push('}');
     }
 
+    /// Writes the JSON text `value` inside one object for each of `keys`.
+    pub fn nested(&mut self, keys: &[&str], value: &str) {
+        match keys {
+            [] => self.raw(value),
+            [key, rest @ ..] => self.object(|out| out.key(key).nested(rest, value)),
+        }
+    }
+
     pub fn key(&mut self, key: &str) -> &mut Self {
         if !self.0.ends_with('{') {
             self.0.push(',');
@@ -85,7 +93,12 @@ impl Writer {
     }
 
     pub fn value(&mut self, value: &Unparsed) {
-        self.0.push_str(&value.0);
+        self.raw(&value.0);
+    }
+
+    /// Writes text that is JSON already.
+    pub fn raw(&mut self, json: &str) {
+        self.0.push_str(json);
     }
 
     /// Writes something that displays as JSON, such as a number or a boolean.
