@@ -70,6 +70,14 @@ impl Host {
         Session::new(Arc::clone(&self.0), agent, id, Numbering::Stored)
     }
 
+    /// As [`Self::stored_session`], for a new random id. Its steps cost no write until it gets a link,
+    /// through [`Session::write_history`], and no other handle may be opened before that.
+    #[doc(hidden)]
+    pub fn unlinked_session(&self, agent: Agent, id: &str) -> Session {
+        let numbering = Numbering::Unlinked(Some(0).into());
+        Session::new(Arc::clone(&self.0), agent, id, numbering)
+    }
+
     /// The id of the session that `name` leads to.
     ///
     /// # Errors

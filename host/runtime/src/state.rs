@@ -12,5 +12,5 @@ mod store;
 mod tests;
 
 pub(crate) use self::error::StateError;
-pub(crate) use self::space::{MAX_KEY, MAX_VALUE, Owner, Space};
+pub(crate) use self::space::{MAX_KEY, MAX_VALUE, Owner, Space, Value};
 pub(crate) use self::store::State;

@@ -15,6 +15,9 @@ pub struct Call {
     pub purpose: Purpose,
     /// The conversation that it belongs to.
     pub session: Session,
+    /// If it opens that conversation: the link by which the next request finds the session. It is
+    /// saved with the request's history.
+    pub opening: Option<String>,
     /// The most that a judge may buffer, which is the policy's `max_context_mb`.
     pub max_bytes: usize,
     /// Its client answers a call of a tool that it lacks with an error, and asks the model again.

@@ -42,17 +42,18 @@ pub async fn judge(
     let (body, permit) = bodies::read_request(shared, headers, body, max_bytes).await?;
     let json = request::parse(&body)?;
     let asks_for_stream = asks_for_stream(&json);
-    let (session, link) = shared.sessions.find(api, purpose, headers, &json).await?;
+    let found = shared.sessions.find(api, purpose, headers, &json).await?;
     let exchange = Exchange {
         call: Call {
             api,
             purpose,
-            session,
+            session: found.session,
+            opening: found.opening,
             max_bytes,
             answers_unknown_tools: answers_unknown_tools(headers),
         },
         permit,
-        link,
+        link: found.response,
     };
 
     let (call, permit) = (exchange.call.clone(), exchange.permit.clone());
@@ -69,22 +70,28 @@ pub async fn judge(
         Err(_) => judging.await?,
     };
 
-    let reply = outgoing
-        .send(Some(std::mem::take(&mut judged.body)))
-        .await?;
-    let is_stream = is_stream(&reply, asks_for_stream);
+    let body = std::mem::take(&mut judged.body);
+    let reply = outgoing.send(Some(body)).await;
     exchange.permit.free_bytes();
-    if !reply.status().is_success() || purpose == Purpose::CountTokens {
-        return Ok(untouched(reply, exchange.permit));
-    }
-    if !is_stream {
-        return exchange.whole_reply(&judged, reply).await;
-    }
-    refuse_compressed(&reply)?;
-    let (status, headers) = (reply.status(), judged_headers(&reply));
-    let (outlet, body) = Outlet::open(shared, api);
-    parent::spawn(async move { exchange.relay(&judged, reply, outlet).await });
-    Ok((status, headers, body).into_response())
+    let response = match reply {
+        Err(refusal) => Err(refusal),
+        Ok(reply) if !reply.status().is_success() || purpose == Purpose::CountTokens => {
+            Ok(untouched(reply, exchange.permit))
+        }
+        Ok(reply) if !is_stream(&reply, asks_for_stream) => {
+            exchange.whole_reply(&judged, reply).await
+        }
+        Ok(reply) => {
+            judged.remember().await?;
+            refuse_compressed(&reply)?;
+            let (status, headers) = (reply.status(), judged_headers(&reply));
+            let (outlet, body) = Outlet::open(shared, api);
+            parent::spawn(async move { exchange.relay(&judged, reply, outlet).await });
+            return Ok((status, headers, body).into_response());
+        }
+    };
+    judged.remember().await?;
+    response
 }
 
 struct Exchange {
@@ -119,6 +126,7 @@ impl Exchange {
     ) {
         let started = outlet.while_open(async {
             let mut judged = judging.await?;
+            judged.remember().await?;
             let reply = outgoing
                 .send(Some(std::mem::take(&mut judged.body)))
                 .await?;

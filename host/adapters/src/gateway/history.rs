@@ -3,12 +3,14 @@
 //! An entry is found by a digest of the text that it is about, and is encrypted with another part of
 //! that digest. So only a request that brings the text can read it.
 
+mod batch;
 mod delta;
 mod memory;
 mod replies;
 mod responses;
 mod seal;
 
+pub use self::batch::Batch;
 pub use self::delta::Delta;
 pub use self::memory::Memory;
 pub use self::replies::{

@@ -17,7 +17,7 @@ use hookcell::{Json, JsonKind, Point};
 
 use self::emit::Stop;
 use self::turns::Turns;
-use super::history::{self, Memory};
+use super::history::{self, Batch, Memory};
 use super::{Api, Call, Refusal};
 use crate::models::request::Request;
 use crate::models::{self, chat, messages, responses};
@@ -28,6 +28,20 @@ pub struct Judged {
     pub body: Bytes,
     /// The model that it asks for.
     pub model: String,
+    history: Option<Batch>,
+}
+
+impl Judged {
+    /// Writes what is left to remember of the request. This must come before the client hears anything.
+    ///
+    /// # Errors
+    /// If the state store cannot be written.
+    pub async fn remember(&mut self) -> Result<(), Refusal> {
+        if let Some(mut history) = self.history.take() {
+            history.write().await?;
+        }
+        Ok(())
+    }
 }
 
 /// Judges a request's body, which [`parse`] has read as `json`.
@@ -40,8 +54,11 @@ pub async fn judge(call: &Call, body: Bytes, json: Json) -> Result<Judged, Refus
         Api::Responses => responses::request::read(&json),
         Api::Messages => messages::request::read(&json),
     };
-    let mut memory = Memory::new(&call.session);
-    judge_request(call, &mut memory, &mut request).await?;
+    let mut memory = Memory::new(&call.session).with_link(call.opening.clone());
+    if let Err(refusal) = judge_request(call, &mut memory, &mut request).await {
+        memory.flush().await?;
+        return Err(refusal);
+    }
     let body = match request.rewritten() {
         Some(json) => with_margins(&body, &json),
         None => body,
@@ -54,8 +71,8 @@ pub async fn judge(call: &Call, body: Bytes, json: Json) -> Result<Judged, Refus
         }
         (_, None) => None,
     };
-    memory.finish().await?;
     Ok(Judged {
+        history: memory.finish_or_leave().await?,
         body: repaired.map_or(body, Bytes::from),
         model: request.model,
     })

@@ -44,48 +44,66 @@ pub struct Sessions {
     recent: Mutex<LruCache<String, Session>>,
 }
 
+/// A request's session, and the links to it that are yet to be saved.
+pub struct Found {
+    pub session: Session,
+    /// From the request's fingerprint, if it opens a conversation.
+    pub opening: Option<String>,
+    /// From the response, if the next request may name only that.
+    pub response: Option<ResponseLink>,
+}
+
 impl Sessions {
     pub fn new(host: Host) -> Self {
         let recent = Mutex::new(LruCache::new(WARM_SESSIONS));
         Self { host, recent }
     }
 
-    /// The session, and a link to save if the next request may name only this one's response.
     pub async fn find(
         &self,
         api: Api,
         purpose: Purpose,
         headers: &HeaderMap,
         request: &Json,
-    ) -> Result<(Session, Option<ResponseLink>), Refusal> {
+    ) -> Result<Found, Refusal> {
         let key = key_of(headers);
         let mut named = SESSION_HEADERS.iter().filter_map(|name| headers.get(*name));
         if let Some(id) = named.find(|id| !id.is_empty()) {
-            return Ok((self.open(&named_id(&key, id.as_bytes()), headers)?, None));
+            return Ok(Found {
+                session: self.open(&named_id(&key, id.as_bytes()), false, headers)?,
+                opening: None,
+                response: None,
+            });
         }
-        let id = self.recognise(api, purpose, &key, request).await?;
-        let session = self.open(&id, headers)?;
-        let link = (api == Api::Responses && purpose == Purpose::Generate).then(|| ResponseLink {
-            host: self.host.clone(),
-            key,
-            session: id,
-        });
-        Ok((session, link))
+        let (id, opening) = self.recognise(api, purpose, &key, request).await?;
+        let session = self.open(&id, opening.is_some(), headers)?;
+        let response =
+            (api == Api::Responses && purpose == Purpose::Generate).then(|| ResponseLink {
+                host: self.host.clone(),
+                key,
+                session: id,
+            });
+        Ok(Found {
+            session,
+            opening,
+            response,
+        })
     }
 
+    /// The session's id, and [`Found::opening`].
     async fn recognise(
         &self,
         api: Api,
         purpose: Purpose,
         key: &Fingerprint,
         request: &Json,
-    ) -> Result<String, Refusal> {
+    ) -> Result<(String, Option<String>), Refusal> {
         let previous = request
             .get("previous_response_id")
             .and_then(JsonRef::as_str);
         if let Some(previous) = previous.filter(|_| api == Api::Responses) {
             let linked = self.host.link(&link_name(key, previous.as_bytes())).await?;
-            return Ok(linked.unwrap_or_else(new_id));
+            return Ok((linked.unwrap_or_else(new_id), None));
         }
 
         let history = History::of(request, api, key.clone());
@@ -93,7 +111,7 @@ impl Sessions {
         if history.has_reply
             && let Some(id) = self.host.link(&history.whole).await?
         {
-            return Ok(id);
+            return Ok((id, None));
         }
         let mut found = None;
         for earlier in &history.earlier {
@@ -102,17 +120,21 @@ impl Sessions {
                 break;
             }
         }
-        let is_new = found.is_none();
-        let id = found.unwrap_or_else(new_id);
-        // Counting an opening's tokens must not displace the link of the opening itself.
-        if !(is_new && purpose == Purpose::CountTokens && !history.has_reply) {
-            self.host.replace_link(&history.whole, Some(&id)).await?;
+        if found.is_none() && !history.has_reply {
+            // Counting an opening's tokens must not displace the link of the opening itself.
+            let link = (purpose != Purpose::CountTokens).then_some(history.whole);
+            return Ok((new_id(), link));
         }
-        Ok(id)
+        let id = found.unwrap_or_else(new_id);
+        self.host.replace_link(&history.whole, Some(&id)).await?;
+        Ok((id, None))
     }
 
-    fn open(&self, id: &str, headers: &HeaderMap) -> Result<Session, Refusal> {
-        let open = || self.host.stored_session(Agent::new(AGENT, AGENT), id);
+    fn open(&self, id: &str, is_opening: bool, headers: &HeaderMap) -> Result<Session, Refusal> {
+        let open = || match is_opening {
+            true => self.host.unlinked_session(Agent::new(AGENT, AGENT), id),
+            false => self.host.stored_session(Agent::new(AGENT, AGENT), id),
+        };
         let session = self.recent.lock().get_or_insert_ref(id, open).clone();
         let Some(cwd) = headers.get(CWD_HEADER) else {
             return Ok(session);
@@ -191,6 +213,7 @@ fn named_id(key: &Fingerprint, id: &[u8]) -> String {
     }
 }
 
+/// Ids that rise with time lie side by side in the state store, which then writes fewer pages.
 fn new_id() -> String {
-    format!("{AGENT}:{}", uuid::Uuid::new_v4().simple())
+    format!("{AGENT}:{}", uuid::Uuid::now_v7().simple())
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hookcell_core::{Agent, Point, Step};
+use parking_lot::Mutex;
 
 use super::caller::Caller;
 use super::values::STEPS;
@@ -16,6 +17,19 @@ pub(crate) enum Numbering {
     Local(AtomicU64),
     /// The state store, so that processes can share them.
     Stored,
+    /// This process until the session's first link is written, and then the state store. No other
+    /// process can find the session before that.
+    Unlinked(Mutex<Option<u64>>),
+}
+
+impl Numbering {
+    /// The count so far, if it is yet to be stored. Later numbers come from the store.
+    pub(super) fn take_unsaved(&self) -> Option<u64> {
+        match self {
+            Self::Unlinked(steps) => steps.lock().take(),
+            _ => None,
+        }
+    }
 }
 
 /// Whose steps these are.
@@ -33,14 +47,22 @@ pub(super) struct Author<'a> {
 
 impl Author<'_> {
     pub async fn next_sequence(self, state: &State) -> Result<u64, StateError> {
-        match self.numbering {
-            Numbering::Local(steps) => Ok(steps.fetch_add(1, Ordering::Relaxed)),
-            Numbering::Stored => Ok(STEPS.add(state, self.id, 1).await?.cast_unsigned() - 1),
+        let local = match self.numbering {
+            Numbering::Local(steps) => Some(steps.fetch_add(1, Ordering::Relaxed)),
+            Numbering::Stored => None,
+            Numbering::Unlinked(steps) => {
+                (steps.lock().as_mut()).map(|it| std::mem::replace(it, *it + 1))
+            }
+        };
+        match local {
+            Some(sequence) => Ok(sequence),
+            None => Ok(STEPS.add(state, self.id, 1).await?.cast_unsigned() - 1),
         }
     }
 
-    /// Whether another process may need to know that the start-up has passed.
-    pub fn remembers_a_pass(self) -> bool {
-        self.startup.is_some() || matches!(self.numbering, Numbering::Stored)
+    /// Whether another process may need to know that the start-up has passed. `matters` says whether
+    /// any interceptor acts there.
+    pub fn remembers_a_pass(self, matters: bool) -> bool {
+        self.startup.is_some() || (matters && !matches!(self.numbering, Numbering::Local(_)))
     }
 }

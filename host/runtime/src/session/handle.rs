@@ -149,6 +149,10 @@ impl Session {
         self.emit(step).await
     }
 
+    pub(super) fn numbering(&self) -> &Numbering {
+        &self.shared.numbering
+    }
+
     pub(super) fn policy(&self) -> Arc<LoadedPolicy> {
         self.shared.pipeline.current.get()
     }

@@ -1,8 +1,9 @@
 //! What an adapter keeps about earlier turns, where its client sends them again and again.
 
 use super::handle::Session;
+use super::links;
 use super::notes::SessionError;
-use super::values::Key;
+use super::values::{Key, STEPS};
 use crate::files::MIB;
 use crate::state::{Owner, StateError};
 
@@ -31,23 +32,30 @@ impl Session {
         values.map_err(SessionError)
     }
 
-    /// Sets a value of at most 64 KiB in the session's history. `false` if there is no room for it.
+    /// Sets keys of the session's history, in order, to values of at most 64 KiB. With `link`, that
+    /// name then [leads](crate::Host::link) to this session. `false` if some values found no room.
     ///
     /// # Errors
     /// If the state store cannot be written.
-    pub async fn write_history(&self, key: &str, value: &str) -> Result<bool, SessionError> {
+    pub async fn write_history(
+        &self,
+        values: &[(String, &str)],
+        link: Option<&str>,
+    ) -> Result<bool, SessionError> {
         let (policy, space) = (self.policy(), HISTORY.session(self.id()));
-        let state = &policy.state;
-        // Most keys are new, and for those this saves a read.
-        let added = state.compare_and_swap(space, key, None, Some(value), None);
-        let written = match added.await {
-            Ok(false) => Key(HISTORY, key).set(state, self.id(), Some(value)).await,
-            other => other.map(drop),
+        let steps = link.and_then(|_| self.numbering().take_unsaved());
+        let (steps, holder) = (steps.map(|it| it.to_string()), link.map(links::holder));
+        // The count comes first, since whoever follows the link goes on from it.
+        let mut all = Vec::from_iter(steps.iter().map(|steps| STEPS.with(self.id(), steps)));
+        all.extend(holder.iter().map(|it| links::TARGET.with(it, self.id())));
+        let linking = all.len();
+        all.extend(values.iter().map(|(key, value)| (space, &**key, *value)));
+        let written = match policy.state.set_all(&all).await {
+            // A full history must not cost the session its link.
+            Err(StateError::Full) => policy.state.set_all(&all[..linking]).await.map(|()| false),
+            other => other.map(|()| true),
         };
-        match written {
-            Err(StateError::Full) => Ok(false),
-            other => other.map(|()| true).map_err(SessionError),
-        }
+        written.map_err(SessionError)
     }
 
     /// Removes the keys of the session's history that `keep` does not accept.

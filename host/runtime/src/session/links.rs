@@ -5,10 +5,10 @@ use super::pipeline::Pipeline;
 use super::values::{Key, SESSIONS};
 
 /// The id of the session that a link leads to.
-const TARGET: Key<'static> = Key(SESSIONS, "link");
+pub(super) const TARGET: Key<'static> = Key(SESSIONS, "link");
 
 /// Each link is stored as a session of its own, so it expires as sessions do.
-fn holder(name: &str) -> String {
+pub(super) fn holder(name: &str) -> String {
     format!("link:{name}")
 }
 

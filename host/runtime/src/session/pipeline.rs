@@ -124,19 +124,13 @@ impl Emission<'_> {
         let missed = self
             .author
             .and_then(|author| Some((author, author.startup?)));
-        let matters = || {
-            self.policy
-                .interceptors
-                .iter()
-                .any(|one| one.acts_at(Point::AgentStartup))
-        };
         // Boxed, so that these rare paths do not enlarge every emission's future.
         let outcome = match (&memory.startup, missed) {
             (Startup::Faulted(text), _) => {
                 let context = self.renumbered(text).await?;
                 Box::pin(self.judge(Ok(context), Ok(memory))).await
             }
-            (Startup::Unknown, Some((author, step))) if matters() => {
+            (Startup::Unknown, Some((author, step))) if self.startup_matters() => {
                 Box::pin(self.judge_step(author, step.clone(), Ok(memory))).await
             }
             _ => return Ok(memory),
@@ -156,6 +150,11 @@ impl Emission<'_> {
                 .fault(&format!("the session's start-up failed{reason}: {cause}"));
         }
         self.recall(session).await
+    }
+
+    fn startup_matters(&self) -> bool {
+        let mut interceptors = self.policy.interceptors.iter();
+        interceptors.any(|one| one.acts_at(Point::AgentStartup))
     }
 
     /// A stored start-up, as the next step of its session. A caller's own number stays.
@@ -282,10 +281,9 @@ impl Emission<'_> {
         self.record(&mut outcome, Some(&context), subject).await;
         // After recording, which can still turn the verdict into a deny.
         if point == Point::AgentStartup {
+            let remembers = |author: Author<'_>| author.remembers_a_pass(self.startup_matters());
             let now = match Startup::after(&outcome, Some(&context)) {
-                Startup::Passed if !self.author.is_some_and(Author::remembers_a_pass) => {
-                    Startup::Unknown
-                }
+                Startup::Passed if !self.author.is_some_and(remembers) => Startup::Unknown,
                 other => other,
             };
             if before.as_ref() != Some(&now) {

@@ -1,7 +1,7 @@
 //! What the host keeps in the state store for each session.
 
 use crate::files::MIB;
-use crate::state::{MAX_VALUE, Owner, State, StateError};
+use crate::state::{MAX_VALUE, Owner, State, StateError, Value};
 
 /// Everything but the labels. The total over all sessions comes to 256 MiB.
 pub(super) const SESSIONS: Owner<'static> = Owner {
@@ -26,7 +26,12 @@ pub(super) const STARTUP: Key<'static> = Key(SESSIONS, "startup");
 /// The project's root directory.
 pub(super) const PROJECT: Key<'static> = Key(SESSIONS, "project");
 
-impl Key<'_> {
+impl<'a> Key<'a> {
+    /// This key with a value, for [`State::set_all`].
+    pub fn with(self, session: &'a str, value: &'a str) -> Value<'a> {
+        (self.0.session(session), self.1, value)
+    }
+
     /// Replaces the value with what `change` makes of it. `None` stands for no value.
     pub async fn update(
         self,

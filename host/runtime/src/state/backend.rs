@@ -4,9 +4,9 @@ use async_trait::async_trait;
 
 use crate::state::error::StateError;
 use crate::state::lease::Retention;
-use crate::state::space::{Owner, Space};
+use crate::state::space::{Owner, Space, Value};
 
-/// A back end. Each method is atomic, and a `ttl` is in milliseconds.
+/// A back end. Each method but `set_all` is atomic, and a `ttl` is in milliseconds.
 ///
 /// - A value is absent once it has expired, or its session's lease has ended. Later writes, to any
 ///   session, remove it.
@@ -46,6 +46,21 @@ pub(super) trait Backend: Send + Sync {
         ttl: Option<i64>,
         retention: Retention,
     ) -> Result<bool, StateError>;
+
+    /// Sets values that do not expire, in order. After an error some of them may be set.
+    async fn set_all(&self, values: &[Value<'_>], retention: Retention) -> Result<(), StateError> {
+        for &(space, key, value) in values {
+            // Most keys are new. A swap fails again only when another writer's has succeeded.
+            let mut old = None;
+            while !self
+                .compare_and_swap(space, key, old.as_deref(), Some(value), None, retention)
+                .await?
+            {
+                old = self.get(space, key).await?;
+            }
+        }
+        Ok(())
+    }
 
     async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError>;
 

@@ -76,6 +76,9 @@ pub(crate) struct Space<'a> {
     pub session: &'a str,
 }
 
+/// A value, after its space and key.
+pub(crate) type Value<'a> = (Space<'a>, &'a str, &'a str);
+
 impl Space<'_> {
     /// What an entry counts against the quota.
     pub(super) fn cost(&self, key: &str, value: &str) -> usize {

@@ -21,7 +21,10 @@ use crate::process::PerProcess;
 use crate::state::backend::{Backend, add};
 use crate::state::error::StateError;
 use crate::state::lease::Retention;
-use crate::state::space::{Owner, PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
+use crate::state::space::{Owner, PAYLOAD_KEYS, PAYLOAD_OWNERS, Space, Value};
+
+/// So that a long list of values keeps other writers waiting for about a millisecond at a time.
+const VALUES_IN_A_WRITE: usize = 64;
 
 pub(super) struct Sqlite {
     connection: Arc<LocalConnection>,
@@ -91,7 +94,7 @@ impl Sqlite {
             if erases {
                 connection.may_block()?;
             }
-            let answer = write(connection, &session, retention, |connection, now| {
+            let answer = write(connection, &[&session], retention, |connection, now| {
                 change(&address, connection, now)
             })?;
             if erases {
@@ -103,10 +106,10 @@ impl Sqlite {
     }
 }
 
-/// Runs `work` with the write lock held and all that has run out gone, then renews the lease.
+/// Runs `work` with the write lock held and all that has run out gone, then renews the leases.
 fn write<T>(
     connection: &mut Handle,
-    session: &str,
+    sessions: &[&str],
     retention: Retention,
     work: impl FnOnce(&Connection, i64) -> Result<T, StateError>,
 ) -> Result<T, StateError> {
@@ -114,8 +117,11 @@ fn write<T>(
         let now = now_ms();
         let swept_payload = queries::sweep(connection, now)?;
         let answer = work(connection, now)?;
-        if queries::needs_renewal(connection, session, retention, now)? {
-            queries::renew(connection, session, retention.lease(now))?;
+        for session in sessions {
+            let lease = queries::lease(connection, session)?;
+            if lease.is_some_and(|lease| !retention.is_fresh(lease, now)) {
+                queries::renew(connection, session, retention.lease(now))?;
+            }
         }
         Ok((answer, swept_payload))
     })?;
@@ -143,7 +149,7 @@ fn now_ms() -> i64 {
 impl Backend for Sqlite {
     async fn get(&self, space: Space<'_>, key: &str) -> Result<Option<String>, StateError> {
         let address = Address::new(space, key);
-        self.run(move |connection| Ok(address.get(connection, now_ms())?.map(|(value, _)| value)))
+        self.run(move |connection| Ok(address.get_if_leased(connection, now_ms())?))
             .await
     }
 
@@ -153,23 +159,26 @@ impl Backend for Sqlite {
         wanted: &[(Owner<'_>, &str)],
         retention: Retention,
     ) -> Result<Vec<Option<String>>, StateError> {
-        let address = |(owner, key): &(Owner<'_>, &str)| Address::new(owner.session(session), key);
-        let wanted = Vec::from_iter(wanted.iter().map(address));
+        let owned = |(owner, key): &(Owner<'_>, &str)| (owner.name.to_owned(), (*key).to_owned());
+        let wanted = Vec::from_iter(wanted.iter().map(owned));
         let session = session.to_owned();
         self.run(move |connection| {
-            let read = |connection: &Connection, now| -> Result<Vec<_>, StateError> {
-                let value =
-                    |address: &Address| Ok(address.get(connection, now)?.map(|(value, _)| value));
-                wanted.iter().map(value).collect()
+            let read = |connection: &Connection, now| {
+                Ok(queries::values(connection, &session, &wanted, now)?)
             };
             // Every emission comes here, so the write lock is taken only to renew or to erase.
             let values = connection.read(|| {
                 let now = now_ms();
-                let must_write = queries::has_expired_payload(connection, now)?
-                    || queries::needs_renewal(connection, &session, retention, now)?;
-                (!must_write).then(|| read(connection, now)).transpose()
+                if queries::has_expired_payload(connection, now)? {
+                    return Ok(None);
+                }
+                match queries::lease(connection, &session)? {
+                    Some(lease) if !retention.is_fresh(lease, now) => Ok(None),
+                    None if !session.is_empty() => Ok(Some(vec![None; wanted.len()])),
+                    _ => read(connection, now).map(Some),
+                }
             })?;
-            values.map_or_else(|| write(connection, &session, retention, read), Ok)
+            values.map_or_else(|| write(connection, &[&session], retention, read), Ok)
         })
         .await
     }
@@ -230,6 +239,26 @@ impl Backend for Sqlite {
             },
         )
         .await
+    }
+
+    async fn set_all(&self, values: &[Value<'_>], retention: Retention) -> Result<(), StateError> {
+        for values in values.chunks(VALUES_IN_A_WRITE) {
+            let owned =
+                |&(space, key, value): &Value<'_>| (Address::new(space, key), value.to_owned());
+            let values = Vec::from_iter(values.iter().map(owned));
+            self.run(move |connection| {
+                let mut sessions = Vec::from_iter(values.iter().map(|(at, _)| at.session.as_str()));
+                sessions.dedup();
+                write(connection, &sessions, retention, |connection, now| {
+                    values.iter().try_for_each(|(address, value)| {
+                        let exists = address.get(connection, now)?.is_some();
+                        address.put(connection, exists, value, None, now)
+                    })
+                })
+            })
+            .await?;
+        }
+        Ok(())
     }
 
     async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {

@@ -9,7 +9,7 @@ use crate::state::error::StateError;
 use crate::state::lease::{Retention, millis};
 use crate::state::memory::Memory;
 use crate::state::redis::Redis;
-use crate::state::space::{Owner, Space};
+use crate::state::space::{Owner, Space, Value};
 use crate::state::sqlite::Sqlite;
 
 /// Holds the one counter that [`State::check_writable`] writes.
@@ -108,6 +108,11 @@ impl State {
         self.backend
             .compare_and_swap(space, key, expected, value, ttl.map(millis), self.retention)
             .await
+    }
+
+    /// Sets values that do not expire. After an error some of them may be set.
+    pub async fn set_all(&self, values: &[Value<'_>]) -> Result<(), StateError> {
+        self.backend.set_all(values, self.retention).await
     }
 
     pub async fn end_session(&self, session: &str) -> Result<(), StateError> {

@@ -3,27 +3,31 @@
 //! An entry that is missing or damaged only means that its text is judged again.
 
 use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use hookcell::{Session, SessionError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tracing::warn;
 
+use super::batch::{Batch, CHUNK, Entry, chunk_name, write};
 use super::seal::{Key, KeyBuilder};
-
-/// A longer entry is cut into values of this size, which is under the store's limit. The value under
-/// the entry's name is then `#` and their number, and they are under `name.0`, `name.1` and so on.
-const CHUNK: usize = 60 * 1024;
 
 /// An entry may take a quarter of the session's room.
 const MAX_CHUNKS: usize = 32;
+
+/// An entry that is put this long after the last write is written at once. A person takes longer than
+/// this to answer, and must not be asked again if the process is killed.
+const MAX_DELAY: Duration = Duration::from_millis(20);
 
 pub struct Memory<'a> {
     session: &'a Session,
     /// The JSON of each entry that this request has a use for, if it was there when it was read.
     used: HashMap<Key, Option<Vec<u8>>>,
+    batch: Batch,
+    flushed: Instant,
     /// The sealed entries that found no room.
-    unsaved: Vec<(Key, String)>,
+    unsaved: Vec<Entry>,
 }
 
 impl<'a> Memory<'a> {
@@ -31,6 +35,8 @@ impl<'a> Memory<'a> {
         Self {
             session,
             used: HashMap::new(),
+            batch: Batch::new(session),
+            flushed: Instant::now(),
             unsaved: Vec::new(),
         }
     }
@@ -43,7 +49,8 @@ impl<'a> Memory<'a> {
     pub async fn load(&mut self, mut keys: Vec<Key>) -> Result<(), SessionError> {
         let mut seen = HashSet::new();
         keys.retain(|key| !self.used.contains_key(key) && seen.insert(*key));
-        if keys.is_empty() {
+        // Nothing has been written for a session that waits for its link.
+        if keys.is_empty() || self.batch.link.is_some() {
             return Ok(());
         }
         let names = Vec::from_iter(keys.iter().map(Key::name));
@@ -66,52 +73,64 @@ impl<'a> Memory<'a> {
         serde_json::from_slice(self.used.get(&key)?.as_ref()?).ok()
     }
 
-    /// Writes an entry. If there is no room, it waits for [`Self::finish`].
+    /// For a new session, to which `link` is to lead.
+    pub fn with_link(mut self, link: Option<String>) -> Self {
+        self.batch.link = link;
+        self
+    }
+
+    /// Adds an entry to those that [`Self::flush`] writes together.
     pub async fn put(&mut self, key: Key, entry: &impl Serialize) -> Result<(), SessionError> {
         self.used.entry(key).or_default();
         let json = serde_json::to_vec(entry).ok();
         match json.and_then(|json| key.seal(json)) {
             Some(sealed) if sealed.len() <= MAX_CHUNKS * CHUNK => {
                 self.unsaved.retain(|(earlier, _)| *earlier != key);
-                if !self.write(key, &sealed).await? {
-                    self.unsaved.push((key, sealed));
-                }
+                self.batch.entries.push((key, sealed));
             }
             _ => warn!("a rewrite is too large to remember, so it is judged again on each turn"),
+        }
+        if self.flushed.elapsed() >= MAX_DELAY {
+            self.flush().await?;
         }
         Ok(())
     }
 
-    /// Whether there was room.
-    async fn write(&self, key: Key, sealed: &str) -> Result<bool, SessionError> {
-        if sealed.len() <= CHUNK {
-            return self.session.write_history(&key.name(), sealed).await;
-        }
-        let chunks = sealed.len().div_ceil(CHUNK);
-        for n in 0..chunks {
-            let chunk = &sealed[n * CHUNK..sealed.len().min((n + 1) * CHUNK)];
-            if !self
-                .session
-                .write_history(&chunk_name(key, n), chunk)
-                .await?
-            {
-                return Ok(false);
+    /// Writes what was put. An entry that finds no room waits for [`Self::finish`].
+    pub async fn flush(&mut self) -> Result<(), SessionError> {
+        let without_room = self.batch.write().await?;
+        self.flushed = Instant::now();
+        for entry in without_room {
+            self.unsaved.retain(|(earlier, _)| *earlier != entry.0);
+            if !write(self.session, std::slice::from_ref(&entry), None).await? {
+                self.unsaved.push(entry);
             }
         }
-        let count = format!("#{chunks}");
-        self.session.write_history(&key.name(), &count).await
+        Ok(())
     }
 
-    /// If an entry found no room, forgets the turns that this request no longer holds, and writes it.
-    pub async fn finish(self) -> Result<(), SessionError> {
+    /// As [`Self::finish`], but a new session's short history is left for the caller to write. No
+    /// request can need that before the reply to this one is out.
+    pub async fn finish_or_leave(self) -> Result<Option<Batch>, SessionError> {
+        let bytes = self.batch.entries.iter().map(|(_, sealed)| sealed.len());
+        if self.batch.link.is_some() && bytes.sum::<usize>() <= CHUNK {
+            return Ok(Some(self.batch));
+        }
+        self.finish().await.map(|()| None)
+    }
+
+    /// Writes what was put. If an entry finds no room, first forgets the turns that this request no
+    /// longer holds.
+    pub async fn finish(mut self) -> Result<(), SessionError> {
+        self.flush().await?;
         if self.unsaved.is_empty() {
             return Ok(());
         }
         let used: HashSet<String> = self.used.keys().map(Key::name).collect();
         let is_used = |name: &str| used.contains(name.split('.').next().unwrap_or(name));
         self.session.prune_history(is_used).await?;
-        for (key, sealed) in &self.unsaved {
-            if !self.write(*key, sealed).await? {
+        for entry in self.unsaved.chunks(1) {
+            if !write(self.session, entry, None).await? {
                 warn!(
                     "a conversation is too long to remember, so its latest turns are judged again"
                 );
@@ -120,8 +139,4 @@ impl<'a> Memory<'a> {
         }
         Ok(())
     }
-}
-
-fn chunk_name(key: Key, number: usize) -> String {
-    format!("{}.{number}", key.name())
 }

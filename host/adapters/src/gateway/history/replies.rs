@@ -30,7 +30,8 @@ pub async fn remember_thinking(
     let mut memory = Memory::new(session);
     memory
         .put(thinking_key(&memory, signature), &thinking)
-        .await
+        .await?;
+    memory.flush().await
 }
 
 /// Keeps the items that answer the calls in a stored response which the client never got.
@@ -43,7 +44,8 @@ pub async fn remember_dropped_calls(
     answers: &[String],
 ) -> Result<(), SessionError> {
     let mut memory = Memory::new(session);
-    memory.put(dropped_key(&memory, response), &answers).await
+    memory.put(dropped_key(&memory, response), &answers).await?;
+    memory.flush().await
 }
 
 /// A request to Messages with each changed thinking block as the upstream signed it. A block that is

@@ -4,14 +4,13 @@
 #[derive(Default)]
 pub struct Part {
     received: String,
-    released: String,
-    /// How far the two are the same.
+    /// How far what was released is the same.
     same: usize,
-    /// The two differ after `same`, whatever follows.
-    is_changed: bool,
+    /// All that was released, once that differs after `same`, whatever follows.
+    changed: Option<String>,
     /// Where the latest piece ends. A copy may have brought more.
     last_piece: usize,
-    /// How much of `released` has gone out in pieces.
+    /// How much of what was released has gone out in pieces.
     sent: usize,
     /// No more text will come.
     pub has_ended: bool,
@@ -37,16 +36,21 @@ impl Part {
     }
 
     pub fn release(&mut self, text: &str, is_last: bool) {
-        self.released += text;
         self.is_done |= is_last;
-        if !self.is_changed {
-            let pairs = self.received.as_bytes()[self.same..]
-                .iter()
-                .zip(text.as_bytes());
-            self.same += pairs.take_while(|(old, new)| old == new).count();
-            self.is_changed =
-                self.same < self.released.len() || (is_last && self.same < self.received.len());
+        if let Some(changed) = &mut self.changed {
+            return changed.push_str(text);
         }
+        let (before, after) = self.received.split_at(self.same);
+        let pairs = after.bytes().zip(text.bytes());
+        let common = pairs.take_while(|(old, new)| old == new).count();
+        self.same += common;
+        if common < text.len() || (is_last && common < after.len()) {
+            self.changed = Some([before, text].concat());
+        }
+    }
+
+    fn released(&self) -> &str {
+        (self.changed.as_deref()).unwrap_or_else(|| &self.received[..self.same])
     }
 
     pub fn is_done(&self) -> bool {
@@ -55,12 +59,12 @@ impl Part {
 
     /// Whether the text up to `end` is known to pass as it came. A transform may still add to its end.
     pub fn keeps(&self, end: usize) -> bool {
-        end <= self.same && (end < self.received.len() || (self.is_done && !self.is_changed))
+        end <= self.same && (end < self.received.len() || (self.is_done && self.changed.is_none()))
     }
 
     /// Whether [`Self::keeps`] has its final answer.
     pub fn is_decided(&self, end: usize) -> bool {
-        self.keeps(end) || self.is_changed
+        self.keeps(end) || self.changed.is_some()
     }
 
     /// The last piece waits to the end, since it must carry whatever is released after the others.
@@ -74,12 +78,13 @@ impl Part {
             self.sent = end;
             return None;
         }
-        let start = std::mem::replace(&mut self.sent, self.released.len());
-        Some(&self.released[start..])
+        let (start, end) = (self.sent, self.released().len());
+        self.sent = end;
+        Some(&self.released()[start..])
     }
 
     /// What a copy of the text up to `end` holds now. `None` if it passes as it came.
     pub fn copy(&self, end: usize) -> Option<&str> {
-        (!self.keeps(end)).then_some(&self.released)
+        (!self.keeps(end)).then(|| self.released())
     }
 }

@@ -166,7 +166,7 @@ impl<'a> Turns<'a> {
         Ok(())
     }
 
-    /// Saves a decision at once, so that nobody is asked twice if the client hangs up and retries.
+    /// Saves a decision whatever becomes of the request, so that a retry asks nobody twice.
     async fn decide(
         &mut self,
         memory: &mut Memory<'_>,

@@ -43,13 +43,32 @@ struct Part {
     received: String,
     #[serde(skip)]
     name: Option<String>,
+    /// How many bytes have been released.
     #[serde(skip)]
-    released: String,
+    released_bytes: usize,
+    /// Those bytes, once they are no longer the start of `received`.
+    #[serde(skip)]
+    rewritten: Option<String>,
     #[serde(skip)]
     stage: Stage,
     /// It came whole, and stands beside the other parts and not after them.
     #[serde(skip)]
     is_aside: bool,
+}
+
+impl Part {
+    fn released(&self) -> &str {
+        (self.rewritten.as_deref()).unwrap_or_else(|| &self.received[..self.released_bytes])
+    }
+
+    fn release(&mut self, text: &str) {
+        match &mut self.rewritten {
+            Some(rewritten) => rewritten.push_str(text),
+            None if self.received[self.released_bytes..].starts_with(text) => {}
+            None => self.rewritten = Some([self.released(), text].concat()),
+        }
+        self.released_bytes += text.len();
+    }
 }
 
 /// The parts, in the order in which they began. At most one has no name.
@@ -126,7 +145,8 @@ impl Parts {
                 kind: kind.to_owned(),
                 received: String::new(),
                 name: name.map(str::to_owned),
-                released: String::new(),
+                released_bytes: 0,
+                rewritten: None,
                 stage: Stage::Open,
                 is_aside: false,
             });
@@ -144,7 +164,7 @@ impl Parts {
         let texts = (self.texts_in(content.filter(|content| !content.is_null())))
             .ok_or("a transform changed the number or the form of the stream's parts")?;
         let rests = self.parts.iter().zip(&texts).map(|(part, text)| {
-            let rest = text.strip_prefix(&part.released)?;
+            let rest = text.strip_prefix(part.released())?;
             (part.stage != Stage::Done || rest.is_empty()).then(|| rest.to_owned())
         });
         let rests = rests.collect::<Option<_>>().map(Unreleased);
@@ -183,7 +203,7 @@ impl Parts {
         };
         let part = &mut self.parts[position];
         let text = boundary::settled(&unreleased.0[position], &part.received, hold_back);
-        part.released += text;
+        part.release(text);
         text.to_owned()
     }
 
@@ -203,12 +223,12 @@ impl Parts {
                 part.stage = Stage::Done;
             }
             if ended || !text.is_empty() {
-                part.released += text;
                 releases.push(Released {
                     part: name.clone(),
                     text: text.to_owned(),
                     ended,
                 });
+                part.release(text);
             }
         }
         self.first_ended = (self.parts.iter()).position(|part| part.stage == Stage::Ended);

@@ -5,7 +5,7 @@
 //! would wait for a lock or the disk, and is then run again on a thread that may block.
 
 use std::ops::Deref;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
@@ -14,8 +14,8 @@ use crate::state::error::StateError;
 /// Writers hold the lock for microseconds, so one that holds it this long is stuck.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// SQLite's default: the size of the log, in pages, from which a commit makes a checkpoint.
-const CHECKPOINT_PAGES: u32 = 1000;
+/// The size of the log, in pages, from which a commit makes a checkpoint: 8 MiB.
+const CHECKPOINT_PAGES: u32 = 2000;
 
 /// A checkpoint syncs the disk, so only a write that may block makes one. This many writes may go
 /// by without the chance.
@@ -31,6 +31,8 @@ pub(super) struct Handle {
     connection: Connection,
     mode: Mode,
     writes: u32,
+    /// When it was last seen that no erasing is owed.
+    pub erased: Option<Instant>,
 }
 
 impl Handle {
@@ -41,6 +43,7 @@ impl Handle {
             connection,
             mode: Mode::Blocking,
             writes: 0,
+            erased: None,
         }
     }
 

@@ -6,8 +6,12 @@ use rusqlite::{Connection, OptionalExtension, ToSql, params};
 
 use super::handle::Handle;
 use crate::state::error::StateError;
-use crate::state::lease::{Lease, MIN_IDLE, Retention};
+use crate::state::lease::{Lease, MIN_IDLE};
 use crate::state::space::{PAYLOAD_KEYS, PAYLOAD_OWNERS, Space};
+
+const ENTRY: &str = "
+    SELECT value, expires_ms FROM entries
+    WHERE session = ?1 AND owner = ?2 AND key = ?3 AND ifnull(expires_ms > ?4, 1)";
 
 impl From<rusqlite::Error> for StateError {
     fn from(error: rusqlite::Error) -> Self {
@@ -57,15 +61,10 @@ pub(super) fn has_expired_payload(connection: &Connection, now: i64) -> rusqlite
         .query_row(params![now, PAYLOAD_OWNERS], |row| row.get(0))
 }
 
-/// Whether the session holds values, and a use at `now` must give it a new lease.
-pub(super) fn needs_renewal(
-    connection: &Connection,
-    session: &str,
-    retention: Retention,
-    now: i64,
-) -> rusqlite::Result<bool> {
+/// The session's lease. The global scope has none, nor has a session with no values.
+pub(super) fn lease(connection: &Connection, session: &str) -> rusqlite::Result<Option<Lease>> {
     if session.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
     // A row that was just made has no lease yet, which counts as an old one.
     let query =
@@ -73,10 +72,23 @@ pub(super) fn needs_renewal(
     let (renewed, ends): (Option<i64>, Option<i64>) = connection
         .prepare_cached(query)?
         .query_row([session], |row| row.try_into())?;
-    let lease = renewed
-        .zip(ends)
-        .map(|(renewed, ends)| Lease { renewed, ends });
-    Ok(lease.is_some_and(|lease| !retention.is_fresh(lease, now)))
+    let lease = renewed.zip(ends);
+    Ok(lease.map(|(renewed, ends)| Lease { renewed, ends }))
+}
+
+/// The value of each owner and key, in a session whose lease has not ended.
+pub(super) fn values(
+    connection: &Connection,
+    session: &str,
+    wanted: &[(String, String)],
+    now: i64,
+) -> rusqlite::Result<Vec<Option<String>>> {
+    let mut query = connection.prepare_cached(ENTRY)?;
+    let value = |(owner, key): &(String, String)| {
+        let found = query.query_row(params![session, owner, key, now], |row| row.get(0));
+        found.optional()
+    };
+    wanted.iter().map(value).collect()
 }
 
 pub(super) fn renew(connection: &Connection, session: &str, lease: Lease) -> rusqlite::Result<()> {
@@ -108,7 +120,7 @@ pub(super) fn remove_session(connection: &Connection, session: &str) -> rusqlite
 
 /// A space and a key, owned, to take to the blocking thread.
 pub(super) struct Address {
-    session: String,
+    pub session: String,
     owner: String,
     key: String,
     quota: i64,
@@ -129,19 +141,30 @@ impl Address {
         }
     }
 
+    /// The value and its expiry. Call it only after [`sweep`], since it does not look at the lease.
     pub fn get(
         &self,
         connection: &Connection,
         now: i64,
     ) -> rusqlite::Result<Option<(String, Option<i64>)>> {
-        let query = "
-            SELECT value, expires_ms FROM entries
-            WHERE session = ?1 AND owner = ?2 AND key = ?3 AND ifnull(expires_ms > ?4, 1)
-                AND NOT EXISTS (SELECT 1 FROM spaces WHERE session = ?1 AND +ends_ms <= ?4)";
         let parameters = params![self.session, self.owner, self.key, now];
         connection
-            .prepare_cached(query)?
+            .prepare_cached(ENTRY)?
             .query_row(parameters, |row| row.try_into())
+            .optional()
+    }
+
+    /// The value, unless its session's lease has ended.
+    pub fn get_if_leased(
+        &self,
+        connection: &Connection,
+        now: i64,
+    ) -> rusqlite::Result<Option<String>> {
+        let lease = "AND NOT EXISTS (SELECT 1 FROM spaces WHERE session = ?1 AND +ends_ms <= ?4)";
+        let parameters = params![self.session, self.owner, self.key, now];
+        connection
+            .prepare_cached(&format!("{ENTRY} {lease}"))?
+            .query_row(parameters, |row| row.get(0))
             .optional()
     }
 

@@ -1,7 +1,7 @@
 //! Empties SQLite's write-ahead log, which keeps old copies of pages until it is emptied.
 
 use std::fs::{self, File};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
@@ -14,6 +14,8 @@ const MAX_LOG: u64 = 256 << 10;
 /// Waiting for a reader holds up every writer, so erasing makes several short tries.
 const ERASE_TRIES: usize = 10;
 const ERASE_WAIT: Duration = Duration::from_millis(25);
+/// A busy process looks for the marker of unfinished erasing this often.
+const MARKER_CHECK: Duration = Duration::from_millis(10);
 
 /// A process that finds the file unused reads the whole log, and cannot tell what of it was already
 /// copied. So SQLite by itself would let the log of short-lived processes grow for good.
@@ -42,14 +44,19 @@ pub(super) fn erase(connection: &Connection) {
 }
 
 /// Finishes what [`erase`] could not, if that takes no waiting for others.
-pub(super) fn finish_erasing(handle: &Handle) -> Result<(), StateError> {
+pub(super) fn finish_erasing(handle: &mut Handle) -> Result<(), StateError> {
+    if handle.erased.is_some_and(|at| at.elapsed() < MARKER_CHECK) {
+        return Ok(());
+    }
     let marker = side_file(handle, "erase");
-    if fs::exists(&marker).unwrap_or(false) {
-        handle.may_block()?;
-        // Removed first, so that a marker which another process makes meanwhile stays.
-        if fs::remove_file(&marker).is_ok() && !truncate(handle, Duration::ZERO) {
-            File::create(marker).ok();
-        }
+    if !fs::exists(&marker).unwrap_or(false) {
+        handle.erased = Some(Instant::now());
+        return Ok(());
+    }
+    handle.may_block()?;
+    // Removed first, so that a marker which another process makes meanwhile stays.
+    if fs::remove_file(&marker).is_ok() && !truncate(handle, Duration::ZERO) {
+        File::create(marker).ok();
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ macro_rules! on_every_backend {
 
 on_every_backend!(
     a_swap_happens_only_on_the_expected_value,
+    several_values_are_set_in_order_within_the_quota,
     counters_are_exact_under_overlap,
     an_entry_expires_and_a_counter_keeps_its_first_expiry,
     a_full_quota_fails_the_write_and_evicts_nothing,
@@ -59,6 +60,24 @@ async fn a_swap_happens_only_on_the_expected_value(state: State, _: &Storage) {
     ));
     assert!(swap(Some("b\0😀"), None).await);
     assert_eq!(state.get(space, key).await.unwrap(), None);
+}
+
+async fn several_values_are_set_in_order_within_the_quota(state: State, storage: &Storage) {
+    let (one, other) = (OWNER.session("a"), OTHER.session("b"));
+    put(&state, one, "old", "0").await.unwrap();
+    let values = [(one, "old", "1"), (other, "k", "2"), (other, "k", "33")];
+    state.set_all(&values).await.unwrap();
+    let read = async || (state.get(one, "old").await, state.get(other, "k").await);
+    assert!(matches!(read().await, (Ok(Some(a)), Ok(Some(b))) if a == "1" && b == "33"));
+
+    let full = state
+        .set_all(&[(one, "old", &"x".repeat(OWNER.quota))])
+        .await;
+    assert!(matches!(full, Err(StateError::Full)));
+    assert!(matches!(read().await, (Ok(Some(a)), _) if a == "1"));
+
+    storage.pass_time(8 * DAY);
+    assert!(matches!(read().await, (Ok(None), Ok(None))));
 }
 
 async fn counters_are_exact_under_overlap(state: State, _: &Storage) {
