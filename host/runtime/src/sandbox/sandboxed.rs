@@ -1,9 +1,11 @@
 //! Starts a compiled component, and calls it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hookcell_core::{Context, Failure, Verdict};
+use tokio::runtime::Handle;
 use wasmtime::Engine;
 use wasmtime::component::Linker;
 
@@ -21,6 +23,7 @@ use crate::error::LoadError;
 use crate::event::Events;
 use crate::interceptor::Description;
 use crate::policy::Isolation;
+use crate::process::fork_safe;
 use crate::state::State;
 
 /// The engine of one policy, and the imports that it offers.
@@ -103,7 +106,11 @@ impl Sandbox {
             .set(description.needs)
             .expect("set only here");
 
-        let stores = StorePool::new(config.max_stores.get() as usize, instance);
+        let stores = Arc::new(StorePool::new(config.max_stores.get() as usize, instance));
+        // What `configure` reads from a file must be as new as the session.
+        let may_start_early = config.isolation == Isolation::Session
+            && config.max_stores.get() > 1
+            && config.grant.files.is_none();
         Ok((
             Sandboxed {
                 imports_http: wasi == WasiLevel::Http,
@@ -111,6 +118,8 @@ impl Sandbox {
                 setup,
                 stores,
                 isolation: config.isolation,
+                early_start: may_start_early.then_some(config.timeout),
+                has_more_sessions: AtomicBool::new(false),
             },
             description,
         ))
@@ -125,8 +134,12 @@ pub(crate) struct Sandboxed {
     pub imports_http: bool,
     linked: InterceptorPre<Guest>,
     setup: Arc<Setup>,
-    stores: StorePool<Instance>,
+    stores: Arc<StorePool<Instance>>,
     isolation: Isolation,
+    /// The time that a spare store has to start, if one may be started ahead of its session.
+    early_start: Option<Duration>,
+    /// Whether a call has had to start a store. A process with one session needs no spare.
+    has_more_sessions: AtomicBool,
 }
 
 impl Sandboxed {
@@ -151,6 +164,7 @@ impl Sandboxed {
             Some(warm) => warm,
             empty => {
                 overrun.stage = Stage::Starting;
+                self.has_more_sessions.store(true, Ordering::Relaxed);
                 // Boxed, so that the rare start does not enlarge every call's future.
                 let started = Box::pin(Instance::start(&self.linked, &self.setup, deadline)).await;
                 empty.insert(started.map_err(|error| error.failure)?.0)
@@ -162,10 +176,33 @@ impl Sandboxed {
         let is_small = context.json().text().len() <= MAX_WARM_CONTEXT;
         // Destroying the store ends its requests and frees its replies, so none outlasts the call.
         let is_reusable = is_small && !instance.has_unfinished_requests();
+        let is_first = lease.is_first;
         if self.isolation == Isolation::Session && is_reusable && verdict.check().is_ok() {
             lease.keep(start);
         }
+        if is_first && self.has_more_sessions.load(Ordering::Relaxed) {
+            self.start_spare();
+        }
         Ok(verdict)
+    }
+
+    /// Starts a store in the background, so that the next new session need not wait for `configure`.
+    /// If that fails, the session starts its own and meets the failure itself.
+    fn start_spare(&self) {
+        let (Some(timeout), Ok(runtime)) = (self.early_start, Handle::try_current()) else {
+            return;
+        };
+        let Some(vacancy) = self.stores.vacancy() else {
+            return;
+        };
+        let (linked, setup) = (self.linked.clone(), Arc::clone(&self.setup));
+        runtime.spawn(fork_safe(async move {
+            let deadline = Instant::now() + timeout;
+            let start = Instance::start(&linked, &setup, deadline);
+            if let Ok(Ok((instance, _))) = tokio::time::timeout_at(deadline.into(), start).await {
+                vacancy.fill(instance);
+            }
+        }));
     }
 
     pub fn release(&self, session: &str) {

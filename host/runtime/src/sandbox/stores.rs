@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -16,13 +16,15 @@ use crate::process::generation;
 
 const SHARDS: usize = 32;
 
+/// A session that has been idle this long gives its store up for a spare one.
+const ABANDONED: Duration = Duration::from_mins(10);
+
 pub(super) struct StorePool<T> {
     /// One permit for each store, busy or idle.
     slots: Arc<Semaphore>,
-    /// It has seen no context, so any session may have it.
-    unused: Mutex<Option<Slot<T>>>,
-    /// Of the process that made `unused`. Its children would all draw the same random numbers from it.
-    generation: usize,
+    spare: Mutex<Option<Spare<T>>>,
+    /// Whether a [`Vacancy`] is being filled.
+    is_filling: AtomicBool,
     shards: Box<[Shard<T>]>,
     hasher: RandomState,
     /// Calls that have found no free slot. While there are any, no store is kept.
@@ -40,9 +42,25 @@ struct Slot<T> {
     permit: OwnedSemaphorePermit,
 }
 
+/// A store that has seen no context, so any session may have it.
+struct Spare<T> {
+    store: T,
+    permit: OwnedSemaphorePermit,
+    /// Of the process that made it. Its children would all draw the same random numbers from it.
+    generation: usize,
+}
+
+/// The right to start the next spare store.
+pub(super) struct Vacancy<T> {
+    pool: Arc<StorePool<T>>,
+    permit: Option<OwnedSemaphorePermit>,
+}
+
 /// The right to have one store.
 pub(super) struct Lease<'a, T> {
     slot: Slot<T>,
+    /// Whether its session had no warm store.
+    pub is_first: bool,
     shard: &'a Shard<T>,
     waiting: &'a AtomicUsize,
 }
@@ -57,19 +75,19 @@ impl Drop for Waiting<'_> {
 }
 
 impl<T> StorePool<T> {
-    pub fn new(limit: usize, unused: T) -> Self {
+    pub fn new(limit: usize, store: T) -> Self {
         let slots = Arc::new(Semaphore::new(limit));
-        let unused = Slot {
-            store: Some(unused),
-            session: String::new(),
+        let spare = Spare {
+            store,
+            generation: generation(),
             permit: Arc::clone(&slots)
                 .try_acquire_owned()
                 .expect("the limit is not zero"),
         };
         Self {
             slots,
-            unused: Mutex::new(Some(unused)),
-            generation: generation(),
+            spare: Mutex::new(Some(spare)),
+            is_filling: AtomicBool::new(false),
             shards: (0..SHARDS).map(|_| Shard(Mutex::default())).collect(),
             hasher: RandomState::new(),
             waiting: AtomicUsize::new(0),
@@ -88,15 +106,11 @@ impl<T> StorePool<T> {
             let found = idle.iter().rposition(|(_, slot)| slot.session == session);
             found.and_then(|position| idle.remove(position))
         };
+        let is_first = warm.is_none();
         let slot = match warm {
             Some((_, slot)) => slot,
             None => {
-                let unused = self.unused.lock().take();
-                let (store, permit) = match unused {
-                    Some(slot) if self.generation == generation() => (slot.store, slot.permit),
-                    Some(inherited) => (None, inherited.permit),
-                    None => (None, self.acquire_slot().await),
-                };
+                let (store, permit) = self.acquire_slot().await;
                 Slot {
                     store,
                     session: session.to_owned(),
@@ -106,37 +120,56 @@ impl<T> StorePool<T> {
         };
         Lease {
             slot,
+            is_first,
             shard,
             waiting: &self.waiting,
         }
     }
 
-    async fn acquire_slot(&self) -> OwnedSemaphorePermit {
-        let free = Arc::clone(&self.slots).try_acquire_owned().ok();
-        if let Some(permit) = free.or_else(|| self.evict()) {
-            return permit;
+    /// A slot, with the spare store if there is one.
+    async fn acquire_slot(&self) -> (Option<T>, OwnedSemaphorePermit) {
+        let at_hand = || match self.take_spare() {
+            Some(spare) if spare.generation == generation() => {
+                Some((Some(spare.store), spare.permit))
+            }
+            Some(Spare { store, permit, .. }) => {
+                drop(store);
+                Some((None, permit))
+            }
+            None => Some((None, self.free_slot(Duration::ZERO)?)),
+        };
+        if let Some(slot) = at_hand() {
+            return slot;
         }
         // A store that is kept from here on sees this count. One that was kept before is found below.
         self.waiting.fetch_add(1, Ordering::SeqCst);
         let _waiting = Waiting(&self.waiting);
-        match self.evict() {
-            Some(permit) => permit,
-            None => Arc::clone(&self.slots)
-                .acquire_owned()
-                .await
-                .expect("never closed"),
+        if let Some(slot) = at_hand() {
+            return slot;
         }
+        let permit = Arc::clone(&self.slots).acquire_owned().await;
+        (None, permit.expect("never closed"))
     }
 
-    /// Drops the store that has been idle for longest. `None` if each shard was seen empty.
-    fn evict(&self) -> Option<OwnedSemaphorePermit> {
+    fn take_spare(&self) -> Option<Spare<T>> {
+        self.spare.lock().take()
+    }
+
+    /// An empty slot, or else that of the store that has been idle for longest, if it has for `idle`.
+    fn free_slot(&self, idle: Duration) -> Option<OwnedSemaphorePermit> {
+        if let Ok(permit) = Arc::clone(&self.slots).try_acquire_owned() {
+            return Some(permit);
+        }
         loop {
             let since = |shard: &Shard<T>| shard.0.lock().front().map(|(since, _)| *since);
             let filled = self
                 .shards
                 .iter()
                 .filter_map(|shard| Some((since(shard)?, shard)));
-            let (_, oldest) = filled.min_by_key(|(since, _)| *since)?;
+            let (since, oldest) = filled.min_by_key(|(since, _)| *since)?;
+            if since.elapsed() < idle {
+                return None;
+            }
             let evicted = oldest.0.lock().pop_front();
             if let Some((_, Slot { store, permit, .. })) = evicted {
                 drop(store);
@@ -145,12 +178,44 @@ impl<T> StorePool<T> {
         }
     }
 
+    /// Room for a spare store, unless there is one, or that would take a live session's.
+    pub fn vacancy(self: &Arc<Self>) -> Option<Vacancy<T>> {
+        if self.spare.lock().is_some() || self.is_filling.swap(true, Ordering::SeqCst) {
+            return None;
+        }
+        let (pool, permit) = (Arc::clone(self), self.free_slot(ABANDONED));
+        Some(Vacancy { pool, permit }).filter(|vacancy| vacancy.permit.is_some())
+    }
+
     /// Drops the idle stores of a session.
     pub fn release(&self, session: &str) {
         self.shard(session)
             .0
             .lock()
             .retain(|(_, slot)| slot.session != session);
+    }
+}
+
+impl<T> Vacancy<T> {
+    /// Keeps `store` for the next new session, unless a call needs its slot.
+    pub fn fill(mut self, store: T) {
+        let mut spare = self.pool.spare.lock();
+        if spare.is_some() || self.pool.waiting.load(Ordering::SeqCst) > 0 {
+            // Before the permit, which keeps the bound.
+            drop(store);
+        } else {
+            *spare = self.permit.take().map(|permit| Spare {
+                store,
+                permit,
+                generation: generation(),
+            });
+        }
+    }
+}
+
+impl<T> Drop for Vacancy<T> {
+    fn drop(&mut self) {
+        self.pool.is_filling.store(false, Ordering::SeqCst);
     }
 }
 
@@ -209,6 +274,12 @@ mod tests {
                             tokio::task::yield_now().await;
                         }
                         lease.keep(Instant::now());
+                        if let Some(vacancy) = stores.vacancy() {
+                            assert!(alive.fetch_add(1, Ordering::SeqCst) < limit as u64);
+                            let spare = Store(String::new(), Arc::clone(&alive));
+                            tokio::task::yield_now().await;
+                            vacancy.fill(spare);
+                        }
                         if turn % 11 == 0 {
                             stores.release(&session);
                         }
