@@ -1,7 +1,9 @@
-//! Lists the files that `hookcell new` writes, for `src/author/embedded.rs` to include.
+//! Lists the files that `hookcell new` writes, for `src/author/embedded.rs` to include, and says how
+//! the binary is linked.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 /// What tools leave behind in a source folder.
@@ -18,6 +20,7 @@ const LEFTOVERS: [&str; 9] = [
 ];
 
 fn main() -> io::Result<()> {
+    pack_relocations();
     let mut files = Vec::new();
     for root in ["sdk", "templates", "wit"] {
         println!("cargo::rerun-if-changed={root}");
@@ -47,4 +50,20 @@ fn walk(path: &str, files: &mut Vec<String>) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A hook is a new process for each step, and would read two megabytes of relocations before it
+/// starts. Only glibc 2.36 and later can unpack them.
+fn pack_relocations() {
+    let is_native = env::var_os("HOST") == env::var_os("TARGET");
+    if is_native && glibc().is_some_and(|version| version >= (2, 36)) {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+}
+
+fn glibc() -> Option<(u32, u32)> {
+    let output = Command::new("getconf").arg("GNU_LIBC_VERSION").output();
+    let text = String::from_utf8(output.ok()?.stdout).ok()?;
+    let mut numbers = text.trim().strip_prefix("glibc ")?.split('.');
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }

@@ -18,6 +18,7 @@ mod housekeeping;
 mod isolation;
 mod limits;
 mod loading;
+mod one_step;
 mod policy;
 mod readiness;
 mod reload;

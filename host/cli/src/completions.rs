@@ -25,7 +25,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut crate::Cli::command(),
+        &mut <crate::Cli>::command(),
         "hookcell",
         &mut script,
     );

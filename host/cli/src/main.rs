@@ -43,9 +43,9 @@ use clap::{Parser, Subcommand};
 /// Sandboxed guardrails for AI agents
 #[derive(Parser)]
 #[command(name = "hookcell", version, max_term_width = 100, after_help = EXAMPLES)]
-struct Cli {
+struct Cli<C: Subcommand = Command> {
     #[command(subcommand)]
-    command: Command,
+    command: C,
     #[command(flatten)]
     policy: policy::Flags,
 }
@@ -89,8 +89,34 @@ enum Command {
     Completions(completions::Args),
 }
 
-fn main() -> ExitCode {
+/// A hook runs for each step of an agent, so it is spared the building of every other command's flags.
+#[derive(Subcommand)]
+enum HookAlone {
+    Hook(hook::Args),
+}
+
+fn parse() -> Cli {
+    if std::env::args_os()
+        .nth(1)
+        .is_none_or(|first| first != "hook")
+    {
+        return Cli::parse();
+    }
     let Cli { command, policy } = Cli::parse();
+    let HookAlone::Hook(args) = command;
+    let command = Command::Hook(args);
+    Cli { command, policy }
+}
+
+/// glibc gives freed memory back to the kernel once that is twice the largest block that it has seen
+/// freed. Each large request would then fault in all its pages anew, so this shows it a large block.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+}
+
+fn main() -> ExitCode {
+    keep_freed_memory();
+    let Cli { command, policy } = parse();
     let result = match command {
         Command::Demo(args) => demo::run(args, &policy),
         Command::Init(args) => init::run(args, &policy),

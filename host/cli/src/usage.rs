@@ -22,7 +22,7 @@ fn check(text: &str) -> usize {
             let mut parts = command.split(|word| word == "<" || word == ">");
             let command = parts.next().unwrap();
             if command.len() > 1 && command[0] == "hookcell" {
-                Cli::try_parse_from(command).unwrap_or_else(|error| panic!("{line}\n{error}"));
+                <Cli>::try_parse_from(command).unwrap_or_else(|error| panic!("{line}\n{error}"));
                 count += 1;
             }
         }
@@ -45,7 +45,7 @@ fn pages_in(directory: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn every_command_has_an_example_that_parses() {
-    let cli = Cli::command();
+    let cli = <Cli>::command();
     for command in cli.get_subcommands().chain([&cli]) {
         let examples = command
             .get_after_help()

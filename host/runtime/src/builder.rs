@@ -134,11 +134,12 @@ impl Builder {
     }
 
     /// For a process that will judge `step` and no other. An interceptor that is bound to other
-    /// tools is then neither compiled nor started, and fails if it is asked after all.
+    /// tools is then neither compiled nor started, and fails if it is asked after all. So does one
+    /// that has lately started in another such process, and acts only at other points.
     #[doc(hidden)]
     pub fn only_for(mut self, step: &hookcell_core::Step) -> Self {
-        let tool = step.tool_name().map(str::to_owned);
-        self.options.only_for = Some(crate::load::OnlyStep { tool });
+        let (point, tool) = (step.point(), step.tool_name().map(str::to_owned));
+        self.options.only_for = Some(load::OnlyStep { point, tool });
         self
     }
 

@@ -7,6 +7,7 @@ mod interceptor;
 mod loaded;
 mod options;
 mod passes;
+mod prepared;
 mod services;
 mod sources;
 mod watch;

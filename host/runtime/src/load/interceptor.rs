@@ -74,7 +74,7 @@ impl InterceptorInfo {
 pub(crate) enum Runner {
     Sandboxed(Arc<Sandboxed>),
     Native(Arc<dyn Interceptor>, Events),
-    /// It is bound to other tools than that of this process's one step.
+    /// It has nothing to say about this process's one step.
     Skipped,
 }
 
@@ -184,7 +184,7 @@ impl LoadedInterceptor {
                     false => Failure::Failed("returned an error"),
                 }
             }),
-            Runner::Skipped => Err(Failure::Failed("was not started for this tool")),
+            Runner::Skipped => Err(Failure::Failed("was not started for this step")),
         }
     }
 

@@ -1,21 +1,22 @@
 //! A policy with its interceptors running.
 
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread;
 
-use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, PointSet, Profile};
+use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, Profile};
 
 use super::dispatch::Bound;
-use super::interceptor::{InterceptorInfo, LoadedInterceptor, Runner};
+use super::interceptor::LoadedInterceptor;
 use super::options::Options;
 use super::passes::Passes;
-use super::{services, sources};
+use super::prepared::Prepared;
+use super::services;
 use crate::approval;
 use crate::audit::{PolicySummary, Writer};
 use crate::error::LoadError;
-use crate::interceptor::{Description, Needs};
-use crate::metadata::Metadata;
-use crate::policy::{Config, Layer, Policy, Source};
-use crate::sandbox::{Compiled, Compiler, Plugin, Sandbox, post_json};
+use crate::policy::{Config, Layer, Policy};
+use crate::sandbox::post_json;
 use crate::state::State;
 use crate::tools::Catalogue;
 
@@ -43,72 +44,26 @@ impl LoadedPolicy {
         if config.declared.is_some() && (options.resolver.is_some() || options.redactor.is_some()) {
             return Err(config.broken_seal());
         }
-        let for_compiler = Arc::clone(options);
-        let compile = move || compile(&policy, &for_compiler);
-        // A process that emits once has nothing else to do meanwhile, and is spared a thread.
-        let Prepared {
-            plugins,
-            sandbox,
-            digest,
-        } = if options.one_shot {
-            compile()?
+        let open_state = || services::state(&config, options, before.map(|before| &before.state));
+        let (prepared, state) = if options.one_shot {
+            // Its caller is waiting for the process, and the two take about as long.
+            let (prepared, state) = side_by_side(|| Prepared::of(&policy, options), open_state);
+            (prepared?, state?)
         } else {
-            tokio::task::spawn_blocking(compile)
+            let options = Arc::clone(options);
+            let prepared = tokio::task::spawn_blocking(move || Prepared::of(&policy, &options))
                 .await
-                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
+                .unwrap_or_else(|error| resume_unwind(error.into_panic()))?;
+            (prepared, open_state()?)
         };
-
-        let state = services::state(&config, options, before.map(|before| &before.state))?;
         let audit = services::audit(
             &config,
             options,
             before.and_then(|before| before.audit.as_ref()),
         )?;
         let layers = config.layers();
-        let mut interceptors = Vec::with_capacity(plugins.len());
-        for (plugin, compiled) in plugins {
-            // It only informs, so a plugin whose metadata is malformed still loads.
-            let metadata = (plugin.code.as_ref())
-                .and_then(|code| Metadata::read(&code.bytes).ok())
-                .unwrap_or_default();
-            let (runner, mut description) = match (&plugin.config.source, compiled) {
-                (Source::Native(code), _) => (
-                    Runner::Native(Arc::clone(code), options.events.clone()),
-                    describe_unasked(&plugin),
-                ),
-                (_, None) => (Runner::Skipped, describe_unasked(&plugin)),
-                (_, Some(compiled)) => {
-                    let (component, description) = sandbox
-                        .load(&plugin, compiled, &state, config.max_context_bytes)
-                        .await
-                        .map_err(|error| error.with_settings(&plugin.config.settings, &metadata))?;
-                    (Runner::Sandboxed(Arc::new(component)), description)
-                }
-            };
-            if let Some(version) = &metadata.version {
-                description.version = crate::text::printable(version).into_owned();
-            }
-            let layer = config.layer_of(&plugin.config);
-            let Plugin { config, code, .. } = plugin;
-            let signer = code.as_ref().and_then(|code| code.signer.clone());
-            let (digest, size) =
-                code.map_or((None, 0), |code| (Some(code.digest), code.bytes.len()));
-            interceptors.push(Arc::new(LoadedInterceptor {
-                name: config.name.as_str().into(),
-                info: InterceptorInfo {
-                    config,
-                    description,
-                    digest,
-                    signer,
-                    size,
-                    metadata,
-                    layer,
-                    layer_file: layers[layer].file.clone(),
-                    imports_http: matches!(&runner, Runner::Sandboxed(one) if one.imports_http),
-                },
-                runner,
-            }));
-        }
+        let digest = prepared.digest.clone();
+        let interceptors = prepared.start(&config, options, &state).await?;
 
         let each =
             (1..=layers.len()).map(|count| emitter(&config, &layers[..count], options, &state));
@@ -164,51 +119,13 @@ impl LoadedPolicy {
     }
 }
 
-struct Prepared {
-    /// Native code is not compiled, nor is a component that this process will never call.
-    plugins: Vec<(Plugin, Option<Compiled>)>,
-    sandbox: Sandbox,
-    digest: String,
-}
-
-/// The part of loading that blocks.
-fn compile(policy: &Policy, options: &Options) -> Result<Prepared, LoadError> {
-    let mut compiler = Compiler::new(
-        options.cache_dir.clone(),
-        policy.config.compile,
-        options.traps,
-        options.events.clone(),
-    );
-    for directory in policy
-        .config
-        .layers()
-        .into_iter()
-        .filter_map(|it| it.plugins)
-    {
-        compiler.distrust(&directory);
-    }
-    let mut plugins = Vec::new();
-    for plugin in sources::read_all(policy, options)? {
-        let compiled = plugin
-            .code
-            .as_ref()
-            .filter(|_| !options.skips(&plugin.config))
-            .map(|code| compiler.compile(&plugin.config.name, code));
-        let compiled = compiled
-            .transpose()
-            .map_err(|error| plugin.config.error(error))?;
-        plugins.push((plugin, compiled));
-    }
-    let pooled = (plugins.iter().filter(|_| !options.one_shot)).filter_map(|(plugin, compiled)| {
-        Some((compiled.as_ref()?, plugin.config.max_stores.get()))
-    });
-    let components = plugins
-        .iter()
-        .map(|(plugin, _)| Some(plugin.code.as_ref()?.digest.as_str()));
-    Ok(Prepared {
-        sandbox: Sandbox::new(pooled, options.traps, options.events.clone()),
-        digest: policy.digest(components),
-        plugins,
+/// Runs `second` on another thread, if one can be had.
+fn side_by_side<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, &second);
+        let first = first();
+        let joined = other.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        (first, joined.unwrap_or_else(|_| second()))
     })
 }
 
@@ -271,17 +188,4 @@ fn annotator(layers: &[Layer], options: &Options) -> Annotator {
         Some(own) => own(&tools.annotate(context)?),
         None => tools.annotate(context),
     })
-}
-
-/// For native code, and for a component that was not started.
-fn describe_unasked(plugin: &Plugin) -> Description {
-    Description {
-        name: plugin.config.name.clone(),
-        version: String::new(),
-        points: PointSet::ALL,
-        needs: Needs {
-            transform: plugin.config.grant.transform,
-            ..Needs::default()
-        },
-    }
 }

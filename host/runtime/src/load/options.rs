@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookcell_core::{Annotator, Redactor, Resolver};
+use hookcell_core::{Annotator, Point, PointSet, Redactor, Resolver};
 
 use crate::event::Events;
 use crate::policy::{Config, InterceptorConfig};
@@ -38,7 +38,17 @@ pub(crate) struct Options {
 
 /// What is known of the one step that a process will judge.
 pub(crate) struct OnlyStep {
+    pub point: Point,
     pub tool: Option<String>,
+}
+
+impl OnlyStep {
+    /// Whether an interceptor that acts at `points` may be asked. The session's start-up may have to
+    /// be judged before the step.
+    pub(super) fn reaches(&self, config: &InterceptorConfig, points: PointSet) -> bool {
+        let is_asked = |point| config.at.contains(point) && points.contains(point);
+        is_asked(self.point) || is_asked(Point::AgentStartup)
+    }
 }
 
 impl Options {
@@ -47,10 +57,5 @@ impl Options {
         for listener in &self.config_listeners {
             listener(config);
         }
-    }
-
-    /// Whether this process will never call `interceptor`.
-    pub(super) fn skips(&self, interceptor: &InterceptorConfig) -> bool {
-        (self.only_for.as_ref()).is_some_and(|step| !interceptor.is_bound_to(step.tool.as_deref()))
     }
 }

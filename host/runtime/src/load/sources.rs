@@ -12,10 +12,14 @@ use crate::files::{self, MAX_COMPONENT};
 use crate::oci::{OciError, PluginStore, Reference, Trust};
 use crate::pack;
 use crate::policy::{InterceptorConfig, Policy, Source};
-use crate::sandbox::{Code, Plugin, Services, Transport};
+use crate::sandbox::{Code, Notes, Plugin, Services, Transport};
 
 /// Every interceptor of `policy`, in running order.
-pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>, LoadError> {
+pub(super) fn read_all(
+    policy: &Policy,
+    options: &Options,
+    notes: Option<&Notes>,
+) -> Result<Vec<Plugin>, LoadError> {
     let transport = match &options.http_responder {
         Some(responder) => Transport::Scripted(Arc::clone(responder)),
         None if policy.config.offline => Transport::Offline,
@@ -24,7 +28,7 @@ pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>
     let mut host = None;
     let mut plugins = Vec::with_capacity(policy.interceptors.len());
     for (index, config) in policy.interceptors.iter().enumerate() {
-        let code = code(policy, index).map_err(|error| config.error(error))?;
+        let code = code(policy, index, notes).map_err(|error| config.error(error))?;
         if let Some(code) = &code {
             check_pin(config, code)?;
         }
@@ -51,25 +55,23 @@ pub(super) fn read_all(policy: &Policy, options: &Options) -> Result<Vec<Plugin>
 }
 
 /// `None` for native code.
-fn code(policy: &Policy, index: usize) -> Result<Option<Code>, String> {
+fn code(policy: &Policy, index: usize, notes: Option<&Notes>) -> Result<Option<Code>, String> {
     Ok(Some(match &policy.interceptors[index].source {
         Source::Native(_) => return Ok(None),
         Source::Builtin(name) => {
             let builtin = pack::find(name)?;
-            Code {
-                bytes: builtin.bytes.into(),
-                digest: builtin.digest.to_owned(),
-                signer: None,
-            }
+            Code::with_digest(builtin.digest.to_owned(), builtin.bytes)
         }
         Source::Bytes(bytes) => Code::new(bytes.to_vec()),
         Source::Oci { reference, store } => {
             fetched(reference, store, policy.trust(index)).map_err(|error| error.to_string())?
         }
         Source::File(path) => {
-            let file = policy.open_file(index, path);
-            let bytes = file.and_then(|file| files::read_regular(file, MAX_COMPONENT));
-            Code::new(bytes.map_err(|error| files::explain(&error))?)
+            let code = policy.open_file(index, path).and_then(|file| match notes {
+                Some(notes) => notes.code_in(file),
+                None => files::read_regular(file, MAX_COMPONENT).map(Code::new),
+            });
+            code.map_err(|error| files::explain(&error))?
         }
     }))
 }
@@ -80,11 +82,11 @@ fn fetched(reference: &Reference, store: &PluginStore, trust: &Trust) -> Result<
     let pin = lock.get(reference).ok_or(OciError::NotLocked)?;
     let package = store.read(pin)?;
     let key = trust.verify(&package, pin.signed_by.as_ref())?;
-    Ok(Code {
-        signer: key.map(|key| format!("{} ({})", key.path.display(), key.fingerprint)),
-        digest: package.component_digest().hex().to_owned(),
-        bytes: package.into_component().into(),
-    })
+    let signer = key.map(|key| format!("{} ({})", key.path.display(), key.fingerprint));
+    let digest = package.component_digest().hex().to_owned();
+    let mut code = Code::with_digest(digest, package.into_component());
+    code.signer = signer;
+    Ok(code)
 }
 
 fn check_pin(config: &InterceptorConfig, Code { digest, .. }: &Code) -> Result<(), LoadError> {

@@ -10,12 +10,14 @@ use std::time::{Duration, SystemTime};
 
 use wasmtime::Engine;
 
-use super::cache_file::{CODE, CacheFile, LOCK, PARTIAL, RECEIPT, REFUSAL, check_private, user};
+use super::cache_file::{
+    CODE, CacheFile, LOCK, NOTE, PARTIAL, RECEIPT, REFUSAL, check_private, user,
+};
 use super::interruptible;
 
 /// Room for about eight Python plugins. Past it, the code that was used longest ago goes.
 const MAX_BYTES: u64 = 512 << 20;
-/// Locks, refusals and what a killed compiler left behind go at this age.
+/// Locks, notes, refusals and what a killed compiler left behind go at this age.
 const LEFTOVER_AGE: Duration = Duration::from_hours(24);
 
 pub(super) struct Cache {
@@ -77,20 +79,14 @@ impl Cache {
 
     /// A process that has mapped a file keeps its code when the file is removed.
     fn trim(&self, max_bytes: u64) -> io::Result<()> {
-        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-        let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age > LEFTOVER_AGE);
+        remove_leftovers(&self.directory);
         let mut compiled = Vec::new();
         for entry in fs::read_dir(&self.directory)?.flatten() {
             let path = entry.path();
-            let has = |extension| path.extension().is_some_and(|end| end == extension);
-            if has(CODE) {
+            if has_extension(&path, &[CODE]) {
                 let used = modified(&path.with_extension(RECEIPT)).max(modified(&path));
                 let size = entry.metadata().map_or(0, |file| file.len());
                 compiled.push((Reverse((self.in_use.contains(&path), used)), size, path));
-            } else if (has(LOCK) || has(REFUSAL) || has(PARTIAL))
-                && modified(&path).is_some_and(is_old)
-            {
-                fs::remove_file(path).ok();
             }
         }
         compiled.sort();
@@ -104,4 +100,24 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+pub(super) fn remove_leftovers(directory: &Path) {
+    let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age > LEFTOVER_AGE);
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if has_extension(&path, &[LOCK, NOTE, REFUSAL, PARTIAL])
+            && modified(&path).is_some_and(is_old)
+        {
+            fs::remove_file(path).ok();
+        }
+    }
+}
+
+fn has_extension(path: &Path, any: &[&str]) -> bool {
+    (path.extension()).is_some_and(|end| any.iter().any(|one| end == *one))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
 }

@@ -20,11 +20,15 @@ use crate::policy::CompileLimits;
 /// The receipt's time thus also says when the code was last used.
 const RECHECK: Duration = Duration::from_hours(1);
 
+/// Room for a note with a plugin's settings schema.
+const MAX_TEXT: u64 = 256 << 10;
+
 /// The extensions of a component's files.
 pub(super) const CODE: &str = "cwasm";
 pub(super) const RECEIPT: &str = "receipt";
 pub(super) const LOCK: &str = "compiling";
 pub(super) const REFUSAL: &str = "refused";
+pub(super) const NOTE: &str = "note";
 pub(super) const PARTIAL: &str = "partial";
 
 /// The path of the code, in a directory that only this user can write to.
@@ -90,7 +94,7 @@ impl CacheFile {
 }
 
 /// The change time moves with every write, and no program can set it back.
-fn version(file: &Metadata) -> String {
+pub(super) fn version(file: &Metadata) -> String {
     format!(
         "{} {} {}.{}",
         file.ino(),
@@ -101,14 +105,13 @@ fn version(file: &Metadata) -> String {
 }
 
 /// A small file's text, and whether it was written within [`RECHECK`].
-fn read_with_age(path: &Path) -> io::Result<(String, bool)> {
+pub(super) fn read_with_age(path: &Path) -> io::Result<(String, bool)> {
     let file = crate::files::open(path)?;
-    let is_recent = file
-        .metadata()?
-        .modified()?
-        .elapsed()
-        .is_ok_and(|age| age < RECHECK);
-    Ok((io::read_to_string(file.take(4096))?, is_recent))
+    let metadata = file.metadata()?;
+    let is_recent = (metadata.modified()?.elapsed()).is_ok_and(|age| age < RECHECK);
+    let mut text = String::with_capacity(metadata.len().min(MAX_TEXT) as usize);
+    file.take(MAX_TEXT).read_to_string(&mut text)?;
+    Ok((text, is_recent))
 }
 
 fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
@@ -118,7 +121,7 @@ fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
 }
 
 /// Renames the file into place once it is whole, so that no reader sees half of it.
-fn write_whole(path: &Path, bytes: &[u8], sync: bool) -> io::Result<File> {
+pub(super) fn write_whole(path: &Path, bytes: &[u8], sync: bool) -> io::Result<File> {
     let mut file =
         tempfile::NamedTempFile::with_suffix_in(format!(".{PARTIAL}"), path.with_file_name("."))?;
     file.write_all(bytes)?;

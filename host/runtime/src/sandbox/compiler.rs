@@ -10,6 +10,7 @@ use super::cache_file::CacheFile;
 use super::compiler_process::{Job, Output};
 use super::engine::{self, Traps};
 use super::limiter::{MAX_MEMORIES, MAX_TABLES};
+use super::notes::Notes;
 use super::plugin::Code;
 use crate::event::{Event, Events};
 use crate::policy::CompileLimits;
@@ -67,15 +68,20 @@ impl Compiler {
         }
     }
 
+    /// `None` without a cache.
+    pub fn notes(&self) -> Option<Notes> {
+        Some(Notes(self.cache.as_ref()?.directory.clone()))
+    }
+
     pub fn compile(&mut self, name: &str, code: &Code) -> Result<Compiled, String> {
-        check_header(&code.bytes)?;
         let file = self.cache.as_mut().map(|cache| cache.claim(&code.digest));
         let component = match self.cached(file.as_ref())? {
             Some(component) => component,
             None => {
-                let bytes = code.bytes.len();
+                let (component, bytes) = (code.bytes()?, code.size);
+                check_header(&component)?;
                 self.events.send(Event::Compiling { name, bytes });
-                let compiled = self.compile_once(code, file.as_ref());
+                let compiled = self.compile_once(&component, file.as_ref());
                 self.events.send(Event::Compiled { name });
                 compiled?
             }
@@ -105,7 +111,7 @@ impl Compiler {
     }
 
     /// Of the processes that need a component at the same time, one compiles it and the others wait.
-    fn compile_once(&self, code: &Code, file: Option<&CacheFile>) -> Result<Component, String> {
+    fn compile_once(&self, bytes: &[u8], file: Option<&CacheFile>) -> Result<Component, String> {
         let lock = file.and_then(|file| file.lock().ok());
         if let Some(component) = self.cached(file)? {
             return Ok(component);
@@ -113,7 +119,7 @@ impl Compiler {
         let place = self.cache.as_ref().zip(file);
         let job = Job {
             engine: self.engine,
-            component: &code.bytes,
+            component: bytes,
             limits: self.limits,
             place,
             lock: lock.as_ref(),
