@@ -5,7 +5,7 @@ use std::hint::black_box;
 use agent_hooks::{
     AgentContext, EnforcementMode, InterceptionEmitter, InterceptionRecord, Verdict,
 };
-use hookcell::{Host, Isolation, Outcome, Profile};
+use hookcell::{Config, Host, Isolation, Outcome, Profile, Step};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::runtime::Runtime;
@@ -110,4 +110,27 @@ pub fn run(runtime: &Runtime) {
         PEER,
         &them,
     );
+}
+
+/// A session's labels are written into each of its contexts.
+pub fn labels(runtime: &Runtime) {
+    let labeller = "[[interceptor]]\nsource = 'builtin:rules'\nat = ['input']\n\
+        settings.rule = [{ when = 'true', verdict = { decision = 'allow', result_labels = ['seen'] } }]";
+    let labeller = Config::from_toml(labeller, "hookcell.toml").unwrap();
+    let mut config = crate::readers(5, Profile::default(), Isolation::Session);
+    config.interceptors.extend(labeller.interceptors);
+    let host = crate::load(runtime, config);
+    let session = host.session("labelled");
+    let outcome = runtime.block_on(session.emit(Step::input("hello")));
+    assert_eq!(outcome.verdict().labels, ["seen"]);
+
+    for (name, size) in [("100 KB", 100 * KB), ("1 MB", MB)] {
+        let emit_in = |session: &str| {
+            let (host, all) = (&host, contexts::calls(session, size));
+            move |index: usize| timed(|| drop(ours(runtime, host, &all[index % all.len()])))
+        };
+        let [with, without] = race([&mut emit_in("labelled"), &mut emit_in("plain")]);
+        let work = format!("{name} × 5 in a session that has a label");
+        row(&work, &with, "With none", &without);
+    }
 }

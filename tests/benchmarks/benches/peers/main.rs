@@ -1,6 +1,7 @@
 //! `just bench`: Hookcell and each peer, taking turns in one run. Arguments name the parts to run.
 
 mod bindings;
+mod commands;
 mod contexts;
 mod emissions;
 mod extism;
@@ -9,6 +10,7 @@ mod growth;
 mod maskers;
 mod processes;
 mod race;
+mod rules;
 
 use hookcell::{Config, Host, InterceptorConfig, Isolation, Profile, Source};
 use tokio::runtime::Runtime;
@@ -16,8 +18,12 @@ use tokio::runtime::Runtime;
 type Part = fn(&Runtime);
 
 fn main() {
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 12] = [
         ("emissions", emissions::run),
+        ("labels", emissions::labels),
+        ("rules", rules::run),
+        ("eval", commands::eval),
+        ("replay", commands::replay),
         ("bindings", bindings::run),
         ("extism", extism::run),
         ("hook", processes::run),

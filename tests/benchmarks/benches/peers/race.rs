@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use hookcell_benchmarks::quantile;
 
 pub const HEADING: &str = "\
-| Work | Hookcell | p99 | Peer | Its time | Speed-up |
+| Work | Hookcell | p99 | Peer | Its time | Ratio |
 |---|--:|--:|---|--:|--:|";
 
 const TURNS: usize = 15;
@@ -49,8 +49,9 @@ pub fn race<const N: usize>(mut rivals: [Rival<'_>; N]) -> [Times; N] {
     })
 }
 
+/// The ratio is our time over the peer's, so less is better.
 pub fn row(work: &str, ours: &Times, peer: &str, theirs: &Times) {
     let (median, p99, rival) = (ours.median(), quantile(&ours.0, 0.99), theirs.median());
-    let ratio = rival.div_duration_f64(median);
-    println!("| {work} | {median:.1?} | {p99:.1?} | {peer} | {rival:.1?} | {ratio:.2}× |");
+    let ratio = median.div_duration_f64(rival);
+    println!("| {work} | {median:.1?} | {p99:.1?} | {peer} | {rival:.1?} | {ratio:.2} |");
 }
