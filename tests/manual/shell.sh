@@ -14,8 +14,9 @@ agent() { play agent "$@"; }
 # passes COMMAND: succeeds if the hook has nothing to say of it.
 passes() { local told && told=$(agent "$1") && echo "$told" && test -z "$told"; }
 
-# The namespace has made us root already. Warnings that the test's files lie in a user's directory are left out.
-sudo() { "$@" 2>&1 | sed '/^warning: .* replace/d'; }
+# The namespace has made us root already. Warnings are left out, since `install --system` gives
+# them according to who owns the directories in which the test and the binary lie.
+sudo() { "$@" 2>&1 | sed '/^warning: /d'; }
 
 # Starts a server, as if in another terminal, and prints the first line of its output.
 start() {
