@@ -14,6 +14,7 @@ mod rule;
 mod search;
 mod settings;
 mod url;
+mod wildcard;
 
 use hookcell_guest::{Context, Description, Interceptor, Point, Result, Verdict};
 use tool_call::{ToolCall, agent_place};

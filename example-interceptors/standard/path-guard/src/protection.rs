@@ -1,5 +1,7 @@
 //! What is protected, and from which uses.
 
+use std::cell::LazyCell;
+
 use hookcell_guest::{Result, Verdict};
 
 use crate::path::{Path, Roots};
@@ -74,23 +76,26 @@ impl Exempt {
     }
 }
 
+/// Parsed on first use, since many calls name no path, or only read.
+type BuiltIn = LazyCell<Vec<Rule>>;
+
 pub struct Protection {
     action: OnViolation,
     allow_use: bool,
     pub allow_unreadable: bool,
-    credentials: Vec<Rule>,
-    named_credentials: Vec<Rule>,
-    no_credentials: Vec<Rule>,
-    read_only_credentials: Vec<Rule>,
-    /// With the reason that each gives.
-    read_only: Vec<(Rule, &'static str)>,
+    user_credentials: Vec<Rule>,
+    credentials: BuiltIn,
+    named_credentials: BuiltIn,
+    no_credentials: BuiltIn,
+    read_only_credentials: BuiltIn,
+    host_files: Vec<Rule>,
+    hook_settings: BuiltIn,
+    user_read_only: Vec<Rule>,
     exempt: Vec<Rule>,
 }
 
 impl Protection {
     pub fn new(settings: &Settings) -> Result<Self> {
-        let built_in =
-            |globs: &[&'static str]| Vec::from_iter(globs.iter().map(|glob| Rule::built_in(glob)));
         let of_user = |key: &str, globs: &[String]| {
             let rules = globs.iter().map(|glob| entry::rules(glob));
             rules
@@ -98,32 +103,27 @@ impl Protection {
                 .map(|rules| Vec::from_iter(rules.into_iter().flatten()))
                 .map_err(|error| format!("`{key}`: {error}"))
         };
-        let mut read_only = Vec::new();
+        let mut host_files = Vec::new();
         for (paths, is_prefix) in [
             (&settings.host.paths, false),
             (&settings.host.prefixes, true),
         ] {
             for path in paths {
-                read_only.push((Rule::of_host(path, is_prefix)?, "hookcell_file"));
+                host_files.push(Rule::of_host(path, is_prefix)?);
             }
         }
-        for (rules, reason) in [
-            (built_in(defaults::HOOK_SETTINGS), "hook_settings"),
-            (of_user("read_only", &settings.read_only)?, "read_only_path"),
-        ] {
-            read_only.extend(rules.into_iter().map(|rule| (rule, reason)));
-        }
-        let mut credentials = of_user("credentials", &settings.credentials)?;
-        credentials.extend(built_in(defaults::CREDENTIALS));
         Ok(Self {
             action: settings.action,
             allow_use: settings.allow_use.unwrap_or(true),
             allow_unreadable: settings.allow_unreadable,
-            credentials,
-            named_credentials: built_in(defaults::NAMED_CREDENTIALS),
-            no_credentials: built_in(defaults::NO_CREDENTIALS),
-            read_only_credentials: built_in(defaults::READ_ONLY_CREDENTIALS),
-            read_only,
+            host_files,
+            hook_settings: LazyCell::new(|| built_in(defaults::HOOK_SETTINGS)),
+            user_read_only: of_user("read_only", &settings.read_only)?,
+            user_credentials: of_user("credentials", &settings.credentials)?,
+            credentials: LazyCell::new(|| built_in(defaults::CREDENTIALS)),
+            named_credentials: LazyCell::new(|| built_in(defaults::NAMED_CREDENTIALS)),
+            no_credentials: LazyCell::new(|| built_in(defaults::NO_CREDENTIALS)),
+            read_only_credentials: LazyCell::new(|| built_in(defaults::READ_ONLY_CREDENTIALS)),
             exempt: of_user("exempt", &settings.exempt)?,
         })
     }
@@ -153,7 +153,7 @@ impl Protection {
             let is_named = |rule: &&Rule| rule.matches(path, roots, false);
             Some((self.named_credentials.iter().find(is_named)?, Fit::Matches))
         };
-        let (rule, fit) = (self.credentials.iter())
+        let (rule, fit) = (self.user_credentials.iter().chain(&*self.credentials))
             .find_map(|rule| Some((rule, reached(rule, path, access, roots)?)))
             .or_else(named)?;
         let is_harmless = is_in(&self.no_credentials, path, roots)
@@ -195,8 +195,15 @@ impl Protection {
                 && is_built_in(rule)
                 && rule.written.starts_with(defaults::WORKFLOW_DIRECTORY)
         };
-        let (rule, reason, fit) = (self.read_only.iter())
-            .filter(|(rule, reason)| !exempt.lifts(reason) && !is_spared(rule))
+        let lists = [
+            (&self.host_files, "hookcell_file"),
+            (&*self.hook_settings, "hook_settings"),
+            (&self.user_read_only, "read_only_path"),
+        ];
+        let (rule, reason, fit) = (lists.into_iter())
+            .filter(|(_, reason)| !exempt.lifts(reason))
+            .flat_map(|(rules, reason)| rules.iter().map(move |rule| (rule, reason)))
+            .filter(|(rule, _)| !is_spared(rule))
             .find_map(|(rule, reason)| Some((rule, reason, reached(rule, path, access, roots)?)))?;
         let is_certain = !matches!(access, Access::Unknown | Access::Configure);
         let action = if is_certain {
@@ -216,6 +223,10 @@ impl Protection {
             self.action
         }
     }
+}
+
+fn built_in(globs: &[&'static str]) -> Vec<Rule> {
+    globs.iter().map(|glob| Rule::built_in(glob)).collect()
 }
 
 fn is_in(rules: &[Rule], path: &Path, roots: &Roots) -> bool {

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use glob::Pattern;
 
 use crate::path::{Name, Path, Roots, folded};
+use crate::wildcard::Wildcard;
 
 /// The matcher keeps one bit for each part, and one for the end.
 const MAX_PARTS: usize = u128::BITS as usize - 1;
@@ -20,30 +21,9 @@ enum Anchor {
 
 enum Part {
     Literal(Cow<'static, str>),
-    /// With one name that it matches, to try a shell's glob on, unless such a name may start anyhow.
-    Wild(Wildcard, Option<String>),
+    Wild(Box<Wildcard>),
     /// `**`
     AnyDepth,
-}
-
-/// A glob for one name. Its brackets are a set of characters, or plain text as in `app/[id]`.
-struct Wildcard {
-    pattern: Pattern,
-    with_plain_brackets: Option<Pattern>,
-}
-
-impl Wildcard {
-    fn new(name: &str) -> Result<Self, &'static str> {
-        let plain = || Pattern::new(&name.replace('[', "[[]")).ok();
-        Ok(Self {
-            pattern: Pattern::new(&name.replace("[^", "[!")).map_err(|error| error.msg)?,
-            with_plain_brackets: name.contains('[').then(plain).flatten(),
-        })
-    }
-
-    fn matches(&self, name: &str) -> bool {
-        self.pattern.matches(name) || self.with_plain_brackets.iter().any(|it| it.matches(name))
-    }
 }
 
 /// How a path stands to a rule.
@@ -69,8 +49,17 @@ impl Rule {
     /// As in `.gitignore`, it also covers everything below what it matches.
     pub fn of_user(written: &str, glob: &str) -> Result<Self, &'static str> {
         let below = format!("{}/**", folded(glob));
-        Self::parse(written.to_owned().into(), &below, |name| {
+        let rule = Self::parse(written.to_owned().into(), &below, |name| {
             name.to_owned().into()
+        })?;
+        rule.check().map(|()| rule)
+    }
+
+    /// Compiles its wildcards, which otherwise waits until a path comes near one.
+    pub fn check(&self) -> Result<(), &'static str> {
+        self.parts.iter().try_for_each(|part| match part {
+            Part::Wild(glob) => glob.check(),
+            Part::Literal(_) | Part::AnyDepth => Ok(()),
         })
     }
 
@@ -90,12 +79,15 @@ impl Rule {
         glob: &'a str,
         keep: impl Fn(&'a str) -> Cow<'static, str>,
     ) -> Result<Self, &'static str> {
-        let (anchor, rest) = match glob.split_once('/') {
-            Some(("", rest)) => (Anchor::Root, rest),
-            Some(("~", rest)) => (Anchor::Home, rest),
-            Some((".", rest)) => (Anchor::Project, rest),
-            _ => (Anchor::Anywhere, glob.trim_start_matches("**/")),
+        let (anchor, mut rest) = match glob.as_bytes() {
+            [b'/', ..] => (Anchor::Root, &glob[1..]),
+            [b'~', b'/', ..] => (Anchor::Home, &glob[2..]),
+            [b'.', b'/', ..] => (Anchor::Project, &glob[2..]),
+            _ => (Anchor::Anywhere, glob),
         };
+        while let (Anchor::Anywhere, Some(after)) = (anchor, rest.strip_prefix("**/")) {
+            rest = after;
+        }
         let mut parts = Vec::new();
         for name in rest.split('/') {
             match name {
@@ -104,10 +96,9 @@ impl Rule {
                 ".." => return Err("write the path without `..`"),
                 "**" if matches!(parts.last(), Some(Part::AnyDepth)) => {}
                 "**" => parts.push(Part::AnyDepth),
-                _ if name.contains(['*', '?', '[']) => parts.push(Part::Wild(
-                    Wildcard::new(name)?,
-                    Some(name.replace(['*', '?'], "x")).filter(|_| !name.starts_with(['*', '?'])),
-                )),
+                _ if name.bytes().any(|b| matches!(b, b'*' | b'?' | b'[')) => {
+                    parts.push(Part::Wild(Box::new(Wildcard::new(keep(name)))));
+                }
                 _ => parts.push(Part::Literal(keep(name))),
             }
         }
@@ -126,10 +117,7 @@ impl Rule {
         let may_match = match (self.parts.last(), path.0.last()) {
             (_, Some(name)) if name.glob.is_some() => true,
             (Some(Part::Literal(text)), Some(name)) => **text == *name.text,
-            (Some(Part::Wild(glob, _)), Some(name)) => {
-                let ending = glob.pattern.as_str().rsplit(['*', '?', ']']).next();
-                name.text.ends_with(ending.unwrap_or_default()) && glob.matches(&name.text)
-            }
+            (Some(Part::Wild(glob)), Some(name)) => glob.matches(&name.text),
             _ => true,
         };
         may_match && self.fit(path, roots, expands) == Fit::Matches
@@ -170,8 +158,9 @@ impl Rule {
                     Some(Part::Literal(text)) if **text == *name.text || tries(text) => {
                         self.reach(index + 1)
                     }
-                    Some(Part::Wild(glob, sample))
-                        if glob.matches(&name.text) || sample.as_deref().is_some_and(tries) =>
+                    Some(Part::Wild(glob))
+                        if glob.matches(&name.text)
+                            || name.glob.is_some() && glob.sample().is_some_and(tries) =>
                     {
                         self.reach(index + 1)
                     }

@@ -360,3 +360,19 @@ fn bad_settings_stop_start_up() {
         assert!(error.contains(problem), "{error}");
     }
 }
+
+#[test]
+fn every_built_in_glob_is_valid() {
+    use crate::defaults::*;
+
+    let lists = [
+        CREDENTIALS,
+        NAMED_CREDENTIALS,
+        NO_CREDENTIALS,
+        READ_ONLY_CREDENTIALS,
+        HOOK_SETTINGS,
+    ];
+    for glob in lists.concat() {
+        assert_eq!(crate::rule::Rule::built_in(glob).check(), Ok(()), "{glob}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use masking::places::{Block, Places, between};
 use masking::scan::{before, byte, is_word, run, run_back, run_up_to};
 use masking::{Detection, Detector};
 use serde::Deserialize;
@@ -9,6 +10,9 @@ use serde::Deserialize;
 use crate::number::Number;
 use crate::table::Tables;
 use crate::{card, email, iban, ip, phone, ssn};
+
+/// Only an e-mail address can be shorter.
+const MIN_LENGTH: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,10 +67,15 @@ impl Detector for PersonalData {
         };
         let bytes = text.as_bytes();
         email::find(text).for_each(|span| add(Kind::Email, span));
+        if bytes.len() < MIN_LENGTH {
+            return;
+        }
         ip::find_v6(bytes).for_each(|span| add(Kind::Ip, span));
 
         let (mut at, mut tables) = (0, Tables::new(bytes));
-        while let Some(digit) = next_digit(bytes, at) {
+        let is_digit = |block: Block| block.matching(0, |it| between(it, b'0', b'9'));
+        let mut digits = Places::new(bytes, is_digit);
+        while let Some(digit) = digits.next_from(at) {
             at = match numeric(key.as_bytes(), bytes, digit, &mut tables) {
                 Some((kind, span)) if !is_in_guid(bytes, &span) => {
                     add(kind, span.clone());
@@ -76,14 +85,6 @@ impl Detector for PersonalData {
             };
         }
     }
-}
-
-/// Tests whole blocks first, which the compiler turns into vector instructions.
-fn next_digit(text: &[u8], from: usize) -> Option<usize> {
-    let (blocks, _) = text[from..].as_chunks::<16>();
-    let is_clear = |block: &&[u8; 16]| !block.iter().fold(false, |any, b| any | b.is_ascii_digit());
-    let from = from + 16 * blocks.iter().take_while(is_clear).count();
-    Some(from + text[from..].iter().position(u8::is_ascii_digit)?)
 }
 
 /// Passes over the rest of an id, a date or a decimal, whose tail is no value of its own.

@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
+use masking::places::Places;
 use masking::scan::{before, byte, ends_with, is_word, run, run_back, run_up_to};
 
 use crate::cue;
@@ -129,10 +130,10 @@ pub fn may_be_numbering(written: &str) -> bool {
 }
 
 pub fn find_v6(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
+    let (mut at, mut colons) = (0, Places::new(text, |block| block.equal_to(0, b':')));
     std::iter::from_fn(move || {
         loop {
-            let colon = at + memchr::memchr(b':', &text[at..])?;
+            let colon = colons.next_from(at)?;
             let end = run(text, colon, |b| {
                 b.is_ascii_hexdigit() || b == b':' || b == b'.'
             });

@@ -128,6 +128,16 @@ const fn letter(byte: u8) -> usize {
     }
 }
 
+/// [`letter`], for each byte.
+static LETTERS: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < table.len() {
+        table[byte] = letter(byte as u8) as u8;
+        byte += 1;
+    }
+    table
+};
+
 /// For each two letters, a bit for each third one that makes them one of the [`FRAGMENTS`].
 static THIRD_LETTERS: [u32; 32 * 32] = {
     let (mut table, mut index) = ([0; 32 * 32], 0);
@@ -142,10 +152,17 @@ static THIRD_LETTERS: [u32; 32 * 32] = {
 /// A quick test, without a branch for each byte, which few lines pass.
 fn may_hold_heading(line: &[u8]) -> bool {
     let (mut pair, mut found) = (0, 0);
-    for &byte in line {
-        found |= THIRD_LETTERS[pair] >> letter(byte);
-        pair = (pair * 32 + letter(byte)) % THIRD_LETTERS.len();
+    let mut read = |&byte: &u8| {
+        let letter = usize::from(LETTERS[usize::from(byte)]);
+        found |= THIRD_LETTERS[pair] >> letter;
+        pair = (pair * 32 + letter) % THIRD_LETTERS.len();
+    };
+    // Eight bytes for each turn of the loop, in which the host checks its deadline.
+    let (chunks, rest) = line.as_chunks::<8>();
+    for chunk in chunks {
+        chunk.iter().for_each(&mut read);
     }
+    rest.iter().for_each(read);
     (found | THIRD_LETTERS[pair]) & 1 == 1
 }
 

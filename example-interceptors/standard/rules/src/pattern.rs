@@ -6,6 +6,7 @@
 mod class;
 mod compiled;
 mod input;
+mod needs;
 mod parse;
 
 pub use compiled::{Pattern, PatternCache};

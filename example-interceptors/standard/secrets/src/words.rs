@@ -1,4 +1,6 @@
 //! One pass for every fixed word that a search starts from: markers, names, programs and callees.
+//!
+//! Few places get as far as a search, so those are marked `inline(never)`: the loop stays small.
 
 use masking::Detection;
 use masking::places::Places;

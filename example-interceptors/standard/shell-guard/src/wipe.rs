@@ -2,15 +2,15 @@
 //!
 //! A command does not show whether it is aimed at a throwaway or at production, so all are escalated.
 
+mod index;
 mod query;
 mod tables;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
 use shell::{Arg, Input, Invocation, Options};
 
-use self::tables::{TABLES, Table};
+use self::tables::Table;
 use crate::bounds::Bounds;
 use crate::hazard::{Hazard, Reason};
 use crate::rule::{self, choice};
@@ -21,19 +21,6 @@ const LAUNCHER_WORDS: usize = 6;
 
 const KUBECTL_VALUED: &str = "-n -l -o -s --namespace --context --cluster --user --kubeconfig \
     --server --selector --field-selector --output --grace-period --timeout";
-
-/// The rules for each program, so that a command is compared with only a few.
-static RULES: LazyLock<BTreeMap<&str, Vec<(&str, &Table)>>> = LazyLock::new(|| {
-    let mut rules = BTreeMap::<_, Vec<_>>::new();
-    for table in TABLES {
-        for rule in table.rules {
-            for program in rule.split(' ').next().unwrap_or_default().split('|') {
-                rules.entry(program).or_default().push((*rule, table));
-            }
-        }
-    }
-    rules
-});
 
 /// Judges the commands of one call.
 #[derive(Default)]
@@ -77,8 +64,8 @@ fn listed(program: &str, args: &[Arg]) -> Option<(String, &'static Table)> {
     if let Some(rm) = rm.filter(|_| args.iter().any(|it| it.text().contains('*'))) {
         return Some((format!("{rm} with a wildcard"), &tables::CLOUDS));
     }
-    let mut rules = RULES.get(program)?.iter();
-    rules.find_map(|(rule, table)| Some((rule::matched(rule, program, args)?, *table)))
+    index::rules_for(program)
+        .find_map(|(rule, table)| Some((rule::matched(rule, program, args)?, table)))
 }
 
 fn deletes_repository_by_api(args: &[Arg]) -> bool {

@@ -1,6 +1,6 @@
 //! Compiles each pattern once.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 
 use regex_automata::meta::Regex;
@@ -8,6 +8,7 @@ use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::hir::Hir;
 
 use crate::error::{Error, Result};
+use crate::pattern::needs::is_ruled_out;
 use crate::pattern::parse::{MAX_SIZE, parse};
 
 /// What the states that a search remembers may take: the library's default for a literal pattern,
@@ -18,12 +19,20 @@ const COMPUTED_SEARCH_BYTES: usize = 128 << 10;
 /// The cache also holds no more in all than the size of the largest pattern.
 const MAX_CACHED: usize = 256;
 
+/// Compiling a pattern takes about as long as this many of the quick tests that may spare it, on a
+/// text of the usual length. After them it is compiled anyway, since its search is quicker still.
+const QUICK_TESTS: u8 = 32;
+
+/// A quick test takes the pattern's size times the text's length, so that product is bounded.
+const MAX_QUICK_STEPS: usize = 1 << 16;
+
 pub struct Pattern {
     syntax: Hir,
     size: usize,
     search_bytes: usize,
     /// Compiled on first use, since each session's store loads every rule and may reach few.
     regex: OnceCell<Option<Regex>>,
+    quick_tests_left: Cell<u8>,
 }
 
 impl Pattern {
@@ -34,6 +43,7 @@ impl Pattern {
             size,
             search_bytes: LITERAL_SEARCH_BYTES,
             regex: OnceCell::new(),
+            quick_tests_left: Cell::new(QUICK_TESTS),
         })
     }
 
@@ -48,6 +58,19 @@ impl Pattern {
     }
 
     pub fn is_match(&self, text: &str) -> Result<bool> {
+        if self.regex.get().is_none()
+            && self.size.saturating_mul(text.len()) <= MAX_QUICK_STEPS
+            && let Some(left) = self.quick_tests_left.get().checked_sub(1)
+        {
+            self.quick_tests_left.set(left);
+            if is_ruled_out(&self.syntax, text) {
+                return Ok(false);
+            }
+        }
+        self.search(text)
+    }
+
+    fn search(&self, text: &str) -> Result<bool> {
         let regex = self.regex.get_or_init(|| {
             let config = Regex::config()
                 // The parser has bounded the size, so that a pattern that loads also compiles.
@@ -92,6 +115,31 @@ impl PatternCache {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_test_rules_out_no_text_that_matches() -> Result<()> {
+        #[rustfmt::skip]
+        const PARTS: [&str; 16] = [
+            "a", "b", "ab", "k", "é", "[ab]", "[^a]", ".", "(a|bk)", "(?i)", "|", "?", "*", "{2}", "^", r"\b",
+        ];
+        let (mut random, mut ruled_out) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..1500 {
+            let source = String::from_iter((0..5).filter_map(|_| random.choice(PARTS)));
+            let Ok(pattern) = Pattern::parse(&source) else {
+                continue;
+            };
+            for length in (0..8).cycle().take(24) {
+                let letters = ['a', 'a', 'b', 'b', 'A', 'k', 'K', '\u{212a}', 'é', ' '];
+                let text = String::from_iter((0..length).filter_map(|_| random.choice(letters)));
+                if is_ruled_out(&pattern.syntax, &text) {
+                    assert!(!pattern.search(&text)?, "{source} {text}");
+                    ruled_out += 1;
+                }
+            }
+        }
+        assert!(ruled_out > 1000, "{ruled_out}");
+        Ok(())
+    }
 
     #[test]
     fn the_cache_is_bounded_in_count_and_in_size() -> Result<()> {
