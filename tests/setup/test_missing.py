@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 SHELL_TOOLS = "bash sh env dirname mkdir sed awk sort uname cat ln rm readlink basename"
-NEEDED = "cargo rustc node npm cc git openssl kill unshare mount"
+NEEDED = "cargo rustc node npm cc git curl openssl kill unshare mount"
 FETCHED = "go oras cosign2 cosign3 docker-registry shellcheck valkey-server"
 
 
