@@ -75,6 +75,8 @@ fn python_plugin(directory: &Path) -> String {
     let project = directory.join("guard");
     succeed(hookcell().arg("build").arg(&project));
     let component = hookcell_tests::plugins::component(&project);
+    // A hook hashes a file on every step until it is a few seconds old.
+    std::thread::sleep(Duration::from_secs(4));
     format!("[[interceptor]]\nname = 'guard'\nsource = {component:?}")
 }
 
