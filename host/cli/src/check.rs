@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use console::style;
 use hookcell::{
     Config, InterceptorInfo, Isolation, Layer, LoadError, Mode, OnApproval, OnConflict, OnError,
-    Point, Profile, Source, printable,
+    Point, Profile, Source, StateUrl, printable,
 };
 use hookcell_adapters::overview::is_closed;
 
@@ -125,10 +125,14 @@ fn services(config: &Config, layer: &Layer) -> String {
         || without_named_log(config),
         |log| format!("audit log {}", log.path.display()),
     );
-    format!(
-        "State in {}, approvals {approvals}, {audit}",
-        config.state.url
-    )
+    let state = match (&config.state.url, hookcell::directories::state_file()) {
+        (StateUrl::Memory, Some(file)) => format!(
+            "memory (hooks, the gateway and deferred approvals use {})",
+            file.display()
+        ),
+        (url, _) => url.to_string(),
+    };
+    format!("State in {state}, approvals {approvals}, {audit}")
 }
 
 /// `layer` is given if the policy has several.

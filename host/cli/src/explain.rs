@@ -6,7 +6,7 @@ mod logged;
 mod report;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -22,6 +22,7 @@ use crate::log::Masker;
 use crate::network::HttpFlag;
 use crate::policy::{self, Policy};
 use crate::rehearsal::{self, CALL_ID, PlaceFlags, Rehearsal};
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 It judges under the policy that your agent runs under, as the first step of a session that starts in
@@ -182,7 +183,22 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 
 fn explain(rehearsal: &Rehearsal<'_>, own: &Policy, subject: &Subject) -> Result<Report> {
     let policy = own.clone().in_project(rehearsal.directories())?;
+    if !rehearsal.flags.given() && leaves_out_file_here(&policy) {
+        let name = policy::FILE_NAME;
+        terminal::note(&format!(
+            "Your agent does not run under ./{name}. To try that file, add --config {name}."
+        ));
+    }
     report_on(rehearsal, own, &policy, subject)
+}
+
+fn leaves_out_file_here(policy: &Policy) -> bool {
+    let layers = policy.config.layers();
+    let mut files = layers
+        .iter()
+        .filter_map(|it| it.file.as_ref()?.canonicalize().ok());
+    let here = Path::new(policy::FILE_NAME).canonicalize();
+    here.is_ok_and(|here| !files.any(|file| file == here))
 }
 
 /// `own` is `policy` without the layers of repositories.

@@ -194,3 +194,13 @@ fn a_line_whose_transcript_is_gone_shows_what_was_decided() {
         assert_eq!(home.send(&["explain", "--log", "-"], line).out, by_id.out);
     }
 }
+
+#[test]
+fn it_says_so_if_the_policy_in_this_directory_is_not_the_one_that_judged() {
+    let home = Home::new();
+    let notes = |flags: &[&str]| home.succeed(&[&["explain", "ls"], flags].concat()).err;
+    assert_lacks(notes(&[]), "--config");
+    home.write("project/hookcell.toml", SHELL_GUARD);
+    assert_has(notes(&[]), "add --config hookcell.toml");
+    assert_lacks(notes(&["--config", "hookcell.toml"]), "add --config");
+}

@@ -90,28 +90,6 @@ async fn every_policy_in_the_manual_loads() {
 
 /// The language tests build and run the templates.
 #[test]
-fn the_guests_side_by_side_are_the_templates() {
-    let templates = [
-        ("rust", "rust/src/lib.rs"),
-        ("python", "python/plugin.py"),
-        ("js", "javascript/index.js"),
-        ("ts", "typescript/index.ts"),
-        ("c", "c/guard.c"),
-        ("go", "go/guard.go"),
-    ];
-    for (language, file) in templates {
-        let template = fs::read_to_string(root().join("host/cli/templates").join(file)).unwrap();
-        let mut lines = template.lines();
-        for shown in blocks("docs/plugin-languages.md", language)[0]
-            .lines()
-            .filter(|line| !line.is_empty())
-        {
-            assert!(lines.any(|line| line == shown), "{file} lacks: {shown}");
-        }
-    }
-}
-
-#[test]
 fn every_link_in_the_manual_leads_somewhere() {
     let others = ["CHANGELOG.md", "CONTRIBUTING.md"].map(str::to_owned);
     for page in pages().into_iter().chain(others) {

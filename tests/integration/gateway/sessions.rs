@@ -3,7 +3,7 @@
 use hookcell_tests::gateway::{Answer, Rig};
 use serde_json::{Value, json};
 
-use super::wire::{ALLOW, CHAT, last_session, talk};
+use super::wire::{ALLOW, CHAT, last_session, rule, talk};
 
 fn session(rig: &Rig, path: &str, headers: &[(&str, &str)], body: Value) -> String {
     let reply = rig.post_with(path, headers, body);
@@ -101,5 +101,31 @@ fn a_previous_response_leads_to_its_session() {
     for (id, stream) in [("resp_1", true), ("resp_2", false)] {
         let body = json!({"model": "m", "input": id, "previous_response_id": id, "stream": stream});
         assert_eq!(ask(body), first);
+    }
+}
+
+#[test]
+fn a_conversations_steps_are_numbered_without_a_gap_whatever_became_of_its_opening() {
+    let deny = rule("output", "{ decision = 'deny' }");
+    for (policy, status) in [
+        (ALLOW.to_owned(), 200),
+        (ALLOW.to_owned(), 500),
+        (format!("{ALLOW}{deny}"), 200),
+    ] {
+        let mut rig = Rig::start(&policy);
+        if status != 200 {
+            rig.upstream.answer(Answer::json("{}").status(status));
+        }
+        rig.post(CHAT, talk(&["Hi"]));
+        let session = last_session(&rig);
+        rig.restart();
+        rig.post(CHAT, talk(&["Hi", "ok", "More"]));
+        let log = std::fs::read_to_string(rig.dir.path().join("audit.jsonl")).unwrap();
+        for (number, line) in log.lines().enumerate() {
+            let record = &serde_json::from_str::<Value>(line).unwrap()["record"];
+            assert_eq!(record["session_id"], session);
+            assert_eq!(record["sequence"], number);
+        }
+        assert_eq!(log.matches(r#""interception_point":"input""#).count(), 2);
     }
 }

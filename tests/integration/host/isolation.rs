@@ -166,3 +166,24 @@ async fn the_deadline_covers_the_wait_for_a_store() {
         Some(HostError::InterceptorTimeout)
     );
 }
+
+#[tokio::test]
+async fn a_new_session_finds_a_store_that_was_started_for_it_and_has_seen_nothing() {
+    let heard = Heard::default();
+    let policy = rogue("rogue", "settings.start = 'log'");
+    let host = heard.listen(configure(&policy)).load().await.unwrap();
+    let starts = || {
+        let lines = heard.take().into_iter();
+        lines.filter(|line| line.starts_with("rogue: x")).count()
+    };
+    assert_eq!(calls_seen(&host.session("a")).await, 1);
+    assert_eq!(calls_seen(&host.session("b")).await, 1);
+    // One at load, one for the second session, and then the spare.
+    let mut started = starts();
+    while started < 3 {
+        tokio::task::yield_now().await;
+        started += starts();
+    }
+    assert_eq!(calls_seen(&host.session("c")).await, 1);
+    assert_eq!((started, starts()), (3, 0));
+}
