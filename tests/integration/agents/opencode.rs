@@ -278,6 +278,7 @@ fn every_failure_of_the_hook_denies() {
         ),
         ("echo '{\"decision\":\"deny\"}'", 600, "not understood"),
         ("echo null", 600, "not understood"),
+        ("true", 600, "it gave no reply"),
         ("echo '{\"notice\":\"a\"}'", 600, "not understood"),
         ("echo '{\"allow\":false}'", 600, "not understood"),
         ("exec sleep 600", 1, "more than 1 seconds"),

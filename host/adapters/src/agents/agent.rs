@@ -81,6 +81,11 @@ pub trait CodingAgent: Sync {
     /// What that reply does to the step, for the audit log.
     fn action(&self, payload: &Payload, directive: &Directive) -> Action;
 
+    /// The reply to an event that the hook does not judge, as when another copy of it does.
+    fn no_objection(&self) -> Reply {
+        Reply::silent()
+    }
+
     /// The user's file that holds the hook, whether or not it exists.
     ///
     /// # Errors

@@ -80,6 +80,10 @@ impl CodingAgent for OpenCode {
         reply::encode(EventName::of(payload), directive)
     }
 
+    fn no_objection(&self) -> Reply {
+        reply::allow()
+    }
+
     fn action(&self, payload: &Payload, directive: &Directive) -> Action {
         reply::action(EventName::of(payload), directive)
     }

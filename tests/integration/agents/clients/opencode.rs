@@ -98,6 +98,7 @@ fn a_hook_that_has_gone_or_hangs_blocks() {
     let home = Home::installed(OPENCODE, &[ALLOW]);
     for (command, seconds, cause) in [
         ("/absent/hookcell hook opencode", 60, "it ended with 127"),
+        ("true", 60, "it gave no reply"),
         ("exec sleep 600", 1, "it took more than 1 seconds"),
     ] {
         home.set_plugin_hook(command, seconds);

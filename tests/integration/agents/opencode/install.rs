@@ -1,5 +1,7 @@
 //! `install`, `uninstall` and `doctor` on the plugin's file.
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::*;
 
 #[test]
@@ -71,6 +73,18 @@ fn doctor_finds_a_plugin_that_would_be_skipped_and_install_repairs_it() {
 }
 
 #[test]
+fn doctor_finds_a_hook_that_prints_nothing() {
+    let home = Home::with_plugin(&[ALLOW]);
+    home.write("bin/hookcell", "");
+    let program = home.path("bin/hookcell");
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    home.set_plugin_hook(&format!("{} hook opencode", program.display()), 600);
+    assert_has(home.run(&["doctor", OPENCODE]).out, "printed nothing");
+    let result = home.through_plugin(&[recorded(&format!("{BEFORE}-bash"))]);
+    assert_has(&result[0]["error"], "it gave no reply");
+}
+
+#[test]
 fn a_plugin_that_the_user_wrote_is_left_alone() {
     let home = Home::new();
     let own = "export const Mine = async () => ({});\n";
@@ -118,6 +132,7 @@ fn the_machines_settings_list_the_plugin_and_come_back_as_they_were() {
     for own in [
         None,
         Some("\u{feff}{\r\n  // Ours\r\n  \"share\": \"disabled\",\r\n}\r\n"),
+        Some("{\"share\":\"disabled\"}"),
         Some("{\n\t\"plugin\": [\"a\", [\"b\", {}]] /* two */\n}"),
     ] {
         own.inspect(|text| home.write(settings, text));
@@ -130,6 +145,13 @@ fn the_machines_settings_list_the_plugin_and_come_back_as_they_were() {
         assert!(!home.path(plugin).exists());
     }
     system(&["install", OPENCODE, "--system"]);
+    // The user's hook leaves an event to the machine's, and must still say that it may go ahead.
+    system(&["install", OPENCODE]);
+    assert_has(
+        system(&["doctor", OPENCODE]).out,
+        "A harmless session passes",
+    );
+    assert_lacks(system(&["doctor", OPENCODE]).out, "printed nothing");
     home.write(settings, "{}");
     assert_has(
         system(&["doctor", OPENCODE]).out,

@@ -7,6 +7,7 @@ use tokio::process::Command;
 
 use crate::agents::agent::CodingAgent;
 use crate::agents::check::{Check, Invocation, Reaction, Sample, SampleKind};
+use crate::agents::reply::Reply;
 use crate::agents::settings::SettingsFile;
 
 const HARMLESS: &str = "echo hello";
@@ -34,6 +35,8 @@ enum NoReply {
          Does a start-up file of your shell print something?"
     )]
     NotJson,
+    #[error("the command printed nothing, which the agent takes for a deny. Is its program empty?")]
+    Silent,
 }
 
 pub fn play_session(
@@ -44,6 +47,7 @@ pub fn play_session(
     let runtime = hookcell::executor::single_threaded()?;
     let session_id = format!("hookcell-doctor-{}", jiff::Timestamp::now().as_nanosecond());
     let cwd = std::env::current_dir()?.to_string_lossy().into_owned();
+    let silence_passes = matches!(agent.no_objection(), Reply::Json(members) if members.is_empty());
     let send = |kind| {
         let sample = Sample {
             session_id: &session_id,
@@ -51,9 +55,12 @@ pub fn play_session(
             kind,
         };
         let invocation = agent.invocation(file, sample).map_err(io::Error::other)?;
-        let reaction = runtime
-            .block_on(run(&invocation))?
-            .map(|reply| reply.map_or(Reaction::Proceeds, |reply| agent.reaction(sample, &reply)));
+        let reaction = match runtime.block_on(run(&invocation))? {
+            Ok(Some(reply)) => Ok(agent.reaction(sample, &reply)),
+            Ok(None) if silence_passes => Ok(Reaction::Proceeds),
+            Ok(None) => Err(NoReply::Silent),
+            Err(why) => Err(why),
+        };
         io::Result::Ok((invocation.event, reaction))
     };
 

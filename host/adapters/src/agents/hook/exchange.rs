@@ -103,7 +103,7 @@ impl Exchange {
     fn respond_silently(&self) -> ! {
         let _responding = self.responding.lock();
         (self.respond)(Response {
-            reply: Reply::silent(),
+            reply: self.agent.no_objection(),
             cleared: None,
         })
     }

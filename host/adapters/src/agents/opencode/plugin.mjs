@@ -24,7 +24,7 @@ function runHook(event) {
     const hook = execFile("/bin/sh", ["-c", HOOK.command], options, (error, stdout, stderr) => {
       const reply = error ? undefined : parseReply(stdout);
       if (reply) resolve(reply);
-      else if (!error) reject(new Error("its reply is not understood"));
+      else if (!error) reject(new Error(stdout ? "its reply is not understood" : "it gave no reply"));
       else if (error.killed) reject(new Error(`it took more than ${HOOK.timeoutSeconds} seconds`));
       else reject(new Error(`it ended with ${error.signal ?? error.code}. ${stderr.slice(0, 1000)}`));
     });
@@ -34,9 +34,8 @@ function runHook(event) {
   });
 }
 
-/** A reply must say whether the step goes ahead. The hook is silent if it leaves that to another copy. */
+/** A reply must say whether the step goes ahead. A program file that is empty also exits with 0. */
 function parseReply(text) {
-  if (text === "") return { allow: true };
   const reply = parseJson(text);
   const decides = reply?.allow === true || typeof reply?.block === "string";
   return decides && Object.keys(reply).every((key) => REPLY_MEMBERS.includes(key)) ? reply : undefined;
