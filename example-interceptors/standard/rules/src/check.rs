@@ -11,7 +11,7 @@ mod shape;
 use cel::common::ast::operators;
 use hookcell_guest::{Point, Result};
 
-use self::cases::Truth;
+pub use self::cases::Truth;
 use self::name::Name;
 use self::shape::Shape;
 use crate::compile::invalid_literal;
@@ -20,8 +20,8 @@ use crate::function::Binary;
 use crate::pattern::Pattern;
 use crate::value::Value;
 
-pub fn check(condition: &Expr) -> Result<()> {
-    Checker::default().condition(condition).map(drop)
+pub fn check(condition: &Expr) -> Result<Truth> {
+    Checker::default().condition(condition)
 }
 
 #[derive(Default)]

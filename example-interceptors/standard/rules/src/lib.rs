@@ -25,7 +25,9 @@ mod variables;
 
 use std::cell::RefCell;
 
-use hookcell_guest::{Context, Decision, Description, Interceptor, Need, Result, Value, Verdict};
+use hookcell_guest::{
+    Context, Decision, Description, Interceptor, Need, Point, Result, Value, Verdict,
+};
 use serde::Deserialize;
 
 use crate::error::Error;
@@ -47,6 +49,13 @@ struct Rules {
     patterns: RefCell<PatternCache>,
 }
 
+impl Rules {
+    /// Only `pre_model_call` is ever left out. A guard with work there must be shown the whole chat.
+    fn has_work_at(&self, point: Point) -> bool {
+        point != Point::PreModelCall || self.rules.iter().any(|rule| rule.may_hold_at(point))
+    }
+}
+
 impl Interceptor for Rules {
     type Settings = Settings;
 
@@ -61,11 +70,13 @@ impl Interceptor for Rules {
     }
 
     fn describe(&self) -> Description {
+        let has_work = |point: &Point| self.has_work_at(*point);
+        let description = Description::at(Point::ALL.into_iter().filter(has_work));
         let transforms = |rule: &Rule| rule.verdict.decision() == Decision::Transform;
         if self.rules.iter().any(transforms) {
-            Description::everywhere().need(Need::Transform)
+            description.need(Need::Transform)
         } else {
-            Description::everywhere()
+            description
         }
     }
 

@@ -1,9 +1,9 @@
 //! One rule: its checks at start-up, and its evaluation.
 
-use hookcell_guest::{Result, Value, Verdict};
+use hookcell_guest::{Point, Result, Value, Verdict};
 use serde::Deserialize;
 
-use crate::check::check;
+use crate::check::{Truth, check};
 use crate::compile::compile;
 use crate::error;
 use crate::evaluate::Evaluator;
@@ -30,7 +30,7 @@ pub enum Unreadable {
 }
 
 pub struct Rule {
-    when: Option<Expr>,
+    when: Option<(Expr, Truth)>,
     pub verdict: Verdict,
     pub unreadable: Unreadable,
 }
@@ -46,18 +46,22 @@ impl Rule {
         })
     }
 
+    pub fn may_hold_at(&self, point: Point) -> bool {
+        (self.when.as_ref()).is_none_or(|(_, truth)| truth.may_hold_at(point))
+    }
+
     pub fn holds(&self, evaluator: &mut Evaluator) -> error::Result<bool> {
         match &self.when {
-            Some(when) => evaluator.condition(when),
+            Some((when, _)) => evaluator.condition(when),
             None => Ok(true),
         }
     }
 }
 
-fn condition(source: &str) -> Result<Expr> {
+fn condition(source: &str) -> Result<(Expr, Truth)> {
     let expr = compile(source)?;
-    check(&expr)?;
-    Ok(expr)
+    let truth = check(&expr)?;
+    Ok((expr, truth))
 }
 
 fn verdict(written: Value) -> Result<Verdict> {

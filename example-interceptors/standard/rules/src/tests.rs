@@ -8,10 +8,10 @@ mod patterns;
 mod time;
 
 use hookcell_guest::testing::{self, tool_call, tool_result};
-use hookcell_guest::{Decision, Need, Point, Result, json};
+use hookcell_guest::{Decision, Interceptor, Need, Point, Result, json};
 
-use crate::Rules;
 use crate::tests::check::holds;
+use crate::{Rules, Settings};
 
 #[test]
 fn the_first_rule_that_holds_answers() -> Result<()> {
@@ -29,6 +29,26 @@ fn the_first_rule_that_holds_answers() -> Result<()> {
             rules.run(tool_call(tool, json!({})))?.verdict.decision(),
             expected
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn it_has_work_before_a_model_call_only_if_a_rule_can_hold_there() -> Result<()> {
+    for (when, has_work) in [
+        ("point == 'pre_tool_call' && target.amount > 1", false),
+        ("target.amount > 1 && tool != 'pay'", true),
+        ("target.amount > 1 && tool == 'pay'", false),
+        ("commands.exists(c, c.program == 'rm')", false),
+        ("commands.all(c, c.program == 'ls')", true),
+        ("point == 'input' || size(target) > 6", true),
+        ("point != 'input'", true),
+        ("!(point == 'pre_model_call')", false),
+        ("'private' in labels", true),
+    ] {
+        let rule = json!({"when": when, "verdict": {"decision": "deny"}});
+        let rules = Rules::new(Settings { rule: vec![rule] })?;
+        assert_eq!(rules.has_work_at(Point::PreModelCall), has_work, "{when}");
     }
     Ok(())
 }

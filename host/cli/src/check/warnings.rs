@@ -68,7 +68,8 @@ fn unfit_settings(interceptor: &InterceptorInfo) -> Vec<String> {
 /// One that names every point has usually named none, so that is no sign of work at this one.
 fn left_out_by_tools(point: Point, interceptor: &InterceptorInfo) -> Option<Warning> {
     let (config, points) = (&interceptor.config, interceptor.description.points);
-    let has_work = points != PointSet::ALL && points.contains(point) && config.at.contains(point);
+    let names_points = points != PointSet::ALL && !is_builtin(interceptor, "rules");
+    let has_work = names_points && points.contains(point) && config.at.contains(point);
     let what = || format!("`tools` keeps {} from its work", config.name);
     let advice = "To run it there too, list it again with another name and with `at`.";
     (has_work && !interceptor.acts_at(point)).then(|| (what(), advice))

@@ -120,6 +120,12 @@ impl Truth {
         }
     }
 
+    /// False only if the condition is false at `point` whatever the context holds.
+    pub fn may_hold_at(&self, point: Point) -> bool {
+        let bit = Point::ALL.into_iter().position(|it| it == point);
+        bit.is_none_or(|bit| self.if_true.points & (1 << bit) != 0)
+    }
+
     pub fn not(self) -> Self {
         Self {
             if_true: self.if_false,
