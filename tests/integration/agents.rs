@@ -38,12 +38,15 @@ mod view;
 mod wrapping;
 
 use std::fs;
-use std::io::{Seek, Write};
+use std::io::Write;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hookcell_tests::samples::secret;
 use serde_json::{Value, json};
+
+use crate::scratch::{Run, ScratchDir, assert_has, assert_lacks, file_with};
 
 const CLAUDE: &str = "claude-code";
 const CODEX: &str = "codex";
@@ -117,13 +120,6 @@ fn batch_of(call: &Value) -> Value {
     json!({"hook_event_name": "PostToolBatch", "session_id": call["session_id"]})
 }
 
-fn file_with(bytes: impl AsRef<[u8]>) -> fs::File {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(bytes.as_ref()).unwrap();
-    file.rewind().unwrap();
-    file
-}
-
 fn settings_file(agent: &str) -> &'static str {
     match agent {
         CLAUDE => ".claude/settings.json",
@@ -132,24 +128,20 @@ fn settings_file(agent: &str) -> &'static str {
     }
 }
 
-#[track_caller]
-fn assert_has(text: impl ToString, part: &str) {
-    let text = text.to_string();
-    assert!(text.contains(part), "{part:?} is not in: {text}");
-}
-
-#[track_caller]
-fn assert_lacks(text: impl ToString, part: &str) {
-    let text = text.to_string();
-    assert!(!text.contains(part), "{part:?} is in: {text}");
-}
-
 /// A user's home directory. Commands run in its `project`.
-struct Home(tempfile::TempDir);
+struct Home(ScratchDir);
+
+impl Deref for Home {
+    type Target = ScratchDir;
+
+    fn deref(&self) -> &ScratchDir {
+        &self.0
+    }
+}
 
 impl Home {
     fn new() -> Self {
-        let home = Self(tempfile::tempdir().unwrap());
+        let home = Self(ScratchDir::new());
         fs::create_dir(home.path("project")).unwrap();
         home
     }
@@ -161,24 +153,11 @@ impl Home {
     }
 
     fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
-    }
-
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn json(&self, name: &str) -> Value {
-        serde_json::from_str(&self.read(name)).unwrap()
+        self.join(name)
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut command = hookcell_tests::hookcell(&self.0.path().canonicalize().unwrap());
+        let mut command = hookcell_tests::hookcell(self.0.path());
         command.args(args).current_dir(self.path("project"));
         for inherited in [
             "ANTHROPIC_BASE_URL",
@@ -242,37 +221,6 @@ impl Home {
     fn records(&self) -> Vec<Value> {
         let record = |line| serde_json::from_str::<Value>(line).unwrap()["record"].take();
         self.read("audit.jsonl").lines().map(record).collect()
-    }
-}
-
-#[derive(Debug)]
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-impl Run {
-    fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        Self {
-            code: output.status.code().unwrap(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-
-    fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
-        Self::of(command.stdin(file_with(input)))
-    }
-
-    #[track_caller]
-    fn reply(&self) -> Value {
-        assert_eq!(self.code, 0, "{self:?}");
-        match self.out.as_str() {
-            "" => Value::Null,
-            text => serde_json::from_str(text).unwrap(),
-        }
     }
 }
 

@@ -19,9 +19,12 @@ mod transcripts;
 mod unread;
 mod watching;
 
+use std::ops::Deref;
 use std::process::Command;
 
 use serde_json::{Value, json};
+
+use crate::scratch::{Run, ScratchDir};
 
 const ALLOW: &str = "[[interceptor]]\nname = 'allow'\nsource = 'builtin:allow'\n";
 const PII: &str = "[[interceptor]]\nname = 'pii'\nsource = 'builtin:pii'\n";
@@ -37,25 +40,25 @@ fn rules(name: &str, rules: &[(&str, &str)]) -> String {
 }
 
 /// A directory to run in.
-struct Scratch(tempfile::TempDir);
+struct Scratch(ScratchDir);
+
+impl Deref for Scratch {
+    type Target = ScratchDir;
+
+    fn deref(&self) -> &ScratchDir {
+        &self.0
+    }
+}
 
 impl Scratch {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(ScratchDir::new())
     }
 
     fn with_config(config: &str) -> Self {
         let scratch = Self::new();
         scratch.write("hookcell.toml", config);
         scratch
-    }
-
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     fn command(&self, args: &[&str]) -> Command {
@@ -65,12 +68,7 @@ impl Scratch {
     }
 
     fn run(&self, args: &[&str]) -> Run {
-        let output = self.command(args).output().unwrap();
-        Run {
-            code: output.status.code().unwrap(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
+        Run::of(&mut self.command(args))
     }
 
     /// The JSON report on `recording`.
@@ -80,13 +78,6 @@ impl Scratch {
         assert_eq!(run.code, 0, "{run:?}");
         serde_json::from_str(&run.out).unwrap()
     }
-}
-
-#[derive(Debug)]
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
 }
 
 fn lines(text: &str) -> Vec<Value> {

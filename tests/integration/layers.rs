@@ -6,11 +6,14 @@ mod keys;
 mod property;
 
 use std::fs;
+use std::ops::Deref;
 use std::path::PathBuf;
 
 use hookcell::{Config, Host, LoadError, Outcome, Session, Step};
 use hookcell_tests::builder;
 use serde_json::json;
+
+use crate::scratch::ScratchDir;
 
 const ALLOW: &str = "[[interceptor]]\nsource = 'builtin:allow'\n";
 const SHELL: &str = "[[interceptor]]\nsource = 'builtin:shell-guard'\n";
@@ -37,11 +40,19 @@ fn rewrite(path: &str, value: &str) -> String {
 }
 
 /// A company's policy, and a user's that extends it from another directory.
-struct Files(tempfile::TempDir);
+struct Files(ScratchDir);
+
+impl Deref for Files {
+    type Target = ScratchDir;
+
+    fn deref(&self) -> &ScratchDir {
+        &self.0
+    }
+}
 
 impl Files {
     fn new(company: &str, user: &str) -> Self {
-        let files = Self(tempfile::tempdir().unwrap());
+        let files = Self(ScratchDir::new());
         files.write("etc/company.toml", company);
         files.write(
             "home/user.toml",
@@ -51,12 +62,7 @@ impl Files {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
+        self.join(name)
     }
 
     fn config(&self, name: &str) -> Result<Config, LoadError> {

@@ -17,5 +17,6 @@ mod parity;
 mod properties;
 mod registry;
 mod released;
+mod scratch;
 mod serve;
 mod traces;

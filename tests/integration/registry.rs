@@ -9,6 +9,7 @@ mod servers;
 mod signatures;
 
 use std::fs;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -16,6 +17,7 @@ use hookcell_tests::root;
 use serde_json::{Value, json};
 
 use self::servers::{Front, Registry, Reply};
+use crate::scratch::{Run, ScratchDir, assert_has};
 
 /// One of the programs that `scripts/toolchains/registry` installs.
 fn tool(name: &str) -> Command {
@@ -40,48 +42,20 @@ fn listing(source: &str) -> String {
     format!("[[interceptor]]\nsource = '{source}'\n")
 }
 
-#[derive(Debug)]
-struct Run {
-    code: Option<i32>,
-    out: String,
-    err: String,
-}
-
-impl Run {
-    fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        Self {
-            code: output.status.code(),
-            out: String::from_utf8_lossy(&output.stdout).into_owned(),
-            err: String::from_utf8_lossy(&output.stderr).into_owned(),
-        }
-    }
-
-    #[track_caller]
-    fn passes(self) -> String {
-        assert_eq!(self.code, Some(0), "{self:#?}");
-        self.out
-    }
-
-    #[track_caller]
-    fn fails(self, cause: &str) -> Self {
-        assert!(matches!(self.code, Some(1 | 2)), "{self:#?}");
-        assert!(self.err.contains(cause), "expected {cause:?}: {self:#?}");
-        self
-    }
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "expected {part:?} in:\n{text}");
-}
-
 /// Someone's home, which is also where they work.
-struct User(tempfile::TempDir);
+struct User(ScratchDir);
+
+impl Deref for User {
+    type Target = ScratchDir;
+
+    fn deref(&self) -> &ScratchDir {
+        &self.0
+    }
+}
 
 impl User {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(ScratchDir::new())
     }
 
     fn with_policy(policy: &str) -> Self {
@@ -91,16 +65,7 @@ impl User {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
+        self.join(name)
     }
 
     /// The words of `line` are the arguments.

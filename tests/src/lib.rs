@@ -81,19 +81,25 @@ pub fn hookcell(dir: &Path) -> Command {
 
 /// `command`, run by a shell after `setup`, which may set limits, signals or descriptors.
 pub fn under_shell(setup: &str, command: &Command) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\"")]);
-    shell.arg(command.get_program()).args(command.get_args());
-    for (name, value) in command.get_envs() {
+    let script = format!("{setup}; exec \"$0\" \"$@\"");
+    wrapped(&["sh", "-c", &script], command)
+}
+
+/// `command`, run by the program and arguments in `wrapper`.
+pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
+    let mut outer = Command::new(wrapper[0]);
+    outer.args(&wrapper[1..]);
+    outer.arg(command.get_program()).args(command.get_args());
+    if let Some(dir) = command.get_current_dir() {
+        outer.current_dir(dir);
+    }
+    for (variable, value) in command.get_envs() {
         match value {
-            Some(value) => shell.env(name, value),
-            None => shell.env_remove(name),
+            Some(value) => outer.env(variable, value),
+            None => outer.env_remove(variable),
         };
     }
-    if let Some(dir) = command.get_current_dir() {
-        shell.current_dir(dir);
-    }
-    shell
+    outer
 }
 
 /// A builder that uses the tests' cache.

@@ -1,5 +1,7 @@
 //! A home that cannot be written, or has little room. It is mounted so, since permissions do not bind root.
 
+use hookcell_tests::wrapped;
+
 use super::*;
 
 /// As [`Home::hook`], in a mount namespace of its own where the home is read-only.
@@ -11,17 +13,9 @@ fn hook(home: &Home, agent: &str, event: &Value) -> Value {
 /// As [`Home::hook`], in a mount namespace of its own that `setup` has prepared.
 #[track_caller]
 fn hook_after(setup: &str, home: &Home, agent: &str, event: &Value) -> Value {
-    let hook = home.command(&["hook", agent]);
-    let mut command = Command::new("unshare");
-    command.args(["--map-root-user", "--mount", "sh", "-c"]);
-    command.arg(format!(r#"{setup} && exec "$0" "$@""#));
-    command.arg(hook.get_program()).args(hook.get_args());
-    for (variable, value) in hook.get_envs() {
-        match value {
-            Some(value) => command.env(variable, value),
-            None => command.env_remove(variable),
-        };
-    }
+    let script = format!(r#"{setup} && exec "$0" "$@""#);
+    let unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", &script];
+    let mut command = wrapped(&unshare, &home.command(&["hook", agent]));
     Run::with_input(&mut command, event.to_string()).reply()
 }
 

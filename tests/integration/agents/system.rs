@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+pub use hookcell_tests::wrapped;
+
 use super::*;
 
 const CLAUDE_SETTINGS: &str = "etc/claude-code/managed-settings.json";
@@ -11,21 +13,6 @@ const FILES: [(&str, &str); 3] = [
     (CODEX, "etc/codex/hooks.json"),
     (GEMINI, GEMINI_SETTINGS),
 ];
-
-/// `command`, run by the program and arguments in `wrapper`.
-pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
-    let mut outer = Command::new(wrapper[0]);
-    outer.args(&wrapper[1..]);
-    outer.arg(command.get_program()).args(command.get_args());
-    outer.current_dir(command.get_current_dir().unwrap());
-    for (variable, value) in command.get_envs() {
-        match value {
-            Some(value) => outer.env(variable, value),
-            None => outer.env_remove(variable),
-        };
-    }
-    outer
-}
 
 impl Home {
     /// `command`, on a machine whose `/etc` is this home's `etc`, under a umask that shares nothing.

@@ -9,6 +9,7 @@ use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use super::fixtures::{Heard, call, component};
+use crate::scratch::assert_has;
 
 fn plugins() -> TempDir {
     let dir = tempdir().unwrap();
@@ -34,18 +35,10 @@ fn each_entry(cache: &Path, change: impl Fn(&Path)) {
 #[tokio::test]
 async fn a_component_is_compiled_once_until_its_bytes_change() {
     let (plugins, cache) = (plugins(), tempdir().unwrap());
-    assert!(
-        load(plugins.path(), cache.path())
-            .await
-            .contains("Compiling")
-    );
+    assert_has(load(plugins.path(), cache.path()).await, "Compiling");
     assert_eq!(load(plugins.path(), cache.path()).await, "");
     fs::write(plugins.path().join("a.wasm"), component("", "nop")).unwrap();
-    assert!(
-        load(plugins.path(), cache.path())
-            .await
-            .contains("Compiling")
-    );
+    assert_has(load(plugins.path(), cache.path()).await, "Compiling");
 }
 
 #[tokio::test]
@@ -53,19 +46,11 @@ async fn an_entry_that_is_damaged_or_open_to_others_is_compiled_again() {
     let (plugins, cache) = (plugins(), tempdir().unwrap());
     load(plugins.path(), cache.path()).await;
     each_entry(cache.path(), |entry| fs::write(entry, "junk").unwrap());
-    assert!(
-        load(plugins.path(), cache.path())
-            .await
-            .contains("Compiling")
-    );
+    assert_has(load(plugins.path(), cache.path()).await, "Compiling");
     each_entry(cache.path(), |entry| {
         fs::set_permissions(entry, PermissionsExt::from_mode(0o666)).unwrap()
     });
-    assert!(
-        load(plugins.path(), cache.path())
-            .await
-            .contains("Compiling")
-    );
+    assert_has(load(plugins.path(), cache.path()).await, "Compiling");
     assert_eq!(load(plugins.path(), cache.path()).await, "");
 }
 
@@ -78,10 +63,9 @@ async fn a_cache_that_others_could_fill_is_not_used() {
         open.path().join("below"),
         plugins.path().join("cache"),
     ] {
-        assert!(
-            load(plugins.path(), &cache)
-                .await
-                .contains("compiled code is not cached")
+        assert_has(
+            load(plugins.path(), &cache).await,
+            "compiled code is not cached",
         );
         assert_eq!(fs::read_dir(&cache).unwrap().count(), 0);
     }
@@ -120,11 +104,7 @@ async fn code_that_is_damaged_anywhere_is_compiled_again_even_with_its_size_and_
         file.write_all_at(&[0xcc; 64], before.len() * eighth / 8)
             .unwrap();
         file.set_modified(before.modified().unwrap()).unwrap();
-        assert!(
-            load(plugins.path(), cache.path())
-                .await
-                .contains("Compiling")
-        );
+        assert_has(load(plugins.path(), cache.path()).await, "Compiling");
         assert_eq!(load(plugins.path(), cache.path()).await, "");
     }
 }
@@ -142,11 +122,7 @@ async fn damage_that_left_no_trace_in_the_metadata_is_found_within_an_hour() {
         "a recent receipt spares the hash"
     );
     receipt.set_modified(hours_ago(1)).unwrap();
-    assert!(
-        load(plugins.path(), cache.path())
-            .await
-            .contains("Compiling")
-    );
+    assert_has(load(plugins.path(), cache.path()).await, "Compiling");
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! What each command sends, and what it shows of the grant.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::process::Command;
 
 use hookcell_tests::service::{self, Replica};
@@ -9,29 +9,26 @@ use serde_json::{Value, json};
 
 use super::caller;
 use super::server::Server;
+use crate::scratch::ScratchDir;
 
 const KEY: &str = "made-up-key-0123";
 
 /// A policy that grants `server`, with a header from a variable.
 struct Project {
-    dir: tempfile::TempDir,
+    dir: ScratchDir,
     server: Server,
 }
 
 impl Project {
     fn new() -> Self {
-        let (dir, server) = (tempfile::tempdir().unwrap(), Server::start());
+        let (dir, server) = (ScratchDir::new(), Server::start());
         let project = Self { dir, server };
         let grant = format!(
             "grant.http = [{{ origin = '{}', headers.X-Key.env = 'SERVICE_KEY' }}]",
             project.server.url("")
         );
-        project.write("hookcell.toml", &caller(&grant));
+        project.dir.write("hookcell.toml", &caller(&grant));
         project
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.dir.path().join(name), text).unwrap();
     }
 
     fn command(&self) -> Command {
@@ -65,7 +62,7 @@ fn a_hook_calls_the_service_and_denies_when_it_fails() {
             "hook_event_name": "PreToolUse", "session_id": "s", "cwd": project.dir.path(),
             "tool_name": "send", "tool_use_id": "1", "tool_input": project.args(path),
         });
-        project.write("event", &event.to_string());
+        project.dir.write("event", &event.to_string());
         let mut hook = project.command();
         hook.args(["hook", "claude-code", "--config", "hookcell.toml"]);
         let (_, said) = output(hook.stdin(File::open(project.dir.path().join("event")).unwrap()));
@@ -95,7 +92,7 @@ fn a_dry_run_sends_nothing_unless_asked() {
     let call =
         json!({"id": "1", "type": "function", "function": {"name": "send", "arguments": args}});
     let chat = json!({"messages": [{"role": "assistant", "tool_calls": [call]}]});
-    project.write("chats", &chat.to_string());
+    project.dir.write("chats", &chat.to_string());
     let config = ["--config", "hookcell.toml"];
     let explain = [&["explain", "--tool", "send", "--args", &args], &config[..]].concat();
     let (replay, demo) = (vec!["replay", "chats"], [&["demo"], &config[..]].concat());
@@ -133,7 +130,7 @@ fn check_and_inspect_say_that_payload_can_leave() {
         ("", "any request will fail"),
         ("grant.http = ['http://a.test']", "unencrypted"),
     ] {
-        project.write("hookcell.toml", &caller(keys));
+        project.dir.write("hookcell.toml", &caller(keys));
         let (code, said) = project.run(&["check"]);
         assert!(code == 0 && said.contains(warning), "{said}");
     }
@@ -151,7 +148,7 @@ fn a_case_scripts_the_replies_and_never_reaches_the_service() {
     let url = project.server.url("/a");
     let run = |keys: &str| {
         let case = format!("[[case]]\nname = 'a'\ntool = 'send'\nargs.url = '{url}'\n{keys}");
-        project.write("cases.toml", &case);
+        project.dir.write("cases.toml", &case);
         output(project.command().arg("test").env_remove("SERVICE_KEY"))
     };
     let scripted = format!("{{ url = '{url}', method = 'post', status = 201, reply.ok = true }}");

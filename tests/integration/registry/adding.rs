@@ -21,7 +21,7 @@ fn the_policy_keeps_its_comments_and_layout() {
     ] {
         let user = User::with_policy(&before);
         assert_has(
-            &user.run(&format!("add {source}")).passes(),
+            user.run(&format!("add {source}")).passes(),
             "it is not signed",
         );
         assert_eq!(user.read("hookcell.toml"), before + &added);
@@ -31,8 +31,8 @@ fn the_policy_keeps_its_comments_and_layout() {
     }
     let user = User::with_policy("interceptor = [\n  { source = 'builtin:allow' }, # first\n]\n");
     user.run(&format!("add {source}")).passes();
-    assert_has(&user.read("hookcell.toml"), "# first\n  { name = \"guard\"");
-    assert_has(&user.run("check").passes(), &source);
+    assert_has(user.read("hookcell.toml"), "# first\n  { name = \"guard\"");
+    assert_has(user.run("check").passes(), &source);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn nothing_is_granted_unasked() {
 
     user.run(&add).passes();
     assert_has(
-        &user.read("hookcell.toml"),
+        user.read("hookcell.toml"),
         "grant.state = true\ngrant.files = \"lists\"\n",
     );
     assert_eq!(user.judge("deny")["verdict"]["reason"], "s:0");
@@ -82,7 +82,7 @@ fn a_key_joins_the_list_only_if_it_signed_and_the_policy_still_loads() {
     user.run(&format!("add {signed} --key a.pub --name again"))
         .passes();
     assert_has(
-        &user.read("hookcell.toml"),
+        user.read("hookcell.toml"),
         "keys = ['b.pub', \"a.pub\"] # ours\n",
     );
 }

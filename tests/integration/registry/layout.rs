@@ -35,7 +35,7 @@ fn oras_reads_the_cncf_layout_from_a_push() {
         (&json!("wasm"), &json!("wasip2"))
     );
     assert_eq!(config["layerDigests"], json!([Digest::of(&wasm)]));
-    assert_has(&config["component"]["exports"].to_string(), "\"intercept\"");
+    assert_has(&config["component"]["exports"], "\"intercept\"");
     user.tool("oras", &format!("pull --plain-http {pinned}"));
     assert_eq!(fs::read(user.path("guard.wasm")).unwrap(), wasm);
 
@@ -78,7 +78,7 @@ fn what_oras_pushed_runs_with_the_registry_and_the_cache_gone() {
     with_own_cache("pull").passes();
     drop(registry);
     fs::remove_dir_all(user.path(".cache")).unwrap();
-    assert_has(&with_own_cache("check").passes(), "/kubewarden:1");
+    assert_has(with_own_cache("check").passes(), "/kubewarden:1");
     assert_eq!(user.judge("allow")["proceed"], true);
     assert_eq!(user.judge("deny")["verdict"]["reason"], "s:0");
 }

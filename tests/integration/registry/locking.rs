@@ -13,7 +13,7 @@ fn loading_asks_no_registry_and_says_to_pull() {
     user.run("check").fails("run `hookcell pull`");
     assert!(front.seen().is_empty());
 
-    assert_has(&user.run("pull").err, "Fetching");
+    assert_has(user.run("pull").err, "Fetching");
     let requests = front.seen().len();
     user.run("check").passes();
     user.run("pull").passes();
@@ -56,14 +56,14 @@ fn a_moved_tag_changes_nothing_until_an_update_which_shows_the_needs() {
     user.run("pull --update other")
         .fails("no interceptor other");
     assert_has(
-        &user.run("pull --update --dry-run").passes(),
+        user.run("pull --update --dry-run").passes(),
         digest_in(&second),
     );
     assert_eq!(user.read("hookcell.lock"), lock);
 
     user.run("pull --update guard").passes();
-    assert_has(&user.read("hookcell.lock"), digest_in(&second));
-    assert_has(&user.run("pull --prune").passes(), "Deleted 3 unused files");
+    assert_has(user.read("hookcell.lock"), digest_in(&second));
+    assert_has(user.run("pull --prune").passes(), "Deleted 3 unused files");
     assert_eq!(user.judge("deny")["proceed"], false);
 }
 
@@ -110,7 +110,7 @@ fn one_missing_plugin_fails_the_pull_and_the_others_are_kept() {
     user.push(&packed("allow"), &present);
     assert_eq!(
         user.run("pull --config policy/a.toml").fails(&absent).code,
-        Some(1)
+        1
     );
     user.write("policy/b.toml", listing(&present));
     user.run("check --config policy/b.toml").passes();

@@ -33,10 +33,10 @@ fn only_a_listed_key_lets_a_plugin_load() {
         user.assert_nothing_is_stored();
 
         user.cosign(version, "sign", "good", &pinned);
-        assert_has(&user.run("pull").passes(), "by good.pub");
+        assert_has(user.run("pull").passes(), "by good.pub");
         drop(registry);
         assert_eq!(user.judge("any")["proceed"], true);
-        assert_has(&signer_in_console(&user), "good.pub (sha256:");
+        assert_has(signer_in_console(&user), "good.pub (sha256:");
 
         user.make_key("new");
         for keys in ["'new.pub'", ""] {
@@ -81,7 +81,7 @@ fn loading_believes_neither_the_lock_file_nor_the_stored_signature() {
     let signed = user.push(&packed("allow"), &first);
     let unsigned = user.push(&needy(), &second);
     user.cosign(3, "sign", "a", &signed);
-    assert_has(&user.run("pull").passes(), "not verified");
+    assert_has(user.run("pull").passes(), "not verified");
     other.run("pull").passes();
     drop(registry);
 

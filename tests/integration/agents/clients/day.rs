@@ -31,7 +31,7 @@ fn install_version(home: &Home, version: &str) {
 fn hookcell(home: &Home, dir: &str, args: &[&str]) -> Run {
     let mut command = Command::new(home.path("bin/hookcell"));
     command.args(args).current_dir(home.path(dir)).env_clear();
-    command.env("HOME", home.0.path().canonicalize().unwrap());
+    command.env("HOME", home.0.path());
     Run::of(command.env("HOOKCELL_CACHE_DIR", hookcell_tests::cache()))
 }
 

@@ -81,7 +81,7 @@ impl Home {
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--net", "env", "-i"]);
         for (variable, value) in [
-            ("HOME", self.0.path().canonicalize().unwrap()),
+            ("HOME", self.0.path().to_owned()),
             ("TMPDIR", self.path("tmp")),
             ("HOOKCELL_CACHE_DIR", cache()),
             ("PATH", "/usr/local/bin:/usr/bin:/bin".into()),
