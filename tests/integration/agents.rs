@@ -25,6 +25,8 @@ mod project;
 #[cfg(target_os = "linux")]
 mod read_only;
 mod reinstall;
+#[cfg(target_os = "linux")]
+mod released;
 mod results;
 mod rewrites;
 mod routing;

@@ -35,7 +35,7 @@ fn packed(name: &str) -> PathBuf {
 
 /// It needs every grant but `http`, and the setting `word`.
 fn needy() -> PathBuf {
-    root().join("tests/fixtures/0.1.0/plugin.wasm")
+    hookcell_tests::fixture("0.1.0/plugin/plugin.wasm")
 }
 
 fn listing(source: &str) -> String {

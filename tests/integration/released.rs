@@ -1,4 +1,9 @@
 //! What users stored with earlier releases, which every later one must open whole.
+//! `tests/fixtures/README.md` lists the fixtures, and the other tests that open them.
+
+mod gateway;
+mod guards;
+mod plugins;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -8,16 +13,14 @@ use std::path::Path;
 use hookcell::{Agent, Config, PendingApproval, StateUrl, Step};
 use hookcell_tests::plugins::succeed;
 use hookcell_tests::service::Valkey;
-use hookcell_tests::{builder, hookcell, root};
+use hookcell_tests::{builder, fixture, hookcell};
 use serde_json::json;
-use tempfile::TempDir;
 
-fn copy_of(release: &str) -> TempDir {
-    let dir = tempfile::tempdir().unwrap();
-    for entry in fs::read_dir(root().join("tests/fixtures").join(release).join("stored")).unwrap() {
-        let entry = entry.unwrap();
-        fs::copy(entry.path(), dir.path().join(entry.file_name())).unwrap();
-    }
+use crate::scratch::ScratchDir;
+
+fn copy_of(fixture: &str) -> ScratchDir {
+    let dir = ScratchDir::new();
+    dir.add_fixture(fixture);
     dir
 }
 
@@ -46,7 +49,7 @@ async fn resume(dir: &Path, url: Option<String>) {
 
 #[tokio::test]
 async fn a_session_and_its_audit_log_go_on_from_0_1_0() {
-    let dir = copy_of("0.1.0");
+    let dir = copy_of("0.1.0/project");
     resume(dir.path(), None).await;
     succeed(hookcell(dir.path()).args(["audit", "verify"]));
     let shown =
@@ -58,8 +61,8 @@ async fn a_session_and_its_audit_log_go_on_from_0_1_0() {
 
 #[tokio::test]
 async fn a_session_in_redis_goes_on_from_0_1_0() {
-    let (dir, valkey) = (copy_of("0.1.0"), Valkey::start());
-    let commands = fs::read_to_string(dir.path().join("state.redis")).unwrap();
+    let (dir, valkey) = (copy_of("0.1.0/project"), Valkey::start());
+    let commands = dir.read("state.redis");
     let mut server = TcpStream::connect(valkey.url().rsplit('@').next().unwrap()).unwrap();
     write!(server, "AUTH {}\n{commands}QUIT\n", Valkey::PASSWORD).unwrap();
     assert!(
@@ -72,9 +75,8 @@ async fn a_session_in_redis_goes_on_from_0_1_0() {
 
 #[test]
 fn a_question_cases_and_an_installed_hook_of_0_1_0_are_understood() {
-    let dir = copy_of("0.1.0");
-    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
-    let question: PendingApproval = serde_json::from_str(&read("approval.json")).unwrap();
+    let dir = copy_of("0.1.0/project");
+    let question: PendingApproval = serde_json::from_str(&dir.read("approval.json")).unwrap();
     assert_eq!(question.request.context.tool_name(), Some("send"));
     assert!(hookcell::describe_request(&question.request).contains(" of send, in session"));
     succeed(hookcell(dir.path()).args(["test", "."]));
@@ -83,23 +85,17 @@ fn a_question_cases_and_an_installed_hook_of_0_1_0_are_understood() {
             .args(["uninstall", "claude-code"])
             .env("CLAUDE_CONFIG_DIR", dir.path()),
     );
-    let settings: serde_json::Value = serde_json::from_str(&read("settings.json")).unwrap();
-    assert_eq!(settings, json!({"model": "kept"}));
+    assert_eq!(dir.json("settings.json"), json!({"model": "kept"}));
 }
 
 #[tokio::test]
 async fn stored_deferred_questions_still_wait_and_a_stored_yes_passes_once() {
-    let dir = copy_of("deferred");
-    let path = |name: &str| dir.path().join(name);
-    fs::copy(
-        root().join("tests/fixtures/0.1.0/plugin.wasm"),
-        path("plugin.wasm"),
-    )
-    .unwrap();
-    fs::create_dir(path("files")).unwrap();
-    let config = Config::from_file(path("hookcell.toml")).unwrap();
+    let dir = copy_of("0.2.0/deferred");
+    fs::copy(fixture("0.1.0/plugin/plugin.wasm"), dir.join("plugin.wasm")).unwrap();
+    fs::create_dir(dir.join("files")).unwrap();
+    let config = Config::from_file(dir.join("hookcell.toml")).unwrap();
     let host = builder(config).load().await.unwrap();
-    let retry = async |name: &str| host.emit_json(&fs::read(path(name)).unwrap()).await;
+    let retry = async |name: &str| host.emit_json(&fs::read(dir.join(name)).unwrap()).await;
 
     let waiting = host.approvals().list().await.unwrap();
     assert_eq!(waiting.len(), 1);

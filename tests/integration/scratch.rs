@@ -1,10 +1,12 @@
 //! A directory to run commands in, and what they printed.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hookcell_tests::plugins::files;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -36,6 +38,15 @@ impl ScratchDir {
         fs::write(self.join(name), bytes).unwrap();
     }
 
+    /// Copies in the files of a directory in `tests/fixtures`, and gives their names.
+    pub fn add_fixture(&self, directory: &str) -> Vec<String> {
+        let files = fixture_files(directory);
+        for (name, bytes) in &files {
+            self.write(name, bytes);
+        }
+        files.into_keys().collect()
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.join(name)).unwrap()
     }
@@ -43,6 +54,16 @@ impl ScratchDir {
     pub fn json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
     }
+}
+
+/// The files at any depth of a directory in `tests/fixtures`, by their names.
+pub fn fixture_files(directory: &str) -> BTreeMap<String, Vec<u8>> {
+    let root = hookcell_tests::fixture(directory);
+    let entry = |path: PathBuf| {
+        let name = path.strip_prefix(&root).unwrap().display().to_string();
+        (name, fs::read(path).unwrap())
+    };
+    files(&root, &[]).into_iter().map(entry).collect()
 }
 
 /// A command that has ended.

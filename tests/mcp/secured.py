@@ -122,6 +122,8 @@ def application(origin: str) -> ASGIApp:
             getattr(provider, name).clear()
         if client := orders.pop("client", None):
             await provider.register_client(Client.model_validate(client))
+        if refresh := orders.pop("refresh", None):
+            provider.refresh[refresh["token"]] = auth.RefreshToken.model_validate(refresh)
         provider.settings.update(orders)
         grants, provider.grants = provider.grants, []
         return JSONResponse(grants)

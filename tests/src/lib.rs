@@ -21,6 +21,11 @@ pub fn root() -> &'static Path {
     tests.parent().expect("tests/ is in the checkout")
 }
 
+/// Something that a release stored, by its path in `tests/fixtures`.
+pub fn fixture(name: &str) -> PathBuf {
+    root().join("tests/fixtures").join(name)
+}
+
 /// A file or directory of the public data beside the checkout. `None` means: skip the test.
 pub fn data(name: &str) -> Option<PathBuf> {
     let path = root().join("../shared/data").join(name);

@@ -85,7 +85,7 @@ fn show_filters_by_session_decision_interceptor_and_time() {
 
 #[test]
 fn a_log_in_another_encoding_is_not_called_sound() {
-    let log = hookcell_tests::root().join("tests/fixtures/0.1.0/stored/audit.jsonl");
+    let log = hookcell_tests::fixture("0.1.0/project/audit.jsonl");
     let (scratch, text) = (Scratch::new(), std::fs::read_to_string(log).unwrap());
     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
         scratch.write("log", Vec::from_iter(text.encode_utf16().flat_map(unit)));

@@ -82,7 +82,7 @@ fn only_a_digest_is_stored_and_it_signs_nobody_in() {
 
 #[test]
 fn a_stored_token_still_signs_in() {
-    let tokens = hookcell_tests::root().join("tests/fixtures/console-tokens");
+    let tokens = hookcell_tests::fixture("0.2.0/console-tokens");
     let flags = [ALONE, &["--console-tokens", tokens.to_str().unwrap()]].concat();
     let console = Console::start(ALLOW, &flags);
     let token = format!("hookcell_console_{}", "0".repeat(64));

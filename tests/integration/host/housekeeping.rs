@@ -89,7 +89,7 @@ async fn a_number_is_not_used_again_once_its_file_is_archived() {
 #[tokio::test]
 async fn a_released_log_goes_on_after_its_compressed_files() {
     let logs = Logs::new();
-    let released = hookcell_tests::root().join("tests/fixtures/0.1.0/stored/audit.jsonl");
+    let released = hookcell_tests::fixture("0.1.0/project/audit.jsonl");
     let text = fs::read_to_string(released).unwrap();
     let (first, rest) = text.split_at(text.find('\n').unwrap() + 1);
     let lines = text.lines().count() as u64;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use hookcell::{Config, Decision, InterceptorConfig, Source};
-use hookcell_tests::{builder, root};
+use hookcell_tests::builder;
 use serde_json::json;
 
 use super::{call, text_of, value_of};
@@ -12,7 +12,7 @@ use super::{call, text_of, value_of};
 async fn a_plugin_built_from_the_0_1_0_wit_alone_loads_and_uses_every_import() {
     let files = tempfile::tempdir().unwrap();
     fs::write(files.path().join("byte"), [7]).unwrap();
-    let source = Source::File(root().join("tests/fixtures/0.1.0/plugin.wasm"));
+    let source = Source::File(hookcell_tests::fixture("0.1.0/plugin/plugin.wasm"));
     let mut plugin = InterceptorConfig::new("old", source);
     plugin.settings = text_of(&json!({"word": "w"}));
     plugin.grant.state = true;

@@ -7,8 +7,10 @@ use std::process::{Output, Stdio};
 
 use hookcell_tests::listening::Listening;
 use hookcell_tests::plugins::files;
+use sha2::{Digest, Sha256};
 
 use super::*;
+use crate::scratch::fixture_files;
 
 const SECRET: &str = "made-up-secret";
 const LOGINS: &str = ".local/state/hookcell/mcp-logins";
@@ -164,6 +166,35 @@ fn a_running_proxy_names_the_command_and_follows_the_login_and_the_logout() {
         json!(["authorization_code", "revoked"])
     );
     assert_answer_ends(&mut proxy, &command);
+}
+
+#[test]
+fn a_login_that_0_2_0_stored_is_refreshed_and_used() {
+    let file_name = |url: &str| format!("{}.json", hex::encode(Sha256::digest(url)));
+    let (name, bytes) = fixture_files("0.2.0/mcp-login").pop_first().unwrap();
+    let stored: Value = serde_json::from_slice(&bytes).unwrap();
+    let (stored_url, client) = (
+        stored["resource"].as_str().unwrap(),
+        &stored["client"]["id"],
+    );
+    assert_eq!(name, file_name(stored_url));
+
+    // This run's server has another port, and has yet to learn of the login.
+    let it = Secured::new();
+    let [old, new] = [stored_url, &it.server.url].map(|url| url.trim_end_matches("/mcp"));
+    let login = String::from_utf8(bytes).unwrap().replace(old, new);
+    let directory = it.home.path().join(LOGINS);
+    fs::create_dir_all(&directory).unwrap();
+    fs::write(directory.join(file_name(&it.server.url)), login).unwrap();
+    let token = &stored["credentials"]["token_response"]["refresh_token"];
+    it.control(json!({
+        "client": {"client_id": client, "redirect_uris": [new], "token_endpoint_auth_method": "none"},
+        "refresh": {"token": token, "client_id": client, "scopes": ["read"], "resource": it.server.url},
+    }));
+
+    let whoami = format!("{} read", client.as_str().unwrap());
+    assert_answer_ends(&mut it.proxy(&[]), &whoami);
+    assert_eq!(it.control(json!({})), json!(["refresh_token"]));
 }
 
 #[test]

@@ -210,7 +210,7 @@ async fn a_cluster_takes_over_released_state_and_is_followed_when_our_slot_moves
         node.await_answer("CLUSTER INFO", "cluster_state:ok");
         node.await_answer("CLUSTER NODES", other);
     }
-    let fixture = "../../tests/fixtures/0.1.0/stored/state.redis";
+    let fixture = "../../tests/fixtures/0.1.0/project/state.redis";
     let released = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture));
     send(&first.valkey, &released.unwrap());
 

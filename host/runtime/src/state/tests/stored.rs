@@ -92,7 +92,7 @@ async fn assert_holds(state: &State, expected: [Option<&str>; 4]) {
 
 #[tokio::test]
 async fn the_labels_and_deny_of_0_1_0_stop_expiring_under_a_live_session() {
-    for storage in load("0.1.0/stored") {
+    for storage in load("0.1.0/project") {
         deny_and_expire(&storage);
         let state = storage.open();
         assert_holds(&state, [Some(LABELS), Some("2"), Some(""), Some("2")]).await;
@@ -109,7 +109,7 @@ async fn the_labels_and_deny_of_0_1_0_stop_expiring_under_a_live_session() {
 
 #[tokio::test]
 async fn stored_values_open_whole_and_count_toward_their_sessions_quota() {
-    for storage in ["0.1.0/stored", "leases"].into_iter().flat_map(load) {
+    for storage in ["0.1.0/project", "0.2.0/leases"].into_iter().flat_map(load) {
         let (state, space) = (storage.open(), BUDGET.session("kept"));
         assert_holds(&state, [Some(LABELS), Some("2"), None, Some("2")]).await;
         let room = BUDGET.quota - space.cost(BUDGET_KEY, "2") - space.cost("k", "");
