@@ -20,4 +20,4 @@ pub use self::listener::{ListenAddress, ListenError, Listener, PeerAddress};
 pub use self::metrics::{Metrics, RefusalCode};
 pub use self::served::{ServedPolicy, is_ready};
 pub use self::shutdown::Shutdown;
-pub use self::token::{InvalidToken, Token, TokenNeeded};
+pub use self::token::{ClientToken, InvalidToken, Token, TokenNeeded};

@@ -11,5 +11,5 @@ mod schemas;
 mod server;
 mod state;
 
-pub use self::access::{Access, AccessError};
+pub use self::access::{Access, SameTokens};
 pub use self::server::Service;

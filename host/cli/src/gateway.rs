@@ -51,7 +51,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 
 async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     let address = ListenAddress::resolve(&args.listen).await?;
-    let access = Access::new(args.server.token()?, address.socket().ip())?;
+    let access = Access(args.server.token(&address)?);
     let upstreams = Upstreams::new(args.openai, args.anthropic)?;
     let builder = server::builder(flags)?;
     let builder = builder.across_processes().default_audit_log();

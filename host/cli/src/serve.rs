@@ -41,12 +41,12 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
 
 async fn serve(args: Args, flags: &policy::Flags) -> Result<()> {
     let address = ListenAddress::resolve(&args.listen).await?;
-    let emitter = args.server.token()?;
+    let emitter = args.server.token(&address)?;
     let approver = server::token(
         args.approver_token_file.as_deref(),
         "HOOKCELL_APPROVER_TOKEN",
     )?;
-    let access = Access::new(emitter, approver, address.socket().ip())?;
+    let access = Access::new(emitter, approver)?;
     let service = Service::load(server::builder(flags)?, access).await;
     let service = service.map_err(policy::complete)?;
     let console = args.console.open(service.host(), flags).await?;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use hookcell::Builder;
 use hookcell_adapters::http::limits::Limits;
-use hookcell_adapters::http::{ListenAddress, Listener, Shutdown, Token};
+use hookcell_adapters::http::{ClientToken, ListenAddress, Listener, Shutdown, Token};
 use hookcell_adapters::telemetry;
 use tokio::signal::unix::SignalKind;
 
@@ -43,9 +43,10 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// The token that clients must send, if any.
-    pub fn token(&self) -> Result<Option<Token>> {
-        token(self.token_file.as_deref(), "HOOKCELL_TOKEN")
+    /// The token that clients of a server at `address` must send.
+    pub fn token(&self, address: &ListenAddress) -> Result<ClientToken> {
+        let token = token(self.token_file.as_deref(), "HOOKCELL_TOKEN")?;
+        Ok(ClientToken::new(token, address.socket().ip())?)
     }
 
     pub fn limits(&self) -> Limits {

@@ -27,14 +27,31 @@ pub struct InvalidToken;
 )]
 pub struct TokenNeeded(IpAddr);
 
-impl TokenNeeded {
-    /// Checks that a server with this `token` may listen on `address`.
+/// The token that a server asks of its clients. With none, any local process may call.
+pub struct ClientToken(Option<Token>);
+
+impl ClientToken {
+    /// For a server that listens on `address`.
     ///
     /// # Errors
-    /// If it may not.
-    pub fn check(token: Option<&Token>, address: IpAddr) -> Result<(), Self> {
+    /// If there is no `token`, and other machines could reach that address.
+    pub fn new(token: Option<Token>, address: IpAddr) -> Result<Self, TokenNeeded> {
         let is_safe = token.is_some() || address.to_canonical().is_loopback();
-        is_safe.then_some(()).ok_or(Self(address))
+        is_safe.then_some(Self(token)).ok_or(TokenNeeded(address))
+    }
+
+    pub(crate) fn get(&self) -> Option<&Token> {
+        self.0.as_ref()
+    }
+
+    pub(crate) fn is_required(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether there is a token, and a client presented it.
+    pub(crate) fn matches(&self, presented: Option<&str>) -> bool {
+        let pair = self.get().zip(presented);
+        pair.is_some_and(|(token, presented)| token.matches(presented))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Who may call which route.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
@@ -9,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::refusal::Refusal;
-use crate::http::{Token, TokenNeeded, headers};
+use crate::http::{ClientToken, Token, headers};
 
 /// Whom a route is for.
 #[derive(Clone, Copy)]
@@ -23,34 +22,23 @@ pub enum Role {
 
 /// The service's access rule: one token to emit, another to approve, and nothing for web pages.
 pub struct Access {
-    emitter: Option<Token>,
+    emitter: ClientToken,
     approver: Option<Token>,
 }
 
-/// A set-up under which the service will not start.
+/// One token would both emit and approve.
 #[derive(Debug, thiserror::Error)]
-pub enum AccessError {
-    /// There is no emitter's token, and this address is not loopback.
-    #[error(transparent)]
-    TokenNeeded(#[from] TokenNeeded),
-    /// One token would both emit and approve.
-    #[error("the two tokens are the same, so an agent could approve its own actions: make another")]
-    SameTokens,
-}
+#[error("the two tokens are the same, so an agent could approve its own actions: make another")]
+pub struct SameTokens;
 
 impl Access {
-    /// With no `emitter`, any local process may emit. With no `approver`, nobody may approve.
+    /// With no `approver`, nobody may approve.
     ///
     /// # Errors
-    /// If that is unsafe for a service that listens on `address`.
-    pub fn new(
-        emitter: Option<Token>,
-        approver: Option<Token>,
-        address: IpAddr,
-    ) -> Result<Self, AccessError> {
-        TokenNeeded::check(emitter.as_ref(), address)?;
-        if emitter.is_some() && emitter == approver {
-            return Err(AccessError::SameTokens);
+    /// If the two are the same.
+    pub fn new(emitter: ClientToken, approver: Option<Token>) -> Result<Self, SameTokens> {
+        if emitter.is_required() && emitter.get() == approver.as_ref() {
+            return Err(SameTokens);
         }
         Ok(Self { emitter, approver })
     }
@@ -60,17 +48,15 @@ impl Access {
     }
 
     fn check(&self, role: Role, method: &Method, sent: &HeaderMap) -> Result<(), Refusal> {
-        let open_to_all = self.emitter.is_none();
+        let open_to_all = !self.emitter.is_required();
         if headers::may_be_from_browser(sent, !open_to_all) {
             return Err(Refusal::Browser);
         }
 
         let presented = headers::bearer(sent);
-        let holds = |token: &Option<Token>| {
-            let pair = token.as_ref().zip(presented);
-            pair.is_some_and(|(token, presented)| token.matches(presented))
-        };
-        let (emits, approves) = (holds(&self.emitter), holds(&self.approver));
+        let emits = self.emitter.matches(presented);
+        let approver = self.approver.as_ref().zip(presented);
+        let approves = approver.is_some_and(|(token, presented)| token.matches(presented));
         match role {
             Role::Approver if !self.can_approve() => return Err(Refusal::NoApprover),
             Role::Approver if approves => {}

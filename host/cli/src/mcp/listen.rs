@@ -58,7 +58,7 @@ impl Flags {
     pub async fn serve(&self, address: &str, proxy: HttpProxy, builder: Builder) -> Result<()> {
         limits::raise_descriptor_limit();
         let address = ListenAddress::resolve(address).await?;
-        let access = Access::new(self.server.token()?, address.socket().ip())?;
+        let access = Access(self.server.token(&address)?);
         let policy = ServedPolicy::load(builder.across_processes()).await;
         let policy = policy.map_err(policy::complete)?;
 

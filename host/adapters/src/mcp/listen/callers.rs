@@ -63,7 +63,7 @@ impl Sessions {
     ) -> Result<SessionId, Refusal> {
         // Everyone has the proxy's own token, so it tells nobody apart.
         let credential = (sent.get(AUTHORIZATION))
-            .filter(|_| !access.is_token(headers::bearer(sent)))
+            .filter(|_| !access.0.matches(headers::bearer(sent)))
             .map_or(&[][..], HeaderValue::as_bytes);
         if let Some(named) = sent.get(SESSION_HEADER) {
             let id = str::from_utf8(named.as_bytes()).ok();
