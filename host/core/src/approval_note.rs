@@ -23,6 +23,7 @@ pub struct ApprovalNote {
 
 impl ApprovalNote {
     /// The longest name of an approver, in bytes.
+    #[doc(hidden)]
     pub const MAX_NAME: usize = 256;
 
     /// A note that names each of `approvers` once.

@@ -56,6 +56,7 @@ impl Reader {
     }
 
     /// The files that have not been started on, oldest first.
+    #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|(path, _)| &**path)
     }
