@@ -74,7 +74,7 @@ impl Host {
     /// through [`Session::write_history`], and no other handle may be opened before that.
     #[doc(hidden)]
     pub fn unlinked_session(&self, agent: Agent, id: &str) -> Session {
-        let numbering = Numbering::Unlinked(Some(0).into());
+        let numbering = Numbering::Unlinked(Some(Default::default()).into());
         Session::new(Arc::clone(&self.0), agent, id, numbering)
     }
 

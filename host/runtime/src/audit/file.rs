@@ -54,14 +54,18 @@ impl FileLog {
     /// Takes both locks, on the files that are now in place, and rotates a full log. Says whether
     /// they were free. Whatever the result, [`Self::unlock`] must follow.
     pub fn try_lock(&mut self) -> io::Result<bool> {
-        self.path = follow_links(&self.config.path);
-        let lock_path = sibling(&self.path, "lock");
+        // A path that was no link is checked below, by the same call that finds the log's length.
+        if self.path != self.config.path {
+            self.path = follow_links(&self.config.path);
+        }
         while self.lock.try_lock()? && self.log.try_lock()? {
+            let lock_path = sibling(&self.path, "lock");
             if self.lock.len_at(&lock_path).is_none() {
                 self.lock = Handle::for_appending(&lock_path)?;
                 continue;
             }
-            let Some(len) = self.log.len_at(&self.path) else {
+            let Some(len) = self.log.own_len_at(&self.path) else {
+                self.path = follow_links(&self.config.path);
                 self.log = Handle::for_appending(&self.path)?;
                 continue;
             };

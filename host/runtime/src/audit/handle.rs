@@ -1,6 +1,6 @@
 //! An open file that another program may rename, remove or replace.
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
@@ -41,7 +41,15 @@ impl Handle {
 
     /// The file's length, if `path` still names it.
     pub fn len_at(&self, path: &Path) -> Option<u64> {
-        let found = path.metadata().ok()?;
+        self.len_if_same(&path.metadata().ok()?)
+    }
+
+    /// As [`Self::len_at`], where a link to the file does not count.
+    pub fn own_len_at(&self, path: &Path) -> Option<u64> {
+        self.len_if_same(&path.symlink_metadata().ok()?)
+    }
+
+    fn len_if_same(&self, found: &Metadata) -> Option<u64> {
         ((found.dev(), found.ino()) == self.identity).then_some(found.len())
     }
 

@@ -1,8 +1,6 @@
 //! A policy with its interceptors running.
 
-use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::thread;
 
 use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, Profile};
 
@@ -44,18 +42,17 @@ impl LoadedPolicy {
         if config.declared.is_some() && (options.resolver.is_some() || options.redactor.is_some()) {
             return Err(config.broken_seal());
         }
-        let open_state = || services::state(&config, options, before.map(|before| &before.state));
-        let (prepared, state) = if options.one_shot {
-            // Its caller is waiting for the process, and the two take about as long.
-            let (prepared, state) = side_by_side(|| Prepared::of(&policy, options), open_state);
-            (prepared?, state?)
+        // A process that emits once has nothing else to do meanwhile, and is spared a thread.
+        let prepared = if options.one_shot {
+            Prepared::of(&policy, options)?
         } else {
             let options = Arc::clone(options);
-            let prepared = tokio::task::spawn_blocking(move || Prepared::of(&policy, &options))
+            tokio::task::spawn_blocking(move || Prepared::of(&policy, &options))
                 .await
-                .unwrap_or_else(|error| resume_unwind(error.into_panic()))?;
-            (prepared, open_state()?)
+                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
         };
+
+        let state = services::state(&config, options, before.map(|before| &before.state))?;
         let audit = services::audit(
             &config,
             options,
@@ -117,16 +114,6 @@ impl LoadedPolicy {
             .iter()
             .for_each(|interceptor| interceptor.release(session));
     }
-}
-
-/// Runs `second` on another thread, if one can be had.
-fn side_by_side<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
-    thread::scope(|scope| {
-        let other = thread::Builder::new().spawn_scoped(scope, &second);
-        let first = first();
-        let joined = other.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        (first, joined.unwrap_or_else(|_| second()))
-    })
 }
 
 /// The emitter of the last of `layers`.

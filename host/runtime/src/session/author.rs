@@ -6,27 +6,42 @@ use hookcell_core::{Agent, Point, Step};
 use parking_lot::Mutex;
 
 use super::caller::Caller;
+use super::memory::Memory;
 use super::values::STEPS;
 use crate::audit::Handling;
 use crate::state::{State, StateError};
 
 /// Where a session's sequence numbers come from.
-#[derive(Debug)]
 pub(crate) enum Numbering {
     /// This process.
     Local(AtomicU64),
     /// The state store, so that processes can share them.
     Stored,
-    /// This process until the session's first link is written, and then the state store. No other
-    /// process can find the session before that.
-    Unlinked(Mutex<Option<u64>>),
+    /// This process until the session's first link is written, and then the state store.
+    Unlinked(Mutex<Option<Private>>),
+}
+
+/// A stored session that no other process can find yet.
+#[derive(Default)]
+pub(crate) struct Private {
+    steps: u64,
+    /// What the store held of it when its [`State::local_version`] was this.
+    recalled: Option<(u64, Memory)>,
 }
 
 impl Numbering {
+    /// Runs `work` if the session is still private.
+    fn if_private<T>(&self, work: impl FnOnce(&mut Private) -> T) -> Option<T> {
+        match self {
+            Self::Unlinked(private) => private.lock().as_mut().map(work),
+            _ => None,
+        }
+    }
+
     /// The count so far, if it is yet to be stored. Later numbers come from the store.
     pub(super) fn take_unsaved(&self) -> Option<u64> {
         match self {
-            Self::Unlinked(steps) => steps.lock().take(),
+            Self::Unlinked(private) => Some(private.lock().take()?.steps),
             _ => None,
         }
     }
@@ -49,14 +64,29 @@ impl Author<'_> {
     pub async fn next_sequence(self, state: &State) -> Result<u64, StateError> {
         let local = match self.numbering {
             Numbering::Local(steps) => Some(steps.fetch_add(1, Ordering::Relaxed)),
-            Numbering::Stored => None,
-            Numbering::Unlinked(steps) => {
-                (steps.lock().as_mut()).map(|it| std::mem::replace(it, *it + 1))
-            }
+            stored => stored.if_private(|private| {
+                private.steps += 1;
+                private.steps - 1
+            }),
         };
         match local {
             Some(sequence) => Ok(sequence),
             None => Ok(STEPS.add(state, self.id, 1).await?.cast_unsigned() - 1),
+        }
+    }
+
+    /// A private session is read again only after this process has written to it.
+    pub async fn recall(self, state: &State) -> Result<Memory, StateError> {
+        let look = |it: &mut Private| (state.local_version(self.id), it.recalled.clone());
+        match self.numbering.if_private(look) {
+            None => Memory::read(state, self.id).await,
+            Some((version, Some((then, memory)))) if then == version => Ok(memory),
+            Some((version, _)) => {
+                let memory = Memory::read(state, self.id).await?;
+                let recalled = Some((version, memory.clone()));
+                self.numbering.if_private(|it| it.recalled = recalled);
+                Ok(memory)
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use super::values::{DENIED, HELD_LABELS, Key, LABELS, PROJECT, STARTUP};
 use super::{labels, project};
 use crate::state::{State, StateError};
 
+#[derive(Clone)]
 pub(super) struct Memory {
     pub startup: Startup,
     labels: Vec<String>,

@@ -106,7 +106,10 @@ impl Emission<'_> {
     }
 
     pub async fn recall(&self, session: &str) -> Result<Memory, Fault> {
-        let memory = Memory::read(&self.policy.state, session).await;
+        let memory = match self.author {
+            Some(author) => author.recall(&self.policy.state).await,
+            None => Memory::read(&self.policy.state, session).await,
+        };
         let mut memory = memory.map_err(|error| self.report(Fault::STATE_UNREADABLE, &error))?;
         if let Some(startup) = self.pipeline.startups.unsaved(session) {
             self.save_startup(session, &startup).await;

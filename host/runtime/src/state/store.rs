@@ -1,6 +1,8 @@
 //! The state store as the rest of the runtime sees it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use crate::policy::{StateConfig, StateUrl};
@@ -18,6 +20,13 @@ const PROBE: Owner<'static> = Owner {
     quota: 1024,
 };
 const PROBE_TTL: Duration = Duration::from_mins(1);
+
+/// Counts the writes that this process has begun to `session`, and to the others that share its counter.
+fn writes(session: &str) -> &'static AtomicU64 {
+    static COUNTERS: [AtomicU64; 256] = [const { AtomicU64::new(0) }; 256];
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(session);
+    &COUNTERS[hash as usize % COUNTERS.len()]
+}
 
 /// The state store of a host. [`Backend`] has the rules that it keeps.
 #[derive(Clone)]
@@ -77,6 +86,11 @@ impl State {
         self.backend.resume(session, wanted, self.retention).await
     }
 
+    /// A number that stays the same only while this process writes nothing to `session`.
+    pub fn local_version(&self, session: &str) -> u64 {
+        writes(session).load(Ordering::SeqCst)
+    }
+
     pub async fn keys(&self, space: Space<'_>) -> Result<Vec<String>, StateError> {
         self.backend.keys(space).await
     }
@@ -92,6 +106,7 @@ impl State {
         by: i64,
         ttl: Option<Duration>,
     ) -> Result<i64, StateError> {
+        writes(space.session).fetch_add(1, Ordering::SeqCst);
         self.backend
             .increment(space, key, by, ttl.map(millis), self.retention)
             .await
@@ -105,6 +120,7 @@ impl State {
         value: Option<&str>,
         ttl: Option<Duration>,
     ) -> Result<bool, StateError> {
+        writes(space.session).fetch_add(1, Ordering::SeqCst);
         self.backend
             .compare_and_swap(space, key, expected, value, ttl.map(millis), self.retention)
             .await
@@ -112,6 +128,9 @@ impl State {
 
     /// Sets values that do not expire. After an error some of them may be set.
     pub async fn set_all(&self, values: &[Value<'_>]) -> Result<(), StateError> {
+        for (space, ..) in values {
+            writes(space.session).fetch_add(1, Ordering::SeqCst);
+        }
         self.backend.set_all(values, self.retention).await
     }
 
