@@ -139,13 +139,14 @@ def conversation(rival: Rival) -> list[tuple[int, float]]:
 
 
 def history(rivals: list[Rival], turns: int) -> None:
-    print(f"\n| Proxy | CPU, turn 1 | Turn {CONVERSATION_TURNS} | A byte, last against first |")
-    print("|---|--:|--:|--:|")
+    print(f"\n| Proxy | CPU, turn 1 | Turn 2 | Turn {CONVERSATION_TURNS} | A byte, last to first |")
+    print("|---|--:|--:|--:|--:|")
     for rival in rivals:
         runs = [conversation(rival) for _ in range(min(turns, 5))]
-        first, last = (median(run[at][1] for run in runs) for at in (0, -1))
+        first, second, last = (median(run[at][1] for run in runs) for at in (0, 1, -1))
         growth = runs[0][-1][0] / runs[0][0][0]
-        print(f"| {rival.name} | {ms(first)} | {ms(last)} | {last / first / growth:.2f} |")
+        times = " | ".join(ms(seconds) for seconds in (first, second, last))
+        print(f"| {rival.name} | {times} | {last / first / growth:.2f} |")
 
 
 async def hold_streams(rival: Rival, seconds: list[float]) -> list[float]:
