@@ -55,6 +55,14 @@ fn each_token_opens_its_own_routes_only() {
 }
 
 #[test]
+fn a_client_that_sends_all_of_its_body_first_learns_why_it_is_refused() {
+    let dir = directory(ALLOW);
+    let replica = start(&dir, &["--token-file", "emit"]);
+    let reply = replica.send("POST", "/v1/emit", &[], &" ".repeat(16 << 20));
+    assert_eq!(refusal(&reply), (401, "unauthorized".into()));
+}
+
+#[test]
 fn approving_needs_a_token_even_on_loopback() {
     let dir = directory(ALLOW);
     let reply = Replica::start(dir.path(), &[]).get("/v1/approvals");

@@ -8,6 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::refusal::Refusal;
+use crate::http::limits::discard;
 use crate::http::{ClientToken, Token, headers};
 
 /// Whom a route is for.
@@ -81,6 +82,9 @@ pub async fn admit(
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    access.check(role, request.method(), request.headers())?;
+    if let Err(refusal) = access.check(role, request.method(), request.headers()) {
+        discard(&mut request.into_body()).await;
+        return Err(refusal);
+    }
     Ok(next.run(request).await)
 }

@@ -17,7 +17,7 @@ use super::endpoint;
 use super::ledger::Ledger;
 use super::refusal::Refusal;
 use super::state::Shared;
-use crate::http::limits::Limits;
+use crate::http::limits::{Limits, discard};
 use crate::http::{Capacity, Listener, ServedPolicy, Shutdown, is_ready};
 use crate::mcp::error::Error;
 use crate::mcp::proxy::message_limit;
@@ -102,7 +102,10 @@ async fn admit_and_count(shared: State<Arc<Shared>>, request: Request, next: Nex
     }
     let response = match admitted {
         Ok(()) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
+        Err(refusal) => {
+            discard(&mut request.into_body()).await;
+            refusal.into_response()
+        }
     };
     shared.policy.metrics.count_response(&response);
     response
