@@ -267,7 +267,8 @@ fn it_warms_the_cache_that_the_hook_reads() {
     let cache = home.path(".cache/hookcell");
     let cached = || {
         let files = hookcell_tests::plugins::files(&cache, &[]).into_iter();
-        Vec::from_iter(files.map(|file| (file.metadata().unwrap().ino(), file)))
+        let code = files.filter(|file| file.extension().unwrap() != "note");
+        Vec::from_iter(code.map(|file| (file.metadata().unwrap().ino(), file)))
     };
     Run::of(
         home.command(&["install", CODEX])

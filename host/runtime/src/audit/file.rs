@@ -92,7 +92,7 @@ impl FileLog {
         let is_new = self.config.is_default && self.len == 0;
         let pruning = is_new.then(|| Pruning::due(&self.path)).flatten();
         position.kept_from = pruning.as_ref().map(|pruning| pruning.kept_from);
-        let mut bytes = Vec::with_capacity(body.len() + 256);
+        let mut bytes = Vec::with_capacity(body.len() + 384);
         bytes.extend(is_open.then_some(b'\n'));
         let link = Link::write(&position, body, &mut bytes)?;
         if let Err(error) = self.log.file.write_all(&bytes).and_then(|()| self.sync()) {

@@ -33,7 +33,8 @@ impl Head {
     }
 
     pub fn write(&mut self, log: &Path, link: &Link) {
-        let mut bytes = serde_json::to_vec(link).expect("a link is JSON");
+        let mut bytes = Vec::with_capacity(SIZE);
+        serde_json::to_writer(&mut bytes, link).expect("a link is JSON");
         bytes.resize(SIZE, b' ');
         if let Some(handle) = self.open(log) {
             handle.file.write_all_at(&bytes, 0).ok();

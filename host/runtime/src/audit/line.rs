@@ -14,6 +14,9 @@ pub(super) const FORMAT: u32 = 1;
 /// No record comes near this, so a longer line is not ours.
 pub(super) const MAX_LINE: usize = 64 << 20;
 
+/// Most lines fit in this.
+const USUAL_LINE: usize = 2048;
+
 /// A line ends with `,"hash":"sha256:<64 hex digits>"}`: the hash of the bytes before that.
 const SEAL_START: &str = ",\"hash\":\"";
 const SEAL_LEN: usize = SEAL_START.len() + "sha256:".len() + 64 + "\"}".len();
@@ -75,15 +78,17 @@ pub(crate) fn body(
         total_us: elapsed.as_micros(),
         interceptors_us,
     };
-    serde_json::to_vec(&Body {
+    let body = Body {
         subject,
         action,
         approval: outcome.approval(),
         record: outcome.record(),
         policy: &policy.0,
         timings,
-    })
-    .expect("a record is JSON")
+    };
+    let mut bytes = Vec::with_capacity(USUAL_LINE);
+    serde_json::to_writer(&mut bytes, &body).expect("a record is JSON");
+    bytes
 }
 
 /// A line's place in the chain. Every format will have these members.

@@ -14,8 +14,8 @@ use crate::state::error::StateError;
 /// Writers hold the lock for microseconds, so one that holds it this long is stuck.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The size of the log, in pages, from which a commit makes a checkpoint: 8 MiB.
-const CHECKPOINT_PAGES: u32 = 2000;
+/// SQLite's default: the size of the log, in pages, from which a commit makes a checkpoint.
+const CHECKPOINT_PAGES: u32 = 1000;
 
 /// A checkpoint syncs the disk, so only a write that may block makes one. This many writes may go
 /// by without the chance.
