@@ -56,7 +56,7 @@ impl Files {
         files.write("etc/company.toml", company);
         files.write(
             "home/user.toml",
-            &format!("extends = '../etc/company.toml'\n{user}"),
+            format!("extends = '../etc/company.toml'\n{user}"),
         );
         files
     }

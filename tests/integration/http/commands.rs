@@ -27,7 +27,7 @@ impl Project {
             "grant.http = [{{ origin = '{}', headers.X-Key.env = 'SERVICE_KEY' }}]",
             project.server.url("")
         );
-        project.dir.write("hookcell.toml", &caller(&grant));
+        project.dir.write("hookcell.toml", caller(&grant));
         project
     }
 
@@ -62,7 +62,7 @@ fn a_hook_calls_the_service_and_denies_when_it_fails() {
             "hook_event_name": "PreToolUse", "session_id": "s", "cwd": project.dir.path(),
             "tool_name": "send", "tool_use_id": "1", "tool_input": project.args(path),
         });
-        project.dir.write("event", &event.to_string());
+        project.dir.write("event", event.to_string());
         let mut hook = project.command();
         hook.args(["hook", "claude-code", "--config", "hookcell.toml"]);
         let (_, said) = output(hook.stdin(File::open(project.dir.path().join("event")).unwrap()));
@@ -92,7 +92,7 @@ fn a_dry_run_sends_nothing_unless_asked() {
     let call =
         json!({"id": "1", "type": "function", "function": {"name": "send", "arguments": args}});
     let chat = json!({"messages": [{"role": "assistant", "tool_calls": [call]}]});
-    project.dir.write("chats", &chat.to_string());
+    project.dir.write("chats", chat.to_string());
     let config = ["--config", "hookcell.toml"];
     let explain = [&["explain", "--tool", "send", "--args", &args], &config[..]].concat();
     let (replay, demo) = (vec!["replay", "chats"], [&["demo"], &config[..]].concat());
@@ -130,7 +130,7 @@ fn check_and_inspect_say_that_payload_can_leave() {
         ("", "any request will fail"),
         ("grant.http = ['http://a.test']", "unencrypted"),
     ] {
-        project.dir.write("hookcell.toml", &caller(keys));
+        project.dir.write("hookcell.toml", caller(keys));
         let (code, said) = project.run(&["check"]);
         assert!(code == 0 && said.contains(warning), "{said}");
     }

@@ -34,7 +34,7 @@ fn a_stack_has_eight_layers_at_most() {
     for number in 2..=9 {
         files.write(
             &format!("{number}.toml"),
-            &format!("extends = '{}.toml'", number - 1),
+            format!("extends = '{}.toml'", number - 1),
         );
     }
     let eight = files.config("8.toml").unwrap();
@@ -129,6 +129,6 @@ fn a_change_to_a_higher_file_is_reloaded() {
         .unwrap();
     let passes = || runtime.block_on(call(&host.session("s"), "x")).proceeds();
     assert!(passes());
-    files.write("etc/company.toml", &rule("a", "true", DENY));
+    files.write("etc/company.toml", rule("a", "true", DENY));
     eventually("the reload", || (!passes()).then_some(()));
 }

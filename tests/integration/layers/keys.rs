@@ -123,14 +123,14 @@ async fn a_lower_layer_trusts_no_key_that_a_higher_one_does_not() {
         &format!("trust.keys = ['a.pub']\n{ALLOW}"),
         "trust.keys = ['b.pub']",
     );
-    files.write("etc/a.pub", &key('A'));
-    files.write("home/b.pub", &key('E'));
+    files.write("etc/a.pub", key('A'));
+    files.write("home/b.pub", key('E'));
     let error = files.error().await;
     assert!(
         error.key() == Some("trust.keys") && error.message().contains("does not trust"),
         "{error}"
     );
-    files.write("home/b.pub", &key('A'));
+    files.write("home/b.pub", key('A'));
     files.host().await;
     files.write("home/user.toml", "extends = '../etc/company.toml'");
     let inherited = files.host().await.config().trusted_keys.clone().unwrap();
@@ -169,7 +169,7 @@ async fn an_exemption_holds_where_every_layer_above_allows_it() {
 
     files.write(
         "project.toml",
-        &format!("extends = 'home/user.toml'\n{exemption}"),
+        format!("extends = 'home/user.toml'\n{exemption}"),
     );
     for (user, refusal) in [
         ("", None),
@@ -189,7 +189,7 @@ async fn an_exemption_holds_where_every_layer_above_allows_it() {
     ] {
         files.write(
             "home/user.toml",
-            &format!("extends = '../etc/company.toml'\n{user}"),
+            format!("extends = '../etc/company.toml'\n{user}"),
         );
         match (files.load("project.toml").await, refusal) {
             (Ok(_), None) => {}

@@ -147,7 +147,7 @@ async fn nothing_that_a_higher_layer_stops_or_masks_gets_through() {
         let files = Files::new(&texts[0], &texts[1]);
         files.write(
             "project.toml",
-            &format!("extends = 'home/user.toml'\n{}", texts[2]),
+            format!("extends = 'home/user.toml'\n{}", texts[2]),
         );
         let about = format!("seed {seed}\n{}", texts.join("\n# below it\n"));
         let mut sessions = Vec::new();
