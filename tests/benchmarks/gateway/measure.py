@@ -149,19 +149,27 @@ def history(rivals: list[Rival], turns: int) -> None:
         print(f"| {rival.name} | {times} | {last / first / growth:.2f} |")
 
 
-async def hold_streams(rival: Rival, seconds: list[float]) -> list[float]:
-    """Resident memory after each of these times, while all streams are open and carry text."""
+async def hold_streams(rival: Rival, kind: str, seconds: list[float]) -> list[float]:
+    """Resident memory after each of these times, while all streams are open and carry text.
+
+    A stream that ends is replaced by that of a new conversation.
+    """
     received = [0] * OPEN_STREAMS
 
-    async def hold(index: int) -> None:
+    async def read_one(index: int) -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", rival.port)
-        request = body([prompt(1_000, "endless")], "endless")
+        request = body([prompt(1_000, kind)], kind)
         headers = HEADERS | {"host": f"127.0.0.1:{rival.port}", "content-length": len(request)}
+        headers["connection"] = "close"
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         writer.write(f"POST {PATH} HTTP/1.1\r\n{head}\r\n".encode() + request)
         with closing(writer):
             while data := await reader.read(65536):
                 received[index] += data.count(b'"content"')
+
+    async def hold(index: int) -> None:
+        while True:
+            await read_one(index)
 
     tasks, sizes = [], []
     for index in range(OPEN_STREAMS):
@@ -178,13 +186,11 @@ async def hold_streams(rival: Rival, seconds: list[float]) -> list[float]:
     return sizes
 
 
-def memory(rivals: list[Rival]) -> None:
-    print(
-        f"\n| Proxy | Memory before | With {OPEN_STREAMS} open streams, after 10 s | After 40 s |"
-    )
-    print("|---|--:|--:|--:|")
+def memory(rivals: list[Rival], kind: str, title: str) -> None:
+    print(f"\n| {OPEN_STREAMS} open streams, {title} | Before | After 20 s | 40 s | 60 s |")
+    print("|---|--:|--:|--:|--:|")
     for rival in rivals:
-        sizes = [rival.resident_mib(), *asyncio.run(hold_streams(rival, [10, 30]))]
+        sizes = [rival.resident_mib(), *asyncio.run(hold_streams(rival, kind, [20, 20, 20]))]
         print(f"| {rival.name} |", " | ".join(f"{size:.0f} MiB" for size in sizes), "|", flush=True)
 
 
@@ -212,8 +218,9 @@ def main() -> None:
         race(direct, [ours, warm, relay, stack.enter_context(litellm)], turns)
         history([ours, relay], turns)
     # In new processes, whose memory has nothing left over from large requests.
-    with ExitStack() as stack:
-        memory(start_native(stack))
+    for kind, title in [("short", "of 10 s each"), ("endless", "that never end")]:
+        with ExitStack() as stack:
+            memory(start_native(stack), kind, title)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import socket
+from collections.abc import Iterable
 
 from replies import FRAGMENT, Reply, completion, completion_stream
 
@@ -12,7 +13,7 @@ CHUNKS = 250
 SENTENCE = "The build passed, and the report lists what changed since Monday. "
 ANSWER = (SENTENCE * CHUNKS)[: CHUNKS * FRAGMENT]
 # Seconds between two chunks, for each kind of stream.
-PAUSES = {"burst": 0.0, "paced": 0.002, "endless": 0.1}
+PAUSES = {"burst": 0.0, "paced": 0.002, "short": 0.1, "endless": 0.1}
 
 WHOLE = json.dumps(completion(Reply(1, None, SENTENCE))).encode()
 FRAMES = list(completion_stream(Reply(1, None, ANSWER)))
@@ -22,7 +23,8 @@ HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: %b\r\n%b\r\n\r\n"
 async def stream(kind: str, writer: asyncio.StreamWriter) -> None:
     writer.write(HEAD % (b"text/event-stream", b"transfer-encoding: chunked"))
     endless = itertools.chain(FRAMES[:1], itertools.cycle(FRAMES[1:-2]))
-    for frame in endless if kind == "endless" else FRAMES:
+    frames: dict[str, Iterable[bytes]] = {"endless": endless, "short": FRAMES[:99] + FRAMES[-2:]}
+    for frame in frames.get(kind, FRAMES):
         writer.write(b"%x\r\n%b\r\n" % (len(frame), frame))
         await writer.drain()
         await asyncio.sleep(PAUSES[kind])
