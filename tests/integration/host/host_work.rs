@@ -76,7 +76,8 @@ async fn nothing_runs_after_the_deadline() {
     }
     // A spin would log when it starts. The host only says where each call's time went.
     let mut lines = heard.take();
-    lines.retain(|line| !line.contains("`timeout_ms` ran out"));
+    assert!(!lines.concat().contains("spinning"), "{lines:?}");
+    lines.retain(|line| !line.contains("`timeout_ms` ran out") && !line.contains("last seen in"));
     assert_eq!(lines, [""; 0]);
 }
 
