@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 use super::host_settings::HostSettings;
 use super::options::Options;
 use crate::error::LoadError;
-use crate::files::{self, MAX_COMPONENT};
+use crate::files;
 use crate::oci::{OciError, PluginStore, Reference, Trust};
 use crate::pack;
 use crate::policy::{InterceptorConfig, Policy, Source};
@@ -69,7 +69,7 @@ fn code(policy: &Policy, index: usize, notes: Option<&Notes>) -> Result<Option<C
         Source::File(path) => {
             let code = policy.open_file(index, path).and_then(|file| match notes {
                 Some(notes) => notes.code_in(file),
-                None => files::read_regular(file, MAX_COMPONENT).map(Code::new),
+                None => Code::read(file),
             });
             code.map_err(|error| files::explain(&error))?
         }

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::cache::remove_leftovers;
 use super::cache_file::{NOTE, read_with_age, version, write_whole};
 use super::plugin::{Code, Plugin};
-use crate::files::{self, MAX_COMPONENT, MIB};
+use crate::files::{MAX_COMPONENT, MIB};
 use crate::interceptor::{Description, Needs};
 use crate::metadata::Metadata;
 
@@ -48,13 +48,13 @@ impl Notes {
         let size = found.len() as usize;
         let age = jiff::Timestamp::now().as_second() - found.ctime();
         if !(LARGE_FILE..=MAX_COMPONENT).contains(&size) || age <= SETTLED.as_secs() as i64 {
-            return files::read_regular(file, MAX_COMPONENT).map(Code::new);
+            return Code::read(file);
         }
         let note = self.path(&("file", found.dev(), version(&found)));
         if let Some((digest, metadata)) = read::<(String, Metadata)>(&note) {
             return Ok(Code::unread(file, size, digest, metadata));
         }
-        let code = Code::new(files::read_regular(file, MAX_COMPONENT)?);
+        let code = Code::read(file)?;
         self.write(&note, &(&code.digest, &code.metadata));
         Ok(code)
     }

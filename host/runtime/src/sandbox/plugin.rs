@@ -48,6 +48,11 @@ impl Code {
         Self::with_digest(digest_of(&bytes), bytes)
     }
 
+    /// Reads and hashes a component's file.
+    pub fn read(file: File) -> std::io::Result<Self> {
+        files::read_regular(file, MAX_COMPONENT).map(Self::new)
+    }
+
     /// For bytes that have been hashed already.
     pub fn with_digest(digest: String, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         let bytes = bytes.into();
