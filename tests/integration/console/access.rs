@@ -38,6 +38,15 @@ fn every_route_needs_a_token_in_its_header_also_on_loopback() {
 }
 
 #[test]
+fn a_client_that_sends_all_of_its_body_first_learns_why_it_is_refused() {
+    let (console, body) = (Console::start(ALLOW, ALONE), " ".repeat(16 << 20));
+    let send = |headers| refusal(&console.send("POST", "/api/explain", headers, &body));
+    assert_eq!(send(&[]), (401, "bad_token".into()));
+    let elsewhere = [("host", "other.example")];
+    assert_eq!(send(&elsewhere), (403, "unknown_host".into()));
+}
+
+#[test]
 fn a_newcomer_is_told_how_to_get_in_and_needs_no_restart() {
     let dir = directory(ALLOW);
     let console = spawn(&dir, ALONE);

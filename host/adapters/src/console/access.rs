@@ -16,6 +16,7 @@ use super::refusal::Refusal;
 use super::server::{Shared, blocking};
 use super::tokens::Tokens;
 use crate::http::headers;
+use crate::http::limits::discard;
 
 /// The console's access rule.
 pub struct Access {
@@ -55,6 +56,32 @@ impl Access {
         site.is_none_or(|site| site == "same-origin" || site == "none")
             && origin.is_none_or(|origin| origin.to_str().ok().and_then(is_own) == Some(true))
     }
+
+    /// Who makes a call of the API, if they may.
+    async fn check(&self, method: &Method, sent: &HeaderMap) -> Result<SignedIn, Refusal> {
+        if !self.is_same_origin(sent) {
+            let why = "Only the console's own page may call this.";
+            return Err(Refusal::new(StatusCode::FORBIDDEN, "other_site", why));
+        }
+        let tokens = self.tokens.clone();
+        let approvers = blocking(move || tokens.list()).await?.map_err(|error| {
+            tracing::warn!("{error}");
+            Refusal::unavailable("The tokens cannot be read. The console's own log says why.")
+        })?;
+        let unauthorized = |code, why: &str| Refusal::new(StatusCode::UNAUTHORIZED, code, why);
+        if approvers.is_empty() {
+            let why = "Nobody has a token yet. On the console's machine, run: hookcell console token add YOUR_NAME";
+            return Err(unauthorized("no_approvers", why));
+        }
+        let token = headers::bearer(sent);
+        let holder = token.and_then(|token| approvers.into_iter().find(|one| one.holds(token)));
+        let why = "The token is missing, mistyped or revoked.";
+        let holder = holder.ok_or_else(|| unauthorized("bad_token", why))?;
+        if method == Method::POST && !headers::is_json_or_untyped(sent) {
+            return Err(Refusal::bad_request("Send application/json."));
+        }
+        Ok(SignedIn(holder.name))
+    }
 }
 
 fn host_of(sent: &HeaderMap) -> Option<Authority> {
@@ -68,6 +95,7 @@ pub(super) async fn check_host(
     next: Next,
 ) -> Result<Response, Refusal> {
     if !host_of(request.headers()).is_some_and(|host| state.access.knows(&host)) {
+        discard(&mut request.into_body()).await;
         let why = "The console does not answer to this name. Start it with --console-host NAME.";
         return Err(Refusal::new(StatusCode::FORBIDDEN, "unknown_host", why));
     }
@@ -80,27 +108,18 @@ pub(super) async fn sign_in(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    if !state.access.is_same_origin(request.headers()) {
-        let why = "Only the console's own page may call this.";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "other_site", why));
+    match state
+        .access
+        .check(request.method(), request.headers())
+        .await
+    {
+        Ok(signed_in) => {
+            request.extensions_mut().insert(signed_in);
+            Ok(next.run(request).await)
+        }
+        Err(refusal) => {
+            discard(&mut request.into_body()).await;
+            Err(refusal)
+        }
     }
-    let tokens = state.access.tokens.clone();
-    let approvers = blocking(move || tokens.list()).await?.map_err(|error| {
-        tracing::warn!("{error}");
-        Refusal::unavailable("The tokens cannot be read. The console's own log says why.")
-    })?;
-    let unauthorized = |code, why: &str| Refusal::new(StatusCode::UNAUTHORIZED, code, why);
-    if approvers.is_empty() {
-        let why = "Nobody has a token yet. On the console's machine, run: hookcell console token add YOUR_NAME";
-        return Err(unauthorized("no_approvers", why));
-    }
-    let token = headers::bearer(request.headers());
-    let holder = token.and_then(|token| approvers.into_iter().find(|one| one.holds(token)));
-    let why = "The token is missing, mistyped or revoked.";
-    let holder = holder.ok_or_else(|| unauthorized("bad_token", why))?;
-    if request.method() == Method::POST && !headers::is_json_or_untyped(request.headers()) {
-        return Err(Refusal::bad_request("Send application/json."));
-    }
-    request.extensions_mut().insert(SignedIn(holder.name));
-    Ok(next.run(request).await)
 }
