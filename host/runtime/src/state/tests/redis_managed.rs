@@ -10,9 +10,8 @@ use tempfile::TempDir;
 
 use crate::policy::Config;
 use crate::state::error::StateError;
-use crate::state::space::Owner;
 use crate::state::store::State;
-use crate::state::tests::stored::send;
+use crate::state::tests::stored::{KEPT, assert_holds, commands, send};
 use crate::state::tests::support::{OWNER, Valkey};
 
 /// A server on a port of its own. Tests control it through its socket.
@@ -210,14 +209,11 @@ async fn a_cluster_takes_over_released_state_and_is_followed_when_our_slot_moves
         node.await_answer("CLUSTER INFO", "cluster_state:ok");
         node.await_answer("CLUSTER NODES", other);
     }
-    let fixture = "../../tests/fixtures/0.1.0/project/state.redis";
-    let released = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture));
-    send(&first.valkey, &released.unwrap());
+    send(&first.valkey, &commands("0.1.0/project"));
 
     // A plain URL, and of the node that has none of our keys.
     let state = open(&format!("redis://127.0.0.1:{}", second.port), None).unwrap();
-    let labels = state.resume("kept", &[(Owner::LABELS, "labels")]).await;
-    assert_eq!(labels.unwrap(), [Some(r#"["untrusted"]"#.to_owned())]);
+    assert_holds(&state, KEPT).await;
     assert_eq!(count(&state).await.unwrap(), 1);
     let keys: Vec<String> = first.ask("KEYS *");
     assert!(
@@ -245,4 +241,15 @@ async fn a_cluster_takes_over_released_state_and_is_followed_when_our_slot_moves
         first.port
     );
     assert_eq!(count(&open(&nodes, None).unwrap()).await.unwrap(), 3);
+}
+
+#[tokio::test]
+async fn what_a_cluster_stored_opens_whole() {
+    let (node, _) = node();
+    node.tell("CLUSTER ADDSLOTSRANGE 0 16383");
+    node.await_answer("CLUSTER INFO", "cluster_state:ok");
+    let stored = commands("0.2.0/leases").replace("hookcell:1:", "hookcell:1:{hookcell}:");
+    send(&node.valkey, &stored);
+    let state = open(&format!("redis+cluster://127.0.0.1:{}", node.port), None).unwrap();
+    assert_holds(&state, KEPT).await;
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::state::error::StateError;
 use crate::state::space::Owner;
@@ -19,6 +19,18 @@ const BUDGET: Owner<'static> = Owner {
 };
 const BUDGET_KEY: &str = "ae48272e5f0227aedc81db7dc5567850";
 const LABELS: &str = r#"["untrusted"]"#;
+/// What each fixture holds of the session `kept`, in the order of [`assert_holds`].
+pub const KEPT: [Option<&str>; 4] = [Some(LABELS), Some("2"), None, Some("2")];
+
+fn folder(fixture: &str) -> PathBuf {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
+    fixtures.join(fixture)
+}
+
+/// The commands that give a Redis server a fixture's state.
+pub fn commands(fixture: &str) -> String {
+    std::fs::read_to_string(folder(fixture).join("state.redis")).unwrap()
+}
 
 pub fn send(server: &Valkey, commands: &str) {
     let mut socket = UnixStream::connect(&server.socket).unwrap();
@@ -33,18 +45,14 @@ pub fn send(server: &Valkey, commands: &str) {
 
 /// A SQLite file and a server, each with the session `kept` as a fixture has it.
 fn load(fixture: &str) -> [Storage; 2] {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
-    let read = |name| std::fs::read(fixtures.join(fixture).join(name)).unwrap();
     [Storage::sqlite(), Storage::redis()].map(|storage| {
         match &storage {
             Storage::Sqlite(directory) => {
                 let file = Storage::file(directory);
                 std::fs::create_dir(file.parent().unwrap()).unwrap();
-                std::fs::write(file, read("state.db")).unwrap();
+                std::fs::copy(folder(fixture).join("state.db"), file).unwrap();
             }
-            Storage::Redis { server, .. } => {
-                send(server, &String::from_utf8(read("state.redis")).unwrap());
-            }
+            Storage::Redis { server, .. } => send(server, &commands(fixture)),
             Storage::Memory(_) => unreachable!(),
         }
         storage
@@ -76,7 +84,7 @@ fn deny_and_expire(storage: &Storage) {
     }
 }
 
-async fn assert_holds(state: &State, expected: [Option<&str>; 4]) {
+pub async fn assert_holds(state: &State, expected: [Option<&str>; 4]) {
     let wanted = [
         (Owner::LABELS, "labels"),
         (SESSIONS, "steps"),
@@ -111,7 +119,7 @@ async fn the_labels_and_deny_of_0_1_0_stop_expiring_under_a_live_session() {
 async fn stored_values_open_whole_and_count_toward_their_sessions_quota() {
     for storage in ["0.1.0/project", "0.2.0/leases"].into_iter().flat_map(load) {
         let (state, space) = (storage.open(), BUDGET.session("kept"));
-        assert_holds(&state, [Some(LABELS), Some("2"), None, Some("2")]).await;
+        assert_holds(&state, KEPT).await;
         let room = BUDGET.quota - space.cost(BUDGET_KEY, "2") - space.cost("k", "");
         let over = put(&state, space, "k", &"x".repeat(room + 1)).await;
         assert!(matches!(over, Err(StateError::Full)));
