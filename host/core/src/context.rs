@@ -172,20 +172,13 @@ impl Context {
 
     fn check(json: &Json, given_target: Option<Json>) -> Result<Self, String> {
         let point = shape::check(json.view())?;
-        let member = |pointer| {
-            json.view()
-                .pointer(pointer)
-                .ok()
-                .flatten()
-                .expect("a required member")
+        let member = |key| json.get(key).expect("a required member");
+        let text = |outer, key| {
+            let text = member(outer).get(key).and_then(JsonRef::as_str);
+            text.expect("a checked type").into_owned()
         };
-        let text = |pointer| {
-            member(pointer)
-                .as_str()
-                .expect("a checked type")
-                .into_owned()
-        };
-        let (target, mirror) = (member("/target"), member(point.mirror()));
+        let mirror = json.view().pointer(point.mirror()).ok().flatten();
+        let (target, mirror) = (member("target"), mirror.expect("a required member"));
         if target != mirror {
             return Err(format!(
                 "target differs from {}",
@@ -198,9 +191,9 @@ impl Context {
             point,
             target: target.id(),
             mirror: mirror.id(),
-            session_id: text("/session/id"),
-            sequence: member("/sequence").as_u64().expect("a checked type"),
-            tool_name: about_a_tool.then(|| text("/tool_call/name")),
+            session_id: text("session", "id"),
+            sequence: member("sequence").as_u64().expect("a checked type"),
+            tool_name: about_a_tool.then(|| text("tool_call", "name")),
             given_target,
         })))
     }

@@ -157,14 +157,12 @@ impl<'a> JsonRef<'a> {
     /// A member of an object.
     pub fn get(self, key: &str) -> Option<Self> {
         let keys = self.document.sorted_keys(self.node());
-        let (key, name) = (key.as_bytes(), |id: &u32| self.document.key_bytes(*id));
-        // Comparing lengths and first bytes beats bisection on the few members that most objects have.
+        let key = key.as_bytes();
+        // Trying each key beats bisection on the few members that most objects have.
         let found = if keys.len() <= 16 {
-            let is_key =
-                |name: &[u8]| name.len() == key.len() && name.first() == key.first() && name == key;
-            keys.iter().position(|id| is_key(name(id)))
+            keys.iter().position(|id| self.document.is_key(*id, key))
         } else {
-            keys.binary_search_by(|id| index::utf16_order(name(id), key))
+            keys.binary_search_by(|id| index::utf16_order(self.document.key_bytes(*id), key))
                 .ok()
         };
         found.map(|position| self.at(keys[position] + 1))

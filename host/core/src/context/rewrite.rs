@@ -87,17 +87,20 @@ impl Context {
             .json()
             .with_top_member("extensions", &new)
             .map_err(|error| refused(error.to_string()))?;
-        // No required member has changed, so nothing is checked again. Their nodes may have moved.
-        let id = |pointer| {
-            let member = json.view().pointer(pointer).ok().flatten();
-            member.expect("a required member").id()
-        };
-        Ok(Self(Arc::new(Snapshot {
-            target: id("/target"),
-            mirror: id(self.point().mirror()),
+        // No required member has changed, so nothing is checked again.
+        let mut snapshot = Snapshot {
             json,
             ..Snapshot::clone(&self.0)
-        })))
+        };
+        // New extensions go last. Those that were there have moved the nodes that follow them.
+        if old.is_some() {
+            let id = |pointer| {
+                let member = snapshot.json.view().pointer(pointer).ok().flatten();
+                member.expect("a required member").id()
+            };
+            (snapshot.target, snapshot.mirror) = (id("/target"), id(self.point().mirror()));
+        }
+        Ok(Self(Arc::new(snapshot)))
     }
 
     /// The path and the JSON text of the one transform that puts each text at its pointer, and

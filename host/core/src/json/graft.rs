@@ -76,19 +76,32 @@ impl Document {
         let later = &self.links[old.links.end as usize..root.first as usize];
         links.extend(after.ids(later, 0));
 
-        let members = self.children(&root, JsonKind::Object);
-        let mut members = Vec::from_iter(after.ids(members, old.nodes.end));
-        if old.nodes.is_empty() {
-            members.push(old.nodes.start);
-        }
-        nodes[0].end = root.end.wrapping_add(after.text);
+        let first = links.len() as u32;
+        links.extend(after.ids(self.children(&root, JsonKind::Object), old.nodes.end));
+        let added = old.nodes.is_empty().then_some(old.nodes.start);
+        links.extend(added);
+        let len = links.len() as u32 - first;
+        let sorted = self.sorted_keys(&root);
+        let is_before = |id: &u32| utf16_order(self.key_bytes(*id), key.as_bytes()).is_lt();
+        let (before, rest) = sorted.split_at(sorted.partition_point(is_before));
+        links.extend(after.ids(before, old.nodes.end));
+        links.extend(added);
+        links.extend(after.ids(rest, old.nodes.end));
+
+        let end = root.end.wrapping_add(after.text);
+        nodes[0] = Node {
+            end,
+            first,
+            len,
+            ..root
+        };
         let mut document = Self {
             text,
             nodes,
             links,
             keys: [self.keys.as_str(), &part.keys].concat(),
         };
-        document.close_root(members);
+        document.sum_up_root();
         Ok(document)
     }
 
@@ -96,7 +109,7 @@ impl Document {
         let members = self.children(&self.nodes[0], JsonKind::Object);
         let position = members
             .iter()
-            .position(|id| self.key_bytes(*id) == key.as_bytes())?;
+            .position(|id| self.is_key(*id, key.as_bytes()))?;
         let next = members.get(position + 1).copied();
         let nodes = members[position]..next.unwrap_or(self.nodes.len() as u32);
         let within = &self.nodes[widen(&nodes)];
@@ -122,21 +135,18 @@ impl Document {
         }
     }
 
-    /// Links the root to the keys of its `members`, and sums up what they hold.
-    fn close_root(&mut self, mut members: Vec<u32>) {
+    /// Gives the root the height and the marks of what its members hold.
+    fn sum_up_root(&mut self) {
+        let root = self.nodes[0];
+        let members = self.children(&root, JsonKind::Object);
         let values = || members.iter().map(|id| &self.nodes[*id as usize + 1]);
         // Its keys may no longer be in order.
-        let own = Marks::RESPELLED | Marks::SPACED.when(self.nodes[0].marks.has(Marks::SPACED));
+        let own = Marks::RESPELLED | Marks::SPACED.when(root.marks.has(Marks::SPACED));
         self.nodes[0] = Node {
-            first: self.links.len() as u32,
-            len: members.len() as u32,
             height: 1 + values().map(|value| value.height).max().unwrap_or(0),
             marks: values().fold(own, |marks, value| marks | value.marks),
-            ..self.nodes[0]
+            ..root
         };
-        self.links.extend_from_slice(&members);
-        members.sort_unstable_by(|a, b| utf16_order(self.key_bytes(*a), self.key_bytes(*b)));
-        self.links.extend_from_slice(&members);
     }
 }
 

@@ -181,6 +181,17 @@ impl Document {
         key_bytes(&self.nodes[id as usize], &self.text, &self.keys)
     }
 
+    /// Whether a key is `name`. Most differ in length, which takes no look at the text.
+    #[inline]
+    pub fn is_key(&self, id: u32, name: &[u8]) -> bool {
+        let key = &self.nodes[id as usize];
+        let len = match key.len {
+            0 => key.end - key.start - 2,
+            decoded => decoded,
+        };
+        len as usize == name.len() && self.key_bytes(id) == name
+    }
+
     /// Whether two containers were found, while indexing, to have the same text.
     pub fn share_children(&self, a: &Node, other: &Self, b: &Node) -> bool {
         std::ptr::eq(self, other) && a.is_container() && (a.first, a.len) == (b.first, b.len)

@@ -9,6 +9,7 @@ wasmtime::component::bindgen!({
         default: trappable,
     },
     exports: { default: async },
+    ownership: Borrowing { duplicate_if_necessary: false },
 });
 
 pub use self::hookcell::interceptor::{context, files, log, settings, state, types};
@@ -25,13 +26,13 @@ const POINTS: [types::Point; 8] = [
     types::Point::AgentShutdown,
 ];
 
-impl From<&hookcell_core::Context> for Call {
-    fn from(context: &hookcell_core::Context) -> Self {
+impl<'a> From<&'a hookcell_core::Context> for Call<'a> {
+    fn from(context: &'a hookcell_core::Context) -> Self {
         Self {
             point: POINTS[context.point() as usize],
-            session_id: context.session_id().to_owned(),
+            session_id: context.session_id(),
             sequence: context.sequence(),
-            tool_name: context.tool_name().map(str::to_owned),
+            tool_name: context.tool_name(),
         }
     }
 }

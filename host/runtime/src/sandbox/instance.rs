@@ -194,7 +194,7 @@ impl Instance {
         let mut running = Running::begin(&mut self.store, Some(context), deadline);
         let result = match self
             .exports
-            .call_intercept(&mut *running.0, &context.into())
+            .call_intercept(&mut *running.0, context.into())
             .await
         {
             Ok(Ok(_)) if running.0.data().is_late() => Err(Failure::Timeout),

@@ -66,7 +66,7 @@ impl Pipeline {
                 let memory = emission.open(context.session_id(), context.point()).await;
                 emission.judge(Ok(context), memory).await
             }
-            Err(invalid) => emission.refuse_invalid(invalid).await,
+            Err(invalid) => Box::pin(emission.refuse_invalid(invalid)).await,
         }
     }
 
@@ -232,7 +232,7 @@ impl Emission<'_> {
     ) -> Outcome {
         let context = match context {
             Ok(context) => context,
-            Err(invalid) => return self.refuse_invalid(invalid).await,
+            Err(invalid) => return Box::pin(self.refuse_invalid(invalid)).await,
         };
         let (point, session) = (context.point(), context.session_id());
         let is_inside = !matches!(point, Point::AgentStartup | Point::AgentShutdown);

@@ -72,7 +72,7 @@ pub enum Certainty {
 }
 
 pub fn recognize(tool: &str) -> Option<Certainty> {
-    if tool == MONITOR {
+    if tool == MONITOR || name::is_any(tool, SHELLS) {
         return Some(Certainty::Sure);
     }
     let matches = |known: &str| {
