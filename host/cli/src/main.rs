@@ -38,6 +38,7 @@ mod usage;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 /// Sandboxed guardrails for AI agents
@@ -95,19 +96,6 @@ enum HookAlone {
     Hook(hook::Args),
 }
 
-fn parse() -> Cli {
-    if std::env::args_os()
-        .nth(1)
-        .is_none_or(|first| first != "hook")
-    {
-        return Cli::parse();
-    }
-    let Cli { command, policy } = Cli::parse();
-    let HookAlone::Hook(args) = command;
-    let command = Command::Hook(args);
-    Cli { command, policy }
-}
-
 /// glibc gives freed memory back to the kernel once that is twice the largest block that it has seen
 /// freed. Each large request would then fault in all its pages anew, so this shows it a large block.
 fn keep_freed_memory() {
@@ -116,8 +104,27 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
-    let Cli { command, policy } = parse();
-    let result = match command {
+    let is_hook = std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == "hook");
+    let result = if is_hook { run_hook() } else { run_any() };
+    result.unwrap_or_else(|error| {
+        terminal::error(&error);
+        ExitCode::from(2)
+    })
+}
+
+fn run_hook() -> Result<ExitCode> {
+    let Cli { command, policy } = Cli::parse();
+    let HookAlone::Hook(args) = command;
+    hook::run(args, &policy)
+}
+
+/// Not inlined, or a hook would touch every page of its large stack frame.
+#[inline(never)]
+fn run_any() -> Result<ExitCode> {
+    let Cli { command, policy } = Cli::parse();
+    match command {
         Command::Demo(args) => demo::run(args, &policy),
         Command::Init(args) => init::run(args, &policy),
         Command::Check(args) => check::run(args, &policy),
@@ -146,9 +153,5 @@ fn main() -> ExitCode {
         Command::Audit(args) => audit::run(args, &policy),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    result.unwrap_or_else(|error| {
-        terminal::error(&error);
-        ExitCode::from(2)
-    })
+    }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hookcell_core::{Annotator, Context, Emitter, InvalidContext, Point, Profile};
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::dispatch::Bound;
 use super::interceptor::LoadedInterceptor;
@@ -42,17 +43,24 @@ impl LoadedPolicy {
         if config.declared.is_some() && (options.resolver.is_some() || options.redactor.is_some()) {
             return Err(config.broken_seal());
         }
+        // A hook waits about as long for its state file as for its components, so it opens both at once.
+        let is_hook = options.one_shot && options.across_processes && before.is_none();
+        let opening = is_hook.then(|| {
+            let (config, options) = (Arc::clone(&config), Arc::clone(options));
+            spawn_blocking(move || services::state(&config, &options, None))
+        });
         // A process that emits once has nothing else to do meanwhile, and is spared a thread.
         let prepared = if options.one_shot {
             Prepared::of(&policy, options)?
         } else {
             let options = Arc::clone(options);
-            tokio::task::spawn_blocking(move || Prepared::of(&policy, &options))
-                .await
-                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?
+            joined(spawn_blocking(move || Prepared::of(&policy, &options))).await?
         };
 
-        let state = services::state(&config, options, before.map(|before| &before.state))?;
+        let state = match opening {
+            Some(opening) => joined(opening).await?,
+            None => services::state(&config, options, before.map(|before| &before.state))?,
+        };
         let audit = services::audit(
             &config,
             options,
@@ -114,6 +122,10 @@ impl LoadedPolicy {
             .iter()
             .for_each(|interceptor| interceptor.release(session));
     }
+}
+
+async fn joined<T>(task: JoinHandle<T>) -> T {
+    (task.await).unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 /// The emitter of the last of `layers`.
