@@ -102,9 +102,14 @@ impl<'a> Masker<'a> {
         edit::apply(text, &std::mem::take(&mut self.edits))
     }
 
-    /// Valid JSON text with each detection masked, or `None` if there is none.
+    /// One valid JSON value with each detection masked, or `None` if there is none.
     pub fn mask_json(&mut self, json: &str) -> Option<String> {
-        self.search_json("", json, 0);
+        // Most large results are one string, whose end then takes no pass to find.
+        if json.starts_with('"') && json.ends_with('"') {
+            self.search_literal("", json, 1..json.len() - 1, 0);
+        } else {
+            self.search_json("", json, 0);
+        }
         edit::apply(json, &std::mem::take(&mut self.edits))
     }
 
