@@ -155,16 +155,18 @@ fn a_running_proxy_names_the_command_and_follows_the_login_and_the_logout() {
     it.control(json!({"scope": "write"}));
     it.login(&["--scope=read", "--scope=write"]);
     assert_answer_ends(&mut proxy, " read write");
+    it.control(json!({"forget": ["access", "clients"]}));
+    assert_answer_ends(&mut proxy, &command);
+    it.login(&[]);
+    assert_answer_ends(&mut proxy, " read write");
+    it.control(json!({}));
 
     for said in ["Signed out of", "Not signed in to"] {
         let output = it.mcp(&["--logout"]).output().unwrap();
         assert_eq!(stderr(&output), "");
         assert!(output.stdout.starts_with(said.as_bytes()), "{output:?}");
     }
-    assert_eq!(
-        it.control(json!({})),
-        json!(["authorization_code", "revoked"])
-    );
+    assert_eq!(it.control(json!({})), json!(["revoked"]));
     assert_answer_ends(&mut proxy, &command);
 }
 

@@ -24,7 +24,7 @@ pub struct LoginOptions {
     pub client: Option<Client>,
     /// Where the browser returns. With none, that is a free port.
     pub redirect: Option<String>,
-    /// With none, they are those that the server asks for.
+    /// With none, they are those that the server asks for, and those of the last login.
     pub scopes: Vec<String>,
     /// The operator's headers for the MCP server. The authorization server gets none of them.
     pub headers: HeaderMap,
@@ -58,7 +58,8 @@ pub async fn login(
     };
     let redirect = Redirect::listen(options.redirect.or(known_redirect).as_deref()).await?;
     let registered_redirect = known.is_some().then(|| redirect.url.clone());
-    let scopes = scopes(&authority, options.scopes).await;
+    let granted = file.read()?.map(|login| login.credentials.granted_scopes);
+    let scopes = scopes(&authority, options.scopes, granted.unwrap_or_default()).await;
     let scopes = Vec::from_iter(scopes.iter().map(String::as_str));
     let client = configure(&mut authority, known, &redirect.url, &scopes).await?;
 
@@ -104,9 +105,17 @@ fn earlier_client(
     Ok(earlier.and_then(|login| Some((login.client, login.registered_redirect?))))
 }
 
-async fn scopes(authority: &Authority, mut given: Vec<String>) -> Vec<String> {
+/// `granted` are those of the last login.
+async fn scopes(
+    authority: &Authority,
+    mut given: Vec<String>,
+    mut granted: Vec<String>,
+) -> Vec<String> {
     if given.is_empty() {
-        return authority.manager.select_initial_scopes(&[]).await;
+        let mut asked = authority.manager.select_initial_scopes(&[]).await;
+        granted.retain(|scope| !asked.contains(scope));
+        asked.append(&mut granted);
+        return asked;
     }
     let mut supported = authority.metadata.scopes_supported.iter().flatten();
     if supported.any(|it| it == OFFLINE) && !given.iter().any(|it| it == OFFLINE) {

@@ -116,7 +116,10 @@ impl Credential for StoredLogin {
                     Err(Error::SignedOut) => {
                         ("401", self.command.clone())
                     }
-                    Err(other) => return Err(other.into()),
+                    Err(other) => {
+                        let command = &self.command;
+                        return Err(format!("{other}. If that lasts, sign in again: {command}").into());
+                    }
                 }
             } else {
                 match challenge.and_then(|challenge| self.step_up(challenge)) {
