@@ -38,7 +38,25 @@ impl Frame {
     /// This frame with no data. Its id and `retry` still count, and clients see no event.
     #[must_use]
     pub fn without_data(&self) -> Self {
-        let lines = self.lines().filter(|line| field(line).0 != "data");
+        self.only(|(name, _)| name != "data")
+    }
+
+    /// This frame without the lines that the format does not define. Clients skip those, so nobody
+    /// judges them, but they could hold any text.
+    #[must_use]
+    pub fn without_stray_lines(self) -> Self {
+        let is_defined = |(name, value): (&str, &str)| match name {
+            "retry" => value.bytes().all(|byte| byte.is_ascii_digit()),
+            _ => matches!(name, "data" | "event" | "id" | ""),
+        };
+        if self.fields().all(is_defined) {
+            return self;
+        }
+        self.only(is_defined)
+    }
+
+    fn only(&self, is_kept: impl Fn((&str, &str)) -> bool) -> Self {
+        let lines = self.lines().filter(|line| is_kept(field(line)));
         Self(String::from_iter(
             lines.flat_map(|line| [line, "\n"]).chain(["\n"]),
         ))

@@ -4,6 +4,7 @@ mod access;
 mod callers;
 mod headers;
 mod keep_alive;
+mod renewal;
 mod replies;
 mod stdio;
 mod streams;

@@ -140,6 +140,14 @@ impl SharedPermit {
         self.permit.lock().grow(bytes)
     }
 
+    /// As [`Permit::move_to`].
+    ///
+    /// # Errors
+    /// If it does not fit there.
+    pub fn move_to(&self, other: &Capacity) -> Result<(), Full> {
+        self.permit.lock().move_to(other)
+    }
+
     /// As [`Permit::keep_only_bytes`].
     pub fn keep_only_bytes(&self) {
         self.permit.lock().keep_only_bytes();

@@ -13,6 +13,8 @@ use crate::telemetry::parent::Parent;
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const ELICITATION: &str = "elicitation/create";
 pub const PROGRESS: &str = "notifications/progress";
+/// A request that only listens, and is answered when the server is done with it.
+pub const SUBSCRIPTION: &str = "subscriptions/listen";
 pub const TASK_RESULT: &str = "tasks/result";
 /// The prefix of the notifications that can carry a tool's result.
 pub const TASK_NOTIFICATIONS: &str = "notifications/tasks";

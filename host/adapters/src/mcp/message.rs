@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::object::Object;
+use super::object::{Object, quoted};
 use super::outline::Outline;
 
 pub const PARSE_ERROR: i32 = -32700;
@@ -34,6 +34,11 @@ impl Id {
             Value::Number(number) => Some(Self(number.as_f64()?.to_string())),
             _ => None,
         }
+    }
+
+    /// The id that is this string.
+    pub fn named(name: &str) -> Self {
+        Self(quoted(name))
     }
 
     /// The length of its text.
@@ -68,17 +73,6 @@ impl Body {
     pub fn of(holder: &Object) -> Option<Self> {
         let error = holder.get("error").map(|error| Self::Error(error.into()));
         error.or_else(|| Some(Self::Result(holder.get_raw("result")?.into())))
-    }
-
-    /// The error in the body of a failed POST. A server that refuses a request unread does not know
-    /// its id.
-    pub fn error_in(body: Vec<u8>) -> Option<Self> {
-        match Line::parse(body) {
-            Line::One(Message::Response(_, message) | Message::ErrorWithoutId(message)) => {
-                Some(Self::Error(message.get("error")?.to_owned()))
-            }
-            _ => None,
-        }
     }
 
     pub fn member(&self) -> (&'static str, &str) {
@@ -152,6 +146,16 @@ impl Line {
                 Some(message) => Self::One(message),
                 None => Self::invalid(outline(&bytes), Defect::Unreadable),
             },
+        }
+    }
+
+    /// An error with no id as the answer to request `id`, whose POST it came in reply to.
+    pub fn addressed_to(self, id: &Id) -> Self {
+        match self {
+            Self::One(Message::ErrorWithoutId(error)) => {
+                Self::One(Message::Response(id.clone(), error.with("id", &id.0)))
+            }
+            other => other,
         }
     }
 

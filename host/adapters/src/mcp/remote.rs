@@ -11,5 +11,5 @@ mod upstream;
 pub use self::bridge::Bridge;
 pub use self::upstream::{
     EVENT_STREAM, Failure, Frames, JSON, LAST_EVENT_ID, Remote, SESSION_ID, Upstream, VERSION,
-    is_event_stream,
+    error_for, is_event_stream,
 };

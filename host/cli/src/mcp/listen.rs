@@ -15,8 +15,8 @@ use crate::{policy, server};
 #[command(mut_group("server_flags", |group| group.requires("listen")))]
 #[group(skip)]
 pub struct Flags {
-    /// Serve http://ADDR/mcp in place of stdio. Any address but loopback needs a token. Port 0 takes
-    /// a free one
+    /// Serve http://ADDR/mcp in place of stdio, in front of --url. Any address but loopback needs a
+    /// token. Port 0 takes a free one
     #[arg(long, value_name = "ADDR", conflicts_with_all = ["server", "stall_seconds"])]
     pub listen: Option<String>,
     /// What has labels and budgets of its own, unless a request or --session names a session

@@ -113,7 +113,10 @@ fn add_line(headers: &mut HeaderMap, line: &str) -> Result<()> {
 fn add_variable(headers: &mut HeaderMap, pair: &str) -> Result<()> {
     let (header, name) =
         (pair.split_once('=')).context("write NAME=VARIABLE, as in Authorization=TRACKER_AUTH")?;
-    add(headers, header, &variable(name)?)
+    // The variable's name is never shown, since it may be the secret itself.
+    let header = HeaderName::try_from(header.trim()).context("that is no header's name")?;
+    let value = variable(name).with_context(|| format!("for {header}"))?;
+    add(headers, header.as_str(), &value)
 }
 
 pub fn variable(name: &str) -> Result<String> {

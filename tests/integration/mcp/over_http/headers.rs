@@ -106,7 +106,7 @@ fn a_header_or_url_that_cannot_be_used_is_named_without_its_secret() {
         ),
         (
             &[&url, "--header-env", "Authorization=hunter2"],
-            "no variable that is set",
+            "for authorization: it names no variable that is set",
         ),
         (&[&url, "--header-env", "Bearer hunter2"], "NAME=VARIABLE"),
         (&[&with_password], "--header-file"),

@@ -118,6 +118,10 @@ fn an_answer_that_cannot_be_judged_becomes_an_error() {
             Answer::json(response(2, text(ADDRESS))),
             "no readable answer",
         ),
+        (
+            Answer::json(json!({"jsonrpc": "2.0", "error": {"code": 1, "message": "Busy"}})),
+            "Busy",
+        ),
         (Answer::json(&long), "--max-message-mb"),
         (Answer::events([event("7", &long)]), "--max-message-mb"),
     ] {

@@ -8,9 +8,9 @@ use super::super::rig::Proxy;
 use super::*;
 use crate::cli::manual::blocks;
 
-struct Bridged {
-    proxy: Proxy,
-    server: Upstream,
+pub(super) struct Bridged {
+    pub proxy: Proxy,
+    pub server: Upstream,
     home: TempDir,
 }
 
@@ -18,7 +18,7 @@ fn start(home: &TempDir, url: &str) -> Proxy {
     Proxy::start(hookcell_tests::hookcell(home.path()).args(["mcp", "--url", url]))
 }
 
-fn handshake(session: &str) -> Answer {
+pub(super) fn handshake(session: &str) -> Answer {
     Answer::json(response(0, json!({"protocolVersion": "2025-11-25"}))).header(SESSION.0, session)
 }
 
@@ -35,7 +35,7 @@ impl Bridged {
 
     /// After a handshake of three requests, whose last is a GET that gets `stream`. The client does
     /// not wait for the answer to `initialize`.
-    fn in_session(policy: &str, stream: Answer) -> Self {
+    pub(super) fn in_session(policy: &str, stream: Answer) -> Self {
         let mut rig = Self::new(policy);
         for answer in [handshake(SESSION.1), empty(202), stream] {
             rig.server.answer(answer);
@@ -48,7 +48,11 @@ impl Bridged {
         rig
     }
 
-    fn exchange(&mut self, asked: Value, answers: impl IntoIterator<Item = Answer>) -> Value {
+    pub(super) fn exchange(
+        &mut self,
+        asked: Value,
+        answers: impl IntoIterator<Item = Answer>,
+    ) -> Value {
         answers.into_iter().for_each(|it| self.server.answer(it));
         self.proxy.client.send(asked);
         self.proxy.client.get()
@@ -77,6 +81,7 @@ fn a_session_is_opened_used_and_deleted() {
     for got in &rig.server.requests()[1..] {
         assert_eq!(got.header(SESSION.0), Some(SESSION.1));
         assert_eq!(got.header(MODERN.0), Some("2025-11-25"));
+        assert!(got.header("user-agent").unwrap().starts_with("hookcell/"));
     }
 }
 
@@ -166,24 +171,6 @@ fn what_the_server_says_unasked_is_judged_and_answered() {
 }
 
 #[test]
-fn a_session_that_expired_is_replaced_unseen() {
-    let mut rig = Bridged::in_session(ALLOW, empty(405));
-    // The new GET and the call race, so both get the result.
-    let result = || Answer::events([event("", response(1, text("ok")))]);
-    let answers = [empty(404), handshake("s-2"), empty(202), result(), result()];
-    assert_eq!(
-        rig.exchange(call(1, "t", json!({})), answers),
-        response(1, text("ok"))
-    );
-    let [first, second] = [0, 4].map(|number| received(&rig.server, number));
-    assert_eq!(
-        (&first.body, None),
-        (&second.body, second.header(SESSION.0))
-    );
-    assert_eq!(received(&rig.server, 6).header(SESSION.0), Some("s-2"));
-}
-
-#[test]
 fn in_2026_headers_mirror_the_masked_body() {
     let mut rig = Bridged::new(PII);
     let list = modern(request(1, "tools/list", json!({})));
@@ -226,12 +213,31 @@ fn a_cancellation_is_posted_in_2025_and_is_a_hang_up_in_2026() {
 }
 
 #[test]
+fn a_subscription_ends_with_the_clients_input() {
+    let (mut rig, (answer, stream)) = (Bridged::new(ALLOW), Answer::live());
+    rig.server.answer(answer);
+    let subscription = modern(request(1, "subscriptions/listen", json!({})));
+    rig.proxy.client.send(subscription);
+    received(&rig.server, 0);
+    rig.proxy.client.close();
+    // A proxy that gave up on it would say that it stopped the server.
+    let end = rig.proxy.client.get();
+    assert_eq!(end["error"]["message"], "Hookcell: the server ended");
+    wait_for_hang_up(&stream);
+}
+
+#[test]
 fn each_failure_of_the_server_answers_its_request() {
-    let mut rig = Bridged::new(ALLOW);
+    let mut rig = Bridged::new(PII);
     let refusal =
         json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32022, "message": "Old"}});
     for (answer, cause) in [
-        (Answer::json(refusal).status(400), "-32022"),
+        (Answer::json(&refusal).status(400), "-32022"),
+        (Answer::json(&refusal), "-32022"),
+        (
+            Answer::json(format!("Ask {ADDRESS}")).status(429),
+            &format!("Requests: Ask {MASKED}"),
+        ),
         (empty(404), "answered 404 Not Found"),
         (empty(401), "refused the proxy"),
         (Answer::json("<html>"), "no readable answer"),
@@ -269,7 +275,7 @@ impl Bridged {
     }
 
     /// A session in which the server waits for the answer to its request 5.
-    fn after_question(policy: &str) -> (Self, SyncSender<Vec<u8>>) {
+    pub(super) fn after_question(policy: &str) -> (Self, SyncSender<Vec<u8>>) {
         let (answer, stream) = Answer::live();
         let rig = Self::in_session(policy, answer);
         let ping = request(5, "ping", json!({}));

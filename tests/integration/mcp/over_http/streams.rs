@@ -24,6 +24,39 @@ fn a_stream_keeps_its_ids_retry_and_comments_around_what_is_masked() {
 }
 
 #[test]
+fn lines_that_are_no_part_of_an_event_are_left_out() {
+    let rig = Listening::new(PII);
+    let (result, done) = (
+        response(1, text(ADDRESS)),
+        event("", response(1, text("ok"))),
+    );
+    let stream = format!("data: {result:#}\n\n{result}\n\nretry: {ADDRESS}\n{done}");
+    let reply = rig.exchange(&[], call(1, "t", json!({})), Answer::events([stream]));
+    assert_eq!(reply.text.trim_start(), done);
+}
+
+#[test]
+fn a_result_that_is_too_long_on_a_resumed_stream_fails_its_own_call() {
+    for session in [&[SESSION][..], &[]] {
+        let rig = Listening::start(ALLOW, &["--max-message-mb", "1"], &[]);
+        rig.exchange(session, call(1, "t", json!({})), Answer::events([PRIMING]));
+        rig.exchange(
+            session,
+            call(2, "t", json!({})),
+            Answer::events(["id: f1\n\n"]),
+        );
+        let resume = [session, &[("last-event-id", "e1")]].concat();
+        assert!(messages(&rig.get(&resume, &[])).is_empty());
+        let long = response(1, text(&"x".repeat(2 << 20)));
+        let [error] = &messages(&rig.get(&resume, &[event("e2", long)]))[..] else {
+            panic!("one error")
+        };
+        assert_eq!(error["id"], 1);
+        assert!(error["error"].to_string().contains("--max-message-mb"));
+    }
+}
+
+#[test]
 fn a_result_on_a_resumed_stream_is_judged_once_and_repeats_as_judged() {
     for session in [&[SESSION][..], &[]] {
         let rig = Listening::new(PII);
@@ -144,6 +177,21 @@ fn a_cancellation_reaches_the_server_and_a_late_answer_is_dropped() {
     assert_eq!(rig.server.last().json(), cancel(1));
     let late = rig.get(&[SESSION], &[event("e2", response(1, text("late")))]);
     assert!(messages(&late).is_empty());
+}
+
+#[test]
+fn a_cancelled_call_frees_its_place_though_both_sides_leave_its_reply_open() {
+    let ((streamed, _stream), (_hold, release)) = (Answer::live(), std::sync::mpsc::channel());
+    for answer in [streamed, ok(1).after(release)] {
+        let rig = Listening::start(ALLOW, &["--max-concurrent", "1"], &[]);
+        rig.server.answer(answer);
+        let _reply = rig.open("POST", &[SESSION], call(1, "t", json!({})));
+        received(&rig.server, 0);
+        let next = || rig.post(&[SESSION], call(2, "t", json!({}))).status;
+        assert_eq!(next(), 503);
+        rig.exchange(&[SESSION], cancel(1), empty(202));
+        eventually("a place", || (next() == 200).then_some(()));
+    }
 }
 
 #[test]

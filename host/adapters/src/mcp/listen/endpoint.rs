@@ -1,5 +1,6 @@
 //! The route `/mcp`: reads a request, runs its exchange, and writes the response.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -20,9 +21,10 @@ use super::reply::joined;
 use super::state::Shared;
 use crate::http::limits::{BodyError, read_body, response_body};
 use crate::http::{PeerAddress, SharedPermit, headers};
+use crate::mcp::call::SUBSCRIPTION;
 use crate::mcp::message::{Body, Id, Line, Message};
 use crate::mcp::remote::{
-    EVENT_STREAM, Failure, Frames, JSON, SESSION_ID, VERSION, is_event_stream,
+    EVENT_STREAM, Frames, JSON, SESSION_ID, VERSION, error_for, is_event_stream,
 };
 use crate::telemetry::parent;
 
@@ -111,7 +113,7 @@ async fn admit(shared: &Shared, request: Request) -> Result<Admitted, Refusal> {
         Method::GET | Method::DELETE => (None, shared.others.admit().map_err(BodyError::Full)?),
         _ => return Err(Refusal::WrongMethod),
     };
-    let awaits_answer = |message: &Message| matches!(message, Message::Request(_, method, _) if method != "subscriptions/listen");
+    let awaits_answer = |message: &Message| matches!(message, Message::Request(_, method, _) if method != SUBSCRIPTION);
     let is_call = line.iter().flat_map(Line::messages).any(awaits_answer);
     if is_call {
         permit.move_to(&shared.calls).map_err(BodyError::Full)?;
@@ -161,7 +163,9 @@ async fn run(
         };
         body = passed.into();
     }
-    let reply = exchange.send(head.method, body).await?;
+    let (permit, abandoned) = (&request.permit, exchange.abandoned());
+    let sending = exchange.send(head.method, body);
+    let reply = making_room(shared, permit, abandoned, sending).await?;
     let passed_back = |name: HeaderName| Some((name.clone(), reply.headers().get(name)?.clone()));
     let headers = HeaderMap::from_iter(PASSED_BACK.into_iter().filter_map(passed_back));
     if is_event_stream(&reply) {
@@ -169,7 +173,8 @@ async fn run(
         return Ok((headers, Reply::Stream(Box::new((exchange, frames)))));
     }
     let status = reply.status();
-    let body = shared.upstream.read(reply).await?;
+    let reading = shared.upstream.read(reply);
+    let body = making_room(shared, permit, exchange.abandoned(), reading).await?;
     let judging = async {
         match status.is_success() {
             true => (exchange.judge_whole(body, status == StatusCode::ACCEPTED)).await,
@@ -183,6 +188,23 @@ async fn run(
         false => status,
     };
     Ok((headers, Reply::Whole(status, judged)))
+}
+
+/// Waits for the server. After a cancellation both sides may leave a call's reply open for good, so
+/// a call that is `abandoned` gives its place among the calls to another.
+async fn making_room<F: Future>(
+    shared: &Shared,
+    permit: &SharedPermit,
+    abandoned: impl Future<Output = ()>,
+    waiting: F,
+) -> F::Output {
+    let mut waiting = pin!(waiting);
+    tokio::select! {
+        biased;
+        output = &mut waiting => return output,
+        () = abandoned => permit.move_to(&shared.others).ok(),
+    };
+    waiting.await
 }
 
 /// The rest of a call whose stream has begun. What would have been an HTTP error is now an error
@@ -203,8 +225,7 @@ async fn finish_early_stream(
         Ok(Reply::Stream(stream)) => return relay(*stream, permit, true, client).await,
         Ok(Reply::Whole(status, text)) if status.is_success() => Vec::from_iter(text),
         Ok(Reply::Whole(status, text)) => {
-            let error = text.and_then(|text| Body::error_in(text.into()));
-            errors(error.unwrap_or_else(|| Failure::Status(status).to_body()))
+            errors(error_for(status, text.unwrap_or_default().into()))
         }
         Err(refusal) => {
             shared.policy.metrics.count_refusal(refusal.name());
@@ -236,11 +257,12 @@ fn whole(status: StatusCode, text: Option<String>, permit: SharedPermit) -> Resp
 /// A stream that only listens ends as soon as the proxy drains, so that its client goes elsewhere.
 async fn relay(stream: (Exchange, Frames), permit: SharedPermit, is_call: bool, client: Outlet) {
     let (mut exchange, frames) = stream;
-    let shutdown = exchange.shared.shutdown.clone();
+    let (shared, abandoned) = (Arc::clone(&exchange.shared), exchange.abandoned());
     let relay = permit.asking(exchange.relay(frames, &client).boxed());
+    let relay = making_room(&shared, &permit, abandoned, relay);
     if !is_call {
-        shutdown.unless_begun(relay).await;
-    } else if shutdown.unless_overdue(relay).await.is_none() {
+        shared.shutdown.unless_begun(relay).await;
+    } else if shared.shutdown.unless_overdue(relay).await.is_none() {
         let errors = exchange.fail_unanswered(&Refusal::ShuttingDown.to_body());
         client.send_messages(errors).await;
     }

@@ -43,7 +43,10 @@ pub struct Exchange {
     scope: Option<Scope>,
     /// The requests in this POST.
     pub requests: HashMap<Id, Arc<Pending>>,
-    /// The answers that the proxy itself gives to some of them.
+    /// The ids of the requests that its stream is to answer: its own, or those of the POST that it
+    /// resumes.
+    pub awaited: Arc<[Id]>,
+    /// The answers that the proxy itself gives to some of its requests.
     pub refusals: Vec<String>,
     pub is_batch: bool,
     /// Its stream has had an event with an id.
@@ -60,11 +63,11 @@ impl Exchange {
             headers.remove(SESSION_ID);
             headers.remove(LAST_EVENT_ID);
         }
-        let resumed = |event: &HeaderValue| {
-            (shared.ledger).stream_of(event_scope(&session, event.as_bytes()))
-        };
-        let scope = (headers.get(SESSION_ID).map(session_scope))
-            .or_else(|| headers.get(LAST_EVENT_ID).and_then(resumed));
+        let resumed = headers.get(LAST_EVENT_ID).and_then(|event| {
+            (shared.ledger).stream_of(event_scope(&session, &headers, event.as_bytes()))
+        });
+        let (resumed_scope, awaited) = resumed.unzip();
+        let scope = headers.get(SESSION_ID).map(session_scope).or(resumed_scope);
         Self {
             judge: shared.sessions.judge(&session),
             shared,
@@ -72,6 +75,7 @@ impl Exchange {
             headers,
             scope,
             requests: HashMap::new(),
+            awaited: awaited.unwrap_or_default(),
             refusals: Vec::new(),
             is_batch: false,
             is_resumable: false,
@@ -194,6 +198,9 @@ impl Exchange {
     }
 
     pub async fn send(&mut self, method: Method, body: Bytes) -> Result<Response, Failure> {
+        if method == Method::POST {
+            self.awaited = self.requests.keys().cloned().collect();
+        }
         // The client may hang up while the server is at work, which cancels nothing in 2025.
         self.is_delivered = true;
         let response = self.shared.upstream.send(method, &self.headers, body).await;
@@ -217,12 +224,22 @@ impl Exchange {
         if self.scope.is_none() {
             self.enter(Scope::of(&[b"post", Uuid::new_v4().as_bytes()]));
         }
-        if let Some(scope) = self
-            .scope
-            .filter(|_| !self.headers.contains_key(SESSION_ID))
-        {
-            let event = event_scope(&self.session, id.as_bytes());
-            self.shared.ledger.note_event(event, scope);
+        if let Some(scope) = self.scope.filter(|_| !self.awaited.is_empty()) {
+            let event = event_scope(&self.session, &self.headers, id.as_bytes());
+            (self.shared.ledger).note_event(event, (scope, Arc::clone(&self.awaited)));
+        }
+    }
+
+    /// Waits until the client has cancelled a request of this POST, and waits for no other.
+    pub fn abandoned(&self) -> impl Future<Output = ()> + use<> {
+        let requests = Vec::from_iter(self.requests.values().cloned());
+        async move {
+            for request in &requests {
+                request.settled.cancelled().await;
+            }
+            if !requests.iter().any(|it| it.cancelled.is_cancelled()) {
+                std::future::pending::<()>().await;
+            }
         }
     }
 
@@ -269,6 +286,9 @@ fn session_scope(id: &HeaderValue) -> Scope {
     Scope::of(&[b"session", id.as_bytes()])
 }
 
-fn event_scope(session: &SessionId, id: &[u8]) -> Scope {
-    Scope::of(&[b"event", session.as_str().as_bytes(), id])
+/// An event's id is unique only within the MCP session that `headers` name.
+fn event_scope(session: &SessionId, headers: &HeaderMap, id: &[u8]) -> Scope {
+    let mcp_session = headers.get(SESSION_ID).map(HeaderValue::as_bytes);
+    let session = session.as_str().as_bytes();
+    Scope::of(&[b"event", session, mcp_session.unwrap_or_default(), id])
 }

@@ -42,6 +42,8 @@ pub struct Pending {
     /// Set once the request has passed.
     pub call: OnceLock<Call>,
     pub cancelled: CancellationToken,
+    /// Cancelled once nobody waits for the server: it has answered, or the request is cancelled.
+    pub settled: CancellationToken,
     answer: OnceCell<Answer>,
 }
 
@@ -53,10 +55,12 @@ struct Answer {
 
 impl Pending {
     pub fn new(judge: &Arc<Judge>) -> Arc<Self> {
+        let cancelled = CancellationToken::new();
         Arc::new(Self {
             judge: Arc::clone(judge),
             call: OnceLock::new(),
-            cancelled: CancellationToken::new(),
+            settled: cancelled.child_token(),
+            cancelled,
             answer: OnceCell::new(),
         })
     }
@@ -76,6 +80,7 @@ impl Pending {
             Answer { digest, rewritten }
         });
         let answer = self.cancelled.run_until_cancelled(judging).await?;
+        self.settled.cancel();
         let is_wanted = answer.digest == digest && !self.cancelled.is_cancelled();
         is_wanted.then(|| (answer.rewritten.clone()).unwrap_or_else(|| response.into_text()))
     }
@@ -96,10 +101,13 @@ impl Pending {
 /// A request's scope, the side that made it, and its id.
 pub type Key = (Scope, Side, Id);
 
+/// The stream of a POST: where the ledger has its requests, and their ids.
+pub type Stream = (Scope, Arc<[Id]>);
+
 pub struct Ledger {
     requests: Mutex<Entries>,
-    /// For a server that has no sessions: the POST on whose stream each event came.
-    events: Mutex<LruCache<Scope, Scope>>,
+    /// The stream on which each event came.
+    events: Mutex<LruCache<Scope, Stream>>,
 }
 
 struct Entries {
@@ -169,11 +177,11 @@ impl Ledger {
         }
     }
 
-    pub fn note_event(&self, event: Scope, stream: Scope) {
+    pub fn note_event(&self, event: Scope, stream: Stream) {
         self.events.lock().put(event, stream);
     }
 
-    pub fn stream_of(&self, event: Scope) -> Option<Scope> {
-        self.events.lock().get(&event).copied()
+    pub fn stream_of(&self, event: Scope) -> Option<Stream> {
+        self.events.lock().get(&event).cloned()
     }
 }

@@ -21,7 +21,10 @@ impl Exchange {
     pub async fn judge_whole(&mut self, body: Vec<u8>, is_accepted: bool) -> Option<String> {
         let (mut messages, mut is_list) = (std::mem::take(&mut self.refusals), self.is_batch);
         if !body.trim_ascii().is_empty() {
-            let line = Line::parse(body);
+            let mut line = Line::parse(body);
+            if let [id] = &*self.awaited {
+                line = line.addressed_to(id);
+            }
             is_list |= matches!(line, Line::Batch(_));
             messages.extend(self.judge_line(line).await);
         }
@@ -59,9 +62,13 @@ impl Exchange {
                 () = client.closed() => return,
             };
             let frame = match next {
-                Ok(Some(frame)) => frame,
-                Ok(None) if self.is_resumable => return,
-                Err(Failure::BrokenOff) if self.is_resumable => return,
+                Ok(Some(frame)) => frame.without_stray_lines(),
+                // With no request of its own, it has nothing that a later GET could not bring.
+                Ok(None) | Err(Failure::BrokenOff)
+                    if self.is_resumable || self.requests.is_empty() =>
+                {
+                    return;
+                }
                 Ok(None) => break Failure::NoAnswer,
                 Err(failure) => {
                     warn!("{failure}");
@@ -82,13 +89,15 @@ impl Exchange {
         client.send_messages(errors).await;
     }
 
-    /// An error for each request of this POST that has no answer.
+    /// An error for each request that it should have answered, and has not.
     pub fn fail_unanswered(&mut self, error: &Body) -> Vec<String> {
         self.is_delivered = false;
-        let is_open =
-            |request: &Pending| !request.is_answered() && !request.cancelled.is_cancelled();
-        let open = self.requests.iter().filter(|(_, request)| is_open(request));
-        Vec::from_iter(open.map(|(id, _)| error.to(Some(id))))
+        let is_open = |id: &&Id| {
+            let request = self.request(id);
+            request.is_some_and(|(_, request)| !request.settled.is_cancelled())
+        };
+        let open = self.awaited.iter().filter(is_open);
+        Vec::from_iter(open.map(|id| error.to(Some(id))))
     }
 
     async fn judge_frame(&self, frame: Frame) -> Frame {
@@ -132,15 +141,19 @@ impl Exchange {
         (self.requests.get_key_value(id)).or_else(|| self.requests.get_key_value(&id.unquoted()?))
     }
 
-    async fn judge_response(&self, id: &Id, message: Object) -> Option<String> {
-        let own = self
-            .own(id)
-            .map(|(id, request)| (id.clone(), Arc::clone(request)));
+    /// The client's request with this id, of this POST or of an earlier one.
+    fn request(&self, id: &Id) -> Option<(Id, Arc<Pending>)> {
+        let own = self.own(id);
         let other = || {
             self.find(Client, id)
                 .map(|((_, _, id), request)| (id, request))
         };
-        let Some((id, request)) = own.or_else(other) else {
+        own.map(|(id, request)| (id.clone(), Arc::clone(request)))
+            .or_else(other)
+    }
+
+    async fn judge_response(&self, id: &Id, message: Object) -> Option<String> {
+        let Some((id, request)) = self.request(id) else {
             warn!("a response from the server answers no request, and was dropped");
             return None;
         };

@@ -2,6 +2,7 @@
 //! message, the stream to listen on, and resuming.
 
 mod queue;
+mod server_requests;
 mod session;
 mod streams;
 
@@ -20,12 +21,13 @@ use tokio_util::task::TaskTracker;
 use tracing::warn;
 
 pub use self::queue::Queue;
-use self::session::SentSession;
+use self::server_requests::ServerRequests;
+use self::session::{SentSession, Standing};
 use super::mirror::{self, Mirror};
-use super::upstream::{Failure, SESSION_ID, Upstream, VERSION, is_event_stream};
-use crate::mcp::call::{CANCELLED, cancelled_id};
+use super::upstream::{Failure, SESSION_ID, Upstream, VERSION, error_for, is_event_stream};
+use crate::mcp::call::{CANCELLED, SUBSCRIPTION, cancelled_id};
 use crate::mcp::judge::Judge;
-use crate::mcp::message::{Body, Id, Line, Message};
+use crate::mcp::message::{Id, Line, Message};
 use crate::mcp::object::Object;
 
 const INITIALIZE: &str = "initialize";
@@ -48,6 +50,8 @@ pub struct Conversation {
     /// Held while a session that expired is replaced.
     renewing: tokio::sync::Mutex<()>,
     posts: TaskTracker,
+    /// Ends the client's subscriptions, which would else keep the proxy waiting for their answers.
+    input_ended: CancellationToken,
     stop: CancellationToken,
 }
 
@@ -57,7 +61,9 @@ struct State {
     headers: HeaderMap,
     /// The client's `initialize`, with which a new session can be opened.
     initialize: Option<(Id, Object)>,
+    standing: Standing,
     open: HashMap<Id, OpenRequest>,
+    server_requests: ServerRequests,
     /// Cancelled once the latest `initialize` or notification is through. What follows waits for it.
     barrier: Option<CancellationToken>,
     listener: Option<DropGuard>,
@@ -91,6 +97,7 @@ impl Conversation {
             notifications,
             renewing: tokio::sync::Mutex::default(),
             posts: TaskTracker::new(),
+            input_ended: stop.child_token(),
             stop: stop.clone(),
         })
     }
@@ -107,12 +114,18 @@ impl Conversation {
             }
             Message::ErrorWithoutId(message) => self.enqueue(message, false).await,
             // The server may be waiting for this before it answers anything, so it waits for nothing.
-            Message::Response(_, message) => self.tell_at_once(message, None),
+            Message::Response(id, message) => {
+                let answer = self.state.lock().server_requests.answer(&id, message);
+                if let Some(answer) = answer {
+                    self.tell_at_once(answer, None);
+                }
+            }
             Message::Invalid(..) => {}
         }
     }
 
     pub async fn all_done(&self) {
+        self.input_ended.cancel();
         self.posts.close();
         self.posts.wait().await;
     }
@@ -127,8 +140,13 @@ impl Conversation {
     }
 
     fn send_request(self: &Arc<Self>, id: Id, method: &str, message: Object) {
-        let (settled, hang_up) = (CancellationToken::new(), self.stop.child_token());
+        let end = match method {
+            SUBSCRIPTION => &self.input_ended,
+            _ => &self.stop,
+        };
+        let (settled, hang_up) = (CancellationToken::new(), end.child_token());
         let mut state = self.state.lock();
+        state.standing.note(method, &message);
         let mut earlier = state.barrier.clone();
         if method == INITIALIZE {
             state.headers.clear();
@@ -237,7 +255,7 @@ impl Conversation {
         settled: &CancellationToken,
     ) -> Result<(), Failure> {
         let mut response = self.post(message).await?;
-        if response.status() == StatusCode::NOT_FOUND && self.renew_session(&response).await? {
+        if self.renew_session(&response).await? {
             response = self.post(message).await?;
         }
         let status = response.status();
@@ -249,13 +267,12 @@ impl Conversation {
         }
         let body = self.upstream.read(response).await?;
         if !status.is_success() {
-            let error = Body::error_in(body).ok_or(Failure::Status(status))?;
-            self.answer(id, error.to(Some(id))).await;
+            self.answer(id, error_for(status, body).to(Some(id))).await;
         } else if status == StatusCode::ACCEPTED && self.state.lock().listener.is_some() {
             // The answer can only come on the stream that we listen on.
             timeout(self.stall_limit, settled.cancelled()).await.ok();
-        } else {
-            self.receive(body).await;
+        } else if !body.trim_ascii().is_empty() {
+            self.receive(Line::parse(body).addressed_to(id)).await;
         }
         Ok(())
     }
@@ -277,19 +294,24 @@ impl Conversation {
     }
 
     /// Passes on the messages in one body or event.
-    async fn receive(&self, data: Vec<u8>) {
-        if data.trim_ascii().is_empty() {
-            return;
-        }
-        for message in Line::parse(data).into_messages() {
+    async fn receive(&self, line: Line) {
+        for message in line.into_messages() {
             match message.with_error_for_invalid_response() {
                 Message::Response(id, message) => {
                     self.note_version(&id, &message);
                     self.answer(&id, message.into_text()).await;
                 }
-                Message::Request(_, _, message)
-                | Message::Notification(_, message)
-                | Message::ErrorWithoutId(message) => self.write(message.into_text()).await,
+                Message::Request(id, _, message) => {
+                    let request = self.state.lock().server_requests.open(id, message);
+                    self.write(request.into_text()).await;
+                }
+                Message::Notification(method, message) if method == CANCELLED => {
+                    let cancellation = self.state.lock().server_requests.cancel(message);
+                    self.write(cancellation.into_text()).await;
+                }
+                Message::Notification(_, message) | Message::ErrorWithoutId(message) => {
+                    self.write(message.into_text()).await;
+                }
                 Message::Invalid(_, defect) => {
                     warn!("a message from the server {defect}, and was dropped");
                 }

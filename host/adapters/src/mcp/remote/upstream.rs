@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, USER_AGENT, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use reqwest::{Client, Response, Url};
 
@@ -11,7 +11,7 @@ use crate::http::client::{cause, client};
 use crate::input::BYTE_ORDER_MARK;
 use crate::mcp::credential::{Credential, CredentialError};
 use crate::mcp::error::Error;
-use crate::mcp::message::{Body, INTERNAL_ERROR};
+use crate::mcp::message::{Body, INTERNAL_ERROR, Line, Message};
 use crate::sse::{self, Frame};
 
 pub const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -43,7 +43,7 @@ pub enum Failure {
     )]
     Refused(StatusCode),
     #[error(
-        "the server answered {0}, and redirects are not followed: give --url its final address"
+        "the server answered {0}, and redirects are not followed: give --url its final address, which may differ by only a slash at the end"
     )]
     Redirected(StatusCode),
     #[error("the server answered {0}")]
@@ -59,6 +59,25 @@ pub enum Failure {
 impl Failure {
     pub fn to_body(&self) -> Body {
         Body::error(INTERNAL_ERROR, &self.to_string())
+    }
+}
+
+/// The error for a request whose POST failed with this `body`. It holds the server's own words, so
+/// either the body or the error must be judged.
+pub fn error_for(status: StatusCode, body: Vec<u8>) -> Body {
+    /// A longer page is left out whole, since a cut could hide a secret from the guards.
+    const MAX_QUOTED: usize = 2048;
+    let failure = Failure::Status(status);
+    let error = match String::from_utf8_lossy(body.trim_ascii()) {
+        page if page.is_empty() || page.len() > MAX_QUOTED => failure.to_body(),
+        page => Body::error(INTERNAL_ERROR, &format!("{failure}: {page}")),
+    };
+    match Line::parse(body) {
+        // A server that refuses a request unread does not know its id.
+        Line::One(Message::Response(_, message) | Message::ErrorWithoutId(message)) => {
+            (message.get("error")).map_or(error, |own| Body::Error(own.to_owned()))
+        }
+        _ => error,
     }
 }
 
@@ -141,7 +160,9 @@ impl Upstream {
 }
 
 fn default_headers(method: &Method) -> HeaderMap {
-    let mut headers = vec![(ACCEPT_ENCODING, "identity")];
+    // Firewalls refuse a request that names no client.
+    let agent = concat!("hookcell/", env!("CARGO_PKG_VERSION"));
+    let mut headers = vec![(ACCEPT_ENCODING, "identity"), (USER_AGENT, agent)];
     if method == Method::GET {
         headers.push((ACCEPT, EVENT_STREAM));
     } else {

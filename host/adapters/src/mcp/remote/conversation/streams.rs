@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::http::{HeaderValue, Method};
+use axum::http::{HeaderValue, Method, StatusCode};
 use reqwest::Response;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::warn;
 
 use super::Conversation;
+use crate::mcp::message::Line;
 use crate::mcp::remote::{Failure, LAST_EVENT_ID, VERSION, is_event_stream, mirror};
 
 /// The pause before a stream is opened again, unless the server names one.
@@ -68,10 +69,11 @@ impl Conversation {
     /// Keeps a stream open for what the server says unasked, unless it offers none.
     async fn listen(&self) {
         let (mut position, mut backoff) = (Position::default(), Duration::ZERO);
+        let mut was_offered = false;
         loop {
             match self.open_stream(&position).await {
                 Ok(response) => {
-                    backoff = Duration::ZERO;
+                    (backoff, was_offered) = (Duration::ZERO, true);
                     let end = self.follow(response, &mut position).await;
                     if let Err(failure @ (Failure::TooLong | Failure::NoAnswer)) = end {
                         warn!("{failure}");
@@ -79,7 +81,15 @@ impl Conversation {
                         position.last_event = None;
                     }
                 }
-                Err(Failure::Status(status)) if !status.is_server_error() => break,
+                Err(failure @ Failure::Status(status)) if !may_pass(status) => {
+                    // The server may only have forgotten that event.
+                    if position.last_event.take().is_none() {
+                        if was_offered {
+                            warn!("the stream of the server's own messages has ended: {failure}");
+                        }
+                        break;
+                    }
+                }
                 Err(_) => backoff = (backoff * 2).clamp(DEFAULT_RETRY, MAX_BACKOFF),
             }
             sleep(position.pause() + backoff).await;
@@ -108,10 +118,16 @@ impl Conversation {
                     _ => {}
                 }
             }
-            if let Some(data) = frame.data() {
-                self.receive(data.into_owned().into_bytes()).await;
+            if let Some(data) = frame.data().filter(|data| !data.trim_ascii().is_empty()) {
+                self.receive(Line::parse(data.into_owned().into_bytes()))
+                    .await;
             }
         }
         Ok(())
     }
+}
+
+/// A server answers 409 until it notices that our earlier stream has gone.
+fn may_pass(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
 }
