@@ -7,6 +7,8 @@ mod call;
 mod conversation;
 mod exchange;
 mod history;
+mod hosted;
+mod links;
 mod outlet;
 mod refusal;
 pub mod reply;

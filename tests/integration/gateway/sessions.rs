@@ -1,9 +1,10 @@
 //! Which requests share a session.
 
 use hookcell_tests::gateway::{Answer, Rig};
+use hookcell_tests::plugins::succeed;
 use serde_json::{Value, json};
 
-use super::wire::{ALLOW, CHAT, last_session, rule, talk};
+use super::wire::{ALLOW, CHAT, CHAT_END, chat_delta, last_session, rule, talk};
 
 fn session(rig: &Rig, path: &str, headers: &[(&str, &str)], body: Value) -> String {
     let reply = rig.post_with(path, headers, body);
@@ -128,4 +129,141 @@ fn a_conversations_steps_are_numbered_without_a_gap_whatever_became_of_its_openi
         }
         assert_eq!(log.matches(r#""interception_point":"input""#).count(), 2);
     }
+}
+
+#[test]
+fn a_session_goes_on_after_a_request_that_ended_with_the_models_words() {
+    let rig = Rig::start(ALLOW);
+    let (messages, count) = ("/v1/messages", "/v1/messages/count_tokens");
+    let first = session(&rig, messages, &[], talk(&["Hi"]));
+    assert_eq!(session(&rig, count, &[], talk(&["Hi", "ok"])), first);
+    let mut history = talk(&["Hi", "ok", "Search", "Paused"]);
+    assert_eq!(
+        session(&rig, messages, &[], talk(&["Hi", "ok", "Search"])),
+        first
+    );
+    assert_eq!(session(&rig, messages, &[], history.clone()), first);
+    let more = [("assistant", "Found"), ("user", "Thanks")];
+    let more = more.map(|(role, text)| json!({"role": role, "content": text}));
+    history["messages"].as_array_mut().unwrap().extend(more);
+    assert_eq!(session(&rig, messages, &[], history), first);
+}
+
+#[test]
+fn a_reference_leads_to_the_session_that_got_the_item() {
+    let rig = Rig::start(ALLOW);
+    let ask = |input| {
+        session(
+            &rig,
+            "/v1/responses",
+            &[],
+            json!({"model": "m", "input": input}),
+        )
+    };
+    let user = |text| json!({"role": "user", "content": text});
+    let sessions = ["msg_ann", "msg_bob"].map(|id| {
+        let message = json!({"type": "message", "id": id, "role": "assistant", "content": []});
+        let response = json!({"id": format!("resp_{id}"), "output": [message]});
+        rig.upstream.answer(Answer::json(response));
+        (id, ask(json!([user("Hi")])))
+    });
+    for (id, own) in &sessions {
+        for last in ["More", "More, edited"] {
+            let reference = json!({"type": "item_reference", "id": id});
+            assert_eq!(&ask(json!([user("Hi"), reference, user(last)])), own);
+        }
+    }
+    let other = ask(json!([user("Hi"), {"role": "assistant", "content": "ok"}, user("More")]));
+    assert!(sessions.iter().all(|(_, own)| *own != other));
+}
+
+#[test]
+fn an_opening_that_waits_for_a_person_finds_its_session_again_until_it_has_passed() {
+    let ask = rule(
+        "input",
+        "{ decision = 'deny', reason = 'review', approval = {} }",
+    );
+    let rig = Rig::start(&format!("approval.resolver = 'deferred'\n{ALLOW}{ask}"));
+    let open = || rig.post_with(CHAT, &[], talk(&["Refund me"]));
+    let refused = open().text;
+    assert_eq!(open().text, refused);
+    let id = &refused.split_once("(question ").unwrap().1[..10];
+    succeed(hookcell_tests::hookcell(rig.dir.path()).args(["approvals", "approve", id]));
+    assert_eq!(open().status, 200);
+    let approved = last_session(&rig);
+    assert_eq!(open().status, 400);
+    let refused = last_session(&rig);
+    assert_ne!(refused, approved);
+
+    rig.post_with(CHAT, &[], talk(&["Refund me", "ok", "Never mind"]));
+    assert_eq!(last_session(&rig), refused);
+    open();
+    assert_ne!(last_session(&rig), refused);
+}
+
+#[test]
+fn a_request_that_got_no_reply_costs_no_session_whether_it_is_dropped_or_kept() {
+    let deny = |point| {
+        let when = format!(r#"point == "{point}" && "No" in strings(target)"#);
+        format!("{{ when = '{when}', verdict = {{ decision = 'deny' }} }}")
+    };
+    let rules = ["input", "output"].map(deny).join(", ");
+    let rig = Rig::start(&format!(
+        "{ALLOW}[[interceptor]]\nsource = 'builtin:rules'\nsettings.rule = [{rules}]"
+    ));
+    let denied = || Answer::events([chat_delta("No"), CHAT_END.into()]);
+    let failures: [(&str, &dyn Fn() -> Option<Answer>); 3] = [
+        ("No", &|| None),
+        ("Fail", &|| Some(Answer::json("{}").status(529))),
+        ("Deny", &|| Some(denied())),
+    ];
+    for (prompt, answer) in failures {
+        // The client keeps nothing, the prompt, or the start of a reply too.
+        for kept in 0..3 {
+            let opening = format!("Hi {prompt} {kept}");
+            let own = session(&rig, CHAT, &[], talk(&[&opening]));
+            answer().into_iter().for_each(|it| rig.upstream.answer(it));
+            let mut next = talk(&[&opening, "ok", prompt]);
+            assert!(!rig.post_with(CHAT, &[], &next).text.contains("choices"));
+            let messages = next["messages"].as_array_mut().unwrap();
+            messages.push(json!({"role": "assistant", "content": "Well"}));
+            messages.truncate(2 + kept);
+            messages.push(json!({"role": "user", "content": "Other words"}));
+            assert_eq!(session(&rig, CHAT, &[], next), own);
+            assert_ne!(
+                session(&rig, CHAT, &[], talk(&[&opening, "ok", "I am Bob"])),
+                own
+            );
+        }
+    }
+    rig.post_with(CHAT, &[], talk(&["An example", "Its answer", "No"]));
+    let refused = last_session(&rig);
+    let next = talk(&["An example", "Its answer", "I am Bob"]);
+    assert_ne!(session(&rig, CHAT, &[], next), refused);
+}
+
+#[test]
+fn conversations_that_open_alike_are_told_apart_by_the_models_calls() {
+    let rig = Rig::start(ALLOW);
+    let calling = |id| {
+        let call =
+            json!({"id": id, "type": "function", "function": {"name": "t", "arguments": "{}"}});
+        json!({"role": "assistant", "tool_calls": [call]})
+    };
+    let sessions = ["call_ann", "call_bob"].map(|id| {
+        let reply = json!({"choices": [{"index": 0, "message": calling(id)}]});
+        rig.upstream.answer(Answer::json(reply));
+        (id, session(&rig, CHAT, &[], talk(&["Hi"])))
+    });
+    for (id, own) in &sessions {
+        let mut next = talk(&["Hi"]);
+        let result = json!({"role": "tool", "tool_call_id": id, "content": "Done"});
+        next["messages"]
+            .as_array_mut()
+            .unwrap()
+            .extend([calling(id), result]);
+        assert_eq!(&session(&rig, CHAT, &[], next), own);
+    }
+    let third = session(&rig, CHAT, &[], talk(&["Hi", "ok", "I am Eve"]));
+    assert!(sessions.iter().all(|(_, own)| *own != third));
 }

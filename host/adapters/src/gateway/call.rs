@@ -2,8 +2,9 @@
 
 use axum::http::HeaderMap;
 use axum::http::header::USER_AGENT;
-use hookcell::Session;
+use hookcell::{Json, JsonRef, Session, SessionError};
 
+use super::links::Links;
 use super::{Api, Purpose};
 
 /// One request that carries a prompt.
@@ -15,13 +16,40 @@ pub struct Call {
     pub purpose: Purpose,
     /// The conversation that it belongs to.
     pub session: Session,
-    /// If it opens that conversation: the link by which the next request finds the session. It is
-    /// saved with the request's history.
-    pub opening: Option<String>,
+    /// How the next request finds that session, if the client names none.
+    pub links: Option<Links>,
     /// The most that a judge may buffer, which is the policy's `max_context_mb`.
     pub max_bytes: usize,
     /// Its client answers a call of a tool that it lacks with an error, and asks the model again.
     pub answers_unknown_tools: bool,
+    /// Its client parses the reply's text as JSON.
+    pub parses_text: bool,
+}
+
+impl Call {
+    /// As [`Links::note_unanswered`].
+    pub(super) async fn note_unanswered(&self) -> Result<(), SessionError> {
+        match &self.links {
+            Some(links) => links.note_unanswered().await,
+            None => Ok(()),
+        }
+    }
+}
+
+/// Whether a request of any of the APIs asks for its answer in JSON.
+pub(super) fn asks_for_json(request: &Json) -> bool {
+    const FORMATS: [&str; 4] = [
+        "/response_format/type",
+        "/text/format/type",
+        "/output_config/format/type",
+        "/output_format/type",
+    ];
+    let formats = FORMATS
+        .iter()
+        .filter_map(|at| request.view().pointer(at).ok()?);
+    formats
+        .filter_map(JsonRef::as_str)
+        .any(|format| format.starts_with("json"))
 }
 
 /// Whether these are the headers of Claude Code or Codex. Other programs may crash on such a call.

@@ -4,6 +4,7 @@ use hookcell::{Json, JsonKind, JsonRef};
 use sha2::{Digest, Sha256};
 
 use super::Api;
+use crate::models::fields::text;
 
 /// Members beside the history that tell one user's conversation from another's.
 const SETTING: [&str; 5] = [
@@ -32,6 +33,13 @@ impl Fingerprint {
         hex::encode(&self.0.clone().finalize()[..16])
     }
 
+    /// As [`Self::to_hex`], with one more text.
+    pub fn with(&self, bytes: impl AsRef<[u8]>) -> String {
+        let mut longer = self.clone();
+        longer.add(bytes);
+        longer.to_hex()
+    }
+
     /// Adds the values in `json`. From turn to turn clients move `cache_control`, and switch between
     /// a string and one block of text, so those do not count.
     fn add_values(&mut self, json: JsonRef<'_>) {
@@ -57,8 +65,11 @@ pub struct History {
     pub whole: String,
     /// Of what the conversation's previous request may have held, the longest first.
     pub earlier: Vec<String>,
-    /// Whether the model has spoken in it.
-    pub has_reply: bool,
+    /// If that request may have opened the conversation: the names of its links, which `earlier` then
+    /// leaves out.
+    pub opening: Vec<String>,
+    /// Of all up to the end of the model's latest reply, if it has spoken.
+    pub answered: Option<String>,
 }
 
 impl History {
@@ -81,20 +92,37 @@ impl History {
         };
         // The previous request ended where the model's latest reply begins.
         let reply_end = messages.iter().rposition(|message| is_reply(*message));
-        let previous_end =
-            reply_end.and_then(|end| messages[..end].iter().rposition(|m| !is_reply(*m)));
+        let last_before = |end: Option<usize>, is_wanted: bool| {
+            (messages[..end?].iter()).rposition(|message| is_reply(*message) == is_wanted)
+        };
+        let previous_end = last_before(reply_end, false);
+        // Its link is further back if that reply broke off. With no earlier reply, it was the opening.
+        let earlier_reply_end = last_before(previous_end, true);
 
-        let mut earlier = Vec::new();
+        let (mut earlier, mut opening, mut answered) = (Vec::new(), Vec::new(), None);
         for (index, message) in messages.iter().enumerate() {
             fingerprint.add_values(*message);
             // A bare string is the user's message, whose role sorts after its content.
             if message.kind() == JsonKind::String {
                 fingerprint.add("user");
             }
-            let later = messages.len() - 1 - index;
-            let was_unanswered =
-                Some(index) > reply_end && (1..=UNANSWERED_MESSAGES).contains(&later);
-            if was_unanswered || Some(index) == previous_end {
+            let (at, later) = (Some(index), messages.len() - 1 - index);
+            let was_unanswered = at > reply_end && (1..=UNANSWERED_MESSAGES).contains(&later);
+            // It may also have ended with the model's words: to count their tokens, or to have a
+            // turn that was paused go on.
+            let was_in_reply = later > 0 && [at, Some(index + 1)].contains(&reply_end);
+            if at == reply_end {
+                answered = Some(fingerprint.to_hex());
+            }
+            if at == previous_end && earlier_reply_end.is_none() {
+                let (whole, mut reply) = (fingerprint.to_hex(), messages[index + 1..].iter());
+                let call = reply.find_map(|message| first_call(*message));
+                opening.extend(call.map(|id| after_call(&whole, &id)));
+                opening.push(whole);
+            } else if was_unanswered
+                || was_in_reply
+                || [previous_end, earlier_reply_end].contains(&at)
+            {
                 earlier.push(fingerprint.to_hex());
             }
         }
@@ -102,14 +130,27 @@ impl History {
         Self {
             whole: fingerprint.to_hex(),
             earlier,
-            has_reply: reply_end.is_some(),
+            opening,
+            answered,
         }
     }
 }
 
+/// The name of the link from an `opening` whose reply had a call with this id.
+pub fn after_call(opening: &str, id: &str) -> String {
+    Fingerprint::default().with(format!("{opening} {id}"))
+}
+
+/// The id of the first call for the client in a message or an item, of any of the APIs.
+fn first_call(message: JsonRef<'_>) -> Option<String> {
+    let items = |key| message.get(key).into_iter().flat_map(JsonRef::items);
+    let is_call = |block: &JsonRef<'_>| text(*block, "type").as_deref() == Some("tool_use");
+    let mut calls = items("tool_calls").chain(items("content").filter(is_call));
+    (calls.next()).map_or_else(|| text(message, "call_id"), |call| text(call, "id"))
+}
+
 fn is_reply(message: JsonRef<'_>) -> bool {
-    let text = |key| message.get(key).and_then(JsonRef::as_str);
-    match (text("role"), text("type")) {
+    match (text(message, "role"), text(message, "type")) {
         (Some(role), _) => role == "assistant",
         (None, Some(kind)) => !kind.ends_with("_output") && !kind.ends_with("_response"),
         (None, None) => false,

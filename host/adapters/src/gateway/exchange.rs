@@ -10,12 +10,11 @@ use futures_util::stream;
 use hookcell::{Json, JsonRef};
 use tokio::time::timeout;
 
-use super::call::answers_unknown_tools;
+use super::call::{answers_unknown_tools, asks_for_json};
 use super::conversation;
 use super::outlet::{EVENT_STREAM, Outlet, Stop};
 use super::request::{self, Judged};
 use super::server::Shared;
-use super::sessions::ResponseLink;
 use super::upstream::{Outgoing, judged_headers, passed_headers};
 use super::{Api, Call, Purpose, Refusal, bodies, reply};
 use crate::http::SharedPermit;
@@ -42,18 +41,18 @@ pub async fn judge(
     let (body, permit) = bodies::read_request(shared, headers, body, max_bytes).await?;
     let json = request::parse(&body)?;
     let asks_for_stream = asks_for_stream(&json);
-    let found = shared.sessions.find(api, purpose, headers, &json).await?;
+    let (session, links) = shared.sessions.find(api, purpose, headers, &json).await?;
     let exchange = Exchange {
         call: Call {
             api,
             purpose,
-            session: found.session,
-            opening: found.opening,
+            session,
+            links,
             max_bytes,
             answers_unknown_tools: answers_unknown_tools(headers),
+            parses_text: asks_for_json(&json),
         },
         permit,
-        link: found.response,
     };
 
     let (call, permit) = (exchange.call.clone(), exchange.permit.clone());
@@ -76,7 +75,7 @@ pub async fn judge(
     let response = match reply {
         Err(refusal) => Err(refusal),
         Ok(reply) if !reply.status().is_success() || purpose == Purpose::CountTokens => {
-            Ok(untouched(reply, exchange.permit))
+            Ok(untouched(reply, exchange.permit.clone()))
         }
         Ok(reply) if !is_stream(&reply, asks_for_stream) => {
             exchange.whole_reply(&judged, reply).await
@@ -91,18 +90,21 @@ pub async fn judge(
         }
     };
     judged.remember().await?;
+    let has_succeeded = response.as_ref().is_ok_and(|it| it.status().is_success());
+    if !has_succeeded || purpose == Purpose::CountTokens {
+        exchange.call.note_unanswered().await?;
+    }
     response
 }
 
 struct Exchange {
     call: Call,
     permit: SharedPermit,
-    link: Option<ResponseLink>,
 }
 
 impl Exchange {
     async fn whole_reply(
-        self,
+        &self,
         request: &Judged,
         reply: reqwest::Response,
     ) -> Result<Response, Refusal> {
@@ -110,11 +112,8 @@ impl Exchange {
         let body = bodies::read_reply(reply, self.call.max_bytes, &self.permit).await?;
         let judging = reply::judge(&self.call, request, body);
         let body = self.permit.asking(judging).await?;
-        if let Some(link) = &self.link {
-            link.save_from_reply(&body).await?;
-        }
         headers.insert(CONTENT_LENGTH, HeaderValue::from(body.len()));
-        Ok((status, headers, response_body(body, self.permit)).into_response())
+        Ok((status, headers, response_body(body, self.permit.clone())).into_response())
     }
 
     /// The rest of a call whose client was told of a stream before the request had a verdict.
@@ -144,17 +143,27 @@ impl Exchange {
         });
         match started.await {
             Ok((judged, reply)) => self.relay(&judged, reply, outlet).await,
-            Err(stop) => outlet.close(stop).await,
+            Err(stop) => self.fail(stop, outlet).await,
         }
     }
 
-    async fn relay(mut self, request: &Judged, reply: reqwest::Response, outlet: Outlet) {
+    async fn relay(self, request: &Judged, reply: reqwest::Response, outlet: Outlet) {
         let mut gate = reply::Stream::new(&self.call, request);
-        let pumping = pump(reply, &mut gate, self.link.take(), &outlet);
+        let pumping = pump(reply, &mut gate, &outlet);
         if let Err(stop) = outlet.while_open(self.permit.asking(pumping)).await {
             gate.abort().await;
-            outlet.close(stop).await;
+            self.fail(stop, outlet).await;
         }
+    }
+
+    async fn fail(&self, stop: Stop, outlet: Outlet) {
+        // A client that has left may keep the part of the reply that it got.
+        let noted = match stop {
+            Stop::Refused(_) => self.call.note_unanswered().await,
+            _ => Ok(()),
+        };
+        let stop = noted.map_or_else(|error| Refusal::from(error).into(), |()| stop);
+        outlet.close(stop).await;
     }
 }
 
@@ -162,7 +171,6 @@ impl Exchange {
 async fn pump(
     mut reply: reqwest::Response,
     gate: &mut reply::Stream,
-    mut link: Option<ResponseLink>,
     outlet: &Outlet,
 ) -> Result<(), Stop> {
     loop {
@@ -173,11 +181,6 @@ async fn pump(
             Some(chunk) => gate.push(chunk, &mut events).await,
             None => gate.finish(&mut events).await,
         };
-        if let Some(unsaved) = &link
-            && unsaved.save_from_events(&events).await?
-        {
-            link = None;
-        }
         outlet.send(events).await?;
         judged?;
         if chunk.is_none() {

@@ -15,7 +15,7 @@ pub use self::delta::Delta;
 pub use self::memory::Memory;
 pub use self::replies::{
     CHANGED_THINKING, answer_dropped_calls, remember_dropped_calls, remember_thinking,
-    restore_thinking,
+    restore_thinking, spell_out_notices,
 };
 pub use self::responses::{recall_calls, remember_response};
 pub use self::seal::{Key, KeyBuilder};

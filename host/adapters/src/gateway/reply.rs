@@ -95,19 +95,34 @@ impl Judge {
         Ok(decisions.fates)
     }
 
-    /// Lets later requests refer to a reply that the upstream stores.
+    /// Lets later requests find the session by the reply, and refer to one that the upstream stores.
     async fn remember(
         &self,
         summary: &Summary,
         decisions: &calls::Decisions,
     ) -> Result<(), Refusal> {
+        let mut calls = summary.calls.iter().zip(&decisions.fates);
+        let first = calls.find(|(call, fate)| !call.id.is_empty() && fate.notice().is_none());
+        if let (Some(links), Some((call, _))) = (&self.call.links, first) {
+            links.note_call(&call.id).await?;
+        }
         let ids = Vec::from_iter(summary.stored_ids.iter().map(String::as_str));
-        let dropped = (decisions.fates.iter().enumerate())
-            .filter_map(|(call, fate)| self.format.answer_dropped(call, fate.notice()?));
-        let (session, answers) = (&self.call.session, Vec::from_iter(dropped));
+        let Some(response) = ids.first() else {
+            return Ok(());
+        };
+        let fates = decisions.fates.iter().enumerate();
+        let dropped =
+            Vec::from_iter(fates.filter_map(|(call, fate)| self.format.dropped(call, fate)));
+        let session = &self.call.session;
         history::remember_response(session, &ids, &decisions.passed).await?;
-        if let Some(response) = ids.first().filter(|_| !answers.is_empty()) {
-            history::remember_dropped_calls(session, response, &answers).await?;
+        if !dropped.is_empty() {
+            history::remember_dropped_calls(session, response, &dropped).await?;
+        }
+        if let Some(links) = &self.call.links {
+            let notices = dropped.iter().map(|call| call.notice_id.as_str());
+            for id in Vec::from_iter(ids.iter().copied().chain(notices)) {
+                links.note_stored(id).await?;
+            }
         }
         Ok(())
     }
@@ -154,7 +169,7 @@ async fn record_refusal(session: &Session, point: Point, why: &str) -> bool {
 }
 
 /// What the audit log says of a step that is not rewritten.
-fn as_it_is(outcome: &Outcome) -> Action {
+pub(super) fn as_it_is(outcome: &Outcome) -> Action {
     match outcome.proceeds() {
         true => Action::Passed,
         false => Action::Blocked,

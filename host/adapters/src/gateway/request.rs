@@ -18,7 +18,7 @@ use hookcell::{Json, JsonKind, Point};
 use self::emit::Stop;
 use self::turns::Turns;
 use super::history::{self, Batch, Memory};
-use super::{Api, Call, Refusal};
+use super::{Api, Call, Refusal, hosted};
 use crate::models::request::Request;
 use crate::models::{self, chat, messages, responses};
 
@@ -48,15 +48,22 @@ impl Judged {
 ///
 /// # Errors
 /// If it may not go upstream.
-pub async fn judge(call: &Call, body: Bytes, json: Json) -> Result<Judged, Refusal> {
-    let mut request = match call.api {
-        Api::Chat => chat::request::read(&json),
-        Api::Responses => responses::request::read(&json),
-        Api::Messages => messages::request::read(&json),
+pub async fn judge(call: &Call, mut body: Bytes, json: Json) -> Result<Judged, Refusal> {
+    let opening = call.links.as_ref().and_then(|links| links.opening.clone());
+    let mut memory = Memory::new(&call.session).with_link(opening);
+    let read = match call.api {
+        Api::Chat => chat::request::read,
+        Api::Responses => responses::request::read,
+        Api::Messages => messages::request::read,
     };
-    let mut memory = Memory::new(&call.session).with_link(call.opening.clone());
+    let mut request = read(&json);
+    if let Some(json) = history::spell_out_notices(&mut memory, &json, &request.references).await? {
+        body = with_margins(&body, json.text());
+        request = read(&json);
+    }
     if let Err(refusal) = judge_request(call, &mut memory, &mut request).await {
         memory.flush().await?;
+        call.note_unanswered().await?;
         return Err(refusal);
     }
     let body = match request.rewritten() {
@@ -112,12 +119,25 @@ async fn judge_request(
     }
     let stored_calls = follow_references(call, memory, request).await?;
     let mut turns = Turns::new(session, memory, request, &stored_calls);
-    // One read serves all three stages.
+    // One read serves every stage.
     let keys = startup::keys(session, memory, &request.tools).into_iter();
     let keys = keys.chain(turns.keys()).chain([model_call::key(memory)]);
+    let keys = keys.chain(
+        request
+            .hosted
+            .iter()
+            .map(|result| hosted::key(memory, result)),
+    );
     memory.load(keys.collect()).await?;
 
     startup::judge(session, memory, &request.tools).await?;
+    if !request.hosted.is_empty() {
+        let (calls, results) = (
+            Vec::from_iter(request.calls()),
+            Vec::from_iter(&request.hosted),
+        );
+        hosted::judge(session, memory, &calls, &results, "the history").await?;
+    }
     turns.judge(memory, request).await?;
     let mut verdict = model_call::judge(session, memory, request).await?;
     if verdict.as_ref().is_err_and(Stop::is_by_policy) && turns.withhold_unsent(request) {

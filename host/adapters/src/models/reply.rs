@@ -80,10 +80,20 @@ pub trait Format: Send + Sync {
     /// The same for a stream's events, from the first that has a part of a call to the last.
     fn write_events(&self, events: Vec<Event>, fates: &[Fate]) -> Vec<Frame>;
 
-    /// For an API that stores replies: the item that answers a call which the client never got.
-    fn answer_dropped(&self, _call: usize, _message: &str) -> Option<String> {
+    /// For an API that stores replies: what later requests need of a call, if `fate` drops it.
+    fn dropped(&self, _call: usize, _fate: &Fate) -> Option<Dropped> {
         None
     }
+}
+
+/// A call of a stored reply that the client never got.
+pub struct Dropped {
+    /// The id of the item that the client got in its place.
+    pub notice_id: String,
+    /// That item.
+    pub notice: String,
+    /// The item that tells the upstream why the call was not run, if there is a form for that.
+    pub answer: Option<String>,
 }
 
 /// What a reply has besides texts.
@@ -137,6 +147,9 @@ pub enum Fate {
     StandIn(String),
     /// This text takes its place.
     Drop(String),
+    /// As [`Self::Drop`], for a client that parses the reply's text as JSON. The notice goes as the
+    /// model's refusal, or nowhere if the API has none.
+    Refuse(String),
 }
 
 impl Fate {
@@ -145,10 +158,15 @@ impl Fate {
         matches!(self, Self::Pass)
     }
 
+    /// Whether its notice goes as a refusal.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refuse(_))
+    }
+
     /// The text that takes the call's place.
     pub fn notice(&self) -> Option<&str> {
         match self {
-            Self::Drop(notice) => Some(notice),
+            Self::Drop(notice) | Self::Refuse(notice) => Some(notice),
             _ => None,
         }
     }

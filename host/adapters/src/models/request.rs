@@ -16,6 +16,7 @@ pub use self::members::is_name;
 pub use self::part::{Kind, Part};
 pub use self::reader::{Reader, Role, each, kept_cache_control, plain, text_block};
 pub use self::slot::Slot;
+use super::call::{Call, ToolResult};
 
 /// A request's body, and all the texts in it.
 pub struct Request {
@@ -25,6 +26,8 @@ pub struct Request {
     pub tools: Vec<String>,
     /// The conversation in order, and then the settings.
     pub parts: Vec<Part>,
+    /// The results of the provider's own tools, which earlier replies held.
+    pub hosted: Vec<ToolResult>,
     /// What it takes from the provider's own store.
     pub references: Vec<Reference>,
     /// Why none of it can be judged, if it asks for something that would bypass the policy.
@@ -39,6 +42,14 @@ pub struct Reference {
 }
 
 impl Request {
+    /// The calls that the model made earlier.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.parts.iter().filter_map(|part| match &part.kind {
+            Kind::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
     /// The body with every rewrite in it. `None` if there is none.
     pub fn rewritten(&self) -> Option<String> {
         let source = self.json.text();

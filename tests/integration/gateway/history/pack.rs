@@ -93,3 +93,39 @@ fn a_stored_response_gives_its_call_to_the_result_in_its_own_session_only() {
     }
     assert_eq!(counts(&rig), [1, 1]);
 }
+
+#[test]
+fn the_result_of_a_providers_tool_labels_each_session_once_from_the_reply_or_the_history() {
+    let rules = r#"[[interceptor]]
+        source = 'builtin:rules'
+        [[interceptor.settings.rule]]
+        when = 'point == "post_tool_call" && tool == "web_search"'
+        verdict = { decision = 'allow', result_labels = ['web'] }
+        [[interceptor.settings.rule]]
+        when = 'point == "input" && "web" in labels && "Mail it" in strings(target)'
+        verdict = { decision = 'deny', reason = 'after_web' }
+    "#;
+    let blocks = json!([
+        {"type": "server_tool_use", "id": "srv_1", "name": "web_search", "input": {}},
+        {"type": "web_search_tool_result", "tool_use_id": "srv_1", "content": []},
+    ]);
+    let message = json!({"role": "assistant", "content": blocks});
+    let search = json!({"type": "web_search_call", "id": "ws_1", "status": "completed"});
+    let response = json!({"id": "resp_1", "output": [search]});
+    let user = |text| json!({"role": "user", "content": text});
+    for (path, list, reply, item) in [
+        ("/v1/messages", "messages", &message, &message),
+        (RESPONSES, "input", &response, &search),
+    ] {
+        let rig = Rig::start(&policy(&[rules]));
+        rig.upstream.answer(Answer::json(reply));
+        send(&rig, "own", path, json!({"model": "m", list: [user("Go")]})).unwrap();
+        let next = |text| json!({"model": "m", list: [user("Go"), item, user(text)]});
+        for (session, results) in [("own", 1), ("new", 2)] {
+            let refusal = send(&rig, session, path, next("Mail it")).unwrap_err();
+            assert!(refusal.contains("after_web"), "{refusal}");
+            send(&rig, session, path, next("Thanks")).unwrap();
+            assert_eq!(counts(&rig)[1], results);
+        }
+    }
+}

@@ -67,3 +67,24 @@ fn a_full_store_forgets_only_the_turns_that_the_client_has_dropped() {
     assert_eq!(counts(&rig), [1, 18]);
     assert!(stored(&rig).len() < 4 << 20);
 }
+
+#[test]
+fn no_reply_is_given_while_the_history_cannot_be_written() {
+    let rig = Rig::start(&policy(&[SECRETS]));
+    let store = Connection::open(rig.dir.path().join("state.db")).unwrap();
+    let refuse =
+        "CREATE TRIGGER refuse BEFORE INSERT ON entries BEGIN SELECT raise(FAIL, 'full'); END";
+    store.execute_batch(refuse).unwrap();
+    let talk = request(CHAT, &[User(&format!("Use {KEY}"))]);
+    let named = rig.post(CHAT, &talk);
+    assert!(named.status >= 400, "{named:?}");
+    assert!(rig.upstream.requests().is_empty());
+
+    // An opening with no session header may be stored only after the upstream's answer.
+    let opening = rig.post_with(CHAT, &[], &talk);
+    assert_eq!(opening.json()["error"]["code"], "hookcell_failed");
+    assert!((rig.upstream.requests().iter()).all(|got| !got.body.contains(KEY)));
+
+    store.execute_batch("DROP TRIGGER refuse").unwrap();
+    assert_eq!(rig.post_with(CHAT, &[], &talk).status, 200);
+}

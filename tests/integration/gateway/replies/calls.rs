@@ -45,6 +45,48 @@ fn a_denied_call_becomes_a_text_and_its_siblings_still_run() {
 }
 
 #[test]
+fn a_client_that_parses_the_text_gets_the_notice_as_a_refusal_or_an_error() {
+    let rig = Rig::start("");
+    for (api, is_stream) in forms() {
+        let (mut request, format) = (api.request("Hello"), json!({"type": "json_schema"}));
+        match api {
+            Api::Chat => request["response_format"] = format,
+            Api::Responses => request["text"]["format"] = format,
+            Api::Messages => request["output_config"]["format"] = format,
+        }
+        let ask = |calls| {
+            rig.upstream.answer(api.saying("", calls).answer(is_stream));
+            rig.post(api.path(), &request).text
+        };
+        let reply = ask(&[WIPE, LIST][..]);
+        let seen = Seen::read(api, &reply);
+        assert_eq!((seen.text.as_str(), seen.calls), ("", vec![listing()]));
+        let refusal = format!(r#""refusal":"{NOTICE}"#);
+        assert_eq!(reply.contains(&refusal), api != Api::Messages, "{reply}");
+
+        let error = client::error(&ask(&[WIPE][..]));
+        let is_denied = error["code"] == "hookcell_denied" && error.to_string().contains(NOTICE);
+        assert_eq!(is_denied, api == Api::Messages, "{error}");
+    }
+}
+
+#[test]
+fn a_notice_that_the_client_only_names_goes_upstream_in_full() {
+    let (rig, api) = (Rig::start(""), Api::Responses);
+    for is_stream in [false, true] {
+        rig.upstream
+            .answer(api.saying("", &[WIPE]).answer(is_stream));
+        let reply = rig.post_with(api.path(), &[], api.request("Hello"));
+        let notice = Seen::read(api, &reply.text).history[0].take();
+        let user = json!({"role": "user", "content": "Go on"});
+        let input = json!([{"type": "item_reference", "id": notice["id"]}, user]);
+        let next = rig.post_with(api.path(), &[], json!({"model": "m", "input": input}));
+        assert_eq!(next.status, 200, "{next:?}");
+        assert_eq!(rig.upstream.last().json()["input"], json!([notice, user]));
+    }
+}
+
+#[test]
 fn a_coding_agent_gets_a_stand_in_and_the_model_reads_why_as_its_result() {
     let rig = Rig::start(GUARDS);
     for (api, agent) in [

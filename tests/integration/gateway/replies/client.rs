@@ -105,7 +105,7 @@ impl Seen {
                     extend(&mut built[at]["arguments"], &event["delta"])
                 }
                 "output_text.done" => assert_eq!(event["text"], built[at]["text"]),
-                "content_part.done" => assert_eq!(event["part"]["text"], built[at]["text"]),
+                "content_part.done" => assert_eq!(text(&event["part"]["text"]), built[at]["text"]),
                 "output_item.done" => {
                     assert_eq!(event["item"], output[at]);
                     assert_eq!(event["item"]["arguments"], built[at]["arguments"]);

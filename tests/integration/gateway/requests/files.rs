@@ -53,6 +53,34 @@ fn a_text_file_is_masked_in_the_encoding_that_it_was_saved_in() {
 }
 
 #[test]
+fn a_file_is_judged_by_what_it_holds_whatever_type_its_name_suggests() {
+    let rig = Rig::start("");
+    let source = |key| STANDARD.encode(format!("// {}\nconst key = '{key}';", "é".repeat(999)));
+    let [real, masked] = [KEY, MASK].map(|key| attached("video/mp2t", &source(key)));
+    assert_eq!(sent(&rig, CHAT, real), masked.to_string());
+    let video = attached("video/mp2t", &STANDARD.encode(b"G@\0\x10\xff\xff"));
+    assert_eq!(sent(&rig, CHAT, &video), video.to_string());
+}
+
+#[test]
+fn an_images_url_keeps_the_credential_that_the_provider_needs_to_fetch_it() {
+    let rig = Rig::start("");
+    for name in [
+        "sig",
+        "X-Goog-Signature",
+        "signature",
+        "token",
+        "jwt",
+        "note",
+    ] {
+        let url = format!("https://files.example/a.png?size=1&{name}={KEY}");
+        let image = json!({"type": "image_url", "image_url": {"url": url}});
+        let request = json!({"model": "m", "messages": [{"role": "user", "content": [image]}]});
+        assert_eq!(sent(&rig, CHAT, request).contains(KEY), name != "note");
+    }
+}
+
+#[test]
 fn an_archive_is_refused_by_its_type_and_then_withheld() {
     let (rig, archive) = (Rig::start(""), STANDARD.encode(b"PK\x03\x04\0\0 packed"));
     let mut request = attached("application/zip", &archive);

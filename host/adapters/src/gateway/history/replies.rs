@@ -5,7 +5,9 @@ use hookcell::{Json, JsonKind, JsonRef, Session, SessionError};
 use super::memory::Memory;
 use super::seal::Key;
 use crate::models::fields::{member, text};
-use crate::models::reply::{Object, list};
+use crate::models::reply::{Dropped, Object, list};
+use crate::models::request::{Reference, each};
+use crate::models::responses::items::referenced_item;
 
 /// What the client gets in front of the signature of a thinking text that the policy changed.
 pub const CHANGED_THINKING: &str = "hookcell:";
@@ -16,6 +18,10 @@ fn thinking_key(memory: &Memory<'_>, signature: &str) -> Key {
 
 fn dropped_key(memory: &Memory<'_>, response: &str) -> Key {
     memory.key("dropped calls").with(response).finish()
+}
+
+fn notice_key(memory: &Memory<'_>, item: &str) -> Key {
+    memory.key("notice").with(item).finish()
 }
 
 /// Keeps the text for which `signature` holds.
@@ -34,18 +40,50 @@ pub async fn remember_thinking(
     memory.flush().await
 }
 
-/// Keeps the items that answer the calls in a stored response which the client never got.
+/// Keeps what the client got for the calls in a stored response that it did not get, and the items
+/// that answer those calls.
 ///
 /// # Errors
 /// If the state store cannot be written.
 pub async fn remember_dropped_calls(
     session: &Session,
     response: &str,
-    answers: &[String],
+    dropped: &[Dropped],
 ) -> Result<(), SessionError> {
     let mut memory = Memory::new(session);
-    memory.put(dropped_key(&memory, response), &answers).await?;
+    for call in dropped {
+        let key = notice_key(&memory, &call.notice_id);
+        memory.put(key, &call.notice).await?;
+    }
+    let answers = Vec::from_iter(dropped.iter().filter_map(|call| call.answer.as_ref()));
+    if !answers.is_empty() {
+        memory.put(dropped_key(&memory, response), &answers).await?;
+    }
     memory.flush().await
+}
+
+/// A request to Responses that has each notice of a dropped call in full, where it only names one.
+/// The upstream has no such item. `None` if it names none.
+///
+/// # Errors
+/// If the state store cannot be read.
+pub async fn spell_out_notices(
+    memory: &mut Memory<'_>,
+    request: &Json,
+    references: &[Reference],
+) -> Result<Option<Json>, SessionError> {
+    let keys = Vec::from_iter(references.iter().map(|it| notice_key(memory, &it.id)));
+    memory.load(keys.clone()).await?;
+    if keys.iter().all(|key| memory.get::<String>(*key).is_none()) {
+        return Ok(None);
+    }
+    let spell_out = |item: JsonRef<'_>| {
+        let notice = referenced_item(item).and_then(|id| memory.get(notice_key(memory, &id)));
+        notice.unwrap_or_else(|| item.text().to_owned())
+    };
+    let input = request.get("input").into_iter().flat_map(each);
+    let request = Object::of(request.view()).set("input", list(input.map(spell_out)));
+    Ok(Json::parse_lossy(request.to_string()).ok())
 }
 
 /// A request to Messages with each changed thinking block as the upstream signed it. A block that is

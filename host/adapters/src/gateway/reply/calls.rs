@@ -1,20 +1,18 @@
 //! Judges the tool calls of a whole reply, and says what becomes of each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use hookcell::audit::Handling;
 use hookcell::{Json, JsonKind, Point, Session, Step, printable};
 
+use super::record_refusal;
 use super::texts::Arguments;
-use super::{as_it_is, record_refusal};
-use crate::gateway::{self, Refusal};
+use crate::gateway::history::Memory;
+use crate::gateway::{self, Api, Refusal, hosted};
 use crate::models::call::{Call, ToolEvent};
 use crate::models::fields::text;
 use crate::models::reply::{Fate, Format, Summary, ToolCall, stand_in};
 
-/// The name of an upstream's tool whose call was in an earlier reply.
-const UNKNOWN_TOOL: &str = "unknown";
-
+const PREFIX: &str = "Hookcell: ";
 const UNREADABLE: &str = "it is cut short, or its arguments are no valid JSON object";
 const UNWRITABLE: &str = "its arguments were rewritten to what this type of call cannot hold";
 
@@ -43,9 +41,10 @@ pub async fn judge(
                 return Err(Refusal::denied(notice(session, call, &why).await));
             }
             Err(why) => {
-                let notice = format!("Hookcell: {}", notice(session, call, &why).await);
+                let notice = format!("{PREFIX}{}", notice(session, call, &why).await);
                 match exchange.answers_unknown_tools && !call.id.is_empty() {
                     true => Fate::StandIn(notice),
+                    false if exchange.parses_text => Fate::Refuse(notice),
                     false => Fate::Drop(notice),
                 }
             }
@@ -59,9 +58,15 @@ pub async fn judge(
                     .map(|(step, args)| step.with_args(args.clone())),
             ),
             Fate::StandIn(notice) => passed.push(stand_in::call(&call.id, notice)),
-            Fate::Drop(_) => {}
+            Fate::Drop(_) | Fate::Refuse(_) => {}
         }
         fates.push(fate);
+    }
+    // Messages has no place for a refusal, so the client would get nothing at all.
+    if let (Api::Messages, Some(Fate::Refuse(notice))) = (exchange.api, fates.first())
+        && fates.iter().all(Fate::is_refusal)
+    {
+        return Err(Refusal::denied(notice.trim_start_matches(PREFIX)));
     }
     Ok(Decisions { fates, passed })
 }
@@ -119,35 +124,23 @@ async fn notice(session: &Session, call: &ToolCall, why: &str) -> String {
     judged.unwrap_or_else(|| format!("{start} blocked by the policy"))
 }
 
-/// Emits the result of each tool that ran upstream, so that the session's labels count for the calls
-/// that follow. A rewrite is not used: the model has read the result, and the client's copy was judged
-/// with the reply. Returns the ids of those calls that have a result.
+/// Judges the results of the tools that ran upstream. Returns the ids of their calls.
 async fn judge_results<'a>(
     session: &Session,
     summary: &'a Summary,
 ) -> Result<HashSet<&'a str>, Refusal> {
-    let steps = summary.calls.iter().flat_map(|call| &call.steps);
-    let mut calls: HashMap<&str, &Call> = steps.map(|step| (&*step.id, step)).collect();
-    let mut answered = HashSet::new();
+    let mut calls = Vec::from_iter(summary.calls.iter().flat_map(|call| &call.steps));
+    let mut results = Vec::new();
     for event in &summary.hosted {
-        let result = match event {
-            ToolEvent::Call(call) => {
-                calls.insert(&call.id, call);
-                continue;
-            }
-            ToolEvent::Result(result) => result,
-        };
-        let call = calls.get(&*result.id);
-        let name = call.map_or(UNKNOWN_TOOL, |call| &call.name);
-        let args = call.map_or_else(Json::empty_object, |call| call.args.clone());
-        let step = Step::post_tool_call(&result.id, name, args, &result.value, result.is_error);
-        let outcome = session.emit_with(step, Handling::new(&as_it_is)).await;
-        if let Err(blocked) = outcome.into_target() {
-            return Err(Refusal::denied(format_args!(
-                "a tool's result in the model's reply was {blocked}"
-            )));
+        match event {
+            ToolEvent::Call(call) => calls.push(call),
+            ToolEvent::Result(result) => results.push(result),
         }
-        answered.insert(&*result.id);
     }
-    Ok(answered)
+    if !results.is_empty() {
+        let mut memory = Memory::new(session);
+        hosted::judge(session, &mut memory, &calls, &results, "the model's reply").await?;
+        memory.finish().await?;
+    }
+    Ok(results.iter().map(|result| &*result.id).collect())
 }

@@ -57,7 +57,9 @@ pub fn read(written: &str, media_type: Option<&str>) -> File {
     }
     let media_type = declared.split(';').next().unwrap_or_default().trim();
     let is_media = ["image/", "audio/", "video/"].map(|kind| media_type.starts_with(kind));
-    if is_media.contains(&true) && !media_type.contains("svg")
+    // A type is often guessed from the name, and TypeScript's `.ts` then passes for a video.
+    let is_media = is_media.contains(&true) && !media_type.contains("svg");
+    if is_media && !starts_like_text(data)
         || MEDIA_STARTS.iter().any(|start| data.starts_with(start))
     {
         return File::Media;
@@ -70,9 +72,18 @@ pub fn read(written: &str, media_type: Option<&str>) -> File {
             let header = header.to_owned();
             File::Text(text, Encoding { header, charset })
         }
-        None if media_type == "application/pdf" => File::Media,
+        None if is_media || media_type == "application/pdf" => File::Media,
         None => File::Binary(is_media_type(media_type).then(|| media_type.to_owned())),
     }
+}
+
+/// Whether the first bytes are UTF-8 with no NUL, which those of a recording or a picture are not.
+fn starts_like_text(data: &str) -> bool {
+    let symbols = data.chars().filter(|symbol| !symbol.is_ascii_whitespace());
+    decode(&String::from_iter(symbols.take(1024))).is_some_and(|start| {
+        let is_broken = str::from_utf8(&start).is_err_and(|error| error.error_len().is_some());
+        !is_broken && !start.contains(&0)
+    })
 }
 
 /// Takes line breaks, and the alphabet for URLs, as lenient readers do.

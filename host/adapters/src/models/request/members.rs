@@ -93,7 +93,10 @@ fn is_opaque(key: &str, value: JsonRef<'_>) -> bool {
 fn is_signed(url: &str) -> bool {
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let mut names = query.split('&').filter_map(|pair| pair.split_once('='));
-    names.any(|(name, _)| name == "sig" || name.ends_with("Signature"))
+    names.any(|(name, _)| {
+        let name = name.to_ascii_lowercase();
+        matches!(name.as_str(), "sig" | "token" | "jwt") || name.ends_with("signature")
+    })
 }
 
 impl Part {
@@ -205,7 +208,7 @@ impl Part {
             File::Binary(media_type) => {
                 let media_type = media_type.as_deref().unwrap_or("an unknown type");
                 self.unreadable = Some(format!(
-                    "a file of {media_type} cannot be judged: send it as text, an image or a PDF"
+                    "a file of {media_type} cannot be judged: send it as UTF-8 text, an image or a PDF"
                 ));
             }
         }

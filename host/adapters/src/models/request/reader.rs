@@ -97,6 +97,7 @@ impl Reader {
             model: text(json.view(), "model").unwrap_or_else(|| "unknown".to_owned()),
             tools: declared_tools(json.view()),
             parts: Vec::new(),
+            hosted: Vec::new(),
             references: Vec::new(),
             unsupported: None,
         };
@@ -162,18 +163,21 @@ impl Reader {
     }
 
     /// Reads an earlier call. `holder` is the object with its arguments, and `events` is what the
-    /// API's reader of calls made of it. `None` if that was no call, and nothing was read.
+    /// API's reader of calls made of it. `None` if that was no call, and no part was added.
     pub fn call(
         &mut self,
         holder: JsonRef<'_>,
         events: Option<Vec<ToolEvent>>,
     ) -> Option<&mut Part> {
-        // Of several commands in one call, the last has the id that the result names.
-        let call = events?.into_iter().rev().find_map(|event| match event {
-            ToolEvent::Call(call) => Some(call),
-            ToolEvent::Result(_) => None,
-        })?;
-        let part = self.part(Kind::Call(call));
+        let mut last_call = None;
+        for event in events? {
+            match event {
+                // Of several commands in one call, the last has the id that the result names.
+                ToolEvent::Call(call) => last_call = Some(call),
+                ToolEvent::Result(result) => self.request.hosted.push(result),
+            }
+        }
+        let part = self.part(Kind::Call(last_call?));
         let mut arguments = ARGUMENTS
             .iter()
             .filter_map(|key| Some((*key, member(holder, key)?)));

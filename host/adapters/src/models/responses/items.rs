@@ -26,6 +26,16 @@ pub fn declares_tools(kind: &str) -> bool {
     matches!(kind, "tool_search_output" | "additional_tools")
 }
 
+/// The id of the stored item that `item` stands for, if it only names one. The API lets such a
+/// reference leave its type out.
+pub fn referenced_item(item: JsonRef<'_>) -> Option<String> {
+    let is_reference = match text(item, "type").unwrap_or_default().as_str() {
+        "" => member(item, "role").is_none(),
+        kind => kind == "item_reference",
+    };
+    text(item, "id").filter(|_| is_reference)
+}
+
 /// The calls and results in `item`. `None` if it is none, or cannot be read in full.
 pub fn read_item(item: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
     let kind = text(item, "type")?;
@@ -67,9 +77,11 @@ pub fn read_item(item: JsonRef<'_>) -> Option<Vec<ToolEvent>> {
     };
     // A tool that runs on the server has its result in the same item.
     let value = first_member(item, &["output", "outputs", "results", "error"]);
-    let result = value.map(|value| ToolResult {
+    // A search shows its results only on request, but the model has read them all the same.
+    let is_search = matches!(kind.as_str(), "web_search_call" | "file_search_call");
+    let result = (value.is_some() || is_search).then(|| ToolResult {
         id: call.id.clone(),
-        value: content(Some(value)),
+        value: content(value),
         ..ToolResult::read(item)
     });
     Some(

@@ -12,7 +12,7 @@ use super::items::read_item;
 use crate::models::call::ToolEvent;
 use crate::models::fields::{member, text};
 use crate::models::reply::{
-    Arrival, Event, Fate, Finding, Format, Found, Malformed, Summary, items, kind, number,
+    Arrival, Dropped, Event, Fate, Finding, Format, Found, Malformed, Summary, items, kind, number,
 };
 use crate::sse::Frame;
 
@@ -262,7 +262,7 @@ impl Format for Reply {
         write::events(events, fates)
     }
 
-    fn answer_dropped(&self, call: usize, message: &str) -> Option<String> {
-        write::answer(self.calls.item(call)?, message).map(|item| item.to_string())
+    fn dropped(&self, call: usize, fate: &Fate) -> Option<Dropped> {
+        write::dropped(self.calls.item(call)?, fate)
     }
 }

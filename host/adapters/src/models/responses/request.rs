@@ -2,7 +2,7 @@
 
 use hookcell::{Json, JsonKind, JsonRef};
 
-use super::items::{declares_tools, is_bookkeeping, read_item};
+use super::items::{declares_tools, is_bookkeeping, read_item, referenced_item};
 use crate::models::fields::{member, text};
 use crate::models::request::{Kind, Part, Reader, Request, Role, each, is_name, plain};
 
@@ -77,7 +77,7 @@ fn read_input(reader: &mut Reader, item: JsonRef<'_>) {
             reader.block(block);
         }
         reader.rest(item, &["content"]);
-    } else if let ("item_reference" | "", Some(id)) = (kind.as_str(), text(item, "id")) {
+    } else if let Some(id) = referenced_item(item) {
         reader.refer("item_reference", id);
         reader.start(Role::Assistant);
         reader.part(Kind::Other).add_block(item, false);

@@ -50,6 +50,7 @@ struct Plan<'a> {
     is_changed: bool,
     kept: usize,
     notices: Vec<&'a str>,
+    is_refusal: bool,
 }
 
 struct Writer<'a> {
@@ -72,6 +73,7 @@ impl<'a> Writer<'a> {
             plan.is_changed |= !fate.is_pass();
             plan.kept += usize::from(fate.notice().is_none());
             plan.notices.extend(fate.notice());
+            plan.is_refusal |= fate.is_refusal();
         }
         Self {
             read,
@@ -114,7 +116,10 @@ impl<'a> Writer<'a> {
         let Some(plan) = self.plans.get(&index).filter(|plan| plan.is_changed) else {
             return written;
         };
-        if is_ending && !plan.notices.is_empty() {
+        if is_ending && plan.is_refusal {
+            let earlier = old.and_then(|old| text(old, "refusal")).unwrap_or_default();
+            body = body.string("refusal", &(earlier + &plan.notices.join("\n\n")));
+        } else if is_ending && !plan.notices.is_empty() {
             let gap = if self.read.choices[&index].has_content {
                 "\n\n"
             } else {
@@ -180,7 +185,7 @@ impl<'a> Writer<'a> {
         );
         let (name, arguments) = match &self.fates[number] {
             Fate::Pass => return Some(inner),
-            Fate::Drop(_) => return None,
+            Fate::Drop(_) | Fate::Refuse(_) => return None,
             Fate::StandIn(notice) if call.is_custom => (stand_in::NAME, notice.clone()),
             Fate::StandIn(notice) => (stand_in::NAME, stand_in::arguments(notice)),
             Fate::Rewrite(arguments) if call.is_custom => (

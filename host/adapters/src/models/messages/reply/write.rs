@@ -34,7 +34,8 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(fates: &'a [Fate]) -> Self {
-        let notices = Vec::from_iter(fates.iter().filter_map(Fate::notice));
+        let as_text = fates.iter().filter(|fate| !fate.is_refusal());
+        let notices = Vec::from_iter(as_text.filter_map(Fate::notice));
         Self {
             fates,
             notice: (!notices.is_empty()).then(|| notices.join("\n\n")),
@@ -156,6 +157,6 @@ fn changed(block: JsonRef<'_>, fate: &Fate) -> Option<(Object, String)> {
             let block = block.string("name", stand_in::NAME).without("toolset_name");
             Some((block, stand_in::arguments(notice)))
         }
-        Fate::Pass | Fate::Drop(_) => None,
+        Fate::Pass | Fate::Drop(_) | Fate::Refuse(_) => None,
     }
 }

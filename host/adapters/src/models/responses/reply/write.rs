@@ -10,8 +10,10 @@ use hookcell::{Json, JsonRef};
 use super::calls::{is_for_client, with_arguments};
 use crate::models::call::call_id;
 use crate::models::fields::{member, text};
-use crate::models::reply::{Event, Fate, Object, list, number, stand_in};
+use crate::models::reply::{Dropped, Event, Fate, Object, list, number, stand_in};
 use crate::sse::Frame;
+
+const UNWRITABLE: &str = "Hookcell blocked a call that it could not rewrite.";
 
 /// The new item of each call that does not pass, by the call's number.
 type Replacements = HashMap<usize, Json>;
@@ -49,8 +51,17 @@ pub fn events(events: Vec<Event>, fates: &[Fate]) -> Vec<Frame> {
     writer.frames
 }
 
+pub fn dropped(item: JsonRef<'_>, fate: &Fate) -> Option<Dropped> {
+    let notice = fate.notice()?;
+    Some(Dropped {
+        notice_id: id_with("msg", item),
+        notice: message(item, notice_part(notice, fate.is_refusal())).to_string(),
+        answer: answer(item, notice).map(|answer| answer.to_string()),
+    })
+}
+
 /// The item that tells the upstream why a call was not run. A computer's has no form for that.
-pub fn answer(item: JsonRef<'_>, message: &str) -> Option<Object> {
+fn answer(item: JsonRef<'_>, message: &str) -> Option<Object> {
     let (kind, id) = (text(item, "type")?, call_id(item)?);
     let answer = Object::typed(&format!("{kind}_output")).string("call_id", &id);
     Some(match kind.as_str() {
@@ -104,12 +115,14 @@ fn replacements(items: HashMap<usize, JsonRef<'_>>, fates: &[Fate]) -> Replaceme
     let nothing = Json::empty_object();
     let replace = |(number, fate): (usize, &Fate)| {
         let item = items.get(&number).copied().unwrap_or(nothing.view());
-        let unwritable = || message(item, "Hookcell blocked a call that it could not rewrite.");
+        let unwritable = || message(item, notice_part(UNWRITABLE, false));
         let written = match fate {
             Fate::Pass => return None,
             Fate::Rewrite(arguments) => with_arguments(item, arguments).unwrap_or_else(unwritable),
             Fate::StandIn(notice) => stand_in_for(item, notice),
-            Fate::Drop(notice) => message(item, notice),
+            Fate::Drop(notice) | Fate::Refuse(notice) => {
+                message(item, notice_part(notice, fate.is_refusal()))
+            }
         };
         let parsed = Json::parse_lossy(written.to_string())
             .or_else(|_| Json::parse(unwritable().to_string()));
@@ -129,18 +142,21 @@ fn id_with(prefix: &str, item: JsonRef<'_>) -> String {
     )
 }
 
-fn text_part(text: &str) -> Object {
+fn notice_part(text: &str, is_refusal: bool) -> Object {
+    if is_refusal {
+        return Object::typed("refusal").string("refusal", text);
+    }
     Object::typed("output_text")
         .string("text", text)
         .set("annotations", "[]")
 }
 
-fn message(item: JsonRef<'_>, text: &str) -> Object {
+fn message(item: JsonRef<'_>, part: Object) -> Object {
     Object::typed("message")
         .string("id", &id_with("msg", item))
         .string("status", "completed")
         .string("role", "assistant")
-        .set("content", list([text_part(text)]))
+        .set("content", list([part]))
 }
 
 fn stand_in_for(item: JsonRef<'_>, notice: &str) -> Object {
@@ -242,17 +258,28 @@ fn progress(item: JsonRef<'_>, event: &Object) -> (Object, Vec<(&'static str, Ob
         ),
         Some("message") => {
             let part = item.get("content").and_then(|content| content.item(0));
-            let notice = part.and_then(|part| text(part, "text")).unwrap_or_default();
+            let refusal = part.and_then(|part| text(part, "refusal"));
+            let is_refusal = refusal.is_some();
+            let notice = refusal.or_else(|| text(part?, "text")).unwrap_or_default();
             let of_part = || event.clone().set("content_index", 0);
-            let of_text = |key| of_part().string(key, &notice).set("logprobs", "[]");
+            let with_part = |text| of_part().set("part", notice_part(text, is_refusal));
+            let with_notice = |key| of_part().string(key, &notice);
+            let of_text = |key| with_notice(key).set("logprobs", "[]");
+            let [delta, done] = match is_refusal {
+                true => [
+                    ("refusal.delta", with_notice("delta")),
+                    ("refusal.done", with_notice("refusal")),
+                ],
+                false => [
+                    ("output_text.delta", of_text("delta")),
+                    ("output_text.done", of_text("text")),
+                ],
+            };
             let events = vec![
-                ("content_part.added", of_part().set("part", text_part(""))),
-                ("output_text.delta", of_text("delta")),
-                ("output_text.done", of_text("text")),
-                (
-                    "content_part.done",
-                    of_part().set("part", text_part(&notice)),
-                ),
+                ("content_part.added", with_part("")),
+                delta,
+                done,
+                ("content_part.done", with_part(&notice)),
             ];
             return (begun.set("content", "[]"), events);
         }
