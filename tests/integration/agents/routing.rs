@@ -92,6 +92,9 @@ fn an_earlier_base_url_is_offered_as_the_upstream_without_its_login() {
     let mut install = home.command(&["install", CLAUDE, "--gateway", GATEWAY]);
     let run = Run::of(install.env("ANTHROPIC_BASE_URL", OWN));
     assert_has(run.err, "Your base URL was https://proxy.example/llm");
+
+    let itself = with_own_url(CLAUDE).replace(OWN, "http://localhost:1");
+    assert_lacks(routed(CLAUDE, &itself, GATEWAY).1.err, "localhost");
 }
 
 #[test]

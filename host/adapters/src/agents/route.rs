@@ -111,7 +111,11 @@ impl GatewayUrl {
 
     /// Whether an agent's base URL leads here.
     pub(crate) fn is(&self, base_url: &str) -> bool {
-        base_url.parse().as_ref() == Ok(self)
+        // `localhost` and `127.0.0.1` are one address.
+        let place = |it: &Self| Some((it.local_address()?, it.0.path().to_owned()));
+        let is_same =
+            |other: Self| other == *self || place(&other).is_some_and(|it| Some(it) == place(self));
+        base_url.parse().is_ok_and(is_same)
     }
 
     pub(crate) fn url(&self) -> &Url {
