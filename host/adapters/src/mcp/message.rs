@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::object::{Object, quoted};
 use super::outline::Outline;
+use crate::sse::Frame;
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
@@ -157,6 +158,12 @@ impl Line {
             }
             other => other,
         }
+    }
+
+    /// What an event holds, unless it has no data.
+    pub fn in_event(frame: &Frame) -> Option<Self> {
+        let data = frame.data().filter(|data| !data.trim_ascii().is_empty())?;
+        Some(Self::parse(data.into_owned().into_bytes()))
     }
 
     pub fn messages(&self) -> &[Message] {

@@ -2,6 +2,7 @@
 //! message, the stream to listen on, and resuming.
 
 mod queue;
+mod renewal;
 mod server_requests;
 mod session;
 mod streams;
@@ -21,8 +22,9 @@ use tokio_util::task::TaskTracker;
 use tracing::warn;
 
 pub use self::queue::Queue;
+use self::renewal::{Standing, may_mean_expiry};
 use self::server_requests::ServerRequests;
-use self::session::{SentSession, Standing};
+use self::session::SentSession;
 use super::mirror::{self, Mirror};
 use super::upstream::{Failure, SESSION_ID, Upstream, VERSION, error_for, is_event_stream};
 use crate::mcp::call::{CANCELLED, SUBSCRIPTION, cancelled_id};
@@ -255,7 +257,11 @@ impl Conversation {
         settled: &CancellationToken,
     ) -> Result<(), Failure> {
         let mut response = self.post(message).await?;
-        if self.renew_session(&response).await? {
+        if may_mean_expiry(response.status())
+            && let Some(SentSession(refused)) = response.extensions_mut().remove()
+            && self.renew(refused).await?
+            && !settled.is_cancelled()
+        {
             response = self.post(message).await?;
         }
         let status = response.status();

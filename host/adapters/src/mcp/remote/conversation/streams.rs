@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::warn;
 
 use super::Conversation;
+use super::renewal::may_mean_expiry;
 use crate::mcp::message::Line;
 use crate::mcp::remote::{Failure, LAST_EVENT_ID, VERSION, is_event_stream, mirror};
 
@@ -44,6 +45,7 @@ impl Conversation {
         settled: &CancellationToken,
     ) -> Result<(), Failure> {
         let (mut position, mut failures) = (Position::default(), 0);
+        let session = self.session();
         let mut end = self.follow(response, &mut position).await;
         while !settled.is_cancelled()
             && position.last_event.is_some()
@@ -52,6 +54,10 @@ impl Conversation {
             && failures < MAX_FAILED_RESUMES
         {
             sleep(position.pause()).await;
+            // A new session knows nothing of the request, and would keep us waiting.
+            if self.session() != session {
+                break;
+            }
             (end, failures) = match self.open_stream(&position).await {
                 Ok(response) => (self.follow(response, &mut position).await, 0),
                 Err(failure) => (Err(failure), failures + 1),
@@ -63,15 +69,27 @@ impl Conversation {
     pub(super) fn start_listening(self: &Arc<Self>) {
         let (this, stop) = (Arc::clone(self), self.stop.child_token());
         self.state.lock().listener = Some(stop.clone().drop_guard());
-        tokio::spawn(stop.run_until_cancelled_owned(async move { this.listen().await }));
+        tokio::spawn(stop.run_until_cancelled_owned(this.listen()));
     }
 
     /// Keeps a stream open for what the server says unasked, unless it offers none.
-    async fn listen(&self) {
+    async fn listen(self: Arc<Self>) {
         let (mut position, mut backoff) = (Position::default(), Duration::ZERO);
         let mut was_offered = false;
         loop {
-            match self.open_stream(&position).await {
+            let (session, mut opened) = (self.session(), self.open_stream(&position).await);
+            // A client that only listens sends no request that would show the session's end.
+            if was_offered
+                && matches!(opened, Err(Failure::Status(status)) if may_mean_expiry(status))
+                && let Some(session) = session
+            {
+                match self.renew(session).await {
+                    Ok(true) => return,
+                    Ok(false) => {}
+                    Err(failure) => opened = Err(failure),
+                }
+            }
+            match opened {
                 Ok(response) => {
                     (backoff, was_offered) = (Duration::ZERO, true);
                     let end = self.follow(response, &mut position).await;
@@ -118,9 +136,8 @@ impl Conversation {
                     _ => {}
                 }
             }
-            if let Some(data) = frame.data().filter(|data| !data.trim_ascii().is_empty()) {
-                self.receive(Line::parse(data.into_owned().into_bytes()))
-                    .await;
+            if let Some(line) = Line::in_event(&frame) {
+                self.receive(line).await;
             }
         }
         Ok(())
