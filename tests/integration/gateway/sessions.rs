@@ -12,6 +12,20 @@ fn session(rig: &Rig, path: &str, headers: &[(&str, &str)], body: Value) -> Stri
     last_session(rig)
 }
 
+fn chat(messages: &[Value]) -> Value {
+    json!({"model": "m", "messages": messages})
+}
+
+fn says(role: &str, text: &str) -> Value {
+    json!({"role": role, "content": text})
+}
+
+fn call_and_result(id: &str) -> Vec<Value> {
+    let call = json!({"id": id, "type": "function", "function": {"name": "t", "arguments": "{}"}});
+    let result = json!({"role": "tool", "tool_call_id": id, "content": "Done"});
+    vec![json!({"role": "assistant", "tool_calls": [call]}), result]
+}
+
 #[test]
 fn a_clients_id_names_a_session_under_its_key_alone() {
     let mut rig = Rig::start(ALLOW);
@@ -143,8 +157,7 @@ fn a_session_goes_on_after_a_request_that_ended_with_the_models_words() {
         first
     );
     assert_eq!(session(&rig, messages, &[], history.clone()), first);
-    let more = [("assistant", "Found"), ("user", "Thanks")];
-    let more = more.map(|(role, text)| json!({"role": role, "content": text}));
+    let more = [says("assistant", "Found"), says("user", "Thanks")];
     history["messages"].as_array_mut().unwrap().extend(more);
     assert_eq!(session(&rig, messages, &[], history), first);
 }
@@ -160,7 +173,7 @@ fn a_reference_leads_to_the_session_that_got_the_item() {
             json!({"model": "m", "input": input}),
         )
     };
-    let user = |text| json!({"role": "user", "content": text});
+    let user = |text| says("user", text);
     let sessions = ["msg_ann", "msg_bob"].map(|id| {
         let message = json!({"type": "message", "id": id, "role": "assistant", "content": []});
         let response = json!({"id": format!("resp_{id}"), "output": [message]});
@@ -220,49 +233,50 @@ fn a_request_that_got_no_reply_costs_no_session_whether_it_is_dropped_or_kept() 
     for (prompt, answer) in failures {
         // The client keeps nothing, the prompt, or the start of a reply too.
         for kept in 0..3 {
-            let opening = format!("Hi {prompt} {kept}");
-            let own = session(&rig, CHAT, &[], talk(&[&opening]));
+            let id = format!("call_{prompt}_{kept}");
+            let mut messages = [vec![says("user", "Hi")], call_and_result(&id)].concat();
+            let own = session(&rig, CHAT, &[], chat(&messages));
+            messages.extend([says("assistant", "ok"), says("user", prompt)]);
             answer().into_iter().for_each(|it| rig.upstream.answer(it));
-            let mut next = talk(&[&opening, "ok", prompt]);
-            assert!(!rig.post_with(CHAT, &[], &next).text.contains("choices"));
-            let messages = next["messages"].as_array_mut().unwrap();
-            messages.push(json!({"role": "assistant", "content": "Well"}));
-            messages.truncate(2 + kept);
-            messages.push(json!({"role": "user", "content": "Other words"}));
-            assert_eq!(session(&rig, CHAT, &[], next), own);
-            assert_ne!(
-                session(&rig, CHAT, &[], talk(&[&opening, "ok", "I am Bob"])),
-                own
+            assert!(
+                !rig.post_with(CHAT, &[], chat(&messages))
+                    .text
+                    .contains("choices")
             );
+            messages.push(says("assistant", "Well"));
+            messages.truncate(4 + kept);
+            messages.push(says("user", "Other words"));
+            assert_eq!(session(&rig, CHAT, &[], chat(&messages)), own);
         }
     }
-    rig.post_with(CHAT, &[], talk(&["An example", "Its answer", "No"]));
-    let refused = last_session(&rig);
-    let next = talk(&["An example", "Its answer", "I am Bob"]);
-    assert_ne!(session(&rig, CHAT, &[], next), refused);
+
+    // Without a call, anyone may have had the same conversation so far.
+    let own = session(&rig, CHAT, &[], talk(&["Hello"]));
+    rig.post_with(CHAT, &[], talk(&["Hello", "ok", "No"]));
+    session(&rig, CHAT, &[], talk(&["Hello"]));
+    assert_ne!(
+        session(&rig, CHAT, &[], talk(&["Hello", "ok", "I am Bob"])),
+        own
+    );
+    let mut next = talk(&["Hello", "ok", "No"]);
+    next["messages"]
+        .as_array_mut()
+        .unwrap()
+        .push(says("user", "Sorry"));
+    assert_eq!(session(&rig, CHAT, &[], next), own);
 }
 
 #[test]
 fn conversations_that_open_alike_are_told_apart_by_the_models_calls() {
     let rig = Rig::start(ALLOW);
-    let calling = |id| {
-        let call =
-            json!({"id": id, "type": "function", "function": {"name": "t", "arguments": "{}"}});
-        json!({"role": "assistant", "tool_calls": [call]})
-    };
     let sessions = ["call_ann", "call_bob"].map(|id| {
-        let reply = json!({"choices": [{"index": 0, "message": calling(id)}]});
+        let reply = json!({"choices": [{"index": 0, "message": call_and_result(id)[0]}]});
         rig.upstream.answer(Answer::json(reply));
         (id, session(&rig, CHAT, &[], talk(&["Hi"])))
     });
     for (id, own) in &sessions {
-        let mut next = talk(&["Hi"]);
-        let result = json!({"role": "tool", "tool_call_id": id, "content": "Done"});
-        next["messages"]
-            .as_array_mut()
-            .unwrap()
-            .extend([calling(id), result]);
-        assert_eq!(&session(&rig, CHAT, &[], next), own);
+        let next = [vec![says("user", "Hi")], call_and_result(id)].concat();
+        assert_eq!(&session(&rig, CHAT, &[], chat(&next)), own);
     }
     let third = session(&rig, CHAT, &[], talk(&["Hi", "ok", "I am Eve"]));
     assert!(sessions.iter().all(|(_, own)| *own != third));

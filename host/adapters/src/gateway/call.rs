@@ -36,8 +36,9 @@ impl Call {
     }
 }
 
-/// Whether a request of any of the APIs asks for its answer in JSON.
-pub(super) fn asks_for_json(request: &Json) -> bool {
+/// Whether a request of any of the APIs asks for its answer in JSON, and its client would fail on
+/// other text. Pydantic AI asks the model again then, and fails on a refusal instead.
+pub(super) fn parses_text(headers: &HeaderMap, request: &Json) -> bool {
     const FORMATS: [&str; 4] = [
         "/response_format/type",
         "/text/format/type",
@@ -47,16 +48,20 @@ pub(super) fn asks_for_json(request: &Json) -> bool {
     let formats = FORMATS
         .iter()
         .filter_map(|at| request.view().pointer(at).ok()?);
-    formats
-        .filter_map(JsonRef::as_str)
-        .any(|format| format.starts_with("json"))
+    let mut formats = formats.filter_map(JsonRef::as_str);
+    formats.any(|format| format.starts_with("json"))
+        && !user_agent(headers).starts_with("pydantic-ai/")
 }
 
 /// Whether these are the headers of Claude Code or Codex. Other programs may crash on such a call.
 pub(super) fn answers_unknown_tools(headers: &HeaderMap) -> bool {
+    let agent = user_agent(headers);
+    agent.starts_with("claude-cli/") || agent.starts_with("codex")
+}
+
+fn user_agent(headers: &HeaderMap) -> String {
     let agent = headers
         .get(USER_AGENT)
         .and_then(|agent| agent.to_str().ok());
-    let agent = agent.unwrap_or_default().to_ascii_lowercase();
-    agent.starts_with("claude-cli/") || agent.starts_with("codex")
+    agent.unwrap_or_default().to_ascii_lowercase()
 }

@@ -70,6 +70,8 @@ pub struct History {
     pub opening: Vec<String>,
     /// Of all up to the end of the model's latest reply, if it has spoken.
     pub answered: Option<String>,
+    /// Whether the model has made a call in it, whose id no other conversation has.
+    pub has_call: bool,
 }
 
 impl History {
@@ -132,6 +134,7 @@ impl History {
             earlier,
             opening,
             answered,
+            has_call: messages.iter().any(|it| first_call(*it).is_some()),
         }
     }
 }

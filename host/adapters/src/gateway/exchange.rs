@@ -10,7 +10,7 @@ use futures_util::stream;
 use hookcell::{Json, JsonRef};
 use tokio::time::timeout;
 
-use super::call::{answers_unknown_tools, asks_for_json};
+use super::call::{answers_unknown_tools, parses_text};
 use super::conversation;
 use super::outlet::{EVENT_STREAM, Outlet, Stop};
 use super::request::{self, Judged};
@@ -50,7 +50,7 @@ pub async fn judge(
             links,
             max_bytes,
             answers_unknown_tools: answers_unknown_tools(headers),
-            parses_text: asks_for_json(&json),
+            parses_text: parses_text(headers, &json),
         },
         permit,
     };

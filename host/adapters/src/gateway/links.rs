@@ -121,10 +121,11 @@ impl Links {
                 }
             }
         }
-        // A reply that no link vouches for may be an example that every user's prompt has.
         if let Some(session) = referenced.or(found) {
             let (from, to) = (history.whole.clone(), answered);
-            (self.session, self.if_unanswered) = (session, Some(Unanswered::Back { from, to }));
+            self.session = session;
+            // Another conversation may have the same words up to there, but not the same calls.
+            self.if_unanswered = history.has_call.then_some(Unanswered::Back { from, to });
         }
         self.save(&history.whole).await
     }

@@ -67,6 +67,11 @@ fn a_client_that_parses_the_text_gets_the_notice_as_a_refusal_or_an_error() {
         let error = client::error(&ask(&[WIPE][..]));
         let is_denied = error["code"] == "hookcell_denied" && error.to_string().contains(NOTICE);
         assert_eq!(is_denied, api == Api::Messages, "{error}");
+
+        rig.upstream
+            .answer(api.saying("", &[WIPE]).answer(is_stream));
+        let reply = rig.post_with(api.path(), &[("user-agent", "pydantic-ai/2.0")], &request);
+        assert!(Seen::read(api, &reply.text).text.starts_with(NOTICE));
     }
 }
 

@@ -42,22 +42,14 @@ fn a_text_file_is_masked_in_the_encoding_that_it_was_saved_in() {
         let [real, masked] =
             [KEY, MASK].map(|it| STANDARD.encode(encode(&format!("café\r\n{it}\r\n"))));
         let wrapped = format!("{}\r\n{}", &real[..20], real[20..].trim_end_matches('='));
-        for written in [real, wrapped] {
-            let upstream = sent(&rig, CHAT, attached("application/octet-stream", &written));
-            assert_eq!(
-                upstream,
-                attached("application/octet-stream", &masked).to_string()
-            );
+        // The second is what TypeScript's `.ts` is often taken for.
+        for media_type in ["application/octet-stream", "video/mp2t"] {
+            for written in [&real, &wrapped] {
+                let upstream = sent(&rig, CHAT, attached(media_type, written));
+                assert_eq!(upstream, attached(media_type, &masked).to_string());
+            }
         }
     }
-}
-
-#[test]
-fn a_file_is_judged_by_what_it_holds_whatever_type_its_name_suggests() {
-    let rig = Rig::start("");
-    let source = |key| STANDARD.encode(format!("// {}\nconst key = '{key}';", "é".repeat(999)));
-    let [real, masked] = [KEY, MASK].map(|key| attached("video/mp2t", &source(key)));
-    assert_eq!(sent(&rig, CHAT, real), masked.to_string());
     let video = attached("video/mp2t", &STANDARD.encode(b"G@\0\x10\xff\xff"));
     assert_eq!(sent(&rig, CHAT, &video), video.to_string());
 }
@@ -65,18 +57,19 @@ fn a_file_is_judged_by_what_it_holds_whatever_type_its_name_suggests() {
 #[test]
 fn an_images_url_keeps_the_credential_that_the_provider_needs_to_fetch_it() {
     let rig = Rig::start("");
-    for name in [
-        "sig",
-        "X-Goog-Signature",
-        "signature",
-        "token",
-        "jwt",
-        "note",
+    let jwt = "eyJhbGciOiJIUzI1NiJ9.eyJ1cmwiOiJhLnBuZyIsImV4cCI6MTd9.q7Xv2TmLp9Kd4ZsWb8RnYc3Hf6Gj";
+    for (name, value, is_kept) in [
+        ("sig", KEY, true),
+        ("X-Goog-Signature", KEY, true),
+        ("jwt", jwt, true),
+        ("token", "7c1e9f2a-5b3d-4e8a-9c64-d20f7b81a3e5", true),
+        ("token", KEY, false),
+        ("note", jwt, false),
     ] {
-        let url = format!("https://files.example/a.png?size=1&{name}={KEY}");
+        let url = format!("https://files.example/a.png?size=1&{name}={value}");
         let image = json!({"type": "image_url", "image_url": {"url": url}});
         let request = json!({"model": "m", "messages": [{"role": "user", "content": [image]}]});
-        assert_eq!(sent(&rig, CHAT, request).contains(KEY), name != "note");
+        assert_eq!(sent(&rig, CHAT, request).contains(value), is_kept, "{url}");
     }
 }
 

@@ -77,12 +77,12 @@ pub fn read(written: &str, media_type: Option<&str>) -> File {
     }
 }
 
-/// Whether the first bytes are UTF-8 with no NUL, which those of a recording or a picture are not.
+/// Whether the first bytes could be text. A recording or a picture has control bytes among them.
 fn starts_like_text(data: &str) -> bool {
     let symbols = data.chars().filter(|symbol| !symbol.is_ascii_whitespace());
+    let is_control = |byte: &u8| matches!(byte, 0..=8 | 14..=26);
     decode(&String::from_iter(symbols.take(1024))).is_some_and(|start| {
-        let is_broken = str::from_utf8(&start).is_err_and(|error| error.error_len().is_some());
-        !is_broken && !start.contains(&0)
+        matches!(start[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || !start.iter().any(is_control)
     })
 }
 

@@ -93,9 +93,10 @@ fn is_opaque(key: &str, value: JsonRef<'_>) -> bool {
 fn is_signed(url: &str) -> bool {
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let mut names = query.split('&').filter_map(|pair| pair.split_once('='));
-    names.any(|(name, _)| {
-        let name = name.to_ascii_lowercase();
-        matches!(name.as_str(), "sig" | "token" | "jwt") || name.ends_with("signature")
+    names.any(|(name, value)| match name.to_ascii_lowercase().as_str() {
+        // File stores put a JWT or a UUID there. Any other token may be an account's key.
+        "token" | "jwt" => value.starts_with("eyJ") || uuid::Uuid::try_parse(value).is_ok(),
+        name => name == "sig" || name.ends_with("signature"),
     })
 }
 
