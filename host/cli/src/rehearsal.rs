@@ -102,6 +102,13 @@ pub struct Judgement {
     pub logs: Vec<(String, String)>,
 }
 
+impl Judgement {
+    /// Whether no guard was asked about the step, since one failed at the start of its session.
+    pub fn failed_at_startup(&self) -> bool {
+        self.outcome.answers().is_empty() && !self.fate.goes_ahead() && !self.logs.is_empty()
+    }
+}
+
 pub struct Rehearsal<'a> {
     pub flags: &'a policy::Flags,
     pub place: Workplace,

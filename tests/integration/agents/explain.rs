@@ -44,6 +44,15 @@ fn it_gives_the_hooks_verdict_and_exits_with_0_only_if_the_command_would_run() {
 }
 
 #[test]
+fn it_says_when_a_rule_fails_before_the_step_at_the_sessions_start() {
+    let home = Home::with_policy(&[&rule("mine", "target.file_path.size() > 9", DENY)]);
+    let run = home.run(&["explain", "--write", "a.lock"]);
+    assert_has(&run.out, "no such key: `file_path`");
+    assert_has(&run.out, "test `point` or `tool` first");
+    assert_eq!(run.err.matches("start-up failed").count(), 1);
+}
+
+#[test]
 fn it_shows_each_guard_the_profile_and_what_would_change_the_result() {
     let first_deny = "composition.profile = 'sequential/first_deny'\n";
     let home = Home::with_policy(&[

@@ -12,6 +12,9 @@ use crate::allow::{self, Request};
 use crate::policy::Policy;
 use crate::rehearsal::{Fate, Judgement, Rehearsal};
 
+const AT_STARTUP: &str = "Each session begins with a step at agent_startup, which has no tool and no \
+    arguments. Keep a guard from it with `at`, or have its rules test `point` or `tool` first.";
+
 /// One sentence for each way, with the narrowest first. `own` is `policy` without the layers of
 /// repositories.
 pub fn find(
@@ -22,6 +25,9 @@ pub fn find(
     judgement: &Judgement,
 ) -> Vec<String> {
     let (config, now) = (&policy.config, judgement.fate);
+    if judgement.failed_at_startup() {
+        return vec![AT_STARTUP.to_owned()];
+    }
     // The fate under an edited policy, if that is another.
     let fate_if = |edit: &dyn Fn(&mut Config)| {
         let mut config = config.clone();

@@ -112,6 +112,9 @@ impl Guard {
             details: match said {
                 Some(said) => details(said),
                 None if !config.at.contains(point) => vec![format!("It is not bound at {point}.")],
+                None if judgement.failed_at_startup() => {
+                    vec!["The session did not get past its start-up.".to_owned()]
+                }
                 None => vec!["The result was settled before its turn.".to_owned()],
             },
             log: Vec::from_iter(logs.flat_map(|(_, text)| text.lines().map(str::to_owned))),
