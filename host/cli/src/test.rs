@@ -48,9 +48,13 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             .as_ref()
             .is_none_or(|text| case.name.contains(text))
     };
+    let lacking = match &args.only {
+        Some(text) => format!("whose name holds `{text}`"),
+        None => "to run".to_owned(),
+    };
     ensure!(
         contents.cases.iter().any(wanted),
-        "{} has no case to run",
+        "{} has no case {lacking}",
         file.display()
     );
 

@@ -48,6 +48,8 @@ fn passing_cases_share_state_only_within_a_named_session() {
             .out
             .ends_with("1 passed, 0 failed\n")
     );
+    let none = scratch.run(&["test", "--only", "zzz"]);
+    assert!(none.err.contains("no case whose name holds `zzz`"));
 }
 
 #[test]

@@ -49,7 +49,12 @@ pub fn apply(
         }
         for exemption in &layer.exemptions {
             let found = find(&exemption.guard, exemption.kind);
-            for guard in found.map_err(|why| exemption.place.error(why))? {
+            let refused = |why| {
+                exemption
+                    .place
+                    .error(format!("{why}. Or remove this exemption, as `hookcell allow --undo NUMBER` does for one in `allow --list`"))
+            };
+            for guard in found.map_err(refused)? {
                 added
                     .entry(guard)
                     .or_default()
@@ -80,7 +85,7 @@ fn recipients(
             continue;
         };
         let why = format!(
-            "{} does not let lower layers exempt a {kind} from {guard}: remove this, or have \"{kind}\" added to lower_layers.exemptions.{guard} in that file",
+            "{} does not let lower layers exempt a {kind} from {guard}: that needs \"{kind}\" in its lower_layers.exemptions.{guard}",
             layer.name()
         );
         // A guard that only watches stops nothing, so it need not take what others of its name do.
