@@ -65,7 +65,7 @@ enum ApprovalsCommand {
 }
 
 pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
-    let mut policy = flags.policy()?;
+    let mut policy = flags.policy_of_records()?;
     // Hooks and deferred questions use that file when the configuration names no place.
     let defers = policy.config.defers_questions();
     if policy.config.state.url == StateUrl::Memory

@@ -49,7 +49,7 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
     let path = match file {
         Some(path) => path.clone(),
         None => {
-            let policy::Policy { config, origin, .. } = flags.policy()?;
+            let policy::Policy { config, origin, .. } = flags.policy_of_records()?;
             let log = config.audit_or_default();
             let log = log.filter(|log| config.audit.is_some() || log.path.exists());
             let log = log.with_context(|| {
@@ -62,6 +62,12 @@ pub fn run(args: Args, flags: &policy::Flags) -> Result<ExitCode> {
             if matches!(log.path.to_str(), Some("/dev/stdout" | "/dev/stderr")) {
                 let stream = log.path.display();
                 bail!("{origin} logs to {stream}: name a file that holds that output");
+            }
+            if config.audit.is_none() {
+                let path = log.path.display();
+                terminal::note(&format!(
+                    "{origin} names no log, so this is the default one: {path}"
+                ));
             }
             log.path
         }

@@ -105,16 +105,7 @@ fn say_which(location: &Location) {
         FoundBy::Hook(_) | FoundBy::UserFile => {
             terminal::note(&format!("This policy is {}.", location.reason()));
         }
-        FoundBy::Directory => {
-            for (agent, other) in policy::installed() {
-                if let Some(other) = other.ok().filter(|it| !it.paths.is_same(&location.paths)) {
-                    let (title, name) = (agent.title(), other.name());
-                    terminal::note(&format!(
-                        "{title} does not use this file. It runs under {name}."
-                    ));
-                }
-            }
-        }
+        FoundBy::Directory => location.note_agents_under_others(),
         FoundBy::Flags | FoundBy::BuiltIn => {}
     }
 }

@@ -72,17 +72,24 @@ impl Flags {
     /// flags name a policy. So a `./hookcell.toml` that is trusted shows where the hook has it.
     pub fn policy_here(&self) -> Result<Policy> {
         let location = self.location()?;
-        if matches!(location.found_by, FoundBy::Directory) {
-            let file = Path::new(".").canonicalize()?.join(FILE_NAME);
-            return match project::is_trusted(&file) {
-                true => self.policy_in_force()?.in_working_directory(),
-                false => self.read(location),
-            };
+        if is_trusted_layer(&location)? {
+            return self.policy_in_force()?.in_working_directory();
         }
-        match self.given() {
+        match self.given() || matches!(location.found_by, FoundBy::Directory) {
             true => self.read(location),
             false => self.read(location)?.in_working_directory(),
         }
+    }
+
+    /// For commands that read what a policy has stored: as [`Self::policy`], but a trusted
+    /// `./hookcell.toml` is a layer of the policy in force, whose log and store it uses.
+    pub fn policy_of_records(&self) -> Result<Policy> {
+        let location = self.location()?;
+        if is_trusted_layer(&location)? {
+            return self.policy_in_force();
+        }
+        location.note_agents_under_others();
+        self.read(location)
     }
 
     /// Where [`Self::policy`] is.
@@ -181,6 +188,12 @@ impl Flags {
     pub async fn load_one_shot(&self, config: Config) -> Result<Host> {
         load(self.builder(config).one_shot()).await
     }
+}
+
+/// Whether `location` is a `./hookcell.toml` that the user has trusted.
+fn is_trusted_layer(location: &Location) -> Result<bool> {
+    Ok(matches!(location.found_by, FoundBy::Directory)
+        && project::is_trusted(&Path::new(".").canonicalize()?.join(FILE_NAME)))
 }
 
 /// What guards cannot know of: moved settings, the link by which agents start this program, and

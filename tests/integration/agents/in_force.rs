@@ -50,11 +50,15 @@ fn a_file_in_the_directory_is_checked_and_is_said_not_to_be_in_force() {
     home.succeed(&["install", CLAUDE, "--config", &team]);
     home.succeed(&["init"]);
     let check = home.succeed(&["check"]);
-    assert_has(check.out, "from hookcell.toml");
-    assert_has(
-        check.err,
-        &format!("Claude Code does not use this file. It runs under {team}"),
-    );
+    assert_has(&check.out, "from hookcell.toml");
+    for said in [
+        check,
+        home.run(&["audit", "verify"]),
+        home.run(&["approvals", "list"]),
+    ] {
+        let note = format!("Claude Code does not use this file. It runs under {team}");
+        assert_has(said.err, &note);
+    }
     assert_has(
         home.run(&["doctor"]).out,
         "project/hookcell.toml is not in force",

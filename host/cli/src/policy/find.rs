@@ -132,6 +132,21 @@ impl Location {
             },
         }
     }
+
+    /// If this was found in the working directory, names each agent that runs under another policy.
+    pub fn note_agents_under_others(&self) {
+        if !matches!(self.found_by, FoundBy::Directory) {
+            return;
+        }
+        for (agent, other) in installed() {
+            if let Some(other) = other.ok().filter(|it| !it.paths.is_same(&self.paths)) {
+                let (title, name) = (agent.title(), other.name());
+                crate::terminal::note(&format!(
+                    "{title} does not use this file. It runs under {name}."
+                ));
+            }
+        }
+    }
 }
 
 /// Each agent that has the hook, and the policy that it runs under. An agent whose settings cannot

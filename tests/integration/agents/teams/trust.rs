@@ -173,3 +173,14 @@ fn allow_names_a_repositorys_guard_that_still_objects() {
     assert_eq!(run.code, 1);
     assert_has(run.err, PROJECT_FILE);
 }
+
+#[test]
+fn audit_and_approvals_read_what_the_hook_has_stored_under_it() {
+    let home = repository(&rule("repository", BEFORE_TOOL, DENY));
+    let own = "audit.path = '~/own.jsonl'\nstate.url = 'sqlite:own.db'\n";
+    home.write(POLICY_FILE, [own, ALLOW].concat());
+    trust(&home);
+    hook(&home, "ls");
+    assert_has(home.succeed(&["audit", "show"]).out, "forbidden");
+    assert_has(home.succeed(&["approvals", "list"]).err, "own.db");
+}
