@@ -224,7 +224,9 @@ impl Exchange {
         if self.scope.is_none() {
             self.enter(Scope::of(&[b"post", Uuid::new_v4().as_bytes()]));
         }
-        if let Some(scope) = self.scope.filter(|_| !self.awaited.is_empty()) {
+        // With no MCP session, only the event leads back to the scope.
+        let is_needed = !self.awaited.is_empty() || !self.headers.contains_key(SESSION_ID);
+        if let Some(scope) = self.scope.filter(|_| is_needed) {
             let event = event_scope(&self.session, &self.headers, id.as_bytes());
             (self.shared.ledger).note_event(event, (scope, Arc::clone(&self.awaited)));
         }

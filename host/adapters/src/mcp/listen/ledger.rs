@@ -19,6 +19,8 @@ use crate::mcp::side::Side;
 /// Past either limit the oldest request is forgotten. An answer on its own POST still finds it.
 const MAX_ENTRIES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
 const MAX_BYTES: usize = 64 << 20;
+/// Of the ids that are kept with one event. A client chooses how long they are, and how many.
+const MAX_ID_BYTES: usize = 1024;
 
 /// Where an id names one request: an MCP session, or a single POST if there is none.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -177,11 +179,28 @@ impl Ledger {
         }
     }
 
-    pub fn note_event(&self, event: Scope, stream: Stream) {
-        self.events.lock().put(event, stream);
+    pub fn note_event(&self, event: Scope, (scope, ids): Stream) {
+        let is_small = ids.iter().map(Id::bytes).sum::<usize>() <= MAX_ID_BYTES;
+        let ids = if is_small { ids } else { Arc::default() };
+        self.events.lock().put(event, (scope, ids));
     }
 
     pub fn stream_of(&self, event: Scope) -> Option<Stream> {
         self.events.lock().get(&event).cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Id, Ledger, MAX_ID_BYTES, Scope};
+
+    #[test]
+    fn an_event_keeps_its_scope_and_only_short_ids() {
+        let (ledger, event, scope) = (Ledger::new(), Scope::of(&[b"event"]), Scope::of(&[]));
+        for (length, kept) in [(9, 1), (MAX_ID_BYTES, 0)] {
+            ledger.note_event(event, (scope, [Id::named(&"x".repeat(length))].into()));
+            let (found, ids) = ledger.stream_of(event).unwrap();
+            assert!(found == scope && ids.len() == kept);
+        }
     }
 }
