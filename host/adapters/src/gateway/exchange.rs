@@ -58,16 +58,20 @@ pub async fn judge(
     let (call, permit) = (exchange.call.clone(), exchange.permit.clone());
     let mut judging =
         Box::pin(async move { permit.asking(request::judge(&call, body, json)).await });
-    let mut judged = match timeout(shared.keep_alive, &mut judging).await {
-        Ok(judged) => judged?,
+    let judged = match timeout(shared.keep_alive, &mut judging).await {
+        Ok(judged) => judged,
         // A person may be deciding. Only a stream that has begun can be kept alive.
         Err(_) if purpose == Purpose::Generate && asks_for_stream => {
             let (outlet, body) = Outlet::open(shared, api);
             parent::spawn(exchange.finish_early_stream(judging, outgoing, outlet));
             return Ok(([(CONTENT_TYPE, EVENT_STREAM)], body).into_response());
         }
-        Err(_) => judging.await?,
+        Err(_) => judging.await,
     };
+    if judged.is_err() {
+        exchange.call.note_unanswered().await?;
+    }
+    let mut judged = judged?;
 
     let body = std::mem::take(&mut judged.body);
     let reply = outgoing.send(Some(body)).await;

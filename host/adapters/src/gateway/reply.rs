@@ -106,21 +106,20 @@ impl Judge {
         if let (Some(links), Some((call, _))) = (&self.call.links, first) {
             links.note_call(&call.id).await?;
         }
-        let ids = Vec::from_iter(summary.stored_ids.iter().map(String::as_str));
-        let Some(response) = ids.first() else {
+        let Some((response, items)) = summary.stored_ids.split_first() else {
             return Ok(());
         };
         let fates = decisions.fates.iter().enumerate();
         let dropped =
             Vec::from_iter(fates.filter_map(|(call, fate)| self.format.dropped(call, fate)));
         let session = &self.call.session;
-        history::remember_response(session, &ids, &decisions.passed).await?;
+        history::remember_response(session, response, items, &decisions.passed).await?;
         if !dropped.is_empty() {
             history::remember_dropped_calls(session, response, &dropped).await?;
         }
         if let Some(links) = &self.call.links {
-            let notices = dropped.iter().map(|call| call.notice_id.as_str());
-            for id in Vec::from_iter(ids.iter().copied().chain(notices)) {
+            let notices = dropped.iter().map(|call| &call.notice_id);
+            for id in Vec::from_iter(summary.stored_ids.iter().chain(notices)) {
                 links.note_stored(id).await?;
             }
         }

@@ -63,7 +63,6 @@ pub async fn judge(call: &Call, mut body: Bytes, json: Json) -> Result<Judged, R
     }
     if let Err(refusal) = judge_request(call, &mut memory, &mut request).await {
         memory.flush().await?;
-        call.note_unanswered().await?;
         return Err(refusal);
     }
     let body = match request.rewritten() {

@@ -72,7 +72,8 @@ pub async fn spell_out_notices(
     request: &Json,
     references: &[Reference],
 ) -> Result<Option<Json>, SessionError> {
-    let keys = Vec::from_iter(references.iter().map(|it| notice_key(memory, &it.id)));
+    let items = references.iter().filter(|it| it.by == "item_reference");
+    let keys = Vec::from_iter(items.map(|it| notice_key(memory, &it.id)));
     memory.load(keys.clone()).await?;
     if keys.iter().all(|key| memory.get::<String>(*key).is_none()) {
         return Ok(None);

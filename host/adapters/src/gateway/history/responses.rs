@@ -19,22 +19,20 @@ fn key(memory: &Memory<'_>, id: &str) -> Key {
     memory.key("response").with(id).finish()
 }
 
-/// Notes that the session has judged a response. `ids` are its own, and then those of its items.
+/// Notes that the session has judged a response, and its items. All are given by their ids.
 ///
 /// # Errors
 /// If the state store cannot be written.
 pub async fn remember_response(
     session: &Session,
-    ids: &[&str],
+    response: &str,
+    items: &[String],
     calls: &[Call],
 ) -> Result<(), SessionError> {
-    let Some((response, items)) = ids.split_first() else {
-        return Ok(());
-    };
     let mut memory = Memory::new(session);
     let stored = Stored::Response(calls.to_vec());
     memory.put(key(&memory, response), &stored).await?;
-    let stored = Stored::ItemOf((*response).to_owned());
+    let stored = Stored::ItemOf(response.to_owned());
     for item in items {
         memory.put(key(&memory, item), &stored).await?;
     }
